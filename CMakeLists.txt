@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.18)
+project(rankfs VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "A filesystem that merges the per-worker files of a parallel run")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+option(RANKFS_WERROR "Treat warnings as errors" OFF)
+option(RANKFS_TESTS "Build the tests and the benchmark's tools" OFF)
+set(RANKFS_SANITIZE "" CACHE STRING "Sanitizers to build with, like address,undefined")
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+if(RANKFS_SANITIZE)
+  add_compile_options(-fsanitize=${RANKFS_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1 -g1 -UNDEBUG)
+  add_link_options(-fsanitize=${RANKFS_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+add_subdirectory(src)
+if(RANKFS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,176 @@
+/*
+ * librankfs: a results directory with its merged files, without a mount.
+ *
+ *     fs = rankfs_open("results", NULL, &err);
+ *     node = rankfs_lookup(fs, "merged/tau/trace/events.tsv", &err);
+ *     file = rankfs_file_open(node, &err);
+ *     size = rankfs_file_read(file, bytes, sizeof bytes, offset, &err);
+ *
+ * A function that can fail returns NULL or a negative errno, and fills `err`. All are thread-safe,
+ * except that an object must not be used while or after it is released. Release files and nodes
+ * before their rankfs. The functions that release accept NULL.
+ */
+#ifndef RANKFS_RANKFS_H
+#define RANKFS_RANKFS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+struct rankfs;
+struct rankfs_options;
+struct rankfs_node; /* one version of one file or folder */
+struct rankfs_file;
+
+struct rankfs_error {
+    int code; /* a positive errno */
+    char message[768];
+};
+
+const char *rankfs_version(void);
+
+/* Options */
+
+struct rankfs_options *rankfs_options_new(void);
+void rankfs_options_free(struct rankfs_options *options);
+
+/* One option as -o takes it, like "memory=1G". ENOENT if it is unknown, EINVAL for a bad value. */
+int rankfs_options_set(struct rankfs_options *options, const char *option,
+                       struct rankfs_error *err);
+
+/* The name of each option in turn, and then NULL. */
+const char *rankfs_option_name(size_t index);
+
+/* Where warnings, and each problem of the input, go once. By default, nowhere. */
+void rankfs_options_log(struct rankfs_options *options, void (*log)(void *arg, const char *line),
+                        void *arg);
+
+/* Looks at each directory once, so that a series of reads sees one state of a running job. */
+void rankfs_options_freeze(struct rankfs_options *options);
+
+/*
+ * For a front end that mounts the tree, before it does. The library then keeps out of
+ * `mountpoint` and remembers ids for rankfs_lookup_id. If other users may enter the mount, say
+ * that it is `shared`.
+ */
+int rankfs_options_mount(struct rankfs_options *options, const char *mountpoint, bool shared,
+                         struct rankfs_error *err);
+
+/* The tree */
+
+/* Takes over `options`, also on failure. NULL gives the defaults. */
+struct rankfs *rankfs_open(const char *results, struct rankfs_options *options,
+                           struct rankfs_error *err);
+void rankfs_close(struct rankfs *fs);
+
+/* Makes long calls in other threads, and all later ones, fail soon with ECANCELED. */
+void rankfs_cancel(struct rankfs *fs);
+
+/* `path` is relative to RESULTS; "" is the root. A symlink at its end is not followed. */
+struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err);
+
+/* The node with this st_ino, even from an earlier process. ESTALE if there is none. */
+struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rankfs_error *err);
+
+/* The folder above. If `node` is a selector, that folder lists it for the next second. */
+struct rankfs_node *rankfs_node_parent(struct rankfs_node *node, struct rankfs_error *err);
+
+void rankfs_node_release(struct rankfs_node *node);
+
+const char *rankfs_node_path(const struct rankfs_node *node);
+
+enum rankfs_nature {
+    RANKFS_MIRRORED,  /* of RESULTS itself; it changes in place */
+    RANKFS_MERGED,    /* computed; a file's bytes never change under one id */
+    RANKFS_FOLLOWING, /* computed, and grows at its end */
+};
+enum rankfs_nature rankfs_node_nature(const struct rankfs_node *node);
+
+/* The size is exact, so this may have to index the inputs. st_ino is the node's id. */
+int rankfs_node_stat(struct rankfs_node *node, struct stat *st, struct rankfs_error *err);
+
+/* The same without waiting: 1 if the size is exact, or 0 if st_size is not yet known. */
+int rankfs_node_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err);
+
+/* Calls `each` in bytewise order, until it returns other than 0. `type` is S_IFREG or the like. */
+int rankfs_node_list(struct rankfs_node *node,
+                     int (*each)(void *arg, const char *name, uint64_t id, mode_t type), void *arg,
+                     struct rankfs_error *err);
+
+int rankfs_node_readlink(struct rankfs_node *node, char *target, size_t size,
+                         struct rankfs_error *err);
+
+/* Files */
+
+/* Follows a symlink. A merged file keeps the version of its node, or fails with ESTALE. */
+struct rankfs_file *rankfs_file_open(struct rankfs_node *node, struct rankfs_error *err);
+void rankfs_file_close(struct rankfs_file *file);
+
+/* Returns fewer than `size` bytes only at the end of the file. */
+ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uint64_t offset,
+                         struct rankfs_error *err);
+
+/*
+ * Lends up to `size` bytes to `sink`, piece by piece and without a copy, and returns how many. A
+ * sink stops it by returning a negative errno.
+ */
+int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t size,
+                         int (*sink)(void *arg, const void *bytes, size_t size), void *arg,
+                         struct rankfs_error *err);
+
+/* Runs */
+
+struct rankfs_run {
+    const char *path;  /* of its folder, like "job7/merged/tau" */
+    const char *title; /* of its format */
+    size_t inputs;
+};
+
+/* Calls `each` for the runs in up to `most_directories`, nearest first. 1 if it stopped short. */
+int rankfs_runs(struct rankfs *fs, size_t most_directories,
+                int (*each)(void *arg, const struct rankfs_run *run), void *arg,
+                struct rankfs_error *err);
+
+enum rankfs_severity {
+    RANKFS_ERROR,      /* data is lost or unreadable */
+    RANKFS_UNFINISHED, /* the job is running, or was killed */
+    RANKFS_NOTE,
+};
+
+/* Reads every input of the run whose folder `run` is, and reports each problem as a line. */
+int rankfs_check(struct rankfs_node *run,
+                 void (*each)(void *arg, enum rankfs_severity severity, const char *line),
+                 void *arg, struct rankfs_error *err);
+
+/* Builds the run's indexes, and leaves them in the cache. */
+int rankfs_index(struct rankfs_node *run, struct rankfs_error *err);
+
+/* How many input bytes the passes so far have finished, and have taken on. */
+void rankfs_progress(struct rankfs *fs, uint64_t *done, uint64_t *planned);
+
+/* The cache */
+
+struct rankfs_cache_usage {
+    char path[4096];
+    uint64_t files, bytes, most_bytes;
+};
+
+/* With `prune`, first removes what was used longest ago, down to cache_max. */
+int rankfs_cache(const struct rankfs_options *options, bool prune, struct rankfs_cache_usage *usage,
+                 struct rankfs_error *err);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,44 @@
+include(CheckSymbolExists)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(FUSE REQUIRED IMPORTED_TARGET GLOBAL fuse3>=3.10)
+pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET GLOBAL libxxhash>=0.8)
+
+add_library(rankfs_warnings INTERFACE)
+target_compile_options(rankfs_warnings INTERFACE
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+  -Wcast-qual -Wwrite-strings -Wformat=2 -Wvla -Wundef -Wno-missing-field-initializers
+  $<$<BOOL:${RANKFS_WERROR}>:-Werror>)
+
+# The library: every layer below the front ends.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+     base/*.c model/*.c index/*.c merge/*.c formats/*.c analysis/*.c views/*.c tree/*.c)
+add_library(rankfs_core OBJECT ${core_sources})
+set_target_properties(rankfs_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(rankfs_core PUBLIC . ../include)
+target_compile_definitions(rankfs_core PRIVATE RANKFS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(rankfs_core PRIVATE rankfs_warnings PUBLIC Threads::Threads m)
+
+set(CMAKE_REQUIRED_INCLUDES ${XXHASH_INCLUDE_DIRS})
+set(CMAKE_REQUIRED_LIBRARIES ${XXHASH_LINK_LIBRARIES})
+check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h HAVE_XXH_DISPATCH)
+target_compile_definitions(rankfs_core PRIVATE RANKFS_HAVE_XXH_DISPATCH=$<BOOL:${HAVE_XXH_DISPATCH}>)
+target_link_libraries(rankfs_core PUBLIC PkgConfig::XXHASH)
+
+# Each format names the libraries that it needs in a file of its own.
+file(GLOB library_lists CONFIGURE_DEPENDS */libraries.cmake formats/*/libraries.cmake)
+foreach(list IN LISTS library_lists)
+  include(${list})
+endforeach()
+
+add_library(rankfs_shared SHARED)
+target_link_libraries(rankfs_shared PRIVATE rankfs_core)
+target_include_directories(rankfs_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(rankfs_shared PROPERTIES OUTPUT_NAME rankfs EXPORT_NAME rankfs
+                      VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The program has the library built in, so that it runs from wherever it is copied.
+file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c fuse/*.c)
+add_executable(rankfs ${program_sources})
+target_link_libraries(rankfs PRIVATE rankfs_core rankfs_warnings PkgConfig::FUSE)

@@ -1,0 +1,41 @@
+/* Growable arrays of any type, and the small macros that go with arrays. */
+#ifndef RANKFS_BASE_ARRAY_H
+#define RANKFS_BASE_ARRAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/param.h> /* MIN, MAX */
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* -1, 0 or 1, for comparison functions. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* A zeroed one is empty. Release it with free(array.items). */
+#define ARRAY(type)                                                                                \
+    struct {                                                                                       \
+        type *items; /* NOLINT(bugprone-macro-parentheses): a type cannot take them */             \
+        size_t count, capacity;                                                                    \
+    }
+
+/* Makes room for `more` further items. False, with the array unchanged, if memory is out. */
+#define ARRAY_RESERVE(array, more)                                                                 \
+    (((array)->items && (array)->capacity - (array)->count >= (size_t)(more)) ||                   \
+     (array_grow(&(array)->items, &(array)->capacity, (array)->count, (more),                      \
+                 sizeof *(array)->items) &&                                                        \
+      (array)->items))
+
+/* Appends a value. False if memory is out. */
+#define ARRAY_PUSH(array, ...)                                                                     \
+    (ARRAY_RESERVE(array, 1) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
+
+bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more, size_t item_size);
+
+/* As calloc, but NULL always means that memory is out, also for a count of zero. */
+void *array_new(size_t count, size_t item_size) __attribute__((malloc));
+
+/* As qsort, but `items` may be NULL if there are none. */
+void array_sort(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *));
+
+#endif

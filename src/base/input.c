@@ -1,0 +1,213 @@
+#include "base/input.h"
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/io.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* The memo counts in bytes; this makes its own overhead negligible. */
+#define DESCRIPTOR_COST ((size_t)1 << 16)
+
+int files_init(struct files *files, const char *results, struct error *err)
+{
+    files->descriptors = NULL;
+    const int result = root_init(&files->root, results, err);
+    if (result < 0)
+        return result;
+    struct rlimit limit = {.rlim_cur = 256};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    files->descriptors = memo_new(MIN(limit.rlim_cur / 4, 4096) * DESCRIPTOR_COST, 0);
+    return files->descriptors ? 0 : FAIL_MEMORY(err);
+}
+
+void files_release(struct files *files)
+{
+    memo_free(files->descriptors);
+    root_release(&files->root);
+}
+
+static const char *real_path(const struct input *input)
+{
+    return input->resolved ? input->resolved : input->path;
+}
+
+static void fill(const struct files *files, struct input *input, int result, const struct stat *st)
+{
+    input->error = result < 0             ? -result
+                   : S_ISREG(st->st_mode) ? 0
+                   : S_ISDIR(st->st_mode) ? EISDIR
+                                          : ENODEV;
+    if (input->error) {
+        input->audience.kind = AUDIENCE_EVERYONE; /* nothing of it is shown */
+        return;
+    }
+    input->size = (uint64_t)st->st_size;
+    input->inode = st->st_ino;
+    input->mtime = timespec_ns(st->st_mtim);
+    input->ctime = timespec_ns(st->st_ctim);
+    input->audience = audience_of(&files->root, real_path(input), st);
+}
+
+int input_resolve(const struct files *files, struct input *input, struct error *err)
+{
+    *input = (struct input){.path = input->path};
+    char real[PATH_MAX];
+    struct stat st = {0};
+    int result = root_resolve(&files->root, input->path, real);
+    if (result == 0) {
+        input->resolved = strdup(real);
+        if (!input->resolved)
+            return FAIL_MEMORY(err);
+        result = root_lstat(&files->root, real, &st);
+    }
+    fill(files, input, result, &st);
+    if (!input->error)
+        input->audience = audience_meet(input->audience, audience_of_way_to(&files->root, real));
+    return 0;
+}
+
+int input_stat(const struct files *files, struct input *input, struct error *err)
+{
+    *input = (struct input){.path = input->path};
+    struct stat st = {0};
+    const int result = root_lstat(&files->root, input->path, &st);
+    if (result == 0 && S_ISLNK(st.st_mode))
+        return input_resolve(files, input, err);
+    fill(files, input, result, &st);
+    return 0;
+}
+
+void input_release(struct input *input)
+{
+    free(input->resolved);
+    input->resolved = NULL;
+}
+
+uint64_t input_hash(uint64_t hash, const struct input *input)
+{
+    const int64_t facts[] = {input->error, (int64_t)input->size, input->mtime, input->ctime};
+    return hash_bytes(hash_text(hash, input->path), facts, sizeof facts);
+}
+
+const char *input_trouble(int code)
+{
+    switch (code) {
+    case EISDIR:
+        return "is a directory, not a file";
+    case ENODEV:
+        return "is no regular file";
+    case ELOOP:
+        return "is a loop of symbolic links";
+    case EXDEV:
+        return "lies outside the results directory, which a shared mount leaves only with -o "
+               "outside";
+    case EDEADLK:
+        return "leads into the mount itself";
+    case EACCES:
+    case EPERM:
+        return "cannot be read: permission denied";
+    case ENOENT:
+    case ENOTDIR:
+        return "is missing, or is a link to nothing";
+    default:
+        return "cannot be read";
+    }
+}
+
+bool input_is_unreadable(const struct error *err)
+{
+    static const int lasting[] = {EISDIR, ENODEV, ELOOP,   EXDEV,        EDEADLK,
+                                  EACCES, EPERM,  ENOTDIR, ENAMETOOLONG, ENOENT};
+    for (size_t i = 0; i < COUNT_OF(lasting); i++)
+        if (err->code == lasting[i])
+            return true;
+    return false;
+}
+
+static int fail_changed(const struct input *input, struct error *err)
+{
+    return FAIL(err, ESTALE, "%s changed while it was being read", input->path);
+}
+
+int input_open(const struct files *files, const struct input *input, struct error *err)
+{
+    if (input->error)
+        return FAIL(err, input->error, "%s %s", input->path, input_trouble(input->error));
+    const int fd = root_open(&files->root, real_path(input), O_RDONLY);
+    if (fd == -ENOENT || fd == -ELOOP || fd == -ENOTDIR)
+        return fail_changed(input, err);
+    if (fd < 0)
+        return error_code(error_set_errno(err, -fd, "%s", input->path));
+    struct stat st;
+    if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || st.st_ino != input->inode) {
+        close(fd);
+        return fail_changed(input, err);
+    }
+    return fd;
+}
+
+struct opening {
+    const struct files *files;
+    const struct input *input;
+};
+
+static int open_descriptor(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct opening *opening = arg;
+    int *fd = value;
+    *cost = DESCRIPTOR_COST;
+    *fd = input_open(opening->files, opening->input, err);
+    return MIN(*fd, 0);
+}
+
+static void close_descriptor(void *value)
+{
+    const int *fd = value;
+    if (*fd >= 0)
+        close(*fd);
+}
+
+ssize_t input_read_some(struct files *files, const struct input *input, void *bytes, size_t size,
+                        uint64_t offset, struct error *err)
+{
+    static const struct memo_type descriptor = {sizeof(int), open_descriptor, close_descriptor};
+    /* Each version is opened anew: only then does an NFS client drop its cached pages. */
+    const struct opening opening = {files, input};
+    const int *fd = memo_get(files->descriptors, &descriptor, input_hash(input->inode, input),
+                             &opening, NULL, err);
+    if (!fd)
+        return error_code(err);
+    ssize_t got = read_at(*fd, bytes, size, offset);
+    if (got < 0)
+        got = FAIL_ERRNO(err, "%s: byte %llu", input->path, (unsigned long long)offset);
+    memo_put(fd);
+    return got;
+}
+
+int input_read(struct files *files, const struct input *input, void *bytes, size_t size,
+               uint64_t offset, struct error *err)
+{
+    const ssize_t got = input_read_some(files, input, bytes, size, offset, err);
+    if (got < 0)
+        return (int)got;
+    return (size_t)got == size ? 0 : fail_changed(input, err);
+}
+
+int input_load(struct files *files, const struct input *input, size_t most, struct buf *out,
+               struct error *err)
+{
+    const size_t size = (size_t)MIN(input->size, most);
+    char *room = buf_room(out, size);
+    if (!room)
+        return FAIL_MEMORY(err);
+    const ssize_t got = input_read_some(files, input, room, size, 0, err);
+    if (got < 0)
+        return (int)got;
+    out->size += (size_t)got;
+    return 0;
+}

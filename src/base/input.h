@@ -1,0 +1,67 @@
+/*
+ * Input files, each as it was at one moment, read through a pool of descriptors. Thread-safe.
+ * They are read with pread and never mapped, because jobs truncate them.
+ */
+#ifndef RANKFS_BASE_INPUT_H
+#define RANKFS_BASE_INPUT_H
+
+#include "base/audience.h"
+#include "base/buf.h"
+#include "base/memo.h"
+
+#include <sys/types.h>
+
+struct files {
+    struct root root;
+    struct memo *descriptors;
+};
+
+struct input {
+    const char *path; /* borrowed; as found: relative to RESULTS, or absolute */
+    char *resolved;   /* owned; the real path if a symlink leads there, else NULL */
+    int error;        /* why it cannot be read, as an errno; see input_trouble. Else 0 */
+    uint64_t size, inode;
+    int64_t mtime, ctime;
+    struct audience audience; /* of the file, and of the way to it if that is through a symlink */
+};
+
+int files_init(struct files *files, const char *results, struct error *err);
+void files_release(struct files *files);
+
+/*
+ * Both fill `input` from its `path`, and fail only if memory is out: a file that is missing or no
+ * regular file gets `error` and size 0. The first costs one system call, and is for a name from a
+ * listing. The second is for any path, such as one that a measurement names.
+ */
+int input_stat(const struct files *files, struct input *input, struct error *err);
+int input_resolve(const struct files *files, struct input *input, struct error *err);
+void input_release(struct input *input);
+
+/* Extends `hash` by all that changes when the file does. */
+uint64_t input_hash(uint64_t hash, const struct input *input);
+
+/* Words an input's `error`, or the code of a failed read, for a problem's message. */
+const char *input_trouble(int code);
+
+/*
+ * True for the error of a read that will fail again for as long as the input stays as it is: a
+ * problem of that input. Any other error must fail the request, and must not be cached.
+ */
+bool input_is_unreadable(const struct error *err);
+
+/* Exactly `size` bytes. ESTALE if the file has been replaced or cut short. */
+int input_read(struct files *files, const struct input *input, void *bytes, size_t size,
+               uint64_t offset, struct error *err);
+
+/* Up to `size` bytes of the file as it is now, and how many there were. */
+ssize_t input_read_some(struct files *files, const struct input *input, void *bytes, size_t size,
+                        uint64_t offset, struct error *err);
+
+/* Appends the first `most` bytes, or as many as there are. */
+int input_load(struct files *files, const struct input *input, size_t most, struct buf *out,
+               struct error *err);
+
+/* A descriptor of its own, for a library that wants one. The caller closes it. */
+int input_open(const struct files *files, const struct input *input, struct error *err);
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * Computed values, shared between threads and kept within a budget. Thread-safe.
+ *
+ * A value is built once, however many threads ask for it at the same time. It is pinned from
+ * memo_get to memo_put. Unpinned values stay until newer ones need their room. Models, rendered
+ * blocks and even open descriptors are all kept this way.
+ */
+#ifndef RANKFS_BASE_MEMO_H
+#define RANKFS_BASE_MEMO_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct memo_type {
+    size_t size;
+    /* Fills the zeroed `value`, and sets `cost` to what it holds, normally in bytes. */
+    int (*build)(void *value, const void *arg, size_t *cost, struct error *err);
+    /* Frees what the value holds. It is also called after a failed build. May be NULL. */
+    void (*release)(void *value);
+};
+
+/* The `spared` newest values stay even over budget, so that one huge value is not rebuilt. */
+struct memo *memo_new(size_t budget, size_t spared);
+
+/*
+ * The pinned value of this type and key, built from `arg` if need be; or NULL. A failure is not
+ * remembered. `parent`, if not NULL, is a pinned value that the new one borrows from: it stays
+ * pinned for as long as the new one lives.
+ */
+const void *memo_get(struct memo *memo, const struct memo_type *type, uint64_t key, const void *arg,
+                     const void *parent, struct error *err);
+
+/* The pinned value if it is built, else NULL. */
+const void *memo_find(struct memo *memo, const struct memo_type *type, uint64_t key);
+
+/* True if the value is there or being built. */
+bool memo_has(struct memo *memo, const struct memo_type *type, uint64_t key);
+
+/* Later calls build the value anew. Those who have it pinned keep the old one. */
+void memo_forget(struct memo *memo, const struct memo_type *type, uint64_t key);
+
+/* One more pin on a pinned value, and one fewer. Both accept NULL. */
+const void *memo_hold(const void *value);
+void memo_put(const void *value);
+
+/* Drops every value that is not pinned. Says whether there was one. */
+bool memo_drain(struct memo *memo);
+
+/* No value may be pinned, except by others in the same memo. */
+void memo_free(struct memo *memo);
+
+#endif

@@ -1,0 +1,30 @@
+/* A pool of threads, which are started as work arrives. Thread-safe. */
+#ifndef RANKFS_BASE_POOL_H
+#define RANKFS_BASE_POOL_H
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct pool *pool_new(unsigned threads);
+unsigned pool_threads(const struct pool *pool);
+
+typedef int pool_step(void *arg, size_t index, struct error *err);
+
+/*
+ * Runs step(arg, 0) ... step(arg, count - 1), in any order and several at once, and stops early
+ * at an error. The caller takes part, so a step may itself call pool_for.
+ */
+int pool_for(struct pool *pool, size_t count, pool_step *step, void *arg, struct error *err);
+
+/* Runs task(arg) some time before pool_free returns. False if it will not run. */
+bool pool_submit(struct pool *pool, void (*task)(void *arg), void *arg);
+
+/* From now on pool_for fails with ECANCELED. Long loops ask pool_check, which does the same. */
+void pool_cancel(struct pool *pool);
+int pool_check(const struct pool *pool, struct error *err);
+
+void pool_free(struct pool *pool);
+
+#endif

@@ -1,0 +1,77 @@
+#include "base/ranges.h"
+
+#include <stdlib.h>
+
+/* The first range that ends at or after `value`. */
+static size_t first_reaching(const struct ranges *ranges, uint32_t value)
+{
+    size_t low = 0;
+    for (size_t high = ranges->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (ranges->items[middle].last < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool ranges_add(struct ranges *ranges, uint32_t first, uint32_t last)
+{
+    if (!ARRAY_RESERVE(ranges, 1))
+        return false;
+    const size_t start = first_reaching(ranges, first ? first - 1 : 0);
+    size_t end = start;
+    for (; end < ranges->count && ranges->items[end].first <= (uint64_t)last + 1; end++) {
+        first = MIN(first, ranges->items[end].first);
+        last = MAX(last, ranges->items[end].last);
+    }
+    memmove(&ranges->items[start + 1], &ranges->items[end],
+            (ranges->count - end) * sizeof *ranges->items);
+    ranges->items[start] = (struct range){first, last};
+    ranges->count = start + 1 + (ranges->count - end);
+    return true;
+}
+
+bool ranges_contain(const struct ranges *ranges, uint32_t value)
+{
+    const size_t at = first_reaching(ranges, value);
+    return at < ranges->count && ranges->items[at].first <= value;
+}
+
+int ranges_parse(struct ranges *ranges, struct str text, struct error *err)
+{
+    bool valid;
+    do {
+        uint64_t first = 0;
+        valid = str_take_u64(&text, &first);
+        uint64_t last = first;
+        if (valid && str_take(&text, "-"))
+            valid = str_take_u64(&text, &last);
+        valid = valid && first <= last && last <= UINT32_MAX;
+        if (valid && !ranges_add(ranges, (uint32_t)first, (uint32_t)last))
+            return FAIL_MEMORY(err);
+    } while (valid && str_take(&text, ","));
+    if (!valid || text.size)
+        return FAIL(err, EINVAL, "expected numbers and rising ranges, like 0-3,8");
+    return 0;
+}
+
+void ranges_format(const struct ranges *ranges, struct buf *out)
+{
+    for (size_t i = 0; i < ranges->count; i++) {
+        if (i)
+            buf_char(out, ',');
+        buf_u64(out, ranges->items[i].first);
+        if (ranges->items[i].last != ranges->items[i].first) {
+            buf_char(out, '-');
+            buf_u64(out, ranges->items[i].last);
+        }
+    }
+}
+
+void ranges_release(struct ranges *ranges)
+{
+    free(ranges->items);
+    *ranges = (struct ranges){0};
+}

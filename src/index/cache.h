@@ -1,0 +1,58 @@
+/*
+ * The cache on disk: a flat directory of files that can be thrown away at any time. Thread-safe,
+ * and safe to share between processes, since a file is written under another name and renamed.
+ *
+ * A `slot` names a file. A `version` says what it was made from: storing a new version replaces
+ * the old. A file is a body, which may be empty and which its owner checks, then a record, which
+ * is checked here, then a trailer. One that is damaged, or of another format, counts as absent.
+ *
+ * The cache never fails a request. Without room or permission it warns once and keeps nothing.
+ */
+#ifndef RANKFS_INDEX_CACHE_H
+#define RANKFS_INDEX_CACHE_H
+
+#include "model/env.h"
+
+/* Raise this with any change to what is stored, or to the bytes of any merged file. */
+#define CACHE_FORMAT 1
+
+/* `env` is for warnings, and may be NULL. NULL only if memory is out. */
+struct cache *cache_open(const struct options *options, struct env *env);
+void cache_close(struct cache *cache);
+
+/* Fills the empty `record` and returns true, if the slot holds this version. */
+bool cache_load(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record);
+/* Does nothing if `record` has failed. */
+void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const struct buf *record);
+void cache_remove(struct cache *cache, uint64_t slot);
+
+/* As cache_load, for a file with a body: a descriptor to read it by, or -1. */
+int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
+                    uint64_t *body_size);
+
+/* A file being written. Write its body to `fd`, which stays the caller's to close. */
+struct draft {
+    int fd;
+    char name[32]; /* empty if it is an unlinked file in $TMPDIR */
+};
+
+int cache_draft(struct cache *cache, struct draft *draft, struct error *err);
+/* After a failed write: carries the first `size` bytes over to $TMPDIR, under the same `fd`. */
+int cache_evacuate(struct cache *cache, struct draft *draft, uint64_t size, struct error *err);
+void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint64_t version,
+                   uint64_t body_size, const struct buf *record);
+void cache_discard(struct cache *cache, struct draft *draft);
+
+/* A descriptor that appends to the slot's file, which has no trailer; or -1. */
+int cache_open_log(struct cache *cache, uint64_t slot);
+
+struct cache_usage {
+    const char *path; /* borrowed from the cache */
+    uint64_t files, bytes, most_bytes;
+};
+
+/* Removes the files that were used longest ago, until at most `most_bytes` are left. */
+int cache_trim(struct cache *cache, uint64_t most_bytes, struct cache_usage *left,
+               struct error *err);
+
+#endif

@@ -1,0 +1,43 @@
+/*
+ * Indexes inputs that can be read in place: cuts each into spans, in parallel, and keeps the
+ * result in one file of the cache. A file that has grown costs only its new bytes.
+ */
+#ifndef RANKFS_INDEX_INDEX_H
+#define RANKFS_INDEX_INDEX_H
+
+#include "index/stream.h"
+#include "model/run.h"
+
+struct scan_window {
+    const struct run_input *input;
+    struct str bytes; /* from the span's start; followed by SPAN_SLACK readable bytes */
+    uint64_t offset;  /* of those bytes in the input */
+    size_t wanted;    /* about how long the span should be */
+    bool last;        /* the input ends with these bytes */
+};
+
+struct scanner {
+    const char *name;
+    uint64_t settings; /* a hash of the options that scanning depends on */
+    /*
+     * Takes whole records from the front of the window, until it has at least `wanted` bytes or
+     * the input ends. Updates `scan`, and sets the span's keys, state, length and count. It must
+     * depend on the input's bytes alone. A length of 0 asks for a larger window, or in the last
+     * one leaves the rest unread; changes to `scan` are then dropped.
+     */
+    void (*scan)(const void *arg, const struct scan_window *window, struct scan *scan,
+                 struct span *span);
+    const void *arg;
+};
+
+/* A window grows no larger. If a record does not fit, the stream ends before it. */
+#define LONGEST_RECORD ((size_t)64 << 20)
+
+/* Fills the empty `streams`, one for each input and in their order. Release it even on failure. */
+int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
+                const struct run_input *const *inputs, size_t count, struct error *err);
+
+/* Spans lengthen with the square root of their offset: few for huge files, short for small ones. */
+size_t span_wanted(const struct options *options, uint64_t offset);
+
+#endif

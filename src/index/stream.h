@@ -1,0 +1,78 @@
+/*
+ * A stream is one worker's records, cut into spans. Each span is a checkpoint: it can be read,
+ * verified and parsed without those before it.
+ *
+ * A record's key is the largest time so far in its stream, so keys never fall. Merging streams
+ * means sorting by (key, the stream's place, position).
+ */
+#ifndef RANKFS_INDEX_STREAM_H
+#define RANKFS_INDEX_STREAM_H
+
+#include "model/env.h"
+
+struct span {
+    uint64_t offset;
+    int64_t first_key, last_key;
+    uint64_t hash;          /* of its bytes and of all spans before it */
+    uint64_t state;         /* the format's own: what parsing needs from before the span */
+    uint32_t length, count; /* bytes and records */
+};
+
+/* What a scan has learned of a whole stream. Plain data, which the cache keeps. */
+struct scan {
+    int64_t key;      /* the largest time; INT64_MIN at first */
+    int64_t earliest; /* the smallest time; INT64_MAX at first */
+    uint64_t own[8];  /* the format's own; zero at first */
+};
+
+struct stream {
+    const struct input *input; /* borrowed; where the bytes are, unless they are in a spool */
+    int spool;                 /* borrowed descriptor, or -1 */
+    uint64_t slot;             /* the cache file that describes it */
+    struct span *spans;
+    size_t span_count;
+    struct scan scan;
+    int error; /* why the input cannot be read (see input_trouble), or 0 */
+};
+
+/* Owns its streams' spans, and the spool if they are in one. A zeroed one is empty. */
+struct streams {
+    struct stream *items;
+    size_t count;
+    int spool;
+    bool spooled;
+};
+
+size_t streams_cost(const struct streams *streams);
+void streams_release(struct streams *streams);
+
+/* Where its last whole record ends. */
+uint64_t stream_length(const struct stream *stream);
+/* Stands for all its bytes. */
+uint64_t stream_hash(const struct stream *stream);
+/* The first span whose last key is at least `key`; span_count if there is none. */
+size_t stream_seek(const struct stream *stream, int64_t key);
+
+uint64_t span_hash(const struct span *previous, const void *bytes, size_t size);
+
+/* Bytes behind a span that may be read, though they mean nothing. */
+enum {
+    SPAN_SLACK = 64
+};
+
+/* Reads spans one after another, several to a system call. Zero it, then set the first three. */
+struct span_reader {
+    struct env *env;
+    const struct stream *stream;
+    size_t end; /* no span from this one on is read ahead */
+    size_t first, count;
+    struct buf bytes;
+};
+
+/* The span's bytes, valid until the next call; or NULL. ESTALE if they are not what was indexed. */
+const char *span_read(struct span_reader *reader, size_t span, struct error *err);
+/* Turns to another stream, and keeps the memory. */
+void span_reader_aim(struct span_reader *reader, const struct stream *stream, size_t end);
+void span_reader_release(struct span_reader *reader);
+
+#endif

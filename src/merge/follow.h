@@ -1,0 +1,43 @@
+/*
+ * A merged file that only ever grows, for `tail -f`. It is a series of batches: each is the merge
+ * of what the streams have gained since the one before. Thread-safe.
+ */
+#ifndef RANKFS_MERGE_FOLLOW_H
+#define RANKFS_MERGE_FOLLOW_H
+
+#include "merge/merge.h"
+#include "model/run.h"
+
+/* What a view is told when it plans a batch. */
+struct batch {
+    bool first;      /* only the first has a header */
+    bool has_origin; /* the view sets both, in the first batch that has a record */
+    int64_t origin;  /* the time that counts as 0, for as long as the file lives */
+    struct follow *follow;
+};
+
+/*
+ * Where in this stream the batch begins: all records before that offset have been shown. Call it
+ * once for each lane. `name` identifies the stream between versions. The batch takes the stream
+ * up to `end`. If the input has been rewritten, the answer is 0.
+ */
+int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,
+                 uint64_t *offset, struct error *err);
+
+struct follower {
+    /* A merge of the records from each stream's batch_resume on. `scope` is only lent. */
+    struct content *(*open)(const struct scope *scope, struct batch *batch, struct error *err);
+};
+
+struct follow *follow_new(struct env *env, const struct follower *follower);
+void follow_free(struct follow *follow);
+
+/* Appends a batch, unless this version of the run was the last one seen. Gives the new size. */
+int follow_advance(struct follow *follow, const struct scope *scope, uint64_t *size,
+                   struct error *err);
+
+/* Up to `size` bytes at `offset`, and how many there were. */
+ssize_t follow_read(struct follow *follow, void *bytes, size_t size, uint64_t offset,
+                    struct error *err);
+
+#endif

@@ -1,0 +1,73 @@
+/*
+ * A large merged file: the records of many streams, rendered one by one and put in order, with an
+ * exact size and random access, and never all in memory.
+ *
+ * No record's rendering may depend on its neighbours in the merge. Then the file's size is a sum
+ * over spans, and the file is a series of blocks that can each be made alone.
+ */
+#ifndef RANKFS_MERGE_MERGE_H
+#define RANKFS_MERGE_MERGE_H
+
+#include "index/stream.h"
+#include "merge/items.h"
+#include "model/content.h"
+
+/* A stream's part in a merge. On equal keys the earlier lane comes first. */
+struct lane {
+    const struct stream *stream; /* borrowed */
+    int64_t shift;               /* added to its keys */
+    size_t id;                   /* the view's own */
+};
+
+/* One span of one lane. */
+struct stretch {
+    const struct lane *lane;
+    size_t index;
+    const struct span *span;
+    const char *bytes; /* NULL where a function below is said to need none */
+};
+
+/* Views that are measured in one pass share a table of sizes, with a column each. */
+enum {
+    MOST_SIZE_COLUMNS = 3
+};
+
+struct view_ops {
+    /* Adds an item for each record whose key, before the lane's shift, `items` wants. */
+    int (*render)(const void *view, const struct stretch *stretch, struct items *items,
+                  struct error *err);
+    /*
+     * A hash of all that the rendered size depends on besides the stream's bytes: names, the run's
+     * start, the shift. Needs no bytes.
+     */
+    uint64_t (*borrowed)(const void *view, const struct stretch *stretch);
+    /* Optional: a whole span's rendered size, where that needs no bytes. */
+    uint64_t (*size)(const void *view, const struct stretch *stretch);
+    /* Optional: a whole span's rendered size in each column. `items` is scratch space. */
+    int (*measure)(const void *view, const struct stretch *stretch, struct items *items,
+                   uint64_t sizes[MOST_SIZE_COLUMNS], struct error *err);
+    void (*release)(void *view);
+};
+
+struct merge_plan {
+    struct env *env;
+    const struct view_ops *ops;
+    void *view;         /* owned */
+    struct lane *lanes; /* owned */
+    size_t lane_count;
+    int64_t from, to;          /* shifted keys; INT64_MIN and INT64_MAX leave an end open */
+    struct buf header, footer; /* owned */
+    uint64_t slot;             /* where the cache keeps the sizes; 0 for nowhere */
+    unsigned column;
+    bool partial;      /* some of the run is left out, so the cache's other sizes are kept */
+    double expansion;  /* about how many bytes come out for each that goes in */
+    uint64_t identity; /* a hash of all that the bytes depend on besides what is named above */
+};
+
+/* Takes over all that the plan owns, also on failure. */
+struct content *merge_open(struct merge_plan *plan, struct error *err);
+
+/* For a plan that will not be opened. */
+void merge_plan_release(struct merge_plan *plan);
+
+#endif

@@ -1,0 +1,54 @@
+/* What a worker did, whichever tracer recorded it. */
+#ifndef RANKFS_MODEL_EVENT_H
+#define RANKFS_MODEL_EVENT_H
+
+#include "base/str.h"
+
+enum event_kind {
+    EVENT_ENTER,
+    EVENT_LEAVE,
+    EVENT_SEND,
+    EVENT_RECV,
+    EVENT_VALUE, /* a counter's reading */
+    EVENT_MARK   /* something happened, and took no time */
+};
+
+/* What a name stands for. */
+enum name_flag {
+    NAME_MPI = 1 << 0,        /* a call into MPI */
+    NAME_ALL_TO_ALL = 1 << 1, /* a call that no rank leaves before all have entered it */
+    NAME_SYNC_MARK = 1 << 2,  /* a mark that the tracer sets on all ranks at the same moment */
+    NAME_COUNTER = 1 << 3,    /* it has values */
+};
+
+#define UNKNOWN_BYTES (-1)
+
+struct event {
+    int64_t key;       /* what it sorts by: the largest time so far in its file, in ticks */
+    int64_t time;      /* as recorded, in ticks */
+    uint64_t position; /* its byte offset in its stream */
+    uint32_t name;     /* in the trace's names */
+    uint8_t kind;      /* an enum event_kind */
+    enum __attribute__((packed)) {
+        VALUE_NONE,
+        VALUE_INTEGER,
+        VALUE_REAL
+    } value_type;
+    union {
+        int64_t integer; /* of a value or a mark */
+        double real;
+        int64_t bytes; /* of a message, or UNKNOWN_BYTES */
+    };
+    /* Messages only. The k-th send and the k-th receive between two ranks on one channel match. */
+    uint32_t peer;    /* a world rank */
+    int32_t tag;      /* as the user gave it */
+    uint32_t channel; /* stands for the tag and, where it is known, the communicator */
+    uint64_t flow;    /* the same in both ends of a message; filled only on request */
+};
+
+struct events {
+    struct event *items;
+    size_t count, capacity;
+};
+
+#endif

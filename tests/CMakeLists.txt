@@ -1,0 +1,42 @@
+find_package(PkgConfig REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources} $<TARGET_OBJECTS:rankfs_core>)
+target_include_directories(test_support PUBLIC .)
+target_compile_options(test_support PUBLIC -Wall -Wextra -Wno-missing-field-initializers
+                       -Wno-unused-parameter)
+target_link_libraries(test_support PUBLIC rankfs_core PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*_test.c)
+foreach(source IN LISTS unit_tests)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+endforeach()
+
+# Programs that the system tests and the benchmark run.
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source IN LISTS tools)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support)
+endforeach()
+
+# test_*.py also run under the sanitizers. slow_*.py, which need heavy outside programs or large
+# inputs, run only in the plain build.
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+if(NOT RANKFS_SANITIZE)
+  file(GLOB slow_tests CONFIGURE_DEPENDS system/slow_*.py)
+endif()
+foreach(script IN LISTS system_tests slow_tests)
+  get_filename_component(name ${script} NAME_WE)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600
+                       ENVIRONMENT "RANKFS_BUILD=${PROJECT_BINARY_DIR}")
+endforeach()
