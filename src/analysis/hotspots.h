@@ -1,0 +1,51 @@
+/* What a person asks of a profile first: where the time goes, what is uneven, and who is late. */
+#ifndef RANKFS_ANALYSIS_HOTSPOTS_H
+#define RANKFS_ANALYSIS_HOTSPOTS_H
+
+#include "model/profile.h"
+
+enum {
+    MOST_HOTSPOTS = 10
+};
+
+/* One function, without what idle workers spent in it. Amounts are in the metric's unit. */
+struct hotspot {
+    const struct function_spec *function; /* borrowed from the profile */
+    double calls;                         /* NaN if unknown */
+    double exclusive, inclusive;
+    double share;      /* exclusive, as a part of `busy_total` */
+    double mean, peak; /* of exclusive, over ranks, or over threads if there is one rank */
+    struct worker peak_worker;
+};
+
+/* The rank, or the thread if there is one rank, with the most outside MPI and waiting. */
+struct straggler {
+    bool named; /* not if the run is unfinished, or has no two to compare */
+    struct worker worker;
+    double work, mean_work;
+};
+
+struct hotspots {
+    bool by_rank;               /* ranks are compared, and not threads */
+    double busy_total, waiting; /* of the workers that are not idle */
+    double idle_total;
+    size_t idle_workers;
+    struct hotspot top[MOST_HOTSPOTS];    /* by exclusive */
+    struct hotspot uneven[MOST_HOTSPOTS]; /* by peak - mean; only those where that matters */
+    size_t top_count, uneven_count;
+    struct straggler straggler;
+};
+
+void hotspots_find(const struct profile *profile, const struct metric *metric,
+                   struct hotspots *out);
+
+/* The metric to show if there is room for one: the first time, else the first. NULL if none. */
+const struct metric *profile_main_metric(const struct profile *profile);
+
+/* max / mean - 1 over ranks, or over threads if there is one rank. NaN if the mean is 0. */
+double function_imbalance(const struct profile *profile, const struct function_cost *cost);
+
+/* A function's name without the source position that TAU appends. */
+struct str function_label(const struct function_spec *function);
+
+#endif
