@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    LONGEST_TOOLTIP = 400 /* bytes: a name can be megabytes long */
+    LONGEST_NAME = 400 /* bytes: a name can be megabytes long */
 };
 
 /* The bytes of the first character; an invalid byte counts as one. */
@@ -55,6 +55,11 @@ static void add_cut(struct buf *out, struct str text, double room, size_t most)
             with_ellipsis = used;
     }
     escape_xml(out, text);
+}
+
+void svg_escape(struct buf *out, struct str name)
+{
+    add_cut(out, name, INFINITY, LONGEST_NAME);
 }
 
 void svg_open(struct buf *out, double width, double height, const char *title)
@@ -120,7 +125,7 @@ void svg_rect(struct buf *out, struct svg_box box, const char *fill, struct str 
         return;
     }
     buf_text(out, "><title>");
-    add_cut(out, tooltip, INFINITY, LONGEST_TOOLTIP);
+    svg_escape(out, tooltip);
     buf_text(out, "</title></rect>\n");
 }
 

@@ -48,6 +48,9 @@ void svg_textf(struct buf *out, double x, double y, struct svg_font font, const 
 void svg_rect(struct buf *out, struct svg_box box, const char *fill, struct str tooltip);
 void svg_line(struct buf *out, double x1, double y1, double x2, double y2, const char *color);
 
+/* As escape_xml, but a very long name is cut, so that it cannot swell a picture or a page. */
+void svg_escape(struct buf *out, struct str name);
+
 /* A generous guess, since the viewer picks the font. */
 double svg_text_width(struct str text, int size);
 
