@@ -22,7 +22,7 @@ struct hotspot {
 struct straggler {
     bool named; /* not if the run is unfinished, or has no two to compare */
     struct worker worker;
-    double work, mean_work;
+    double work, mean_work, least_work;
 };
 
 struct hotspots {
@@ -47,5 +47,8 @@ double function_imbalance(const struct profile *profile, const struct function_c
 
 /* A function's name without the source position that TAU appends. */
 struct str function_label(const struct function_spec *function);
+
+/* By name, then module, file and line. */
+int function_compare(const struct function_spec *a, const struct function_spec *b);
 
 #endif

@@ -36,10 +36,10 @@ struct function_cost {
     uint32_t function;
     uint32_t max_worker; /* an index into the workers; the first of equals */
     double calls, exclusive, inclusive;
-    double idle_exclusive, idle_inclusive; /* the idle workers' part of those */
-    struct tally spread;                   /* of exclusive over all workers, absent ones as 0 */
-    double peak;                           /* the largest exclusive of any one of the `peers` */
-    uint32_t peak_worker;                  /* that worker, or the first of that rank */
+    double idle_calls, idle_exclusive, idle_inclusive; /* the idle workers' part of those */
+    struct tally spread;  /* of exclusive over all workers, absent ones as 0 */
+    double peak;          /* the largest exclusive of any one of the `peers` */
+    uint32_t peak_worker; /* that worker, or the first of that rank */
     /* Private: the rank that is being added up. */
     uint32_t open_worker;
     double open_sum;
@@ -53,11 +53,6 @@ struct node_cost {
 struct line_cost {
     uint32_t file, line; /* the file is in the profile's `files` */
     double value;
-};
-
-struct worker_cost {
-    double total;
-    double waiting; /* the part in and below functions with FUNCTION_WAITS */
 };
 
 /* Most metrics touch few functions, nodes and lines, so only those have an entry, in no order. */
@@ -76,6 +71,7 @@ struct metric {
 struct profile {
     /* The format sets these: */
     bool counts_calls;        /* false for samples: calls are then unknown, not 0 */
+    bool uses_mpi;            /* set by the first MPI call, if the format does not know before */
     struct problems problems; /* those of each sheet are appended */
     struct buf remarks;       /* whole lines to end each summary, already safe for a terminal */
 
@@ -90,15 +86,18 @@ struct profile {
     ARRAY(struct tally) counters; /* by name */
 
     /* Private: */
-    struct strtab metric_names;
+    struct strtab metric_names, folders;
     struct map children;
     ARRAY(uint16_t) depths;
     bool folded;
     struct arena arena;
 };
 
+/* The metric of this name, which is added if no sheet has had it yet. NULL without memory. */
+struct metric *profile_declare(struct profile *profile, struct str name, const char *unit);
+
 /* Merges one more worker. Those of one rank must be added one after another. */
-int profile_add(struct profile *profile, const struct sheet *sheet, struct error *err);
+int profile_add(struct profile *profile, struct sheet *sheet, struct error *err);
 
 /* Fills the empty `sheet` for one worker. Called on several threads at once. */
 typedef int sheet_reader(const void *arg, size_t index, struct sheet *sheet, struct error *err);
@@ -109,6 +108,9 @@ int profile_read(struct profile *profile, struct env *env, size_t count, sheet_r
 
 /* Call when all workers are in. Adds what the profile holds to `cost`. */
 int profile_seal(struct profile *profile, size_t *cost, struct error *err);
+
+/* Divides every figure of a sealed profile, which was summed in a unit that keeps sums exact. */
+void profile_divide(struct profile *profile, double divisor);
 
 void profile_release(struct profile *profile);
 
@@ -143,5 +145,8 @@ double metric_seconds(const struct metric *metric);
  * nothing or is in `taken`. Adds it to `taken`, where it lives. NULL without memory.
  */
 const char *metric_folder(struct strtab *taken, struct str name);
+
+/* Private: takes the rank that was being added up into `peak`. */
+void function_cost_close_rank(const struct profile *profile, struct function_cost *cost);
 
 #endif

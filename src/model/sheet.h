@@ -22,9 +22,11 @@
 
 /* sheet_function sets those that a name implies; a format may add more. */
 enum function_flag {
-    FUNCTION_WAITS = 1 << 0,   /* MPI or another wait: time in and below it is no work */
-    FUNCTION_SERVICE = 1 << 1, /* the main loop of one of an MPI library's own threads */
-    FUNCTION_OVERLAPS = 1 << 2 /* repeats what other functions count, so it is in no total */
+    FUNCTION_WAITS = 1 << 0,    /* MPI or another wait: time in and below it is no work */
+    FUNCTION_SERVICE = 1 << 1,  /* the main loop of one of an MPI library's own threads */
+    FUNCTION_OVERLAPS = 1 << 2, /* repeats what other functions count, so it is in no total */
+    FUNCTION_MPI = 1 << 3,
+    FUNCTION_SCAFFOLD = 1 << 4 /* the tool's own, which even a thread that does nothing has */
 };
 
 /* Two functions are the same if all but their flags are. Empty or 0 is unknown. */
@@ -62,6 +64,11 @@ struct sheet_line {
     double value;
 };
 
+struct worker_cost {
+    double total;
+    double waiting; /* the part in and below functions with FUNCTION_WAITS */
+};
+
 /* A zeroed one is empty. */
 struct sheet {
     /* The format sets these: */
@@ -79,6 +86,7 @@ struct sheet {
     ARRAY(struct sheet_figure) charges, statements;
     ARRAY(struct sheet_line) lines;
     ARRAY(struct tally) counters;
+    struct worker_cost *costs; /* by metric; NULL until sheet_finish */
     bool failed;
 };
 
@@ -106,12 +114,22 @@ void sheet_state(struct sheet *sheet, uint32_t function, uint32_t metric, double
 
 void sheet_count(struct sheet *sheet, struct str counter, struct tally tally);
 
+/* Works out the sums, once. The profile calls it; nothing may be added afterwards. */
+int sheet_finish(struct sheet *sheet, struct error *err);
+
+size_t sheet_cost(const struct sheet *sheet);
 void sheet_release(struct sheet *sheet); /* leaves it empty and usable */
 
 /* The function's id; its flags are added to those it has. STRTAB_NONE without memory. */
 uint32_t function_table_add(struct function_table *table, const struct function_spec *spec);
 size_t function_table_cost(const struct function_table *table);
 void function_table_release(struct function_table *table);
+
+/* The flags that a function's name implies. */
+unsigned function_flags(struct str name);
+
+/* A function's name without the source position that TAU appends, which is put in `spec`. */
+struct str function_split_position(struct str name, struct function_spec *spec);
 
 void tally_join(struct tally *tally, struct tally more);
 

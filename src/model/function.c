@@ -1,0 +1,149 @@
+/* Functions: their table, and what their names give away. */
+#include "model/sheet.h"
+
+#include <stdlib.h>
+
+static bool is_word_char(char c)
+{
+    return is_digit(c) || c == '_' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
+}
+
+/* "MPI_Send" of "MPI_Send() C", "pthread_join@@GLIBC_2.34" and the like. */
+static struct str first_word(struct str name)
+{
+    size_t size = 0;
+    while (size < name.size && is_word_char(name.data[size]))
+        size++;
+    return (struct str){name.data, size};
+}
+
+static bool starts_with_one(struct str name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (name.size && name.data[0] == **prefixes && str_starts(name, *prefixes))
+            return true;
+    return false;
+}
+
+static bool is_one_of(struct str word, const char *const *words)
+{
+    for (; *words; words++)
+        if (word.size && word.data[0] == **words && str_is(word, *words))
+            return true;
+    return false;
+}
+
+unsigned function_flags(struct str name)
+{
+    static const char *const mpi[] = {"MPI_", "PMPI_", "MPI ", "mpi_", "pmpi_", NULL};
+    static const char *const waits[] = {"pthread_join",
+                                        "pthread_cond_wait",
+                                        "pthread_cond_timedwait",
+                                        "pthread_barrier_wait",
+                                        "pthread_mutex_lock",
+                                        "pthread_clockjoin",
+                                        "sem_wait",
+                                        "sem_timedwait",
+                                        "GOMP_barrier",
+                                        "gomp_barrier_wait",
+                                        "gomp_team_barrier_wait",
+                                        "kmpc_barrier",
+                                        "kmp_barrier",
+                                        "kmp_fork_barrier",
+                                        "kmp_join_barrier",
+                                        "OpenMP_Sync_Region",
+                                        "OpenMP_BARRIER",
+                                        "OpenMP_WAIT",
+                                        "!$omp barrier",
+                                        "!$omp implicit barrier",
+                                        "<omp idle",
+                                        "<omp barrier",
+                                        "OMP Idle",
+                                        "<no activity>",
+                                        "<gpu sync>",
+                                        "cudaDeviceSynchronize",
+                                        "cudaStreamSynchronize",
+                                        "cudaEventSynchronize",
+                                        "cuCtxSynchronize",
+                                        "cuStreamSynchronize",
+                                        "hipDeviceSynchronize",
+                                        "hipStreamSynchronize",
+                                        "shmem_barrier",
+                                        NULL};
+    static const char *const services[] = {"progress_engine",         "opal_progress_thread_engine",
+                                           "listen_thread",           "ucs_async_thread_func",
+                                           "ips_ptl_pollintr",        "async_thread",
+                                           "btl_openib_async_thread", NULL};
+    static const char *const unnamed[] = {"__UNKNOWN__", "UNRESOLVED", "addr=", NULL};
+
+    if (starts_with_one(name, mpi))
+        return FUNCTION_MPI | FUNCTION_WAITS;
+    if (str_is(name, ".TAU application") || str_is(name, "FLUSH"))
+        return FUNCTION_SCAFFOLD;
+    if (str_take(&name, "[PTHREAD] ") && starts_with_one(name, unnamed))
+        return FUNCTION_SCAFFOLD;
+    if (is_one_of(first_word(name), services))
+        return FUNCTION_SERVICE;
+    while (name.size && name.data[0] == '_')
+        name = str_from(name, 1);
+    return starts_with_one(name, waits) ? FUNCTION_WAITS : 0;
+}
+
+struct str function_split_position(struct str name, struct function_spec *spec)
+{
+    /* "name [{file} {line,column}-{line,column}]", where all after the line is optional. */
+    const char *open = str_ends(name, "}]") ? str_find(name, " [{") : NULL;
+    if (!open)
+        return name;
+    const struct str position = str_from(name, (size_t)(open - name.data) + 3);
+    const char *close = str_find(position, "} {");
+    if (!close)
+        return name;
+    struct str numbers = str_from(position, (size_t)(close - position.data) + 3);
+    uint64_t line = 0;
+    spec->file = (struct str){position.data, (size_t)(close - position.data)};
+    spec->line = str_take_u64(&numbers, &line) && line <= UINT32_MAX ? (uint32_t)line : 0;
+    return str_trim_end((struct str){name.data, (size_t)(open - name.data)});
+}
+
+uint32_t function_table_add(struct function_table *table, const struct function_spec *spec)
+{
+    const struct str parts[] = {spec->name, spec->module, spec->file};
+    const uint64_t tail[] = {spec->name.size, spec->module.size, spec->line};
+    struct buf *key = &table->scratch;
+    key->size = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (parts[i].size)
+            buf_str_add(key, parts[i]);
+        buf_char(key, '\0');
+    }
+    buf_add(key, tail, sizeof tail);
+    if (key->failed || !ARRAY_RESERVE(&table->specs, 1))
+        return STRTAB_NONE;
+
+    const uint32_t id = strtab_add(&table->keys, buf_str(key));
+    if (id == STRTAB_NONE)
+        return id;
+    if (id == table->specs.count) {
+        struct function_spec *kept = &table->specs.items[table->specs.count++];
+        *kept = *spec;
+        kept->name.data = strtab_get(&table->keys, id).data;
+        kept->module.data = kept->name.data + kept->name.size + 1;
+        kept->file.data = kept->module.data + kept->module.size + 1;
+    }
+    table->specs.items[id].flags |= spec->flags;
+    return id;
+}
+
+size_t function_table_cost(const struct function_table *table)
+{
+    return strtab_cost(&table->keys) + table->specs.capacity * sizeof *table->specs.items;
+}
+
+void function_table_release(struct function_table *table)
+{
+    strtab_release(&table->keys);
+    free(table->specs.items);
+    buf_release(&table->scratch);
+    *table = (struct function_table){0};
+}

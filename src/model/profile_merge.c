@@ -1,0 +1,320 @@
+/* Merges sheets into a profile. Each step returns false if memory is out. */
+#include "model/profile.h"
+
+#include <stdlib.h>
+
+/* One sheet's ids, as the profile's. */
+struct merging {
+    struct profile *profile;
+    const struct sheet *sheet;
+    uint32_t worker;
+    uint32_t *metrics, *functions, *nodes;
+};
+
+/*
+ * A library's own thread never calls MPI. It is known by its main loop or, where the tool could not
+ * name that, by having run nothing that was measured.
+ */
+static bool is_idle(struct profile *profile, const struct sheet *sheet)
+{
+    unsigned any = 0, all = ~0U;
+    for (size_t i = 0; i < sheet->functions.specs.count; i++) {
+        any |= sheet->functions.specs.items[i].flags;
+        all &= sheet->functions.specs.items[i].flags;
+    }
+    profile->uses_mpi |= (any & FUNCTION_MPI) != 0;
+    if (sheet->id.thread == 0 || sheet->id.thread == NO_THREAD || (any & FUNCTION_MPI))
+        return false;
+    return (any & FUNCTION_SERVICE) || (profile->uses_mpi && (any & all & FUNCTION_SCAFFOLD));
+}
+
+static bool merge_worker(struct profile *profile, const struct sheet *sheet)
+{
+    const struct profile_worker worker = {
+        sheet->id, arena_copy(&profile->arena, str_of(sheet->file ? sheet->file : "")),
+        is_idle(profile, sheet)};
+    const size_t count = profile->workers.count;
+    profile->rank_count += !count || profile->workers.items[count - 1].id.rank != worker.id.rank;
+    return worker.file && ARRAY_PUSH(&profile->workers, worker);
+}
+
+struct metric *profile_declare(struct profile *profile, struct str name, const char *unit)
+{
+    const uint32_t id = strtab_add(&profile->metric_names, name);
+    if (id == STRTAB_NONE)
+        return NULL;
+    if (id == profile->metrics.count) {
+        const struct metric metric = {.name = strtab_get(&profile->metric_names, id),
+                                      .unit = arena_copy(&profile->arena, str_of(unit))};
+        if (!metric.unit || !ARRAY_PUSH(&profile->metrics, metric))
+            return NULL;
+    }
+    return &profile->metrics.items[id];
+}
+
+static bool merge_metric(const struct merging *merging, uint32_t local)
+{
+    const struct sheet *sheet = merging->sheet;
+    struct metric *metric =
+        profile_declare(merging->profile, strtab_get(&sheet->metrics, local),
+                        strtab_get(&sheet->texts, sheet->units.items[local]).data);
+    if (!metric)
+        return false;
+    merging->metrics[local] = (uint32_t)(metric - merging->profile->metrics.items);
+
+    const struct worker_cost cost = sheet->costs[local];
+    if (cost.total == 0 && cost.waiting == 0)
+        return true;
+    metric->total += cost.total;
+    while (metric->workers.count < merging->worker)
+        if (!ARRAY_PUSH(&metric->workers, (struct worker_cost){0}))
+            return false;
+    return ARRAY_PUSH(&metric->workers, cost);
+}
+
+static bool merge_function(const struct merging *merging, size_t local)
+{
+    struct profile *profile = merging->profile;
+    const struct worker worker = merging->sheet->id;
+    const uint32_t id =
+        function_table_add(&profile->functions, &merging->sheet->functions.specs.items[local]);
+    if (id == STRTAB_NONE ||
+        (id == profile->presence.count && !ARRAY_PUSH(&profile->presence, (struct presence){0})))
+        return false;
+    merging->functions[local] = id;
+    struct presence *presence = &profile->presence.items[id];
+    return ranges_add(&presence->ranks, worker.rank, worker.rank) &&
+           (worker.thread == NO_THREAD || ranges_contain(&presence->threads, worker.thread) ||
+            ranges_add(&presence->threads, worker.thread, worker.thread));
+}
+
+static bool merge_node(const struct merging *merging, size_t local)
+{
+    struct profile *profile = merging->profile;
+    struct call_node node = merging->sheet->nodes.items[local];
+    node.function = merging->functions[node.function];
+    uint16_t depth = 0;
+    if (node.parent != SHEET_ROOT) {
+        node.parent = merging->nodes[node.parent];
+        if (profile->depths.items[node.parent] == DEEPEST_NODE) {
+            node.parent = profile->nodes.items[node.parent].parent;
+            profile->folded = true;
+        }
+        depth = (uint16_t)(profile->depths.items[node.parent] + 1);
+    }
+    uint64_t *at = map_put(&profile->children, (uint64_t)node.parent << 32 | node.function);
+    if (!at)
+        return false;
+    if (!*at) {
+        if (!ARRAY_PUSH(&profile->nodes, node) || !ARRAY_PUSH(&profile->depths, depth))
+            return false;
+        *at = profile->nodes.count;
+    }
+    merging->nodes[local] = (uint32_t)*at - 1;
+    return true;
+}
+
+static bool merge_charge(const struct merging *merging, const struct sheet_figure *charge)
+{
+    struct metric *metric = &merging->profile->metrics.items[merging->metrics[charge->metric]];
+    const uint32_t node = merging->nodes[charge->subject];
+    uint64_t *at = map_put(&metric->node_at, node);
+    if (!at || (!*at && !ARRAY_PUSH(&metric->nodes, (struct node_cost){.node = node})))
+        return false;
+    if (!*at)
+        *at = metric->nodes.count;
+    metric->nodes.items[*at - 1].calls += charge->calls;
+    metric->nodes.items[*at - 1].exclusive += charge->exclusive;
+    return true;
+}
+
+static bool outdoes(const struct profile *profile, double value, uint32_t worker, double best,
+                    uint32_t best_worker)
+{
+    const struct profile_worker *workers = profile->workers.items;
+    return value > best ||
+           (value == best && worker_compare(workers[worker].id, workers[best_worker].id) < 0);
+}
+
+void function_cost_close_rank(const struct profile *profile, struct function_cost *cost)
+{
+    if (outdoes(profile, cost->open_sum, cost->open_worker, cost->peak, cost->peak_worker)) {
+        cost->peak = cost->open_sum;
+        cost->peak_worker = cost->open_worker;
+    }
+    cost->open_sum = 0;
+}
+
+static bool merge_statement(const struct merging *merging, const struct sheet_figure *statement)
+{
+    const struct profile *profile = merging->profile;
+    const uint32_t worker = merging->worker;
+    struct metric *metric = &profile->metrics.items[merging->metrics[statement->metric]];
+    const struct function_cost fresh = {.function = merging->functions[statement->subject],
+                                        .max_worker = worker,
+                                        .peak_worker = worker,
+                                        .open_worker = worker};
+    uint64_t *at = map_put(&metric->function_at, fresh.function);
+    if (!at || (!*at && !ARRAY_PUSH(&metric->functions, fresh)))
+        return false;
+    if (!*at)
+        *at = metric->functions.count;
+
+    struct function_cost *cost = &metric->functions.items[*at - 1];
+    const double value = statement->exclusive;
+    cost->calls += statement->calls;
+    cost->exclusive += value;
+    cost->inclusive += statement->inclusive;
+    if (profile->workers.items[worker].idle) {
+        cost->idle_calls += statement->calls;
+        cost->idle_exclusive += value;
+        cost->idle_inclusive += statement->inclusive;
+    }
+    if (outdoes(profile, value, worker, cost->spread.max, cost->max_worker))
+        cost->max_worker = worker;
+    tally_join(&cost->spread, (struct tally){1, value, value, value, 0});
+    if (profile->workers.items[cost->open_worker].id.rank != merging->sheet->id.rank) {
+        function_cost_close_rank(profile, cost);
+        cost->open_worker = worker;
+    }
+    cost->open_sum += value;
+    return true;
+}
+
+static bool merge_line(const struct merging *merging, const struct sheet_line *line)
+{
+    struct profile *profile = merging->profile;
+    struct metric *metric = &profile->metrics.items[merging->metrics[line->metric]];
+    const uint32_t file =
+        strtab_add(&profile->files, strtab_get(&merging->sheet->texts, line->file));
+    uint64_t *at =
+        file == STRTAB_NONE ? NULL : map_put(&metric->line_at, (uint64_t)file << 32 | line->line);
+    if (!at || (!*at && !ARRAY_PUSH(&metric->lines, (struct line_cost){file, line->line, 0})))
+        return false;
+    if (!*at)
+        *at = metric->lines.count;
+    metric->lines.items[*at - 1].value += line->value;
+    return true;
+}
+
+static bool merge_counter(struct profile *profile, const struct sheet *sheet, uint32_t local)
+{
+    const uint32_t id =
+        strtab_add(&profile->counter_names, strtab_get(&sheet->counter_names, local));
+    if (id == STRTAB_NONE ||
+        (id == profile->counters.count && !ARRAY_PUSH(&profile->counters, (struct tally){0})))
+        return false;
+    tally_join(&profile->counters.items[id], sheet->counters.items[local]);
+    return true;
+}
+
+static bool merge_sheet(const struct merging *merging)
+{
+    const struct sheet *sheet = merging->sheet;
+    bool ok = merge_worker(merging->profile, sheet);
+    for (uint32_t i = 0; ok && i < sheet->units.count; i++)
+        ok = merge_metric(merging, i);
+    for (size_t i = 0; ok && i < sheet->functions.specs.count; i++)
+        ok = merge_function(merging, i);
+    for (size_t i = 0; ok && i < sheet->nodes.count; i++)
+        ok = merge_node(merging, i);
+    for (size_t i = 0; ok && i < sheet->charges.count; i++)
+        ok = merge_charge(merging, &sheet->charges.items[i]);
+    for (size_t i = 0; ok && i < sheet->statements.count; i++)
+        ok = merge_statement(merging, &sheet->statements.items[i]);
+    for (size_t i = 0; ok && i < sheet->lines.count; i++)
+        ok = merge_line(merging, &sheet->lines.items[i]);
+    for (uint32_t i = 0; ok && i < sheet->counters.count; i++)
+        ok = merge_counter(merging->profile, sheet, i);
+    return ok;
+}
+
+int profile_add(struct profile *profile, struct sheet *sheet, struct error *err)
+{
+    const int result = sheet_finish(sheet, err);
+    if (result < 0)
+        return result;
+    problems_join(&profile->problems, &sheet->problems);
+    if (sheet->absent)
+        return 0;
+    const size_t metrics = sheet->units.count, functions = sheet->functions.specs.count;
+    uint32_t *ids = array_new(metrics + functions + sheet->nodes.count, sizeof *ids);
+    const bool ok =
+        ids && merge_sheet(&(struct merging){profile, sheet, (uint32_t)profile->workers.count, ids,
+                                             ids + metrics, ids + metrics + functions});
+    free(ids);
+    return ok ? 0 : FAIL_MEMORY(err);
+}
+
+enum {
+    LARGEST_BATCH = 256
+};
+
+struct batch_of_sheets {
+    struct sheet sheets[LARGEST_BATCH];
+    size_t first, count;
+};
+
+/* While one batch is read, the one before it is merged. */
+struct reading {
+    struct profile *profile;
+    sheet_reader *read;
+    const void *arg;
+    struct batch_of_sheets batches[2], *filling, *full;
+    size_t largest_sheet;
+};
+
+static int merge_batch(struct reading *reading, struct error *err)
+{
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < reading->full->count; i++) {
+        struct sheet *sheet = &reading->full->sheets[i];
+        reading->largest_sheet = MAX(reading->largest_sheet, sheet_cost(sheet));
+        result = profile_add(reading->profile, sheet, err);
+        sheet_release(sheet);
+    }
+    return result;
+}
+
+static int read_step(void *arg, size_t index, struct error *err)
+{
+    struct reading *reading = arg;
+    if (index == 0)
+        return merge_batch(reading, err);
+    struct sheet *sheet = &reading->filling->sheets[index - 1];
+    const int result = reading->read(reading->arg, reading->filling->first + index - 1, sheet, err);
+    return result < 0 ? result : sheet_finish(sheet, err);
+}
+
+int profile_read(struct profile *profile, struct env *env, size_t count, sheet_reader *read,
+                 const void *arg, struct error *err)
+{
+    struct reading *reading = calloc(1, sizeof *reading);
+    if (!reading)
+        return FAIL_MEMORY(err);
+    reading->profile = profile;
+    reading->read = read;
+    reading->arg = arg;
+
+    /* Both batches together stay under an eighth of the budget, going by the sheets so far. */
+    const size_t room = (size_t)(env->options->memory / 16);
+    int result = 0;
+    for (size_t round = 0, next = 0; result == 0; round++) {
+        reading->filling = &reading->batches[round % 2];
+        reading->full = &reading->batches[1 - round % 2];
+        const size_t fitting = reading->largest_sheet ? room / reading->largest_sheet : 0;
+        const size_t wanted = MAX(fitting, pool_threads(env->cpus));
+        reading->filling->first = next;
+        reading->filling->count = MIN(MIN(wanted, LARGEST_BATCH), count - next);
+        next += reading->filling->count;
+        result = pool_for(env->cpus, 1 + reading->filling->count, read_step, reading, err);
+        if (!reading->filling->count)
+            break;
+    }
+    for (size_t i = 0; result < 0 && i < LARGEST_BATCH; i++) {
+        sheet_release(&reading->batches[0].sheets[i]);
+        sheet_release(&reading->batches[1].sheets[i]);
+    }
+    free(reading);
+    return result;
+}

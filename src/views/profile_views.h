@@ -1,0 +1,21 @@
+/* The files of profile/, apart from the flame graph. Each appends a whole file to `out`. */
+#ifndef RANKFS_VIEWS_PROFILE_VIEWS_H
+#define RANKFS_VIEWS_PROFILE_VIEWS_H
+
+#include "model/profile.h"
+
+typedef int profile_view(const struct profile *profile, struct buf *out, struct error *err);
+typedef int metric_view(const struct profile *profile, const struct metric *metric, struct buf *out,
+                        struct error *err);
+
+profile_view profile_functions_table, profile_metrics_table, profile_counters_table;
+
+metric_view metric_summary;
+metric_view metric_functions_table, metric_workers_table, metric_lines_table;
+metric_view metric_tree_text, metric_folded_stacks;
+metric_view metric_pprof;
+
+/* The cells `module`, `file` and `line`. */
+void function_place_cells(struct buf *out, const struct function_spec *function);
+
+#endif
