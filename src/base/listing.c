@@ -58,8 +58,18 @@ int listing_read(struct listing *listing, const struct root *root, const char *r
     listing->changed = timespec_ns(st.st_ctim);
     const int result = read_names(listing, dir, root, real, err);
     closedir(dir);
-    array_sort(listing->items, listing->count, sizeof *listing->items, compare_names);
+    listing_sort(listing);
     return result;
+}
+
+void listing_sort(struct listing *listing)
+{
+    array_sort(listing->items, listing->count, sizeof *listing->items, compare_names);
+    size_t kept = 0;
+    for (size_t i = 0; i < listing->count; i++)
+        if (kept == 0 || compare_names(&listing->items[kept - 1], &listing->items[i]) != 0)
+            listing->items[kept++] = listing->items[i];
+    listing->count = kept;
 }
 
 size_t listing_seek(const struct listing *listing, const char *name)

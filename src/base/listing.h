@@ -24,6 +24,9 @@ struct listing {
 int listing_read(struct listing *listing, const struct root *root, const char *real,
                  struct error *err);
 
+/* For a listing made by hand: puts it in order, and keeps each name once. */
+void listing_sort(struct listing *listing);
+
 /* The index of the first name that is not before `name`: where names with that prefix start. */
 size_t listing_seek(const struct listing *listing, const char *name);
 const struct listed *listing_find(const struct listing *listing, const char *name);

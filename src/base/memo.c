@@ -192,6 +192,14 @@ void memo_forget(struct memo *memo, const struct memo_type *type, uint64_t key)
         destroy(entry);
 }
 
+void memo_forget_value(const void *value)
+{
+    struct entry *entry = entry_of(value);
+    pthread_mutex_lock(&entry->memo->lock);
+    unlist(entry->memo, entry);
+    pthread_mutex_unlock(&entry->memo->lock);
+}
+
 const void *memo_hold(const void *value)
 {
     if (value) {

@@ -42,6 +42,9 @@ bool memo_has(struct memo *memo, const struct memo_type *type, uint64_t key);
 /* Later calls build the value anew. Those who have it pinned keep the old one. */
 void memo_forget(struct memo *memo, const struct memo_type *type, uint64_t key);
 
+/* The same for one pinned value: a newer one under its key stays. */
+void memo_forget_value(const void *value);
+
 /* One more pin on a pinned value, and one fewer. Both accept NULL. */
 const void *memo_hold(const void *value);
 void memo_put(const void *value);

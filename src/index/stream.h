@@ -55,6 +55,10 @@ size_t stream_seek(const struct stream *stream, int64_t key);
 
 uint64_t span_hash(const struct span *previous, const void *bytes, size_t size);
 
+void spans_pack(const struct stream *stream, struct buf *out);
+/* Fails `in` unless the spans are in order and lie within `size` bytes. */
+void spans_unpack(struct stream *stream, struct unpacker *in, uint64_t size);
+
 /* Bytes behind a span that may be read, though they mean nothing. */
 enum {
     SPAN_SLACK = 64

@@ -29,12 +29,15 @@ struct follower {
     struct content *(*open)(const struct scope *scope, struct batch *batch, struct error *err);
 };
 
-struct follow *follow_new(struct env *env, const struct follower *follower);
+struct follow *follow_new(const struct follower *follower);
 void follow_free(struct follow *follow);
 
 /* Appends a batch, unless this version of the run was the last one seen. Gives the new size. */
 int follow_advance(struct follow *follow, const struct scope *scope, uint64_t *size,
                    struct error *err);
+
+/* Gives the size so far without waiting, and says whether this version has been seen. */
+bool follow_peek(struct follow *follow, const struct scope *scope, uint64_t *size);
 
 /* Up to `size` bytes at `offset`, and how many there were. */
 ssize_t follow_read(struct follow *follow, void *bytes, size_t size, uint64_t offset,

@@ -18,6 +18,7 @@ struct items {
     int64_t least, most; /* the keys that are wanted, both included */
     /* Scratch space for whoever renders: */
     struct events decoded, nested;
+    struct buf spare;
 };
 
 static inline bool items_want(const struct items *items, int64_t key)
@@ -36,6 +37,9 @@ static inline void items_commit(struct items *items, int64_t key, const char *en
     items->items[items->count++] =
         (struct item){key, (uint32_t)offset, (uint32_t)(items->text.size - offset)};
 }
+
+/* Orders the items by key; equal keys keep their order. The text stays where it is. */
+int items_sort(struct items *items, struct error *err);
 
 /* Appends the items' text to `out` in the order of their keys; equal keys keep their order. */
 int items_merge(struct items *items, struct buf *out, struct error *err);

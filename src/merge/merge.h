@@ -17,6 +17,7 @@ struct lane {
     const struct stream *stream; /* borrowed */
     int64_t shift;               /* added to its keys */
     size_t id;                   /* the view's own */
+    size_t first_span;           /* those before it are left out */
 };
 
 /* One span of one lane. */

@@ -16,6 +16,7 @@ struct trace_worker {
     const char *label;           /* borrowed; what a viewer adds to its name; may be NULL */
     const struct stream *stream; /* borrowed */
     bool unfinished;             /* the format has already reported that it stops short */
+    bool unsettled;              /* its names are being rewritten, so a follower should wait */
 };
 
 /* What decoding carries from span to span. Zero at the start of a stream. */

@@ -41,7 +41,8 @@ struct content *content_from_buf(struct buf *bytes, struct error *err)
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *whole = (struct whole){{&ops, hash_bytes(0, bytes->data, bytes->size)}, *bytes};
+    *whole =
+        (struct whole){{&ops, hash_bytes(0, bytes->data, bytes->size), bytes->capacity}, *bytes};
     *bytes = (struct buf){0};
     return &whole->content;
 }

@@ -18,6 +18,8 @@ struct content_ops {
     /* As many bytes from `offset` on as lie together. Reading in order never needs the size. */
     int (*piece)(struct content *content, uint64_t offset, struct piece *piece, struct error *err);
     void (*close)(struct content *content);
+    /* Optional: the long work that reading needs and the size does not. Called at each open. */
+    int (*prepare)(struct content *content, struct error *err);
 };
 
 /* The first member of each kind of content. */
@@ -28,6 +30,7 @@ struct content {
      * rewritten meanwhile, this differs, and a reader gets an error instead of a mixture.
      */
     uint64_t fingerprint;
+    size_t cost; /* about how much memory it holds */
 };
 
 /* Takes over the buffer's memory, also on failure. */

@@ -29,7 +29,7 @@ void env_stop(struct env *env)
         pool_cancel(env->cpus);
         pool_cancel(env->waiters);
     }
-    /* Tasks run on the cpus only, and may use the waiters. */
+    /* Tasks run on the cpus only, and may use both pools until they end. */
     pool_free(env->cpus);
     pool_free(env->waiters);
     env->cpus = env->waiters = NULL;

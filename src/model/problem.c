@@ -62,6 +62,13 @@ void problems_join(struct problems *problems, const struct problems *more)
                str_of(more->items[i].message));
 }
 
+void problems_truncate(struct problems *problems, size_t count)
+{
+    while (problems->count > count)
+        free(problems->items[--problems->count].file);
+    problems->streak = count ? count - 1 : 0;
+}
+
 int problems_check(const struct problems *problems, struct error *err)
 {
     return problems->failed ? FAIL_MEMORY(err) : 0;

@@ -176,17 +176,25 @@ int selection_add(struct selection *selection, struct str name, unsigned applica
                 STR_ARG(nearest.typed), nearest.best);
 }
 
-static int64_t place_moment(struct moment moment, int64_t start, int64_t open)
+/* The first tick that is not before the moment. */
+static int64_t place_moment(struct moment moment, int64_t start, int64_t tick, int64_t open)
 {
     if (moment.kind == MOMENT_OPEN)
         return open;
-    return moment.kind == MOMENT_RELATIVE ? add_saturating(start, moment.ns) : moment.ns;
+    const int64_t ticks = moment.ns / tick + (moment.ns % tick > 0);
+    return moment.kind == MOMENT_RELATIVE ? add_saturating(start, ticks) : ticks;
+}
+
+void selection_ticks(const struct selection *selection, int64_t start, int64_t tick, int64_t *from,
+                     int64_t *to)
+{
+    *from = place_moment(selection->from, start, tick, INT64_MIN);
+    *to = MAX(place_moment(selection->to, start, tick, INT64_MAX), *from);
 }
 
 void selection_window(const struct selection *selection, int64_t start, int64_t *from, int64_t *to)
 {
-    *from = place_moment(selection->from, start, INT64_MIN);
-    *to = MAX(place_moment(selection->to, start, INT64_MAX), *from);
+    selection_ticks(selection, start, 1, from, to);
 }
 
 uint64_t selection_hash(const struct selection *selection)

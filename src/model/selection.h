@@ -46,6 +46,10 @@ static inline bool selection_has_rank(const struct selection *selection, uint32_
 /* The window on the clock on which the run starts at `start`. Open ends are INT64_MIN and _MAX. */
 void selection_window(const struct selection *selection, int64_t start, int64_t *from, int64_t *to);
 
+/* The same on a clock that counts in units of `tick` nanoseconds. */
+void selection_ticks(const struct selection *selection, int64_t start, int64_t tick, int64_t *from,
+                     int64_t *to);
+
 /* The same for every order and spelling of the selectors. */
 uint64_t selection_hash(const struct selection *selection);
 

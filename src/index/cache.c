@@ -1,0 +1,334 @@
+#include "index/cache.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/io.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#define MAGIC UINT64_C(0x000a73666b6e6172) /* "rankfs\n"; it also tells the byte order */
+#define ABANDONED_AFTER (3600 * SECOND)    /* a draft this old has lost its writer */
+#define RECOUNT_AFTER (10 * SECOND)        /* other processes add files too */
+#define TOUCH_AFTER (60 * SECOND)
+
+struct trailer {
+    uint64_t magic, format, slot, version, body_size, record_size;
+    uint64_t checksum; /* of the record and the fields above */
+};
+
+struct cache {
+    struct env *env;
+    char path[PATH_MAX];
+    int fd; /* of the directory, or -1 */
+    int trouble;
+    mode_t mode;
+    uint64_t most_bytes;
+    atomic_uint_fast64_t drafts, bytes;
+    atomic_int_fast64_t counted_at;
+    atomic_bool warned;
+};
+
+struct name {
+    char text[32];
+};
+
+static struct name name_of(uint64_t slot)
+{
+    struct name name;
+    snprintf(name.text, sizeof name.text, "%016" PRIx64 ".rankfs", slot);
+    return name;
+}
+
+static bool choose_path(char path[static PATH_MAX], const struct options *options)
+{
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (options->cache)
+        return path_join(path, options->cache, "");
+    if (xdg && xdg[0] == '/')
+        return path_join(path, xdg, "rankfs");
+    return home && home[0] == '/' && path_join(path, home, ".cache/rankfs");
+}
+
+static int open_directory(char *path)
+{
+    const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0 || errno != ENOENT)
+        return fd;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(path, 0700);
+        *slash = '/';
+    }
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return -1;
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+struct cache *cache_open(const struct options *options, struct env *env)
+{
+    struct cache *cache = calloc(1, sizeof *cache);
+    if (!cache)
+        return NULL;
+    cache->env = env;
+    cache->most_bytes = options->cache_max;
+    errno = ENOENT;
+    cache->fd = choose_path(cache->path, options) ? open_directory(cache->path) : -1;
+    cache->trouble = errno;
+    /* A directory that is set up for a group is the way to ask for a shared cache. */
+    struct stat st;
+    const mode_t for_group = S_ISGID | S_IWGRP;
+    const bool shared =
+        cache->fd >= 0 && fstat(cache->fd, &st) == 0 && (st.st_mode & for_group) == for_group;
+    cache->mode = shared ? 0660 : 0600;
+    return cache;
+}
+
+void cache_close(struct cache *cache)
+{
+    if (cache && cache->fd >= 0)
+        close(cache->fd);
+    free(cache);
+}
+
+static void warn(struct cache *cache, int code)
+{
+    struct error why;
+    error_set_errno(&why, cache->fd < 0 ? cache->trouble : code, "cannot write to the cache %s",
+                    cache->path[0] ? cache->path : "(HOME is not set)");
+    if (cache->env && !atomic_exchange(&cache->warned, true))
+        env_log(cache->env, "warning: %s; going on without it (see -o cache=DIR)", why.message);
+}
+
+static uint64_t checksum_of(const struct trailer *trailer, const struct buf *record)
+{
+    return hash_bytes(hash_bytes(0, trailer, offsetof(struct trailer, checksum)), record->data,
+                      record->size);
+}
+
+static bool read_record(int fd, uint64_t slot, uint64_t version, struct buf *record,
+                        uint64_t *body_size)
+{
+    struct stat st;
+    struct trailer trailer;
+    if (fstat(fd, &st) < 0 || !S_ISREG(st.st_mode) || (uint64_t)st.st_size < sizeof trailer)
+        return false;
+    const uint64_t end = (uint64_t)st.st_size - sizeof trailer;
+    if (read_at(fd, &trailer, sizeof trailer, end) != sizeof trailer || trailer.magic != MAGIC ||
+        trailer.format != CACHE_FORMAT || trailer.slot != slot || trailer.version != version ||
+        trailer.record_size > end || trailer.body_size != end - trailer.record_size)
+        return false;
+    char *room = buf_room(record, trailer.record_size);
+    if (!room ||
+        read_at(fd, room, trailer.record_size, trailer.body_size) != (ssize_t)trailer.record_size)
+        return false;
+    record->size = trailer.record_size;
+    *body_size = trailer.body_size;
+    if (clock_ns(CLOCK_REALTIME) - TOUCH_AFTER > timespec_ns(st.st_mtim))
+        futimens(fd, NULL); /* trimming goes by the time of last use */
+    return checksum_of(&trailer, record) == trailer.checksum;
+}
+
+int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
+                    uint64_t *body_size)
+{
+    const int fd =
+        openat(cache->fd, name_of(slot).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0 || read_record(fd, slot, version, record, body_size))
+        return fd;
+    close(fd);
+    buf_release(record);
+    return -1;
+}
+
+bool cache_load(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record)
+{
+    uint64_t body_size;
+    const int fd = cache_load_body(cache, slot, version, record, &body_size);
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+static bool begin_draft(struct cache *cache, struct draft *draft)
+{
+    /* The time keeps apart processes with one pid on different hosts. */
+    const int64_t unique[] = {getpid(), clock_ns(CLOCK_REALTIME), (int64_t)cache->drafts++};
+    snprintf(draft->name, sizeof draft->name, "%016" PRIx64 ".draft",
+             hash_bytes(0, unique, sizeof unique));
+    draft->fd = openat(cache->fd, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (draft->fd < 0) {
+        warn(cache, errno);
+        draft->name[0] = '\0';
+    } else if (cache->mode != 0600) {
+        fchmod(draft->fd, cache->mode);
+    }
+    return draft->fd >= 0;
+}
+
+static int fail_no_room(struct error *err)
+{
+    return FAIL(err, ENOSPC,
+                "this file needs disk space, and neither the cache nor $TMPDIR has it");
+}
+
+int cache_draft(struct cache *cache, struct draft *draft, struct error *err)
+{
+    if (!begin_draft(cache, draft))
+        draft->fd = open_unlinked();
+    return draft->fd < 0 ? fail_no_room(err) : 0;
+}
+
+void cache_discard(struct cache *cache, struct draft *draft)
+{
+    if (draft->name[0])
+        unlinkat(cache->fd, draft->name, 0);
+    draft->name[0] = '\0';
+}
+
+int cache_evacuate(struct cache *cache, struct draft *draft, uint64_t size, struct error *err)
+{
+    if (!draft->name[0])
+        return fail_no_room(err);
+    warn(cache, errno);
+    cache_discard(cache, draft);
+    const int fd = open_unlinked();
+    if (fd < 0)
+        return fail_no_room(err);
+    off_t done = 0;
+    while ((uint64_t)done < size && sendfile(fd, draft->fd, &done, size - (uint64_t)done) > 0)
+        continue;
+    const bool moved = (uint64_t)done == size && dup3(fd, draft->fd, O_CLOEXEC) >= 0;
+    close(fd);
+    return moved ? 0 : fail_no_room(err);
+}
+
+static void keep_within_limit(struct cache *cache, uint64_t added)
+{
+    const int64_t now = clock_ns(CLOCK_MONOTONIC), counted_at = cache->counted_at;
+    if ((cache->bytes += added) <= cache->most_bytes && counted_at &&
+        now - counted_at < RECOUNT_AFTER)
+        return;
+    cache->counted_at = now;
+    struct cache_usage left;
+    struct error ignored;
+    if (cache_trim(cache, cache->most_bytes, &left, &ignored) == 0)
+        cache->bytes = left.bytes;
+}
+
+void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint64_t version,
+                   uint64_t body_size, const struct buf *record)
+{
+    struct trailer trailer = {MAGIC, CACHE_FORMAT, slot, version, body_size, record->size, 0};
+    const uint64_t end = body_size + record->size;
+    if (!draft->name[0] || record->failed || end + sizeof trailer > cache->most_bytes) {
+        cache_discard(cache, draft);
+        return;
+    }
+    /* No fsync: what a crash tears fails its checksum, and is rebuilt. */
+    trailer.checksum = checksum_of(&trailer, record);
+    if (write_at(draft->fd, record->data, record->size, body_size) < 0 ||
+        write_at(draft->fd, &trailer, sizeof trailer, end) < 0 ||
+        renameat(cache->fd, draft->name, cache->fd, name_of(slot).text) < 0) {
+        warn(cache, errno);
+        cache_discard(cache, draft);
+        return;
+    }
+    draft->name[0] = '\0';
+    keep_within_limit(cache, end + sizeof trailer);
+}
+
+void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const struct buf *record)
+{
+    struct draft draft;
+    if (!begin_draft(cache, &draft))
+        return;
+    cache_publish(cache, &draft, slot, version, 0, record);
+    close(draft.fd);
+}
+
+void cache_remove(struct cache *cache, uint64_t slot)
+{
+    unlinkat(cache->fd, name_of(slot).text, 0);
+}
+
+int cache_open_log(struct cache *cache, uint64_t slot)
+{
+    return openat(cache->fd, name_of(slot).text,
+                  O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+}
+
+struct kept {
+    struct name name;
+    int64_t used_at;
+    uint64_t size;
+};
+
+struct inventory {
+    struct kept *items;
+    size_t count, capacity;
+};
+
+static int compare_use(const void *a, const void *b)
+{
+    return COMPARE(((const struct kept *)a)->used_at, ((const struct kept *)b)->used_at);
+}
+
+/* The directory may hold the user's own files too, so only names of our making count. */
+static bool is_ours(const char *name, const char *suffix)
+{
+    return strspn(name, "0123456789abcdef") == 16 && strcmp(name + 16, suffix) == 0;
+}
+
+static int take_inventory(struct cache *cache, bool tidy, struct inventory *inventory,
+                          struct error *err)
+{
+    const int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+    if (!dir) {
+        error_set_errno(err, cache->fd < 0 ? cache->trouble : errno, "%s", cache->path);
+        if (fd >= 0)
+            close(fd);
+        return error_code(err);
+    }
+    int result = 0;
+    for (const struct dirent *entry; result == 0 && (entry = readdir(dir));) {
+        const bool draft = is_ours(entry->d_name, ".draft");
+        struct stat st;
+        if (!(draft || is_ours(entry->d_name, ".rankfs")) ||
+            fstatat(fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        struct kept kept = {.used_at = timespec_ns(st.st_mtim), .size = (uint64_t)st.st_size};
+        memcpy(kept.name.text, entry->d_name, strlen(entry->d_name) + 1);
+        if (tidy && draft && kept.used_at < clock_ns(CLOCK_REALTIME) - ABANDONED_AFTER)
+            unlinkat(fd, entry->d_name, 0);
+        else if (!ARRAY_PUSH(inventory, kept))
+            result = FAIL_MEMORY(err);
+    }
+    closedir(dir);
+    return result;
+}
+
+int cache_trim(struct cache *cache, uint64_t most_bytes, struct cache_usage *left,
+               struct error *err)
+{
+    struct inventory inventory = {0};
+    const int result = take_inventory(cache, most_bytes != UINT64_MAX, &inventory, err);
+    *left = (struct cache_usage){cache->path, inventory.count, 0, cache->most_bytes};
+    for (size_t i = 0; i < inventory.count; i++)
+        left->bytes += inventory.items[i].size;
+    array_sort(inventory.items, inventory.count, sizeof *inventory.items, compare_use);
+    for (size_t i = 0; result == 0 && i < inventory.count && left->bytes > most_bytes; i++) {
+        if (unlinkat(cache->fd, inventory.items[i].name.text, 0) == 0 || errno == ENOENT) {
+            left->bytes -= inventory.items[i].size;
+            left->files--;
+        }
+    }
+    free(inventory.items);
+    return result;
+}

@@ -1,0 +1,234 @@
+#include "index/index.h"
+
+#include "base/hash.h"
+#include "index/pack.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LEAST_SPAN = 8 * 1024,
+    MOST_SPAN = 1024 * 1024,
+    READ_SIZE = 256 * 1024,
+    SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */
+};
+
+static const struct scan fresh_scan = {.key = INT64_MIN, .earliest = INT64_MAX};
+
+struct indexing {
+    struct env *env;
+    const struct scanner *scanner;
+    const struct run_input *const *inputs;
+    struct stream *streams;
+    struct scan *resumes; /* each stream's summary as it was before its last span */
+    struct pack kept;
+    ARRAY(size_t) due; /* the streams that the pack does not cover */
+};
+
+size_t span_wanted(const struct options *options, uint64_t offset)
+{
+    if (options->span_size)
+        return options->span_size;
+    return MIN(MAX((size_t)(8 * sqrt((double)offset)), LEAST_SPAN), MOST_SPAN);
+}
+
+/* The same wherever RESULTS begins, so that mounts of a folder and of its parent share a pack. */
+static uint64_t signature_of(const struct input *input)
+{
+    struct input nameless = *input;
+    nameless.path = "";
+    return input_hash(0, &nameless);
+}
+
+static void forget(struct stream *stream)
+{
+    free(stream->spans);
+    stream->spans = NULL;
+    stream->span_count = 0;
+    stream->scan = fresh_scan;
+}
+
+/* Takes what the pack has of an input that is unchanged or longer. True if nothing is left to do.
+ */
+static bool recall(struct indexing *indexing, size_t i)
+{
+    struct stream *stream = &indexing->streams[i];
+    struct unpacker in = pack_find(&indexing->kept, hash_text(0, indexing->inputs[i]->name));
+    if (in.failed)
+        return false;
+    const bool unchanged = unpack_u64(&in) == signature_of(stream->input);
+    const uint64_t size = unpack_u64(&in);
+    unpack(&in, &indexing->resumes[i], sizeof *indexing->resumes);
+    spans_unpack(stream, &in, stream->input->size);
+    if (in.failed || (!unchanged && size >= stream->input->size))
+        forget(stream);
+    return unchanged && !in.failed;
+}
+
+static int span_still_matches(struct env *env, const struct stream *stream, size_t i,
+                              struct buf *scratch, struct error *err)
+{
+    const struct span *span = &stream->spans[i];
+    char *bytes = buf_room(scratch, span->length);
+    if (!bytes)
+        return FAIL_MEMORY(err);
+    if (input_read(&env->files, stream->input, bytes, span->length, span->offset, err) < 0)
+        return error_code(err);
+    return span_hash(i ? span - 1 : NULL, bytes, span->length) == span->hash;
+}
+
+/* A longer file counts as appended to if its first and last spans are as they were. */
+static int rewind_to_resume(struct indexing *indexing, size_t i, struct buf *scratch,
+                            struct error *err)
+{
+    struct stream *stream = &indexing->streams[i];
+    int matches = stream->span_count > 1;
+    if (matches > 0)
+        matches = span_still_matches(indexing->env, stream, 0, scratch, err);
+    if (matches > 0)
+        matches = span_still_matches(indexing->env, stream, stream->span_count - 1, scratch, err);
+    if (matches > 0) {
+        /* The last span was cut short by the file's end; a fresh index would not have it. */
+        stream->span_count--;
+        stream->scan = indexing->resumes[i];
+    } else {
+        forget(stream);
+    }
+    return MIN(matches, 0);
+}
+
+/* Makes the window at least `least` bytes long, or reach the input's end. */
+static int widen(struct env *env, struct scan_window *window, size_t least, struct buf *memory,
+                 struct error *err)
+{
+    if (window->last || window->bytes.size >= least)
+        return 0;
+    const struct input *input = &window->input->file;
+    const uint64_t from = window->offset + window->bytes.size;
+    const size_t more = (size_t)MIN(input->size - from, MAX(least, READ_SIZE));
+    if (window->bytes.size)
+        memmove(memory->data, window->bytes.data, window->bytes.size);
+    memory->size = window->bytes.size;
+    char *room = buf_room(memory, more + SPAN_SLACK);
+    if (!room)
+        return FAIL_MEMORY(err);
+    if (input_read(&env->files, input, room, more, from, err) < 0)
+        return error_code(err);
+    memset(room + more, 0, SPAN_SLACK);
+    window->bytes = (struct str){memory->data, memory->size + more};
+    window->last = from + more == input->size;
+    return pool_check(env->cpus, err);
+}
+
+static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, uint64_t *counted,
+                     struct error *err)
+{
+    struct stream *stream = &indexing->streams[i];
+    struct scan_window window = {indexing->inputs[i], STR(""), stream_length(stream)};
+    ARRAY(struct span) spans = {stream->spans, stream->span_count, stream->span_count};
+    int result = 0;
+    for (size_t least = 0; result == 0 && window.offset < stream->input->size;) {
+        window.wanted = span_wanted(indexing->env->options, window.offset);
+        least = MAX(least, window.wanted + window.wanted / 4 + 64);
+        result = widen(indexing->env, &window, least, memory, err);
+        if (result == 0 && !ARRAY_RESERVE(&spans, 1))
+            result = FAIL_MEMORY(err);
+        if (result < 0)
+            break;
+        struct scan scan = stream->scan;
+        struct span span = {.offset = window.offset};
+        indexing->scanner->scan(indexing->scanner->arg, &window, &scan, &span);
+        if (span.length == 0 && (window.last || least > LONGEST_RECORD))
+            break;
+        least = span.length ? 0 : MIN(window.bytes.size * 2, LONGEST_RECORD + 2 * MOST_SPAN);
+        if (span.length == 0)
+            continue;
+        span.hash = span_hash(spans.count ? &spans.items[spans.count - 1] : NULL, window.bytes.data,
+                              span.length);
+        spans.items[spans.count++] = span;
+        indexing->resumes[i] = stream->scan;
+        stream->scan = scan;
+        window.bytes = str_from(window.bytes, span.length);
+        window.offset += span.length;
+        indexing->env->work_done += span.length;
+        *counted += span.length;
+    }
+    stream->spans = spans.items;
+    stream->span_count = spans.count;
+    return result;
+}
+
+static int index_one(void *arg, size_t step, struct error *err)
+{
+    struct indexing *indexing = arg;
+    const size_t i = indexing->due.items[step];
+    struct stream *stream = &indexing->streams[i];
+    struct buf memory = {0};
+    uint64_t counted = 0;
+    int result = rewind_to_resume(indexing, i, &memory, err);
+    if (result == 0)
+        result = scan_rest(indexing, i, &memory, &counted, err);
+    buf_release(&memory);
+    indexing->env->work_done += stream->input->size - counted;
+    if (result == 0 || !input_is_unreadable(err))
+        return result;
+    forget(stream);
+    stream->error = err->code;
+    return 0;
+}
+
+static void keep(const struct indexing *indexing, size_t count, uint64_t slot, uint64_t version)
+{
+    struct buf record = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct stream *stream = &indexing->streams[i];
+        if (stream->error)
+            continue;
+        const size_t begun = pack_begin_entry(&record, hash_text(0, indexing->inputs[i]->name));
+        pack_u64(&record, signature_of(stream->input));
+        pack_u64(&record, stream->input->size);
+        buf_add(&record, &indexing->resumes[i], sizeof *indexing->resumes);
+        spans_pack(stream, &record);
+        pack_end_entry(&record, begun);
+    }
+    cache_store(indexing->env->cache, slot, version, &record);
+    buf_release(&record);
+}
+
+int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
+                const struct run_input *const *inputs, size_t count, struct error *err)
+{
+    struct env *env = scope->env;
+    const uint64_t slot = run_slot(scope->run, scanner->name);
+    const uint64_t version = hash_u64(scanner->settings, env->options->span_size);
+    struct indexing indexing = {.env = env, .scanner = scanner, .inputs = inputs};
+    indexing.streams = streams->items = array_new(count, sizeof *streams->items);
+    indexing.resumes = array_new(count, sizeof *indexing.resumes);
+    int result = 0;
+    if (!indexing.streams || !indexing.resumes || !ARRAY_RESERVE(&indexing.due, count))
+        result = FAIL_MEMORY(err);
+
+    uint64_t bytes_due = 0;
+    pack_load(&indexing.kept, env->cache, slot, version);
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        const struct input *input = &inputs[i]->file;
+        streams->items[streams->count++] = (struct stream){
+            .input = input, .spool = -1, .slot = slot, .scan = fresh_scan, .error = input->error};
+        if (input->size && !recall(&indexing, i)) {
+            indexing.due.items[indexing.due.count++] = i;
+            bytes_due += input->size;
+        }
+    }
+    pack_release(&indexing.kept);
+
+    if (result == 0 && indexing.due.count) {
+        env->work_planned += bytes_due;
+        result = pool_for(bytes_due / indexing.due.count < SMALL_INPUT ? env->waiters : env->cpus,
+                          indexing.due.count, index_one, &indexing, err);
+        if (result == 0)
+            keep(&indexing, count, slot, version);
+    }
+    free(indexing.due.items);
+    free(indexing.resumes);
+    return result;
+}

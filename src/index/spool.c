@@ -1,0 +1,249 @@
+#include "index/spool.h"
+
+#include "base/hash.h"
+#include "base/io.h"
+#include "index/cache.h"
+#include "index/index.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A spool up to this size is verified when it is loaded. In a larger one, reads find any damage. */
+#define VERIFIED_AT_ONCE ((uint64_t)4 << 20)
+
+struct spool_writer {
+    struct spool *spool;
+    uint64_t place, written;
+    ARRAY(struct span) spans;
+    struct scan scan;
+    struct span open; /* the one that `pending` will become */
+    struct buf pending;
+    size_t wanted;
+};
+
+struct spool {
+    struct env *env;
+    uint64_t slot;
+    atomic_size_t buffered; /* by all writers together */
+    pthread_mutex_t lock;   /* guards all below */
+    struct draft draft;
+    uint64_t size;
+    ARRAY(struct spool_writer *) writers;
+};
+
+static uint64_t full_version(const struct env *env, uint64_t version)
+{
+    return hash_u64(version, env->options->span_size);
+}
+
+static bool verify(const struct streams *streams, uint64_t size)
+{
+    char *body = malloc(size + 1);
+    bool intact = body && read_at(streams->spool, body, size, 0) == (ssize_t)size;
+    for (size_t i = 0; intact && i < streams->count; i++) {
+        const struct span *spans = streams->items[i].spans;
+        for (size_t j = 0; intact && j < streams->items[i].span_count; j++)
+            intact = spans[j].hash ==
+                     span_hash(j ? &spans[j - 1] : NULL, body + spans[j].offset, spans[j].length);
+    }
+    free(body);
+    return intact;
+}
+
+bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_t version,
+                struct buf *notes)
+{
+    struct buf record = {0};
+    uint64_t size;
+    streams->spool = cache_load_body(env->cache, slot, full_version(env, version), &record, &size);
+    if (streams->spool < 0)
+        return false;
+    streams->spooled = true;
+    struct unpacker in = {.rest = buf_str(&record)};
+    buf_str_add(notes, unpack_bytes(&in));
+    const size_t count = unpack_count(&in, sizeof(struct scan));
+    streams->items = array_new(count, sizeof *streams->items);
+    while (streams->items && streams->count < count && !in.failed) {
+        struct stream *stream = &streams->items[streams->count++];
+        *stream = (struct stream){.spool = streams->spool, .slot = slot};
+        spans_unpack(stream, &in, size);
+    }
+    buf_release(&record);
+    if (streams->items && !in.failed && !notes->failed &&
+        (size > VERIFIED_AT_ONCE || verify(streams, size)))
+        return true;
+    streams_release(streams);
+    buf_release(notes);
+    return false;
+}
+
+struct spool *spool_new(struct env *env, uint64_t slot, struct error *err)
+{
+    struct spool *spool = calloc(1, sizeof *spool);
+    if ((spool ? cache_draft(env->cache, &spool->draft, err) : FAIL_MEMORY(err)) < 0) {
+        free(spool);
+        return NULL;
+    }
+    spool->env = env;
+    spool->slot = slot;
+    pthread_mutex_init(&spool->lock, NULL);
+    return spool;
+}
+
+void spool_free(struct spool *spool)
+{
+    if (!spool)
+        return;
+    for (size_t i = 0; i < spool->writers.count; i++) {
+        free(spool->writers.items[i]->spans.items);
+        buf_release(&spool->writers.items[i]->pending);
+        free(spool->writers.items[i]);
+    }
+    free(spool->writers.items);
+    cache_discard(spool->env->cache, &spool->draft);
+    if (spool->draft.fd >= 0)
+        close(spool->draft.fd);
+    pthread_mutex_destroy(&spool->lock);
+    free(spool);
+}
+
+struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct error *err)
+{
+    struct spool_writer *writer = malloc(sizeof *writer);
+    pthread_mutex_lock(&spool->lock);
+    const bool added = writer && ARRAY_PUSH(&spool->writers, writer);
+    pthread_mutex_unlock(&spool->lock);
+    if (!added) {
+        free(writer);
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    *writer = (struct spool_writer){.spool = spool,
+                                    .place = place,
+                                    .scan = {.key = INT64_MIN, .earliest = INT64_MAX},
+                                    .wanted = span_wanted(spool->env->options, 0)};
+    return writer;
+}
+
+struct scan *spool_scan(struct spool_writer *writer)
+{
+    return &writer->scan;
+}
+
+static int write_span(struct spool_writer *writer, struct span span, struct str bytes,
+                      struct error *err)
+{
+    if (bytes.size > UINT32_MAX)
+        return FAIL(err, EFBIG, "a record is larger than 4 GiB");
+    if (!ARRAY_RESERVE(&writer->spans, 1))
+        return FAIL_MEMORY(err);
+    struct span *next = &writer->spans.items[writer->spans.count];
+    span.length = (uint32_t)bytes.size;
+    span.hash = span_hash(writer->spans.count ? next - 1 : NULL, bytes.data, bytes.size);
+
+    struct spool *spool = writer->spool;
+    int result = pool_check(spool->env->cpus, err);
+    pthread_mutex_lock(&spool->lock);
+    span.offset = spool->size;
+    while (result == 0 && write_at(spool->draft.fd, bytes.data, bytes.size, span.offset) < 0)
+        result = cache_evacuate(spool->env->cache, &spool->draft, spool->size, err);
+    spool->size += result == 0 ? bytes.size : 0;
+    pthread_mutex_unlock(&spool->lock);
+    if (result < 0)
+        return result;
+    *next = span;
+    writer->spans.count++;
+    writer->written += bytes.size;
+    return 0;
+}
+
+static int write_pending(struct spool_writer *writer, struct error *err)
+{
+    if (writer->pending.size == 0)
+        return buf_check(&writer->pending, err);
+    writer->open.last_key = writer->scan.key;
+    const int result = write_span(writer, writer->open, buf_str(&writer->pending), err);
+    writer->pending.size = 0;
+    writer->wanted = span_wanted(writer->spool->env->options, writer->written);
+    return result;
+}
+
+int spool_flush(struct spool_writer *writer, struct error *err)
+{
+    const int result = write_pending(writer, err);
+    writer->spool->buffered -= writer->pending.capacity;
+    buf_release(&writer->pending);
+    return result;
+}
+
+int spool_add(struct spool_writer *writer, int64_t time, struct str record, struct error *err)
+{
+    writer->scan.key = MAX(writer->scan.key, time);
+    writer->scan.earliest = MIN(writer->scan.earliest, time);
+    if (writer->pending.size == 0)
+        writer->open = (struct span){.first_key = writer->scan.key};
+    const size_t capacity = writer->pending.capacity;
+    buf_str_add(&writer->pending, record);
+    writer->open.count++;
+    if (writer->pending.capacity != capacity || writer->pending.failed) {
+        /* With very many streams open at once, spans get shorter rather than memory larger. */
+        struct spool *spool = writer->spool;
+        if (writer->pending.failed)
+            return FAIL_MEMORY(err);
+        if ((spool->buffered += writer->pending.capacity - capacity) >
+                spool->env->options->memory / 4 &&
+            writer->pending.size >= 1024)
+            return spool_flush(writer, err);
+    }
+    return writer->pending.size >= writer->wanted ? write_pending(writer, err) : 0;
+}
+
+int spool_add_span(struct spool_writer *writer, struct span span, struct str bytes,
+                   struct error *err)
+{
+    if (write_pending(writer, err) < 0)
+        return error_code(err);
+    writer->scan.key = MAX(writer->scan.key, span.last_key);
+    writer->scan.earliest = MIN(writer->scan.earliest, span.first_key);
+    return write_span(writer, span, bytes, err);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return COMPARE((*(struct spool_writer *const *)a)->place,
+                   (*(struct spool_writer *const *)b)->place);
+}
+
+int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
+                 struct streams *streams, struct error *err)
+{
+    array_sort(spool->writers.items, spool->writers.count, sizeof *spool->writers.items,
+               compare_places);
+    streams->items = array_new(spool->writers.count, sizeof *streams->items);
+    if (!streams->items || notes->failed)
+        return FAIL_MEMORY(err);
+    struct buf record = {0};
+    pack_bytes(&record, notes->data, notes->size);
+    pack_u64(&record, spool->writers.count);
+    for (size_t i = 0; i < spool->writers.count; i++) {
+        struct spool_writer *writer = spool->writers.items[i];
+        if (spool_flush(writer, err) < 0) {
+            buf_release(&record);
+            return error_code(err);
+        }
+        streams->items[streams->count++] = (struct stream){.spool = spool->draft.fd,
+                                                           .slot = spool->slot,
+                                                           .spans = writer->spans.items,
+                                                           .span_count = writer->spans.count,
+                                                           .scan = writer->scan};
+        writer->spans.items = NULL;
+        spans_pack(&streams->items[i], &record);
+    }
+    cache_publish(spool->env->cache, &spool->draft, spool->slot, full_version(spool->env, version),
+                  spool->size, &record);
+    buf_release(&record);
+    streams->spool = spool->draft.fd;
+    streams->spooled = true;
+    spool->draft.fd = -1;
+    return 0;
+}

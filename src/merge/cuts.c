@@ -1,0 +1,165 @@
+#include "merge/cuts.h"
+
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    LEAST_BLOCK = 1024 * 1024,
+    /* A block's edges fall inside spans, which both neighbours read. This bounds that waste. */
+    SPANS_PER_LANE = 6,
+    MOST_AHEAD = 8
+};
+
+size_t blocks_ahead(const struct options *options)
+{
+    return MIN(options->threads, MOST_AHEAD);
+}
+
+static bool ties_before(size_t lane, size_t span, struct cut cut)
+{
+    return lane != cut.lane ? lane < cut.lane : span < cut.span;
+}
+
+static size_t first_from_cut(const struct merge_plan *plan, size_t lane, struct cut cut,
+                             bool by_last_key)
+{
+    const struct lane *own = &plan->lanes[lane];
+    size_t low = MIN(own->first_span, own->stream->span_count);
+    for (size_t high = own->stream->span_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const struct span *span = &own->stream->spans[middle];
+        const int64_t key =
+            add_saturating(by_last_key ? span->last_key : span->first_key, own->shift);
+        if (key != cut.key ? key < cut.key : ties_before(lane, middle, cut))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut)
+{
+    return first_from_cut(plan, lane, cut, true);
+}
+
+size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut)
+{
+    return first_from_cut(plan, lane, cut, false);
+}
+
+/*
+ * One mark for each span, somewhere within its keys. Each lane has its own fraction, so that the
+ * marks follow the records' density even where thousands of spans cover the same moment.
+ */
+static int mark_spans(const struct merge_plan *plan, struct items *marks, double *one_span_each,
+                      struct error *err)
+{
+    const struct cut from = {.key = plan->from}, to = {.key = plan->to};
+    for (size_t lane = 0; lane < plan->lane_count; lane++) {
+        const struct lane *own = &plan->lanes[lane];
+        const size_t first = cut_first_span(plan, lane, from), end = cut_end_span(plan, lane, to);
+        if (first >= end)
+            continue;
+        if (!ARRAY_RESERVE(marks, end - first))
+            return FAIL_MEMORY(err);
+        const uint64_t fraction = (uint8_t)(lane * 159); /* of 256; the golden ratio spreads them */
+        double bytes = 0;
+        for (size_t i = first; i < end; i++) {
+            const struct span *span = &own->stream->spans[i];
+            const uint64_t width = (uint64_t)span->last_key - (uint64_t)span->first_key;
+            const uint64_t inside = width / 256 * fraction + width % 256 * fraction / 256;
+            const int64_t key =
+                add_saturating((int64_t)((uint64_t)span->first_key + inside), own->shift);
+            marks->items[marks->count++] =
+                (struct item){MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)lane, (uint32_t)i};
+            bytes += span->length;
+        }
+        *one_span_each += bytes / (double)(end - first);
+    }
+    return items_sort(marks, err);
+}
+
+static size_t choose_block_size(const struct merge_plan *plan, double one_span_each)
+{
+    const struct options *options = plan->env->options;
+    if (options->block_size)
+        return options->block_size;
+    /* Each block in the making has its text twice, and an item or two for each record. */
+    const double expansion = MAX(plan->expansion, 1);
+    const double in_use = (double)(blocks_ahead(options) + 1) * (3 * expansion + 1.5);
+    const double most = (double)options->memory / 2 / in_use;
+    return (size_t)MIN(MAX(one_span_each * SPANS_PER_LANE, LEAST_BLOCK / sqrt(expansion)), most);
+}
+
+int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
+{
+    struct items marks = {0};
+    double one_span_each = 0;
+    int result = plan->from < plan->to ? mark_spans(plan, &marks, &one_span_each, err) : 0;
+    cuts->block_size = choose_block_size(plan, one_span_each);
+    bool enough = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
+    size_t bytes = 0;
+    for (size_t i = 0; result == 0 && enough && i < marks.count; i++) {
+        const struct cut cut = {marks.items[i].key, marks.items[i].offset, marks.items[i].size};
+        if (bytes >= cuts->block_size) {
+            enough = ARRAY_PUSH(cuts, cut);
+            bytes = 0;
+        }
+        bytes += plan->lanes[cut.lane].stream->spans[cut.span].length;
+    }
+    if (result == 0 &&
+        !(enough && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))
+        result = FAIL_MEMORY(err);
+    items_release(&marks);
+    return result;
+}
+
+int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
+                   struct cut to, struct span_reader *reader, struct items *items,
+                   struct error *err)
+{
+    const struct lane *own = &plan->lanes[lane];
+    const struct stretch stretch = {own, span, &own->stream->spans[span],
+                                    span_read(reader, span, err)};
+    if (!stretch.bytes)
+        return error_code(err);
+    const int64_t least = add_saturating(from.key, ties_before(lane, span, from));
+    const int64_t most = subtract_saturating(to.key, !ties_before(lane, span, to));
+    items->least = least == INT64_MIN ? least : subtract_saturating(least, own->shift);
+    items->most = subtract_saturating(most, own->shift);
+    const size_t first = items->count;
+    if (plan->ops->render(plan->view, &stretch, items, err) < 0)
+        return error_code(err);
+    for (size_t i = first; own->shift && i < items->count; i++)
+        items->items[i].key = add_saturating(items->items[i].key, own->shift);
+    return 0;
+}
+
+int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
+                 struct buf *out, struct error *err)
+{
+    const struct cut from = cuts->items[block], to = cuts->items[block + 1];
+    struct span_reader reader = {.env = plan->env};
+    struct items items = {0};
+    int result = 0;
+    if (cuts->count > 2) { /* growing step by step would copy it all twice */
+        const double expected = (double)cuts->block_size * 1.4;
+        if (!items_room(&items, (size_t)(expected / 24),
+                        (size_t)(expected * MAX(plan->expansion, 1))))
+            result = FAIL_MEMORY(err);
+    }
+    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
+        const size_t end = cut_end_span(plan, lane, to);
+        span_reader_aim(&reader, plan->lanes[lane].stream, end);
+        for (size_t span = cut_first_span(plan, lane, from); result == 0 && span < end; span++)
+            result = render_between(plan, lane, span, from, to, &reader, &items, err);
+    }
+    if (result == 0)
+        result = items_merge(&items, out, err);
+    items_release(&items);
+    span_reader_release(&reader);
+    return result;
+}

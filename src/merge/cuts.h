@@ -1,0 +1,38 @@
+/* A cut passes through all lanes of a merge at once. Between two cuts lies a block. */
+#ifndef RANKFS_MERGE_CUTS_H
+#define RANKFS_MERGE_CUTS_H
+
+#include "merge/merge.h"
+
+/* A record lies before it if its (shifted key, lane, span) is less than this. */
+struct cut {
+    int64_t key;
+    uint32_t lane, span;
+};
+
+struct cuts {
+    struct cut *items; /* from the start of the plan's window to its end */
+    size_t count, capacity;
+    size_t block_size; /* about how many input bytes lie between two */
+};
+
+/* How many blocks are rendered ahead of a reader. */
+size_t blocks_ahead(const struct options *options);
+
+int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err);
+
+/* The lane's first span that has a record from the cut on. */
+size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut);
+/* The lane's first span that has no record before the cut. */
+size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut);
+
+/* Renders what one span has between two cuts. */
+int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
+                   struct cut to, struct span_reader *reader, struct items *items,
+                   struct error *err);
+
+/* Appends the records of all lanes between two cuts to `out`, in order. */
+int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
+                 struct buf *out, struct error *err);
+
+#endif

@@ -1,0 +1,293 @@
+#include "merge/merge.h"
+
+#include "base/hash.h"
+#include "merge/sizes.h"
+
+#include <stdlib.h>
+
+#define UNKNOWN UINT64_MAX
+
+struct merge {
+    struct content content;
+    struct merge_plan plan;
+    struct cuts cuts;
+    size_t block_count;
+    uint64_t serial;     /* keeps its blocks apart from those of all other merges */
+    atomic_size_t users; /* the owner, and each block that is being rendered ahead */
+
+    pthread_mutex_t sizes_lock; /* held while measuring */
+    struct sizes sizes;         /* does not change once `sized` */
+    atomic_bool sized;
+
+    pthread_mutex_t lock; /* guards all below */
+    uint64_t *starts;  /* of each block and of the end, counted from the header's end; or UNKNOWN */
+    size_t last_block; /* the one that was read last */
+    size_t queued_until; /* the blocks after it, and before this one, have been asked for */
+};
+
+void merge_plan_release(struct merge_plan *plan)
+{
+    if (plan->view)
+        plan->ops->release(plan->view);
+    free(plan->lanes);
+    buf_release(&plan->header);
+    buf_release(&plan->footer);
+    *plan = (struct merge_plan){0};
+}
+
+static void merge_close(struct content *content)
+{
+    struct merge *merge = (struct merge *)content;
+    if (--merge->users)
+        return;
+    merge_plan_release(&merge->plan);
+    sizes_release(&merge->sizes);
+    free(merge->cuts.items);
+    free(merge->starts);
+    pthread_mutex_destroy(&merge->sizes_lock);
+    pthread_mutex_destroy(&merge->lock);
+    free(merge);
+}
+
+struct block_request {
+    struct merge *merge;
+    size_t index;
+};
+
+static int build_block(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct block_request *request = arg;
+    struct buf *bytes = value;
+    const int result =
+        render_block(&request->merge->plan, &request->merge->cuts, request->index, bytes, err);
+    *cost = bytes->capacity;
+    return result;
+}
+
+static void release_block(void *value)
+{
+    buf_release(value);
+}
+
+static const struct memo_type block_type = {sizeof(struct buf), build_block, release_block};
+
+static const struct buf *get_block(struct merge *merge, size_t index, struct error *err)
+{
+    const struct block_request request = {merge, index};
+    return memo_get(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, index), &request,
+                    NULL, err);
+}
+
+static void render_ahead(void *arg)
+{
+    struct block_request *request = arg;
+    struct merge *merge = request->merge;
+    pthread_mutex_lock(&merge->lock);
+    const bool wanted = request->index > merge->last_block && merge->users > 1;
+    pthread_mutex_unlock(&merge->lock);
+    struct error ignored; /* the reader will meet the same error */
+    if (wanted &&
+        !memo_has(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, request->index)))
+        memo_put(get_block(merge, request->index, &ignored));
+    merge_close(&merge->content);
+    free(request);
+}
+
+/* A reader that steps from one block into the next is taken to read on to the end. */
+static void note_reading(struct merge *merge, size_t index)
+{
+    pthread_mutex_lock(&merge->lock);
+    const bool onward = index == merge->last_block + 1;
+    const size_t first = MAX(merge->queued_until, index + 1);
+    const size_t end = MIN(index + 1 + blocks_ahead(merge->plan.env->options), merge->block_count);
+    /* Requests of one reader arrive a little out of order, so one step back is no move. */
+    if (index != merge->last_block && index + 1 != merge->last_block) {
+        merge->last_block = index;
+        merge->queued_until = onward ? end : 0;
+    }
+    pthread_mutex_unlock(&merge->lock);
+    if (!onward)
+        return;
+
+    /* Its memory will serve the next block, while it is still in the processor's cache. */
+    if (index >= 2)
+        memo_forget(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, index - 2));
+    for (size_t i = first; i < end; i++) {
+        struct block_request *request = malloc(sizeof *request);
+        if (!request)
+            return;
+        *request = (struct block_request){merge, i};
+        merge->users++;
+        if (!pool_submit(merge->plan.env->cpus, render_ahead, request)) {
+            merge->users--;
+            free(request);
+        }
+    }
+}
+
+/* Every way to a block's start must give the same answer, or the file would not be one file. */
+static int learn_start(struct merge *merge, size_t index, uint64_t start, struct error *err)
+{
+    pthread_mutex_lock(&merge->lock);
+    if (merge->starts[index] == UNKNOWN)
+        merge->starts[index] = start;
+    const bool agrees = merge->starts[index] == start;
+    pthread_mutex_unlock(&merge->lock);
+    return agrees ? 0 : FAIL(err, EIO, "a block's size is not what was measured; clear the cache");
+}
+
+static int need_sizes(struct merge *merge, struct error *err)
+{
+    int result = 0;
+    pthread_mutex_lock(&merge->sizes_lock);
+    if (!merge->sized) {
+        result = sizes_measure(&merge->sizes, &merge->plan, err);
+        if (result == 0)
+            result = learn_start(merge, merge->block_count, merge->sizes.total, err);
+        if (result < 0)
+            sizes_release(&merge->sizes);
+        merge->sized = result == 0;
+    }
+    pthread_mutex_unlock(&merge->sizes_lock);
+    return result;
+}
+
+static int merge_size(struct content *content, uint64_t *size, struct error *err)
+{
+    struct merge *merge = (struct merge *)content;
+    if (need_sizes(merge, err) < 0)
+        return error_code(err);
+    *size = merge->plan.header.size + merge->sizes.total + merge->plan.footer.size;
+    return 0;
+}
+
+/* The blocks with known starts that are nearest to an offset: at or before it, and after it. */
+struct bracket {
+    size_t low, high; /* `high` is past block_count if there is none */
+    uint64_t low_start;
+};
+
+static struct bracket find_bracket(struct merge *merge, uint64_t offset)
+{
+    pthread_mutex_lock(&merge->lock);
+    const size_t hint = merge->last_block;
+    struct bracket bracket = {hint < merge->block_count && merge->starts[hint] <= offset ? hint
+                                                                                         : 0};
+    for (bracket.high = bracket.low + 1; bracket.high <= merge->block_count; bracket.high++) {
+        if (merge->starts[bracket.high] <= offset)
+            bracket.low = bracket.high;
+        else if (merge->starts[bracket.high] != UNKNOWN)
+            break;
+    }
+    bracket.low_start = merge->starts[bracket.low];
+    pthread_mutex_unlock(&merge->lock);
+    return bracket;
+}
+
+/* The block in the bracket that most likely holds the offset. */
+static size_t guess_block(const struct merge *merge, struct bracket bracket, uint64_t offset)
+{
+    size_t low = bracket.low, high = MIN(bracket.high, merge->block_count);
+    while (high - low > 1) {
+        const size_t middle = low + (high - low) / 2;
+        if (sizes_estimate(&merge->sizes, &merge->plan, merge->cuts.items[middle]) <= offset)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* One step towards the block that holds `offset`. Fills `piece` and returns 1 when it is there. */
+static int approach(struct merge *merge, uint64_t offset, struct piece *piece, struct error *err)
+{
+    const struct bracket bracket = find_bracket(merge, offset);
+    if (bracket.low == merge->block_count) {
+        const struct str footer = buf_str(&merge->plan.footer);
+        *piece = (struct piece){str_from(footer, MIN(offset - bracket.low_start, footer.size))};
+        return 1;
+    }
+    if (offset > bracket.low_start && bracket.high > bracket.low + 1) {
+        if (!merge->sized)
+            return need_sizes(merge, err);
+        const size_t guess = guess_block(merge, bracket, offset);
+        uint64_t start;
+        if (guess > bracket.low)
+            return sizes_locate(&merge->sizes, &merge->plan, merge->cuts.items[guess], &start,
+                                err) < 0
+                       ? error_code(err)
+                       : learn_start(merge, guess, start, err);
+    }
+    note_reading(merge, bracket.low);
+    const struct buf *block = get_block(merge, bracket.low, err);
+    if (!block)
+        return error_code(err);
+    const int result = learn_start(merge, bracket.low + 1, bracket.low_start + block->size, err);
+    if (result < 0 || offset - bracket.low_start >= block->size) {
+        memo_put(block);
+        return result;
+    }
+    *piece = (struct piece){str_from(buf_str(block), offset - bracket.low_start), block};
+    return 1;
+}
+
+static int merge_piece(struct content *content, uint64_t offset, struct piece *piece,
+                       struct error *err)
+{
+    struct merge *merge = (struct merge *)content;
+    const struct str header = buf_str(&merge->plan.header);
+    if (offset < header.size) {
+        *piece = (struct piece){str_from(header, offset)};
+        return 0;
+    }
+    int result;
+    do
+        result = approach(merge, MIN(offset - header.size, UNKNOWN - 1), piece, err);
+    while (result == 0);
+    return MIN(result, 0);
+}
+
+static void describe(struct merge *merge)
+{
+    const struct merge_plan *plan = &merge->plan;
+    uint64_t hash = hash_bytes(plan->identity, plan->header.data, plan->header.size);
+    hash = hash_u64(hash_u64(hash, (uint64_t)plan->from), (uint64_t)plan->to);
+    size_t cost = plan->header.capacity + plan->footer.capacity + merge->cuts.count * 24;
+    for (size_t i = 0; i < plan->lane_count; i++) {
+        hash = hash_u64(hash + (uint64_t)plan->lanes[i].shift, stream_hash(plan->lanes[i].stream));
+        cost += sizeof *plan->lanes + sizeof *merge->sizes.lanes +
+                plan->lanes[i].stream->span_count * sizeof *merge->sizes.storage;
+    }
+    merge->content.fingerprint = hash_bytes(hash, plan->footer.data, plan->footer.size);
+    merge->content.cost = cost + sizeof *merge;
+}
+
+struct content *merge_open(struct merge_plan *plan, struct error *err)
+{
+    static const struct content_ops ops = {merge_size, merge_piece, merge_close};
+    static atomic_uint_fast64_t serial;
+    struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
+    if (!merge) {
+        merge_plan_release(plan);
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    *merge = (struct merge){
+        .content.ops = &ops, .plan = *plan, .serial = serial++, .users = 1, .last_block = SIZE_MAX};
+    *plan = (struct merge_plan){0};
+    pthread_mutex_init(&merge->sizes_lock, NULL);
+    pthread_mutex_init(&merge->lock, NULL);
+    int result = cuts_choose(&merge->cuts, &merge->plan, err);
+    merge->starts = array_new(merge->cuts.count, sizeof *merge->starts);
+    if (result == 0 && !merge->starts)
+        result = FAIL_MEMORY(err);
+    if (result < 0) {
+        merge_close(&merge->content);
+        return NULL;
+    }
+    merge->block_count = merge->cuts.count - 1;
+    for (size_t i = 1; i <= merge->block_count; i++)
+        merge->starts[i] = UNKNOWN;
+    describe(merge);
+    return &merge->content;
+}

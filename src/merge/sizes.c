@@ -1,0 +1,294 @@
+#include "merge/sizes.h"
+
+#include "base/hash.h"
+#include "index/cache.h"
+
+#include <stdlib.h>
+
+enum {
+    STEP_BYTES = 2 * 1024 * 1024,
+    LANES_PER_STEP = 64,
+    /* A slice with less input than this is measured faster than the whole table is loaded. */
+    SMALL_SLICE = 4 * 1024 * 1024
+};
+
+/* A row of the table in the cache. */
+struct row {
+    uint64_t check; /* covers the span's bytes and all that rendering borrows */
+    uint64_t sizes[MOST_SIZE_COLUMNS];
+};
+
+#define ROW_ON_DISK (sizeof(uint64_t) + MOST_SIZE_COLUMNS * sizeof(uint32_t))
+
+struct task {
+    size_t lane, span;
+    bool whole; /* it lies wholly in the window, so its size is worth keeping */
+    struct row row;
+};
+
+struct measuring {
+    const struct merge_plan *plan;
+    struct sizes *sizes;
+    struct buf kept;  /* rows from the cache */
+    struct map index; /* from a check to its row's offset in `kept` */
+    struct buf used;  /* those of them that this plan needed */
+    ARRAY(struct task) tasks;
+    ARRAY(size_t) steps; /* where each step's tasks begin */
+};
+
+static void pack_row(const struct row *row, struct buf *out)
+{
+    uint32_t sizes[MOST_SIZE_COLUMNS];
+    for (size_t i = 0; i < MOST_SIZE_COLUMNS; i++) {
+        if (row->sizes[i] > UINT32_MAX)
+            return;
+        sizes[i] = (uint32_t)row->sizes[i];
+    }
+    pack_u64(out, row->check);
+    buf_add(out, sizes, sizeof sizes);
+}
+
+static void load_rows(struct measuring *measuring)
+{
+    if (!cache_load(measuring->plan->env->cache, measuring->plan->slot, 0, &measuring->kept))
+        return;
+    for (size_t at = 0; at + ROW_ON_DISK <= measuring->kept.size; at += ROW_ON_DISK) {
+        uint64_t check;
+        memcpy(&check, measuring->kept.data + at, sizeof check);
+        uint64_t *where = map_put(&measuring->index, check);
+        if (where)
+            *where = at;
+    }
+}
+
+static bool recall(struct measuring *measuring, uint64_t check, uint64_t *size)
+{
+    const uint64_t *where = map_find(&measuring->index, check);
+    if (!where)
+        return false;
+    const char *row = measuring->kept.data + *where;
+    uint32_t sizes[MOST_SIZE_COLUMNS];
+    memcpy(sizes, row + sizeof check, sizeof sizes);
+    *size = sizes[measuring->plan->column];
+    buf_add(&measuring->used, row, ROW_ON_DISK);
+    return true;
+}
+
+static void keep_rows(struct measuring *measuring)
+{
+    /* Rows that nobody needs any more go at the next whole pass, or when there are far too many. */
+    const struct merge_plan *plan = measuring->plan;
+    const bool all = plan->partial && measuring->kept.size < plan->env->options->memory / 32;
+    struct buf *rows = all ? &measuring->kept : &measuring->used;
+    const size_t before = rows->size;
+    for (size_t i = 0; i < measuring->tasks.count; i++)
+        if (measuring->tasks.items[i].whole)
+            pack_row(&measuring->tasks.items[i].row, rows);
+    if (rows->size > before)
+        cache_store(plan->env->cache, plan->slot, 0, rows);
+}
+
+/* Sets the sizes that need no rendering, and makes a task of each other span. */
+static int plan_lane(struct measuring *measuring, size_t lane, struct error *err)
+{
+    const struct merge_plan *plan = measuring->plan;
+    const struct lane_sizes *own = &measuring->sizes->lanes[lane];
+    const size_t first_whole = cut_end_span(plan, lane, (struct cut){.key = plan->from});
+    const size_t end_whole = cut_first_span(plan, lane, (struct cut){.key = plan->to});
+    for (size_t i = own->first; i < own->end; i++) {
+        const struct stretch stretch = {&plan->lanes[lane], i, &plan->lanes[lane].stream->spans[i]};
+        struct task task = {lane, i, i >= first_whole && i < end_whole};
+        uint64_t *size = &own->before[i - own->first + 1];
+        if (task.whole && plan->ops->size) {
+            *size = plan->ops->size(plan->view, &stretch);
+            continue;
+        }
+        if (task.whole && plan->slot) {
+            task.row.check =
+                hash_u64(stretch.span->hash, plan->ops->borrowed(plan->view, &stretch));
+            if (recall(measuring, task.row.check, size))
+                continue;
+        }
+        if (!ARRAY_PUSH(&measuring->tasks, task))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
+static int measure_one(const struct merge_plan *plan, struct task *task, struct span_reader *reader,
+                       struct items *items, struct error *err)
+{
+    items_clear(items);
+    if (task->whole && plan->ops->measure) {
+        const struct stretch stretch = {&plan->lanes[task->lane], task->span,
+                                        &reader->stream->spans[task->span],
+                                        span_read(reader, task->span, err)};
+        items->least = INT64_MIN;
+        items->most = INT64_MAX;
+        return stretch.bytes ? plan->ops->measure(plan->view, &stretch, items, task->row.sizes, err)
+                             : error_code(err);
+    }
+    const int result = render_between(plan, task->lane, task->span, (struct cut){.key = plan->from},
+                                      (struct cut){.key = plan->to}, reader, items, err);
+    task->row.sizes[plan->column] = items->text.size;
+    return result;
+}
+
+static int measure_step(void *arg, size_t step, struct error *err)
+{
+    const struct measuring *measuring = arg;
+    const struct merge_plan *plan = measuring->plan;
+    struct task *const first = &measuring->tasks.items[measuring->steps.items[step]];
+    struct task *const end = &measuring->tasks.items[measuring->steps.items[step + 1]];
+    struct span_reader reader = {.env = plan->env};
+    struct items items = {0};
+    int result = 0;
+    for (struct task *task = first, *run_end = first; result == 0 && task < end; task++) {
+        if (task == run_end) { /* read ahead only over spans that are due */
+            for (run_end++; run_end < end && run_end->lane == task->lane &&
+                            run_end->span == run_end[-1].span + 1;)
+                run_end++;
+            span_reader_aim(&reader, plan->lanes[task->lane].stream, run_end[-1].span + 1);
+        }
+        result = measure_one(plan, task, &reader, &items, err);
+        const struct lane_sizes *own = &measuring->sizes->lanes[task->lane];
+        own->before[task->span - own->first + 1] = task->row.sizes[plan->column];
+        plan->env->work_done += reader.stream->spans[task->span].length;
+    }
+    items_release(&items);
+    span_reader_release(&reader);
+    return result;
+}
+
+static int run_tasks(struct measuring *measuring, struct error *err)
+{
+    const struct merge_plan *plan = measuring->plan;
+    size_t bytes = STEP_BYTES;
+    for (size_t i = 0; i <= measuring->tasks.count; i++) {
+        const bool last = i == measuring->tasks.count;
+        if ((last || bytes >= STEP_BYTES) && !ARRAY_PUSH(&measuring->steps, i))
+            return FAIL_MEMORY(err);
+        if (last)
+            break;
+        const struct task *task = &measuring->tasks.items[i];
+        const size_t length = plan->lanes[task->lane].stream->spans[task->span].length;
+        bytes = (bytes >= STEP_BYTES ? 0 : bytes) + length;
+        plan->env->work_planned += length;
+    }
+    return pool_for(plan->env->cpus, measuring->steps.count - 1, measure_step, measuring, err);
+}
+
+/* Finds each lane's spans in the window, and says how many input bytes they hold. */
+static int lay_out(struct sizes *sizes, const struct merge_plan *plan, uint64_t *input_bytes,
+                   struct error *err)
+{
+    sizes->lanes = array_new(plan->lane_count, sizeof *sizes->lanes);
+    if (!sizes->lanes)
+        return FAIL_MEMORY(err);
+    size_t count = 0;
+    for (size_t lane = 0; lane < plan->lane_count; lane++) {
+        struct lane_sizes *own = &sizes->lanes[lane];
+        own->first = cut_first_span(plan, lane, (struct cut){.key = plan->from});
+        own->end = MAX(cut_end_span(plan, lane, (struct cut){.key = plan->to}), own->first);
+        count += own->end - own->first + 1;
+        for (size_t i = own->first; i < own->end; i++)
+            *input_bytes += plan->lanes[lane].stream->spans[i].length;
+    }
+    uint64_t *next = sizes->storage = array_new(count, sizeof *sizes->storage);
+    for (size_t lane = 0; next && lane < plan->lane_count; lane++) {
+        sizes->lanes[lane].before = next;
+        next += sizes->lanes[lane].end - sizes->lanes[lane].first + 1;
+    }
+    return next ? 0 : FAIL_MEMORY(err);
+}
+
+int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct error *err)
+{
+    struct measuring measuring = {plan, sizes};
+    uint64_t input_bytes = 0;
+    int result = lay_out(sizes, plan, &input_bytes, err);
+    const bool cached =
+        plan->slot && !plan->ops->size && !(plan->partial && input_bytes < SMALL_SLICE);
+    if (result == 0 && cached)
+        load_rows(&measuring);
+    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++)
+        result = plan_lane(&measuring, lane, err);
+    if (result == 0)
+        result = run_tasks(&measuring, err);
+    if (result == 0 && cached)
+        keep_rows(&measuring);
+    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
+        const struct lane_sizes *own = &sizes->lanes[lane];
+        for (size_t i = 0; i < own->end - own->first; i++)
+            own->before[i + 1] += own->before[i];
+        sizes->total += own->before[own->end - own->first];
+    }
+    buf_release(&measuring.kept);
+    buf_release(&measuring.used);
+    map_release(&measuring.index);
+    free(measuring.tasks.items);
+    free(measuring.steps.items);
+    return result;
+}
+
+void sizes_release(struct sizes *sizes)
+{
+    free(sizes->lanes);
+    free(sizes->storage);
+    *sizes = (struct sizes){0};
+}
+
+static uint64_t bytes_before(const struct lane_sizes *own, size_t span)
+{
+    return own->before[MIN(MAX(span, own->first), own->end) - own->first];
+}
+
+uint64_t sizes_estimate(const struct sizes *sizes, const struct merge_plan *plan, struct cut cut)
+{
+    uint64_t twice = 0;
+    for (size_t lane = 0; lane < plan->lane_count; lane++)
+        twice += bytes_before(&sizes->lanes[lane], cut_first_span(plan, lane, cut)) +
+                 bytes_before(&sizes->lanes[lane], cut_end_span(plan, lane, cut));
+    return twice / 2;
+}
+
+struct locating {
+    const struct sizes *sizes;
+    const struct merge_plan *plan;
+    struct cut cut;
+    atomic_uint_fast64_t offset;
+};
+
+static int locate_step(void *arg, size_t step, struct error *err)
+{
+    struct locating *locating = arg;
+    const struct merge_plan *plan = locating->plan;
+    struct span_reader reader = {.env = plan->env};
+    struct items items = {0};
+    int result = 0;
+    for (size_t lane = step * LANES_PER_STEP;
+         result == 0 && lane < MIN((step + 1) * LANES_PER_STEP, plan->lane_count); lane++) {
+        /* Keys never fall, so at most one span has records on both sides of the cut. */
+        const size_t span = cut_first_span(plan, lane, locating->cut);
+        items_clear(&items);
+        span_reader_aim(&reader, plan->lanes[lane].stream, span + 1);
+        if (span < cut_end_span(plan, lane, locating->cut))
+            result = render_between(plan, lane, span, (struct cut){.key = plan->from},
+                                    locating->cut, &reader, &items, err);
+        locating->offset += bytes_before(&locating->sizes->lanes[lane], span) + items.text.size;
+    }
+    items_release(&items);
+    span_reader_release(&reader);
+    return result;
+}
+
+int sizes_locate(const struct sizes *sizes, const struct merge_plan *plan, struct cut cut,
+                 uint64_t *offset, struct error *err)
+{
+    struct locating locating = {sizes, plan, cut};
+    const int result =
+        pool_for(plan->env->cpus, (plan->lane_count + LANES_PER_STEP - 1) / LANES_PER_STEP,
+                 locate_step, &locating, err);
+    *offset = locating.offset;
+    return result;
+}
