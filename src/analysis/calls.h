@@ -6,11 +6,8 @@
 #ifndef RANKFS_ANALYSIS_CALLS_H
 #define RANKFS_ANALYSIS_CALLS_H
 
-#include "merge/trace.h"
+#include "analysis/replay.h"
 #include "model/run.h"
-
-/* Calls that nest deeper are left out, and reported. */
-#define DEEPEST_CALL 100000
 
 #define NO_TIME INT64_MIN
 
@@ -42,39 +39,27 @@ struct worker_calls {
 struct calls {
     const struct trace *trace; /* pinned */
     struct worker_calls *workers;
+    size_t *order;            /* all workers' indexes, in numeric order */
     struct problems problems; /* the trace's, and then those of its events */
 };
 
 const struct calls *calls_get(const struct scope *scope, const struct trace *trace,
                               struct error *err);
 
-/* Follows one worker from a checkpoint on. A zeroed one is ready for replay_seek. */
-struct replay {
-    const struct trace *trace;
-    size_t worker;
-    struct decoder_state decoder;
-    int64_t floor;
-    ARRAY(uint32_t) stack; /* the names of the open calls, outermost first */
-    uint32_t overflow;
-    size_t lowest;             /* the least depth since the caller last set it */
-    struct problems *problems; /* NULL, except in the pass that makes the checkpoints */
+/*
+ * The pinned value of `type` for this trace, or NULL. Its build function gets a
+ * `const struct calls_scope *`, and the value may borrow from the calls. If the value depends on
+ * the selection, pass that in the scope; otherwise pass scope_whole.
+ */
+struct calls_scope {
+    const struct scope *scope;
+    const struct calls *calls;
 };
+const void *calls_memo(const struct scope *scope, const struct trace *trace,
+                       const struct memo_type *type, struct error *err);
 
+/* Readies a replay, zeroed or used, for the start of a span; span_count gives the end. */
 int replay_seek(struct replay *replay, const struct calls *calls, size_t worker, size_t span,
                 struct error *err);
-
-/* Replaces `events` by those of the next span, as they were recorded. */
-int replay_decode(struct replay *replay, const struct span *span, const char *bytes,
-                  struct events *events, struct error *err);
-
-/*
- * Appends the next `count` recorded events to `out` as a viewer needs them: times never fall, a
- * leave also closes the calls that were left open inside it, and a leave of no open call is
- * dropped. `out` may be NULL, to follow only the stack.
- */
-int replay_nest(struct replay *replay, const struct event *events, size_t count, struct events *out,
-                struct error *err);
-
-void replay_release(struct replay *replay);
 
 #endif

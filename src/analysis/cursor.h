@@ -21,7 +21,6 @@ struct cursor {
     struct span_reader reader;
     struct replay replay;
     struct events decoded;
-    int64_t last_time;
     bool begun, done;
 };
 

@@ -7,12 +7,13 @@
 
 #include "analysis/calls.h"
 #include "analysis/clocks.h"
+#include "base/number.h"
 
 struct timeline {
     struct scope scope; /* its selection is the copy below */
     struct selection selection;
-    const struct trace *trace;   /* pinned */
-    const struct calls *calls;   /* pinned; its problems include the trace's */
+    const struct trace *trace;
+    const struct calls *calls;   /* its problems include the trace's */
     const struct clocks *clocks; /* pinned; NULL without clock=sync */
     size_t *workers; /* the selected ones, as indexes into the trace, in numeric order */
     size_t worker_count;
@@ -30,7 +31,24 @@ static inline int64_t timeline_shift(const struct timeline *timeline, size_t wor
     return timeline->clocks ? timeline->clocks->shifts[worker] : 0;
 }
 
+/* Ticks since `origin` as nanoseconds. It saturates, since a damaged trace may hold any time. */
+static inline int64_t ticks_to_ns(int64_t ticks, int64_t origin, int64_t tick)
+{
+    const int64_t since = subtract_saturating(ticks, origin);
+    int64_t ns;
+    return __builtin_mul_overflow(since, tick, &ns) ? (since < 0 ? INT64_MIN : INT64_MAX) : ns;
+}
+
+/* The run's start on a worker's own clock. */
+static inline int64_t timeline_origin(const struct timeline *timeline, size_t worker)
+{
+    return subtract_saturating(timeline->start, timeline_shift(timeline, worker));
+}
+
 /* A worker's time in ticks, as nanoseconds from the run's start. */
-int64_t timeline_ns(const struct timeline *timeline, size_t worker, int64_t ticks);
+static inline int64_t timeline_ns(const struct timeline *timeline, size_t worker, int64_t ticks)
+{
+    return ticks_to_ns(ticks, timeline_origin(timeline, worker), timeline->trace->tick);
+}
 
 #endif

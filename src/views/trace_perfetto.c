@@ -1,0 +1,274 @@
+/*
+ * trace.pftrace: Perfetto's protobuf, a series of packets. The first interns all names, and the
+ * next describe the tracks. Ids have a fixed width, so that sizes survive a renumbering.
+ */
+#include "views/trace_writer.h"
+
+#include "base/escape.h"
+
+#include <endian.h>
+
+/* Field numbers, from Perfetto's .proto files. */
+enum {
+    TRACE_PACKET = 1,
+    PACKET_TIMESTAMP = 8,
+    PACKET_SEQUENCE = 10,
+    PACKET_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_TRACK = 60,
+    INTERNED_NAMES = 2,
+    INTERNED_ID = 1,
+    INTERNED_TEXT = 2,
+    EVENT_ANNOTATION = 4,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID = 10,
+    EVENT_TRACK = 11,
+    EVENT_INTEGER = 30,
+    EVENT_REAL = 44,
+    EVENT_FLOW = 47,
+    EVENT_FLOW_END = 48,
+    ANNOTATION_INTEGER = 4,
+    ANNOTATION_REAL = 5,
+    ANNOTATION_NAME = 10,
+    TRACK_ID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8,
+    PROCESS_PID = 1,
+    PROCESS_NAME = 6,
+    THREAD_PID = 1,
+    THREAD_TID = 2,
+    THREAD_NAME = 5
+};
+
+enum {
+    WIRE_VARINT = 0,
+    WIRE_FIXED64 = 1,
+    WIRE_BYTES = 2
+};
+enum {
+    TYPE_BEGIN = 1,
+    TYPE_END = 2,
+    TYPE_INSTANT = 3,
+    TYPE_COUNTER = 4
+};
+enum {
+    SEQUENCE = 1,
+    FLAG_STATE_CLEARED = 1,
+    FLAG_NEEDS_STATE = 2,
+    NAME_ID_WIDTH = 4,
+    COUNTER_ID_WIDTH = 9,
+    FIELD_ROOM = 24
+};
+
+static inline char *put_varint(char *out, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        *out++ = (char)(value | 0x80);
+    *out++ = (char)value;
+    return out;
+}
+
+static inline char *put_tag(char *out, unsigned field, unsigned wire)
+{
+    return put_varint(out, field << 3 | wire);
+}
+
+static inline char *put_number(char *out, unsigned field, uint64_t value)
+{
+    return put_varint(put_tag(out, field, WIRE_VARINT), value);
+}
+
+static inline char *put_padded(char *out, unsigned field, uint64_t value, unsigned width)
+{
+    out = put_tag(out, field, WIRE_VARINT);
+    for (; width > 1; width--, value >>= 7)
+        *out++ = (char)(value | 0x80);
+    return put_varint(out, value);
+}
+
+static inline char *put_fixed(char *out, unsigned field, uint64_t bits)
+{
+    bits = htole64(bits);
+    return mempcpy(put_tag(out, field, WIRE_FIXED64), &bits, sizeof bits);
+}
+
+/* For a message under 128 bytes: returns where it begins. Its length is set by end_short. */
+static inline char *begin_short(char *out, unsigned field)
+{
+    return put_tag(out, field, WIRE_BYTES) + 1;
+}
+
+static inline char *end_short(char *begun, char *end)
+{
+    begun[-1] = (char)(end - begun);
+    return end;
+}
+
+static void add_number(struct buf *out, unsigned field, uint64_t value)
+{
+    char bytes[FIELD_ROOM];
+    buf_add(out, bytes, (size_t)(put_number(bytes, field, value) - bytes));
+}
+
+/* Empties `inner`. */
+static void add_nested(struct buf *out, unsigned field, struct buf *inner)
+{
+    char bytes[FIELD_ROOM];
+    buf_add(out, bytes,
+            (size_t)(put_varint(put_tag(bytes, field, WIRE_BYTES), inner->size) - bytes));
+    buf_str_add(out, buf_str(inner));
+    out->failed |= inner->failed;
+    inner->size = 0;
+}
+
+static uint64_t counter_track(const struct trace *trace, size_t worker, uint32_t name)
+{
+    return (uint64_t)viewer_tid(trace, worker) << 32 | name;
+}
+
+struct header {
+    struct buf *out;
+    struct buf packet, message, part, text; /* each goes into the one before */
+};
+
+static void end_packet(struct header *header, unsigned field)
+{
+    add_nested(&header->packet, field, &header->message);
+    add_number(&header->packet, PACKET_SEQUENCE, SEQUENCE);
+    add_nested(header->out, TRACE_PACKET, &header->packet);
+}
+
+static void intern_names(struct header *header, const struct trace *trace)
+{
+    add_number(&header->packet, PACKET_FLAGS, FLAG_STATE_CLEARED);
+    end_packet(header, PACKET_INTERNED);
+    for (uint32_t i = 0; i < strtab_count(&trace->names); i++) {
+        escape_utf8(&header->text, strtab_get(&trace->names, i));
+        add_number(&header->part, INTERNED_ID, i + 1);
+        add_nested(&header->part, INTERNED_TEXT, &header->text);
+        add_nested(&header->message, INTERNED_NAMES, &header->part);
+        if (header->message.size > 1 << 20 || i + 1 == strtab_count(&trace->names))
+            end_packet(header, PACKET_INTERNED);
+    }
+}
+
+static void describe_rank(struct header *header, const struct trace *trace, size_t worker)
+{
+    add_number(&header->message, TRACK_ID, (uint64_t)1 << 31 | viewer_pid(trace, worker));
+    add_number(&header->part, PROCESS_PID, viewer_pid(trace, worker));
+    buf_printf(&header->text, "rank %u", trace->workers[worker].id.rank);
+    add_nested(&header->part, PROCESS_NAME, &header->text);
+    add_nested(&header->message, TRACK_PROCESS, &header->part);
+    end_packet(header, PACKET_TRACK);
+}
+
+static void describe_worker(struct header *header, const struct timeline *timeline, size_t worker)
+{
+    const struct trace *trace = timeline->trace;
+    struct buf raw = {0};
+    viewer_thread_name(&raw, trace, worker);
+    escape_utf8(&header->text, buf_str(&raw));
+    header->text.failed |= raw.failed;
+    buf_release(&raw);
+    add_number(&header->message, TRACK_ID, viewer_tid(trace, worker));
+    add_number(&header->part, THREAD_PID, viewer_pid(trace, worker));
+    add_number(&header->part, THREAD_TID, viewer_tid(trace, worker));
+    add_nested(&header->part, THREAD_NAME, &header->text);
+    add_nested(&header->message, TRACK_THREAD, &header->part);
+    end_packet(header, PACKET_TRACK);
+
+    const struct worker_calls *calls = &timeline->calls->workers[worker];
+    for (size_t i = 0; i < calls->counters.count; i++) {
+        add_number(&header->message, TRACK_ID,
+                   counter_track(trace, worker, calls->counters.items[i]));
+        add_number(&header->message, TRACK_PARENT, viewer_tid(trace, worker));
+        escape_utf8(&header->text, strtab_get(&trace->names, calls->counters.items[i]));
+        add_nested(&header->message, TRACK_NAME, &header->text);
+        add_nested(&header->message, TRACK_COUNTER, &header->part);
+        end_packet(header, PACKET_TRACK);
+    }
+}
+
+static void write_header(struct buf *out, const struct timeline *timeline)
+{
+    const struct trace *trace = timeline->trace;
+    struct header header = {out};
+    intern_names(&header, trace);
+    for (size_t i = 0; i < timeline->worker_count; i++) {
+        const size_t worker = timeline->workers[i];
+        if (i == 0 ||
+            trace->workers[timeline->workers[i - 1]].id.rank != trace->workers[worker].id.rank)
+            describe_rank(&header, trace, worker);
+        describe_worker(&header, timeline, worker);
+    }
+    buf_release(&header.packet);
+    buf_release(&header.message);
+    buf_release(&header.part);
+    buf_release(&header.text);
+}
+
+static void write_name(struct buf *out, struct str name, uint32_t id)
+{
+    (void)name;
+    char bytes[FIELD_ROOM];
+    buf_add(out, bytes, (size_t)(put_padded(bytes, EVENT_NAME_ID, id + 1, NAME_ID_WIDTH) - bytes));
+}
+
+static void write_place(struct buf *out, const struct trace *trace, size_t worker)
+{
+    add_number(out, EVENT_TRACK, viewer_tid(trace, worker));
+}
+
+static char *put_annotation(char *out, struct str name, bool real, int64_t bits)
+{
+    char *const begun = begin_short(out, EVENT_ANNOTATION);
+    char *const text = begin_short(begun, ANNOTATION_NAME);
+    out = end_short(text, mempcpy(text, name.data, name.size));
+    return end_short(begun, real ? put_fixed(out, ANNOTATION_REAL, (uint64_t)bits)
+                                 : put_number(out, ANNOTATION_INTEGER, (uint64_t)bits));
+}
+
+static char *put_body(char *out, const struct writing *writing, const struct event *event)
+{
+    const bool real = event->value_type == VALUE_REAL;
+    if (event->kind == EVENT_VALUE) {
+        out = put_number(out, EVENT_TYPE, TYPE_COUNTER);
+        out = put_padded(out, EVENT_TRACK,
+                         counter_track(writing->trace, writing->worker, event->name),
+                         COUNTER_ID_WIDTH);
+        return real ? put_fixed(out, EVENT_REAL, (uint64_t)event->integer)
+                    : put_number(out, EVENT_INTEGER, (uint64_t)event->integer);
+    }
+    out = put_snippet(out, writing->place);
+    if (event->kind == EVENT_LEAVE)
+        return put_number(out, EVENT_TYPE, TYPE_END);
+    out = put_number(out, EVENT_TYPE, event->kind == EVENT_ENTER ? TYPE_BEGIN : TYPE_INSTANT);
+    out = put_snippet(out, writing->names[event->name]);
+    if (event->kind == EVENT_MARK && event->value_type != VALUE_NONE)
+        return put_annotation(out, STR("value"), real, event->integer);
+    if (event->kind != EVENT_SEND && event->kind != EVENT_RECV)
+        return out;
+    out = put_fixed(out, event->kind == EVENT_SEND ? EVENT_FLOW : EVENT_FLOW_END, event->flow);
+    out = put_annotation(out, STR("peer"), false, event->peer);
+    out = put_annotation(out, STR("tag"), false, event->tag);
+    return event->bytes == UNKNOWN_BYTES ? out
+                                         : put_annotation(out, STR("bytes"), false, event->bytes);
+}
+
+static char *write_event(char *out, const struct writing *writing, const struct event *event)
+{
+    const int64_t ns = ticks_to_ns(event->time, writing->origin, writing->tick);
+    char *const packet = begin_short(out, TRACE_PACKET);
+    out = put_number(packet, PACKET_TIMESTAMP, (uint64_t)MAX(ns, 0));
+    out = put_number(out, PACKET_SEQUENCE, SEQUENCE);
+    out = put_number(out, PACKET_FLAGS, FLAG_NEEDS_STATE);
+    char *const body = begin_short(out, PACKET_EVENT);
+    return end_short(packet, end_short(body, put_body(body, writing, event)));
+}
+
+const struct trace_writer perfetto_writer = {true,         28,          write_name, write_place,
+                                             write_header, write_event, ""};
