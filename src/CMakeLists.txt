@@ -41,4 +41,9 @@ set_target_properties(rankfs_shared PROPERTIES OUTPUT_NAME rankfs EXPORT_NAME ra
 # The program has the library built in, so that it runs from wherever it is copied.
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c fuse/*.c)
 add_executable(rankfs ${program_sources})
+if(FUSE_VERSION VERSION_GREATER_EQUAL 3.12)
+  target_compile_definitions(rankfs PRIVATE FUSE_USE_VERSION=312)
+else()
+  target_compile_definitions(rankfs PRIVATE FUSE_USE_VERSION=35)
+endif()
 target_link_libraries(rankfs PRIVATE rankfs_core rankfs_warnings PkgConfig::FUSE)

@@ -86,6 +86,7 @@ struct rankfs_node *rankfs_node_parent(struct rankfs_node *node, struct rankfs_e
 void rankfs_node_release(struct rankfs_node *node);
 
 const char *rankfs_node_path(const struct rankfs_node *node);
+uint64_t rankfs_node_id(const struct rankfs_node *node);
 
 enum rankfs_nature {
     RANKFS_MIRRORED,  /* of RESULTS itself; it changes in place */

@@ -1,0 +1,117 @@
+#include "cli/cli.h"
+
+#include "base/escape.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char *line_start(void)
+{
+    return isatty(STDERR_FILENO) ? "\r\033[K" : ""; /* over a progress bar */
+}
+
+void complain(const char *format, ...)
+{
+    struct buf message = {0}, safe = {0};
+    va_list args;
+    va_start(args, format);
+    buf_vprintf(&message, format, args);
+    va_end(args);
+    escape_plain(&safe, buf_str(&message));
+    const bool whole = !message.failed && !safe.failed;
+    fprintf(stderr, "%srankfs: %s\n", line_start(), whole ? buf_cstr(&safe) : "out of memory");
+    buf_release(&message);
+    buf_release(&safe);
+}
+
+void print_name(const char *name)
+{
+    struct buf safe = {0};
+    const bool terminal = isatty(STDOUT_FILENO);
+    if (terminal)
+        escape_plain(&safe, str_of(name));
+    fputs(terminal ? buf_cstr(&safe) : name, stdout);
+    buf_release(&safe);
+}
+
+struct size_text size_text(uint64_t bytes)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double value = (double)bytes;
+    size_t unit = 0;
+    for (; value >= 1024; unit++)
+        value /= 1024;
+    struct size_text size;
+    snprintf(size.text, sizeof size.text, "%.*f %s", unit > 0, value, units[unit]);
+    return size;
+}
+
+struct rankfs_options *parse_options(const struct words *words)
+{
+    struct rankfs_options *options = rankfs_options_new();
+    if (!options)
+        complain("out of memory");
+    for (size_t i = 0; options && i < words->count; i++) {
+        struct rankfs_error err;
+        if (rankfs_options_set(options, words->items[i], &err) < 0) {
+            complain("%s", err.message);
+            rankfs_options_free(options);
+            return NULL;
+        }
+    }
+    return options;
+}
+
+static void log_line(void *arg, const char *line)
+{
+    (void)arg;
+    fprintf(stderr, "%srankfs: %s\n", line_start(), line);
+}
+
+struct rankfs *open_results(const struct invocation *invocation, bool logs)
+{
+    struct rankfs_options *options = parse_options(&invocation->options);
+    if (!options)
+        return NULL;
+    rankfs_options_freeze(options);
+    if (logs)
+        rankfs_options_log(options, log_line, NULL);
+    struct rankfs_error err;
+    struct rankfs *fs = rankfs_open(invocation->operands.items[0], options, &err);
+    if (!fs)
+        complain("%s", err.message);
+    return fs;
+}
+
+bool names_add(struct names *names, const char *name)
+{
+    char *copy = strdup(name);
+    if (copy && ARRAY_PUSH(names, copy))
+        return true;
+    free(copy);
+    return false;
+}
+
+static int add_name(void *arg, const char *name, uint64_t id, mode_t type)
+{
+    (void)id, (void)type;
+    return names_add(arg, name) ? 0 : -ENOMEM;
+}
+
+bool list_names(struct rankfs_node *folder, struct names *names)
+{
+    struct rankfs_error err;
+    if (rankfs_node_list(folder, add_name, names, &err) == 0)
+        return true;
+    complain("%s", err.message);
+    return false;
+}
+
+void names_release(struct names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+    free(names->items);
+    *names = (struct names){0};
+}

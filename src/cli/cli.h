@@ -1,0 +1,61 @@
+/* What the commands share. Data goes to stdout, and messages go to stderr. */
+#ifndef RANKFS_CLI_CLI_H
+#define RANKFS_CLI_CLI_H
+
+#include "base/array.h"
+#include "base/error.h"
+#include "rankfs/rankfs.h"
+
+enum {
+    EXIT_TROUBLE = 1, /* something could not be read; for check, the input is damaged */
+    EXIT_USAGE = 2    /* the command could not run at all */
+};
+
+struct words {
+    char **items; /* they point into argv */
+    size_t count, capacity;
+};
+
+/* A parsed command line. */
+struct invocation {
+    struct words operands;
+    struct words options; /* each -o, split at its commas */
+    bool flags[128];      /* by letter */
+};
+
+/* Each returns the exit status. */
+int command_mount(const struct invocation *invocation);
+int command_unmount(const struct invocation *invocation);
+int command_ls(const struct invocation *invocation);
+int command_cat(const struct invocation *invocation);
+int command_export(const struct invocation *invocation);
+int command_index(const struct invocation *invocation);
+int command_check(const struct invocation *invocation);
+int command_cache(const struct invocation *invocation);
+
+/* Prints "rankfs: ", the message with its control characters escaped, and a line end. */
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints a name to stdout. On a terminal, its control characters are escaped. */
+void print_name(const char *name);
+
+/* Like "1.5 MiB". */
+struct size_text {
+    char text[24];
+};
+struct size_text size_text(uint64_t bytes);
+
+/* Both complain and return NULL on failure. The tree is frozen, and logs to stderr if `logs`. */
+struct rankfs_options *parse_options(const struct words *options);
+struct rankfs *open_results(const struct invocation *invocation, bool logs);
+
+/* The names in a folder, each owned. Returns false after complaining. */
+struct names {
+    char **items;
+    size_t count, capacity;
+};
+bool list_names(struct rankfs_node *folder, struct names *names);
+bool names_add(struct names *names, const char *name);
+void names_release(struct names *names);
+
+#endif

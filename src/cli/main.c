@@ -1,0 +1,215 @@
+/* The rankfs program: reads the command line, and runs one command. */
+#include "cli/cli.h"
+
+#include "base/str.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+static const struct command {
+    const char *name, *usage, *about;
+    const char *flags;
+    size_t least_operands, most_operands;
+    int (*run)(const struct invocation *invocation);
+} commands[] = {
+    /* mount(8) passes -s, -n and -v on to its helpers. */
+    {"mount", "[mount] RESULTS MOUNTPOINT [-f]",
+     "Mount RESULTS with its merged files. -f stays in the foreground.", "fdsnv", 2, 2,
+     command_mount},
+    {"unmount", "unmount MOUNTPOINT", "Unmount it again.", "", 1, 1, command_unmount},
+    {"ls", "ls [-l] [-R] RESULTS [PATH]",
+     "List the same tree without a mount. -l adds sizes, and -R all below.", "lR", 1, 2,
+     command_ls},
+    {"cat", "cat RESULTS PATH...", "Print files of that tree.", "", 2, SIZE_MAX, command_cat},
+    {"export", "export RESULTS PATH DEST",
+     "Copy a file or folder out. DEST appears only when it is complete.", "", 3, 3, command_export},
+    {"index", "index RESULTS", "Build the indexes ahead of time.", "", 1, 1, command_index},
+    {"check", "check RESULTS",
+     "Read every input and print each problem. Exits 1 if any is more than a note.", "", 1, 1,
+     command_check},
+    {"cache", "cache [prune]", "Show the cache, or trim it to cache_max.", "", 0, 1, command_cache},
+};
+
+static const char options_help[] =
+    "\nOptions, for every command, as -o NAME[=VALUE],...\n"
+    "  cache=DIR        where indexes are kept ($XDG_CACHE_HOME/rankfs)\n"
+    "  cache_max=SIZE   how large the cache may grow (16G)\n"
+    "  memory=SIZE      about how much memory to use (512M)\n"
+    "  threads=N        how many threads compute (one a core, up to 16)\n"
+    "  strict           fail on damaged or unfinished input\n"
+    "  direct_io        faster large reads through a mount, but no shared mmap\n"
+    "  outside          let a mount with allow_other read outside RESULTS\n"
+    "  zone=+HH:MM      the zone of log times that name none (UTC)\n"
+    "  logs=PATTERN     more per-rank logs, like out.%r.txt; repeatable\n"
+    "  source=DIR       where sources and binaries are; DIR/* searches below; repeatable\n"
+    "  struct=FILE      an hpcstruct file; repeatable\n"
+    "  map=OLD=NEW      rewrite a prefix of recorded paths; repeatable\n"
+    "A mount also takes the options of libfuse, such as allow_other.\n"
+    "\nExample\n"
+    "  rankfs results mnt && cat mnt/merged/README.txt\n";
+
+/* Of one command, or of all if it is NULL. */
+static void print_help(const struct command *only)
+{
+    if (!only)
+        puts("rankfs shows the per-worker files of a parallel run as merged files.\n");
+    puts("Usage");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (!only || only == &commands[i])
+            printf("  rankfs %s\n      %s\n", commands[i].usage, commands[i].about);
+    if (!only)
+        puts("  rankfs --help | --version");
+    fputs(options_help, stdout);
+}
+
+/* Splits in place, at each comma that has no backslash before it. */
+static bool split_options(char *text, struct words *options)
+{
+    for (char *start = text, *out = text;; text++) {
+        if (*text && *text != ',') {
+            text += text[0] == '\\' && text[1] == ',';
+            *out++ = *text;
+            continue;
+        }
+        const bool last = !*text;
+        *out++ = '\0';
+        if (*start && !ARRAY_PUSH(options, start))
+            return false;
+        if (last)
+            return true;
+        start = out;
+    }
+}
+
+static bool take_long_flag(const char *word, struct invocation *invocation)
+{
+    struct nearest nearest = {.typed = str_of(word + 2)};
+    nearest.typed = str_take_until(&nearest.typed, '=');
+    nearest_offer(&nearest, STR("help"));
+    nearest_offer(&nearest, STR("version"));
+    if (nearest.distance == 0) {
+        invocation->flags[word[2] == 'h' ? 'h' : 'V'] = true;
+        return true;
+    }
+    const size_t to_flag = nearest.distance;
+    for (size_t i = 0; rankfs_option_name(i); i++)
+        nearest_offer(&nearest, str_of(rankfs_option_name(i)));
+    complain("unknown option '%s'; did you mean '%s%s'?", word,
+             nearest.distance < to_flag ? "-o " : "--", nearest.best);
+    return false;
+}
+
+static bool parse(int argc, char **argv, struct invocation *invocation)
+{
+    bool enough = true, only_operands = false;
+    for (int i = 1; enough && i < argc; i++) {
+        char *word = argv[i];
+        if (only_operands || word[0] != '-' || !word[1]) {
+            enough = ARRAY_PUSH(&invocation->operands, word);
+        } else if (word[1] == '-') {
+            only_operands = !word[2];
+            if (word[2] && !take_long_flag(word, invocation))
+                return false;
+        } else {
+            for (word++; *word && *word != 'o'; word++)
+                invocation->flags[*word & 127] = true;
+            if (*word && !word[1] && ++i == argc) {
+                complain("-o needs an option, like -o memory=1G");
+                return false;
+            }
+            enough = !*word || split_options(word[1] ? word + 1 : argv[i], &invocation->options);
+        }
+    }
+    if (!enough)
+        complain("out of memory");
+    return enough;
+}
+
+/* Takes the command's name off the operands, if they start with one. */
+static const struct command *take_command(struct words *operands)
+{
+    for (size_t i = 0; operands->count && i < COUNT_OF(commands); i++) {
+        if (strcmp(operands->items[0], commands[i].name) == 0) {
+            memmove(operands->items, operands->items + 1,
+                    --operands->count * sizeof *operands->items);
+            return &commands[i];
+        }
+    }
+    return NULL;
+}
+
+/* A first word that is no command and no directory is most likely a mistyped command. */
+static bool is_mistyped_command(const char *word)
+{
+    struct stat st;
+    struct nearest nearest = {.typed = str_of(word)};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        nearest_offer(&nearest, str_of(commands[i].name));
+    if (strchr(word, '/') || stat(word, &st) == 0 || errno != ENOENT || nearest.distance > 2)
+        return false;
+    complain("'%s' is no command and no directory; did you mean '%s'?", word, nearest.best);
+    return true;
+}
+
+static int run(struct invocation *invocation)
+{
+    const struct words *operands = &invocation->operands;
+    const struct command *command = take_command(&invocation->operands);
+    if (invocation->flags['V']) {
+        printf("rankfs %s\n", rankfs_version());
+        return 0;
+    }
+    if (invocation->flags['h']) {
+        print_help(command);
+        return 0;
+    }
+    if (!command && operands->count && is_mistyped_command(operands->items[0]))
+        return EXIT_USAGE;
+    command = command ? command : &commands[0];
+    for (int letter = 1; letter < (int)COUNT_OF(invocation->flags); letter++) {
+        if (invocation->flags[letter] && !strchr(command->flags, letter)) {
+            complain("unknown option '-%c'; usage: rankfs %s", letter, command->usage);
+            return EXIT_USAGE;
+        }
+    }
+    if (operands->count < command->least_operands || operands->count > command->most_operands) {
+        complain("usage: rankfs %s [-o OPTION,...]; see rankfs --help", command->usage);
+        return EXIT_USAGE;
+    }
+    return command->run(invocation);
+}
+
+static void tune_process(void)
+{
+    /* More descriptors save reopening inputs; any limit works. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 16384));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* A cache file that meets a limit on file sizes is a failed write, and no reason to die. */
+    signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD
+    /* Blocks come and go by the megabyte. Fresh pages for each would cost more than merging. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_ARENA_MAX, 4);
+#endif
+}
+
+int main(int argc, char **argv)
+{
+    tune_process();
+    struct invocation invocation = {0};
+    int status = parse(argc, argv, &invocation) ? run(&invocation) : EXIT_USAGE;
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        complain("cannot write: %s", strerror(errno));
+        status = EXIT_USAGE;
+    }
+    free(invocation.operands.items);
+    free(invocation.options.items);
+    return status;
+}

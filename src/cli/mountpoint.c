@@ -1,0 +1,100 @@
+#include "cli/mountpoint.h"
+
+#include "base/root.h"
+#include "cli/cli.h"
+
+#include <libgen.h>
+#include <mntent.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/vfs.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As realpath, but it also works on a mount whose daemon is dead. */
+static bool locate(const char *path, char absolute[static PATH_MAX])
+{
+    char for_folder[PATH_MAX], for_name[PATH_MAX];
+    if (realpath(path, absolute) ||
+        (errno == ENOTCONN && path_join(for_folder, path, "") && path_join(for_name, path, "") &&
+         realpath(dirname(for_folder), absolute) &&
+         path_join(absolute, absolute, basename(for_name))))
+        return true;
+    complain("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; make it with mkdir" : "");
+    return false;
+}
+
+static bool is_rankfs_mount(const char *absolute)
+{
+    bool ours = false;
+    FILE *table = setmntent("/proc/self/mounts", "re");
+    for (const struct mntent *mount; table && (mount = getmntent(table));)
+        if (strcmp(mount->mnt_dir, absolute) == 0)
+            ours = strcmp(mount->mnt_type, "fuse.rankfs") == 0;
+    if (table)
+        endmntent(table);
+    return ours;
+}
+
+static bool unmount(char *absolute, bool lazily)
+{
+    if (umount2(absolute, UMOUNT_NOFOLLOW | (lazily ? MNT_DETACH : 0)) == 0)
+        return true;
+    int reason = errno;
+    if (reason == EPERM) { /* only root can; for the rest there is a setuid helper */
+        char program[] = "fusermount3", flags[] = "-uz";
+        flags[2] = lazily ? 'z' : '\0';
+        pid_t child;
+        int status;
+        reason = posix_spawnp(&child, program, NULL, NULL,
+                              (char *[]){program, flags, absolute, NULL}, environ);
+        if (reason == 0)
+            return waitpid(child, &status, 0) == child && status == 0;
+    }
+    complain("cannot unmount %s: %s", absolute,
+             reason == EBUSY ? "a program, a shell or an NFS server is still using it"
+                             : strerror(reason));
+    return false;
+}
+
+bool mountpoint_prepare(const char *path, char absolute[static PATH_MAX])
+{
+    if (!locate(path, absolute))
+        return false;
+    /* Unlike stat, this always reaches the daemon. */
+    struct statfs ignored;
+    const bool dead = statfs(absolute, &ignored) < 0 && errno == ENOTCONN;
+    const bool ours = is_rankfs_mount(absolute);
+    if (dead && ours && unmount(absolute, true)) {
+        complain("removed the remains of a killed mount at %s", path);
+        return mountpoint_prepare(path, absolute);
+    }
+    struct stat st;
+    if (dead)
+        complain("%s is a mount whose daemon is gone; remove it with: fusermount3 -uz %s", path,
+                 path);
+    else if (ours)
+        complain("%s is already mounted; see rankfs unmount", path);
+    else if (stat(absolute, &st) < 0 || !S_ISDIR(st.st_mode))
+        complain("%s is not a directory", path);
+    else
+        return true;
+    return false;
+}
+
+int command_unmount(const struct invocation *invocation)
+{
+    const char *path = invocation->operands.items[0];
+    char absolute[PATH_MAX];
+    struct rankfs_options *options = parse_options(&invocation->options);
+    rankfs_options_free(options);
+    if (!options || !locate(path, absolute))
+        return EXIT_USAGE;
+    if (is_rankfs_mount(absolute))
+        return unmount(absolute, false) ? 0 : EXIT_TROUBLE;
+    complain("%s is not a rankfs mount", path);
+    return EXIT_TROUBLE;
+}

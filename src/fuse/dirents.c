@@ -1,0 +1,134 @@
+#include "fuse/dirents.h"
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "base/hash.h"
+#include "base/root.h"
+
+#include <stdlib.h>
+
+struct dirent_item {
+    off_t offset;
+    uint64_t id;
+    const char *name;
+    mode_t type;
+};
+
+struct dirents {
+    ARRAY(struct dirent_item) entries;
+    struct arena names;
+};
+
+enum {
+    OFFSET_BITS = 62
+};
+
+static int add_entry(void *arg, const char *name, uint64_t id, mode_t type)
+{
+    struct dirents *dirents = arg;
+    /* "." and ".." come first, with offsets 1 and 2. */
+    const uint64_t hash = hash_text(0, name) >> (64 - OFFSET_BITS);
+    const size_t count = dirents->entries.count;
+    const struct dirent_item item = {(off_t)(count < 2 ? count + 1 : MAX(hash, 3)), id,
+                                     arena_copy(&dirents->names, str_of(name)), type};
+    return item.name && ARRAY_PUSH(&dirents->entries, item) ? 0 : -ENOMEM;
+}
+
+/* Hashes spread evenly, so one bucket pass leaves each entry a step or two from its place. */
+static bool sort_entries(struct dirents *dirents)
+{
+    const size_t count = dirents->entries.count;
+    const unsigned shift = OFFSET_BITS - (64 - (unsigned)__builtin_clzll(count | 1));
+    const struct dirent_item *items = dirents->entries.items;
+    struct dirent_item *sorted = array_new(count, sizeof *sorted);
+    size_t *starts = array_new(2 * count + 2, sizeof *starts);
+    if (!sorted || !starts) {
+        free(sorted);
+        free(starts);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        starts[(items[i].offset >> shift) + 1]++;
+    for (size_t i = 1; i < 2 * count + 2; i++)
+        starts[i] += starts[i - 1];
+    for (size_t i = 0; i < count; i++)
+        sorted[starts[items[i].offset >> shift]++] = items[i];
+    for (size_t i = 1; i < count; i++) {
+        const struct dirent_item item = sorted[i];
+        size_t at = i;
+        for (; at && sorted[at - 1].offset > item.offset; at--)
+            sorted[at] = sorted[at - 1];
+        sorted[at] = item;
+    }
+    free(starts);
+    free(dirents->entries.items);
+    dirents->entries.items = sorted;
+    dirents->entries.capacity = count;
+    return true;
+}
+
+static int add_dots(struct dirents *dirents, struct rankfs *fs, struct rankfs_node *folder,
+                    struct rankfs_error *err)
+{
+    char above[PATH_MAX];
+    const char *path = rankfs_node_path(folder);
+    path_join(above, path, "");
+    above[path_base(path) - path] = '\0';
+    struct rankfs_node *parent = rankfs_lookup(fs, above, err);
+    if (!parent)
+        return -err->code;
+    const bool added = add_entry(dirents, ".", rankfs_node_id(folder), S_IFDIR) == 0 &&
+                       add_entry(dirents, "..", rankfs_node_id(parent), S_IFDIR) == 0;
+    rankfs_node_release(parent);
+    return added ? 0 : -ENOMEM;
+}
+
+struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
+                             struct rankfs_error *err)
+{
+    *err = (struct rankfs_error){ENOMEM, "out of memory"};
+    struct dirents *dirents = calloc(1, sizeof *dirents);
+    if (dirents && add_dots(dirents, fs, folder, err) == 0 &&
+        rankfs_node_list(folder, add_entry, dirents, err) == 0 && sort_entries(dirents))
+        return dirents;
+    dirents_free(dirents);
+    return NULL;
+}
+
+void dirents_free(struct dirents *dirents)
+{
+    if (!dirents)
+        return;
+    free(dirents->entries.items);
+    arena_release(&dirents->names);
+    free(dirents);
+}
+
+void dirents_reply(const struct dirents *dirents, fuse_req_t request, size_t size, off_t offset)
+{
+    const struct dirent_item *item = dirents->entries.items;
+    const struct dirent_item *const end = item + dirents->entries.count;
+    for (size_t left = dirents->entries.count; left;) {
+        const size_t half = left / 2;
+        const bool given = item[half].offset <= offset;
+        item += given ? half + 1 : 0;
+        left = given ? left - half - 1 : half;
+    }
+    char *reply = malloc(size + 1);
+    if (!reply) {
+        fuse_reply_err(request, ENOMEM);
+        return;
+    }
+    size_t used = 0;
+    for (struct stat st = {0}; item != end; item++) {
+        st.st_ino = item->id;
+        st.st_mode = item->type;
+        const size_t needed =
+            fuse_add_direntry(request, reply + used, size - used, item->name, &st, item->offset);
+        if (needed > size - used)
+            break;
+        used += needed;
+    }
+    fuse_reply_buf(request, reply, used);
+    free(reply);
+}

@@ -1,0 +1,19 @@
+/*
+ * A folder's listing, in an order that survives changes. An entry's offset is a hash of its name,
+ * so an NFS client that comes back for more after the folder has changed, or after a restart,
+ * neither misses nor repeats a name.
+ */
+#ifndef RANKFS_FUSE_DIRENTS_H
+#define RANKFS_FUSE_DIRENTS_H
+
+#include "fuse/session.h"
+
+/* NULL on failure. */
+struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
+                             struct rankfs_error *err);
+void dirents_free(struct dirents *dirents); /* accepts NULL */
+
+/* Replies with as many of the entries after `offset` as fit. */
+void dirents_reply(const struct dirents *dirents, fuse_req_t request, size_t size, off_t offset);
+
+#endif

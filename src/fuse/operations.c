@@ -1,0 +1,266 @@
+/* The request handlers. The library finds any node by its id, so there is no table of inodes. */
+#include "base/array.h"
+#include "base/root.h"
+#include "fuse/dirents.h"
+#include "fuse/errand.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+/* How many seconds the kernel may trust what changes in place, and what never changes. */
+#define BRIEFLY 0.5
+#define LONG 60.0
+
+static struct handle *handle_of(const struct fuse_file_info *info)
+{
+    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Sets the errand's node, or replies with an error. */
+static bool find_node(fuse_req_t request, fuse_ino_t id, struct errand *errand)
+{
+    struct rankfs_error err;
+    errand->node = rankfs_lookup_id(session_of(request)->setup->fs, id, &err);
+    if (!errand->node)
+        reply_error(request, &err);
+    return errand->node != NULL;
+}
+
+static bool is_computed(const struct errand *errand)
+{
+    return rankfs_node_nature(errand->node) != RANKFS_MIRRORED;
+}
+
+static bool is_versioned(const struct errand *errand)
+{
+    return rankfs_node_nature(errand->node) == RANKFS_MERGED && S_ISREG(errand->st.st_mode);
+}
+
+static double attribute_timeout(const struct errand *errand)
+{
+    return !errand->exact ? 0 : is_versioned(errand) ? LONG : BRIEFLY;
+}
+
+static void on_init(void *arg, struct fuse_conn_info *connection)
+{
+    (void)arg;
+    connection->want |= connection->capable & FUSE_CAP_EXPORT_SUPPORT;
+    connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
+}
+
+static int stat_exactly(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+{
+    (void)fs;
+    errand->exact = true;
+    return rankfs_node_stat(errand->node, &errand->st, err);
+}
+
+/*
+ * One slow lookup stalls all others in its folder, so a lookup by name does not wait for a size.
+ * It gives 0, valid for no time. The permission check that default_permissions puts before any use
+ * of the file then asks again.
+ */
+static int look_up(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+{
+    if (strcmp(errand->name, ".") == 0) /* an NFS server turns a handle into an inode */
+        return stat_exactly(fs, errand, err);
+    struct rankfs_node *from = errand->node;
+    char path[PATH_MAX];
+    *err = (struct rankfs_error){ENAMETOOLONG, "the path is too long"};
+    if (strcmp(errand->name, "..") == 0)
+        errand->node = rankfs_node_parent(from, err);
+    else if (path_join(path, rankfs_node_path(from), errand->name))
+        errand->node = rankfs_lookup(fs, path, err);
+    else
+        errand->node = NULL;
+    rankfs_node_release(from);
+    const int result = errand->node ? rankfs_node_peek(errand->node, &errand->st, err) : -1;
+    errand->exact = result > 0;
+    return result;
+}
+
+static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
+{
+    struct errand errand = {0};
+    if (!memccpy(errand.name, name, '\0', sizeof errand.name)) {
+        fuse_reply_err(request, ENAMETOOLONG);
+        return;
+    }
+    if (!find_node(request, parent, &errand) ||
+        !errand_run(request, &errand, look_up, is_computed(&errand)))
+        return;
+    /* The library decides how long a merged file's name keeps its version, so it is always asked.
+     */
+    const struct fuse_entry_param entry = {.ino = errand.st.st_ino,
+                                           .attr = errand.st,
+                                           .attr_timeout = attribute_timeout(&errand),
+                                           .entry_timeout = is_versioned(&errand) ? 0 : BRIEFLY};
+    fuse_reply_entry(request, &entry);
+    errand_release(&errand);
+}
+
+static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    (void)info;
+    struct errand errand = {0};
+    if (!find_node(request, id, &errand) ||
+        !errand_run(request, &errand, stat_exactly, is_computed(&errand)))
+        return;
+    fuse_reply_attr(request, &errand.st, attribute_timeout(&errand));
+    errand_release(&errand);
+}
+
+static void on_readlink(fuse_req_t request, fuse_ino_t id)
+{
+    struct errand errand = {0};
+    struct rankfs_error err;
+    char target[PATH_MAX];
+    if (!find_node(request, id, &errand))
+        return;
+    if (rankfs_node_readlink(errand.node, target, sizeof target, &err) < 0)
+        reply_error(request, &err);
+    else
+        fuse_reply_readlink(request, target);
+    errand_release(&errand);
+}
+
+static void reply_open(fuse_req_t request, struct fuse_file_info *info, struct rankfs_file **file)
+{
+    struct session *session = session_of(request);
+    struct handle *handle = handle_new(session, *file);
+    if (!handle) {
+        fuse_reply_err(request, ENOMEM);
+        return;
+    }
+    *file = NULL;
+    info->fh = (uintptr_t)handle;
+    if (fuse_reply_open(request, info) < 0) /* the caller is gone, so no release will come */
+        handle_put(session, handle);
+}
+
+static int open_file(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+{
+    (void)fs;
+    errand->file = rankfs_file_open(errand->node, err);
+    return errand->file ? 0 : -1;
+}
+
+static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    if ((info->flags & O_ACCMODE) != O_RDONLY) {
+        fuse_reply_err(request, EROFS);
+        return;
+    }
+    struct errand errand = {0};
+    if (!find_node(request, id, &errand) ||
+        !errand_run(request, &errand, open_file, is_computed(&errand)))
+        return;
+    info->direct_io = session_of(request)->setup->direct_io;
+    info->keep_cache = rankfs_node_nature(errand.node) == RANKFS_MERGED;
+    reply_open(request, info, &errand.file);
+    errand_release(&errand);
+}
+
+struct reply {
+    fuse_req_t request;
+    size_t wanted, size;
+    char *bytes; /* only if the answer lies in more than one piece */
+    bool sent;
+};
+
+static int take_piece(void *arg, const void *bytes, size_t size)
+{
+    struct reply *reply = arg;
+    if (size == reply->wanted) {
+        fuse_reply_buf(reply->request, bytes, size);
+        reply->sent = true;
+        return 0;
+    }
+    if (!reply->bytes)
+        reply->bytes = malloc(reply->wanted);
+    if (!reply->bytes)
+        return -ENOMEM;
+    memcpy(reply->bytes + reply->size, bytes, size);
+    reply->size += size;
+    return 0;
+}
+
+static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+                    struct fuse_file_info *info)
+{
+    (void)id;
+    struct rankfs_error err;
+    struct reply reply = {request, size};
+    /* The release may come as soon as the reply is out, while the file is still in use here. */
+    struct session *session = session_of(request);
+    struct handle *handle = handle_hold(session, handle_of(info));
+    if (rankfs_file_send(handle->file, (uint64_t)offset, size, take_piece, &reply, &err) < 0)
+        reply_error(request, &err);
+    else if (!reply.sent)
+        fuse_reply_buf(request, reply.bytes, reply.size);
+    free(reply.bytes);
+    handle_put(session, handle);
+}
+
+static void on_release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    (void)id;
+    handle_put(session_of(request), handle_of(info));
+    fuse_reply_err(request, 0);
+}
+
+static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    (void)id;
+    struct rankfs_file *none = NULL;
+    reply_open(request, info, &none);
+}
+
+static int list_folder(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+{
+    errand->dirents = dirents_read(fs, errand->node, err);
+    return errand->dirents ? 0 : -1;
+}
+
+static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+                       struct fuse_file_info *info)
+{
+    struct session *session = session_of(request);
+    struct handle *handle = handle_hold(session, handle_of(info));
+    pthread_mutex_lock(&handle->lock);
+    bool listed = handle->dirents && offset;
+    struct errand errand = {0};
+    if (!listed && find_node(request, id, &errand) &&
+        errand_run(request, &errand, list_folder, true)) {
+        struct dirents *older = handle->dirents;
+        handle->dirents = errand.dirents;
+        errand.dirents = older;
+        errand_release(&errand);
+        listed = true;
+    }
+    if (listed)
+        dirents_reply(handle->dirents, request, size, offset);
+    pthread_mutex_unlock(&handle->lock);
+    handle_put(session, handle);
+}
+
+static void on_statfs(fuse_req_t request, fuse_ino_t id)
+{
+    (void)id;
+    fuse_reply_statfs(request, &(struct statvfs){.f_bsize = 4096, .f_namemax = NAME_MAX});
+}
+
+const struct fuse_lowlevel_ops operations = {
+    .init = on_init,
+    .lookup = on_lookup,
+    .getattr = on_getattr,
+    .readlink = on_readlink,
+    .open = on_open,
+    .read = on_read,
+    .release = on_release,
+    .opendir = on_opendir,
+    .readdir = on_readdir,
+    .releasedir = on_release,
+    .statfs = on_statfs,
+};

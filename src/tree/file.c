@@ -1,0 +1,142 @@
+/* The public functions that read files. */
+#include "merge/follow.h"
+#include "tree/merged.h"
+
+#include <stdlib.h>
+
+enum {
+    COPY_CHUNK = 256 * 1024
+};
+
+struct rankfs_file {
+    struct rankfs_node *node;    /* pinned */
+    const struct opened *opened; /* pinned; of a merged file */
+    struct input source;         /* of a mirrored one */
+};
+
+static int open_mirrored(struct rankfs_file *file, struct error *err)
+{
+    struct rankfs_node *node = file->node;
+    struct files *files = &node->fs->env.files;
+    file->source.path = node->path;
+    if (input_stat(files, &file->source, err) < 0)
+        return error_code(err);
+    if (node->type == S_IFREG && file->source.inode != node->inode)
+        return FAIL(err, ESTALE, "%s has been removed or replaced", node->path);
+    /* A read of nothing opens it, so that any refusal comes now. */
+    return (int)input_read_some(files, &file->source, NULL, 0, 0, err);
+}
+
+static int open_file(struct rankfs_file *file, struct error *err)
+{
+    struct rankfs_node *node = file->node;
+    if (node->type == S_IFDIR)
+        return FAIL(err, EISDIR, "%s is a directory", node->path[0] ? node->path : ".");
+    if (node->nature == RANKFS_MIRRORED)
+        return open_mirrored(file, err);
+    if (node->follow) {
+        struct stat st;
+        struct rankfs_error why;
+        return rankfs_node_stat(node, &st, &why) < 0 ? FAIL(err, why.code, "%s", why.message) : 0;
+    }
+    file->opened = merged_open(node, err);
+    pthread_mutex_lock(&node->fs->lock);
+    node->awaited = false;
+    pthread_mutex_unlock(&node->fs->lock);
+    if (!file->opened)
+        return error_code(err);
+    struct content *content = file->opened->content;
+    const int result = content->ops->prepare ? content->ops->prepare(content, err) : 0;
+    if (result < 0)
+        merged_failed(node, err);
+    return result;
+}
+
+struct rankfs_file *rankfs_file_open(struct rankfs_node *node, struct rankfs_error *err)
+{
+    struct error why;
+    struct rankfs_file *file = calloc(1, sizeof *file);
+    if (file)
+        file->node = node_hold(node);
+    if ((file ? open_file(file, &why) : FAIL_MEMORY(&why)) == 0)
+        return file;
+    publish_error(&why, err);
+    rankfs_file_close(file);
+    return NULL;
+}
+
+void rankfs_file_close(struct rankfs_file *file)
+{
+    if (!file)
+        return;
+    input_release(&file->source);
+    memo_put(file->opened);
+    memo_put(file->node);
+    free(file);
+}
+
+/* For the files that have no pieces to lend. */
+static ssize_t read_directly(struct rankfs_file *file, void *bytes, size_t size, uint64_t offset,
+                             struct error *err)
+{
+    if (file->node->follow)
+        return follow_read(file->node->follow, bytes, size, offset, err);
+    return input_read_some(&file->node->fs->env.files, &file->source, bytes, size, offset, err);
+}
+
+static int next_piece(struct rankfs_file *file, uint64_t offset, uint64_t most, struct buf *scratch,
+                      struct piece *piece, struct error *err)
+{
+    if (file->opened)
+        return file->opened->content->ops->piece(file->opened->content, offset, piece, err);
+    const size_t size = (size_t)MIN(most, COPY_CHUNK);
+    char *room = buf_room(scratch, size);
+    const ssize_t got = room ? read_directly(file, room, size, offset, err) : FAIL_MEMORY(err);
+    *piece = (struct piece){{room, (size_t)MAX(got, 0)}, NULL};
+    return (int)MIN(got, 0);
+}
+
+int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t size,
+                         int (*sink)(void *arg, const void *bytes, size_t size), void *arg,
+                         struct rankfs_error *err)
+{
+    struct error why;
+    struct buf scratch = {0};
+    uint64_t done = 0;
+    int result = 0;
+    size = offset > INT64_MAX ? 0 : MIN(size, INT64_MAX - offset);
+    while (result == 0 && done < size) {
+        struct piece piece;
+        result = next_piece(file, offset + done, size - done, &scratch, &piece, &why);
+        if (result < 0) {
+            merged_failed(file->node, &why);
+            break;
+        }
+        const size_t taken = (size_t)MIN(piece.bytes.size, size - done);
+        result = taken ? sink(arg, piece.bytes.data, taken) : 1;
+        memo_put(piece.pin);
+        if (result < 0)
+            error_set_errno(&why, -result, "cannot write");
+        done += taken;
+    }
+    buf_release(&scratch);
+    return result < 0 ? publish_error(&why, err) : (int64_t)done;
+}
+
+static int copy_out(void *arg, const void *bytes, size_t size)
+{
+    char **end = arg;
+    *end = mempcpy(*end, bytes, size);
+    return 0;
+}
+
+ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uint64_t offset,
+                         struct rankfs_error *err)
+{
+    char *end = bytes;
+    if (file->opened)
+        return (ssize_t)rankfs_file_send(file, offset, size, copy_out, &end, err);
+    struct error why;
+    const ssize_t got = read_directly(file, bytes, size, offset, &why);
+    return got < 0 ? publish_error(&why, err) : got;
+}

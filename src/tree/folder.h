@@ -1,0 +1,21 @@
+/* The listing of any folder in the tree, with the ids that lookups will give. */
+#ifndef RANKFS_TREE_FOLDER_H
+#define RANKFS_TREE_FOLDER_H
+
+#include "base/listing.h"
+#include "tree/tree.h"
+
+/*
+ * Fills the empty `listing`; each name's `inode` is its id. Release it even on failure. With
+ * `quick`, names that may take a pass over the inputs are left out.
+ */
+int folder_list(struct rankfs *fs, const char *path, bool quick, struct listing *listing,
+                struct error *err);
+
+/*
+ * Lists a selector in its parent for the next second. The kernel reconnects an NFS handle of a
+ * folder by looking for it there.
+ */
+void folder_show_selector(struct rankfs *fs, const char *path);
+
+#endif

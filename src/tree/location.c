@@ -1,0 +1,293 @@
+#include "tree/location.h"
+
+#include "base/hash.h"
+#include "tree/entries.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+void location_free(struct location *location)
+{
+    if (!location)
+        return;
+    memo_put(location->survey);
+    memo_put(location->place.scope.run);
+    memo_put(location->place.scope.against);
+    selection_release(&location->selection);
+    arena_release(&location->arena);
+    free(location);
+}
+
+uint64_t location_key(const struct location *location)
+{
+    const uint64_t parts[] = {scope_key(&location->place.scope), location->trail,
+                              location->dependencies.hash};
+    return hash_bytes(0, parts, sizeof parts);
+}
+
+struct visit {
+    const struct location *location;
+    bool quick;
+    const struct str *only; /* if set, names before this one may be skipped, and all after it */
+    int (*each)(void *arg, const struct child *child, struct error *err);
+    void *arg;
+    struct error *err;
+};
+
+/* Offers the next part of `path`, if it starts with `prefix`. */
+static int visit_below(const struct visit *visit, struct str path, const char *prefix,
+                       const struct entry *entry)
+{
+    if (!str_take(&path, prefix))
+        return 0;
+    struct child child = {.name = str_take_until(&path, '/'), .entry = entry};
+    child.folder = path.size || !entry || entry->children;
+    return visit->each(visit->arg, &child, visit->err);
+}
+
+static int visit_variants(const struct visit *visit, const struct entry *entry, const char *prefix)
+{
+    const struct location *location = visit->location;
+    struct dependencies own = location->dependencies;
+    if (!prefix[0] && entry->depends && entry->depends(&location->place, &own, visit->err) < 0)
+        return error_code(visit->err);
+    const uint64_t parts[] = {scope_key(&location->place.scope), location->trail, own.hash};
+    const struct variants *variants =
+        variants_get(entry, &location->place, hash_bytes(0, parts, sizeof parts), visit->err);
+    if (!variants)
+        return error_code(visit->err);
+
+    char start[PATH_MAX];
+    const struct str only = visit->only ? *visit->only : STR("");
+    snprintf(start, sizeof start, "%s%.*s", prefix, STR_ARG(only));
+    int result = 0;
+    for (size_t i = variants_seek(variants, str_of(start));
+         result == 0 && i < strtab_count(&variants->table) &&
+         str_starts(variants->sorted[i], start);
+         i++)
+        result = visit_below(visit, variants->sorted[i], prefix, entry);
+    memo_put(variants);
+    return result;
+}
+
+static int visit_fixed(void *arg, const struct entry *entry)
+{
+    const struct visit *visit = arg;
+    const struct child child = {str_of(entry->name), entry->children != NULL, entry};
+    return entry->list ? 0 : visit->each(visit->arg, &child, visit->err);
+}
+
+static int visit_variable(void *arg, const struct entry *entry)
+{
+    return entry->list ? visit_variants(arg, entry, "") : 0;
+}
+
+static int visit_entries(struct visit *visit, int (*one)(void *arg, const struct entry *entry))
+{
+    const struct location *location = visit->location;
+    if (location->kind == AT_RUN)
+        return entries_each_at_top(&location->place.scope, one, visit);
+    return entries_each(location->entry->children, &location->place.scope, one, visit);
+}
+
+static int visit_children(struct visit *visit)
+{
+    const struct location *location = visit->location;
+    const struct finder *finder = &location->survey->finder;
+    int result = 0;
+    switch (location->kind) {
+    case AT_MERGED:
+        result = visit->each(visit->arg, &(struct child){.name = STR("README.txt")}, visit->err);
+        /* fall through */
+    case AT_GROUP:
+        for (size_t i = 0; result == 0 && i < finder->runs.count; i++)
+            result =
+                visit_below(visit, str_of(finder->runs.items[i]->folder), location->prefix, NULL);
+        return result;
+    case AT_RUN:
+    case AT_FOLDER:
+        result = visit_entries(visit, visit_fixed);
+        return result || visit->quick ? result : visit_entries(visit, visit_variable);
+    case AT_PARTWAY:
+        return visit_variants(visit, location->entry, location->prefix);
+    default:
+        return FAIL(visit->err, ENOTDIR, "not a directory");
+    }
+}
+
+int location_children(const struct location *location, bool quick,
+                      int (*each)(void *arg, const struct child *child, struct error *err),
+                      void *arg, struct error *err)
+{
+    struct visit visit = {location, quick, NULL, each, arg, err};
+    return visit_children(&visit);
+}
+
+struct search {
+    struct nearest nearest;
+    struct child found;
+    bool whole; /* the name ends a variable entry's name */
+};
+
+static int match_child(void *arg, const struct child *child, struct error *err)
+{
+    (void)err;
+    struct search *search = arg;
+    if (!str_equal(child->name, search->nearest.typed))
+        return 0;
+    search->found = *child;
+    search->whole = child->name.data[child->name.size] != '/';
+    return 1;
+}
+
+static int offer_child(void *arg, const struct child *child, struct error *err)
+{
+    (void)err;
+    nearest_offer(arg, child->name);
+    return 0;
+}
+
+static int refuse_name(const struct location *location, struct str name, struct error *err)
+{
+    struct nearest nearest = {.typed = name};
+    if (location_children(location, false, offer_child, &nearest, err) < 0)
+        return error_code(err);
+    if (!nearest.best[0])
+        return FAIL(err, ENOENT, "there is no '%.*s' here", STR_ARG(name));
+    return FAIL(err, ENOENT, "there is no '%.*s' %s; did you mean '%s'?", STR_ARG(name),
+                location->selection.given ? "under these selectors" : "here", nearest.best);
+}
+
+static int enter_selector(struct rankfs *fs, struct location *location, struct str name,
+                          struct error *err)
+{
+    struct scope *scope = &location->place.scope;
+    if (selection_add(&location->selection, name, scope->run->selectors,
+                      fs->env.options->zone_seconds, err) < 0)
+        return error_code(err);
+    if (scope->against || !(location->selection.given & SELECT_AGAINST))
+        return 0;
+    char folder[PATH_MAX];
+    path_join(folder, scope->run->family->name, location->selection.against);
+    const struct found *other = survey_find(location->survey, folder);
+    if (!other)
+        return FAIL(err, ENOENT, "%.*s: there is no run %s beside this one", STR_ARG(name), folder);
+    scope->against = survey_run(fs, location->survey, other, err);
+    if (!scope->against)
+        return error_code(err);
+    struct dependencies *dependencies = &location->dependencies;
+    dependencies->changed = MAX(dependencies->changed, scope->against->changed);
+    dependencies->audience = audience_meet(dependencies->audience, scope->against->audience);
+    return 0;
+}
+
+static int enter_run(struct rankfs *fs, struct location *location, const char *folder,
+                     struct error *err)
+{
+    const struct run *run =
+        survey_run(fs, location->survey, survey_find(location->survey, folder), err);
+    if (!run)
+        return error_code(err);
+    location->kind = AT_RUN;
+    location->place.scope = (struct scope){&fs->env, run, &location->selection, NULL};
+    location->dependencies = (struct dependencies){0, run->changed, run->audience};
+    return 0;
+}
+
+static int enter_entry(struct location *location, const struct entry *entry, const char *name,
+                       bool whole, struct error *err)
+{
+    if (location->kind != AT_PARTWAY && entry->depends &&
+        entry->depends(&location->place, &location->dependencies, err) < 0)
+        return error_code(err);
+    location->entry = entry;
+    location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
+    if (whole)
+        location->trail = hash_text(location->trail, name);
+    for (size_t i = 0; whole && entry->list && i < MOST_VARIABLES; i++) {
+        if (!location->place.names[i]) {
+            location->place.names[i] = name;
+            break;
+        }
+    }
+    return 0;
+}
+
+static int enter(struct rankfs *fs, struct location *location, struct str name, struct error *err)
+{
+    if (location->kind == AT_RUN && str_find(name, "="))
+        return enter_selector(fs, location, name, err);
+    struct search search = {.nearest.typed = name};
+    struct visit visit = {location, false, &name, match_child, &search, err};
+    const int result = visit_children(&visit);
+    if (result <= 0)
+        return result < 0 ? result : refuse_name(location, name, err);
+
+    const char *full = arena_printf(&location->arena, "%s%.*s%s", location->prefix, STR_ARG(name),
+                                    search.whole ? "" : "/");
+    if (!full)
+        return FAIL_MEMORY(err);
+    location->prefix = search.whole ? "" : full;
+    if (search.found.entry)
+        return enter_entry(location, search.found.entry, full, search.whole, err);
+    if (search.found.folder && search.whole)
+        return enter_run(fs, location, full, err);
+    location->kind = search.found.folder ? AT_GROUP : AT_README;
+    return 0;
+}
+
+static bool may_be_merged(struct str name)
+{
+    if (!str_take(&name, "merged"))
+        return false;
+    while (str_take(&name, ".rankfs"))
+        continue;
+    return name.size == 0;
+}
+
+/* Moves `rest` past the first name that is a directory's merged/, if there is one. */
+static int find_merged(struct rankfs *fs, struct location *location, struct str *rest,
+                       struct error *err)
+{
+    for (const char *path = rest->data; rest->size;) {
+        const struct str name = str_take_until(rest, '/');
+        if (!may_be_merged(name))
+            continue;
+        char directory[PATH_MAX];
+        snprintf(directory, sizeof directory, "%.*s", (int)MAX(name.data - path - 1, 0), path);
+        const struct survey *survey = survey_get(fs, directory, err);
+        if (survey && !str_is(name, survey->merged)) {
+            memo_put(survey);
+            survey = survey_get_exact(fs, directory, err);
+        }
+        if (!survey)
+            return input_is_unreadable(err) ? 0 : error_code(err);
+        if (str_is(name, survey->merged)) {
+            location->survey = survey;
+            location->kind = AT_MERGED;
+            return 0;
+        }
+        memo_put(survey);
+    }
+    return 0;
+}
+
+struct location *location_find(struct rankfs *fs, const char *path, struct error *err)
+{
+    struct location *location = calloc(1, sizeof *location);
+    if (!location) {
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    location->prefix = "";
+    struct str rest = str_of(path);
+    int result = find_merged(fs, location, &rest, err);
+    while (result == 0 && location->kind != IN_MIRROR && rest.size)
+        result = enter(fs, location, str_take_until(&rest, '/'), err);
+    if (result == 0)
+        return location;
+    if (err->code == ENOENT || err->code == ENOTDIR)
+        error_set(err, err->code, "%s: %s", path, err->message);
+    location_free(location);
+    return NULL;
+}

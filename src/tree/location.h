@@ -1,0 +1,50 @@
+/* Follows a path through the tree as it is right now, and lists the folder that it ends in. */
+#ifndef RANKFS_TREE_LOCATION_H
+#define RANKFS_TREE_LOCATION_H
+
+#include "tree/survey.h"
+
+/* Do not move one: its place points into it. */
+struct location {
+    enum {
+        IN_MIRROR,  /* not under any merged/; nothing else is set, and it may not exist */
+        AT_MERGED,  /* merged/ itself */
+        AT_README,  /* merged/README.txt */
+        AT_GROUP,   /* a folder of runs, like merged/otf2/ */
+        AT_RUN,     /* a run's folder, or a selector in it */
+        AT_FOLDER,  /* a folder in a run */
+        AT_PARTWAY, /* a folder made by the slashes in a variable entry's names */
+        AT_FILE
+    } kind;
+    const struct survey *survey; /* pinned */
+    const char *prefix;          /* of the names in a group, or partway; ends with a slash */
+    const struct entry *entry;
+    struct place place; /* its runs are pinned */
+    struct selection selection;
+    struct dependencies dependencies;
+    uint64_t trail; /* a hash of the names since the last selector */
+    struct arena arena;
+};
+
+/* `path` has no empty, "." or ".." parts. On ENOENT the message offers the nearest name. */
+struct location *location_find(struct rankfs *fs, const char *path, struct error *err);
+void location_free(struct location *location); /* accepts NULL */
+
+/* Tells this place in this version of its run from any other, however its path is spelled. */
+uint64_t location_key(const struct location *location);
+
+struct child {
+    struct str name;
+    bool folder;
+    const struct entry *entry; /* NULL above the runs */
+};
+
+/*
+ * Calls `each` for all in a merged folder, in no order and perhaps twice for a name. With `quick`,
+ * leaves out variable entries, whose names may take a pass over the inputs.
+ */
+int location_children(const struct location *location, bool quick,
+                      int (*each)(void *arg, const struct child *child, struct error *err),
+                      void *arg, struct error *err);
+
+#endif

@@ -1,0 +1,151 @@
+#include "tree/merged.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "index/cache.h"
+#include "tree/readme.h"
+
+/* A small file that took this long to compute is worth a file in the cache. */
+#define WORTH_KEEPING (30 * MILLISECOND)
+
+struct verdict {
+    struct error error; /* code 0 for a clean run */
+};
+
+static int judge(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct scope *scope = arg;
+    struct verdict *verdict = value;
+    struct problems problems = {0};
+    struct buf line = {0};
+    int result = scope->run->family->problems(scope, &problems, err);
+    for (size_t i = 0; i < problems.count && line.size == 0; i++)
+        if (problems.items[i].severity != SEVERITY_NOTE)
+            problem_format(&problems.items[i], &line);
+    if (line.size)
+        error_set(&verdict->error, EIO, "refused by -o strict: %s", buf_cstr(&line));
+    if (result == 0 && (problems.failed || line.failed))
+        result = FAIL_MEMORY(err);
+    buf_release(&line);
+    problems_release(&problems);
+    *cost = 0;
+    return result;
+}
+
+int merged_check_strict(const struct location *location, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct verdict), judge, NULL};
+    if (!location->place.scope.env->options->strict || location->entry->despite_damage)
+        return 0;
+    const struct verdict *verdict = run_memo(&location->place.scope, &type, err);
+    if (!verdict)
+        return error_code(err);
+    const bool refused = verdict->error.code != 0;
+    if (refused)
+        *err = verdict->error;
+    memo_put(verdict);
+    return refused ? error_code(err) : 0;
+}
+
+static struct content *open_small(const struct location *location, struct error *err)
+{
+    const struct scope *scope = &location->place.scope;
+    const uint64_t slot =
+        hash_u64(hash_u64(scope->run->place, location->trail), selection_hash(scope->selection));
+    const uint64_t version = location_key(location);
+    struct buf bytes = {0};
+    if (cache_load(scope->env->cache, slot, version, &bytes))
+        return content_from_buf(&bytes, err);
+
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
+    if (location->entry->render(&location->place, &bytes, err) < 0) {
+        buf_release(&bytes);
+        return NULL;
+    }
+    if (clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING)
+        cache_store(scope->env->cache, slot, version, &bytes);
+    return content_from_buf(&bytes, err);
+}
+
+static int build_opened(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct location *location = arg;
+    struct opened *opened = value;
+    if (location->kind == AT_README) {
+        struct buf text = {0};
+        readme_of_directory(&location->survey->finder, &text);
+        opened->content = content_from_buf(&text, err);
+    } else if (merged_check_strict(location, err) == 0) {
+        opened->content = location->entry->open ? location->entry->open(&location->place, err)
+                                                : open_small(location, err);
+    }
+    if (!opened->content)
+        return error_code(err);
+    const size_t pinned_node = 2048;
+    *cost = opened->content->cost + pinned_node;
+    return 0;
+}
+
+static void release_opened(void *value)
+{
+    content_close(((struct opened *)value)->content);
+}
+
+void merged_failed(struct rankfs_node *node, const struct error *err)
+{
+    if (err->code != ESTALE || !node->location || node->location->kind != AT_FILE)
+        return;
+    pthread_mutex_lock(&node->fs->lock);
+    node->stale = true;
+    pthread_mutex_unlock(&node->fs->lock);
+    survey_expire(node->fs, node->location->place.scope.run);
+}
+
+const struct opened *merged_open(struct rankfs_node *node, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct opened), build_opened, release_opened};
+    const struct opened *opened = memo_get(node->fs->env.models, &type, merged_key(node->location),
+                                           node->location, node, err);
+    if (opened) {
+        pthread_mutex_lock(&node->fs->lock);
+        if (!node->fingerprinted)
+            node->fingerprint = opened->content->fingerprint;
+        node->fingerprinted = true;
+        const bool same = node->fingerprint == opened->content->fingerprint;
+        pthread_mutex_unlock(&node->fs->lock);
+        if (same)
+            return opened;
+        memo_put(opened);
+        error_set(err, ESTALE, "%s: its inputs changed while it was being read", node->path);
+    }
+    merged_failed(node, err);
+    return NULL;
+}
+
+int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err)
+{
+    pthread_mutex_lock(&node->fs->lock);
+    const bool known = node->sized;
+    *size = node->size;
+    node->sizing += !known;
+    pthread_mutex_unlock(&node->fs->lock);
+    if (known)
+        return 0;
+
+    const struct opened *opened = merged_open(node, err);
+    const int result =
+        opened ? opened->content->ops->size(opened->content, size, err) : error_code(err);
+    memo_put(opened);
+    if (result < 0)
+        merged_failed(node, err);
+
+    pthread_mutex_lock(&node->fs->lock);
+    node->sizing--;
+    if (result == 0 && !node->sized) {
+        node->sized = true;
+        node->size = *size;
+        node->sized_at = clock_ns(CLOCK_MONOTONIC);
+    }
+    pthread_mutex_unlock(&node->fs->lock);
+    return result;
+}

@@ -1,0 +1,117 @@
+/* The public functions that find, check and index whole runs. */
+#include "tree/entries.h"
+#include "tree/node.h"
+
+struct reporting {
+    int (*each)(void *arg, const struct rankfs_run *run);
+    void *arg;
+};
+
+static int report_runs(void *arg, const struct survey *survey, struct error *err)
+{
+    const struct reporting *reporting = arg;
+    for (size_t i = 0; i < survey->finder.runs.count; i++) {
+        const struct found *found = survey->finder.runs.items[i];
+        char path[PATH_MAX];
+        if (found->family->gathers || !path_join(path, survey->finder.directory, survey->merged) ||
+            !path_join(path, path, found->folder))
+            continue;
+        const struct rankfs_run run = {path, found->family->title, found->inputs.count};
+        const int result = reporting->each(reporting->arg, &run);
+        if (result < 0)
+            return error_code(error_set_errno(err, -result, "%s", path));
+    }
+    return 0;
+}
+
+int rankfs_runs(struct rankfs *fs, size_t most_directories,
+                int (*each)(void *arg, const struct rankfs_run *run), void *arg,
+                struct rankfs_error *err)
+{
+    struct error why;
+    struct reporting reporting = {each, arg};
+    const int result =
+        survey_walk(fs, "", UINT_MAX, most_directories, report_runs, &reporting, &why);
+    return result < 0 ? publish_error(&why, err) : result;
+}
+
+static struct location *find_run(const struct rankfs_node *node, struct error *err)
+{
+    struct location *location = location_find(node->fs, node->path, err);
+    if (!location || location->kind == AT_RUN)
+        return location;
+    location_free(location);
+    error_set(err, EINVAL, "%s is not the folder of a run", node->path);
+    return NULL;
+}
+
+int rankfs_check(struct rankfs_node *run,
+                 void (*each)(void *arg, enum rankfs_severity severity, const char *line),
+                 void *arg, struct rankfs_error *err)
+{
+    static const enum rankfs_severity severities[] = {[SEVERITY_ERROR] = RANKFS_ERROR,
+                                                      [SEVERITY_UNFINISHED] = RANKFS_UNFINISHED,
+                                                      [SEVERITY_NOTE] = RANKFS_NOTE};
+    struct error why;
+    struct location *location = find_run(run, &why);
+    if (!location)
+        return publish_error(&why, err);
+    const struct scope *scope = &location->place.scope;
+    struct problems problems = {0};
+    struct buf line = {0};
+    int result = scope->run->family->problems(scope, &problems, &why);
+    if (result == 0)
+        result = problems_check(&problems, &why);
+    for (size_t i = 0; result == 0 && i < problems.count; i++) {
+        line.size = 0;
+        problem_format(&problems.items[i], &line);
+        const char *text = buf_cstr(&line);
+        result = buf_check(&line, &why);
+        if (result == 0)
+            each(arg, severities[problems.items[i].severity], text);
+    }
+    buf_release(&line);
+    problems_release(&problems);
+    location_free(location);
+    return result < 0 ? publish_error(&why, err) : 0;
+}
+
+struct indexing {
+    const struct place *place;
+    struct error *err;
+};
+
+/* What a large file needs from the cache, it has built once it has given its size and a piece. */
+static int index_entry(void *arg, const struct entry *entry)
+{
+    const struct indexing *indexing = arg;
+    if (entry->list)
+        return 0;
+    if (entry->children)
+        return entries_each(entry->children, &indexing->place->scope, index_entry, arg);
+    if (!entry->open)
+        return 0;
+    struct content *content = entry->open(indexing->place, indexing->err);
+    if (!content)
+        return error_code(indexing->err);
+    uint64_t size = 0;
+    struct piece piece = {0};
+    int result = content->ops->size(content, &size, indexing->err);
+    if (result == 0)
+        result = content->ops->piece(content, size / 2, &piece, indexing->err);
+    memo_put(piece.pin);
+    content_close(content);
+    return result;
+}
+
+int rankfs_index(struct rankfs_node *run, struct rankfs_error *err)
+{
+    struct error why;
+    struct location *location = find_run(run, &why);
+    if (!location)
+        return publish_error(&why, err);
+    struct indexing indexing = {&location->place, &why};
+    const int result = entries_each_at_top(&location->place.scope, index_entry, &indexing);
+    location_free(location);
+    return result < 0 ? publish_error(&why, err) : 0;
+}

@@ -1,0 +1,126 @@
+#include "tree/snapshot.h"
+
+#include "base/hash.h"
+#include "index/cache.h"
+
+#include <stdlib.h>
+
+enum {
+    STATS_PER_STEP = 8
+};
+
+struct taking {
+    const struct files *files;
+    struct run *run;
+};
+
+static bool in_same_folder(const char *a, const char *b)
+{
+    const size_t size = (size_t)(path_base(a) - a);
+    return size == (size_t)(path_base(b) - b) && memcmp(a, b, size) == 0;
+}
+
+static int stat_inputs(void *arg, size_t step, struct error *err)
+{
+    const struct taking *taking = arg;
+    struct run_input *inputs = taking->run->inputs;
+    const size_t end = MIN((step + 1) * STATS_PER_STEP, taking->run->input_count);
+    for (size_t i = step * STATS_PER_STEP; i < end; i++) {
+        struct input *file = &inputs[i].file;
+        if (input_stat(taking->files, file, err) < 0)
+            return error_code(err);
+        /* The run's audience is the meet over its inputs, so one of them can speak for a folder. */
+        if (i == 0 || !in_same_folder(inputs[i - 1].name, inputs[i].name))
+            file->audience =
+                audience_meet(file->audience, audience_of_way_to(&taking->files->root, file->path));
+    }
+    return 0;
+}
+
+int snapshot_take(struct run *draft, struct env *env, const char *directory,
+                  const struct found *found, struct error *err)
+{
+    draft->family = found->family;
+    draft->traits = found->traits;
+    draft->selectors = found->selectors;
+    draft->directory = arena_copy(&draft->arena, str_of(directory));
+    draft->folder = arena_copy(&draft->arena, str_of(found->folder));
+    draft->inputs = array_new(found->inputs.count, sizeof *draft->inputs);
+    if (!draft->directory || !draft->folder || !draft->inputs)
+        return FAIL_MEMORY(err);
+
+    char path[PATH_MAX];
+    for (size_t i = 0; i < found->inputs.count; i++) {
+        const struct found_input *input = &found->inputs.items[i];
+        if (!path_join(path, directory, input->name))
+            return FAIL(err, ENAMETOOLONG, "%s: the path is too long", input->name);
+        const char *copy = arena_copy(&draft->arena, str_of(path));
+        if (!copy)
+            return FAIL_MEMORY(err);
+        draft->inputs[draft->input_count++] = (struct run_input){
+            {.path = copy}, copy + strlen(copy) - strlen(input->name), input->role};
+    }
+    if (!path_join(path, env->files.root.path, directory))
+        return FAIL(err, ENAMETOOLONG, "%s: the path is too long", directory);
+    draft->place = hash_text(hash_text(0, path), found->folder);
+
+    struct taking taking = {&env->files, draft};
+    return pool_for(env->waiters, (draft->input_count + STATS_PER_STEP - 1) / STATS_PER_STEP,
+                    stat_inputs, &taking, err);
+}
+
+static void sum_up(struct run *run, struct env *env)
+{
+    uint64_t version = hash_text(hash_text(CACHE_FORMAT, RANKFS_VERSION), run->directory);
+    version = hash_text(version, run->folder);
+    run->audience.kind = AUDIENCE_EVERYONE;
+    for (size_t i = 0; i < run->input_count; i++) {
+        const struct input *file = &run->inputs[i].file;
+        version = input_hash(version + run->inputs[i].role, file);
+        run->changed = MAX(run->changed, file->ctime);
+        run->audience = audience_meet(run->audience, file->audience);
+    }
+    for (size_t i = 0; i < run->parts.count; i++) {
+        const struct run *part = run->parts.items[i];
+        version = hash_u64(version, part->version);
+        run->changed = MAX(run->changed, part->changed);
+        run->audience = audience_meet(run->audience, part->audience);
+    }
+    const uint64_t rest[] = {
+        options_hash(env->options), env->files.root.confined, env->epoch, run->traits,
+        run->audience.kind,         run->audience.group};
+    run->version = hash_bytes(version, rest, sizeof rest);
+}
+
+static int adopt(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    (void)err;
+    struct run *run = value, *draft = *(struct run *const *)arg;
+    *run = *draft;
+    *draft = (struct run){0};
+    *cost = run->arena.cost + run->input_count * sizeof *run->inputs;
+    return 0;
+}
+
+static void release_run(void *value)
+{
+    snapshot_release(value);
+}
+
+const struct run *snapshot_share(struct run *draft, struct env *env, struct error *err)
+{
+    static const struct memo_type run_type = {sizeof(struct run), adopt, release_run};
+    sum_up(draft, env);
+    return memo_get(env->models, &run_type, draft->version, &draft, NULL, err);
+}
+
+void snapshot_release(struct run *draft)
+{
+    for (size_t i = 0; i < draft->input_count; i++)
+        input_release(&draft->inputs[i].file);
+    for (size_t i = 0; i < draft->parts.count; i++)
+        memo_put(draft->parts.items[i]);
+    free(draft->inputs);
+    free(draft->parts.items);
+    arena_release(&draft->arena);
+}

@@ -1,0 +1,17 @@
+/* Turns the names that a format found into a run: stats the inputs, and gives it its version. */
+#ifndef RANKFS_TREE_SNAPSHOT_H
+#define RANKFS_TREE_SNAPSHOT_H
+
+#include "tree/family.h"
+
+/* Fills the zeroed `draft`. The caller may then add parts. */
+int snapshot_take(struct run *draft, struct env *env, const char *directory,
+                  const struct found *found, struct error *err);
+
+/* The pinned run of the draft's version: an earlier one if nothing has changed, else the draft. */
+const struct run *snapshot_share(struct run *draft, struct env *env, struct error *err);
+
+/* For the draft, whatever has happened to it. */
+void snapshot_release(struct run *draft);
+
+#endif

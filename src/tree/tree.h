@@ -1,0 +1,50 @@
+/* What is behind the public handles for options and for a whole tree. */
+#ifndef RANKFS_TREE_TREE_H
+#define RANKFS_TREE_TREE_H
+
+#include "model/env.h"
+#include "rankfs/rankfs.h"
+
+struct rankfs_options {
+    struct options chosen;
+    log_function *log;
+    void *log_arg;
+    bool frozen, shared;
+    char mountpoint[PATH_MAX]; /* empty if the tree is not mounted */
+};
+
+enum {
+    MOST_FOLLOWED = 32,
+    MOST_SHOWN_SELECTORS = 16
+};
+
+struct rankfs {
+    struct rankfs_options *options; /* owned */
+    struct env env;
+    struct memo *nodes;
+    struct handles *handles; /* NULL if the tree is not mounted */
+    int64_t started;
+    /* Until this time, some name gives a version that is no longer the newest; see holds.h. */
+    atomic_int_fast64_t holding_until;
+
+    pthread_mutex_t lock; /* guards all below, and what changes in nodes and holds */
+    struct rankfs_node *followed[MOST_FOLLOWED]; /* pinned; the most recently used first */
+    uint64_t follow_serial;
+    struct {
+        char *path;
+        int64_t until;
+    } shown_selectors[MOST_SHOWN_SELECTORS];
+    size_t shown_count;
+};
+
+_Static_assert(sizeof(struct rankfs_error) == sizeof(struct error), "each message fits");
+
+/* Hands an error to the caller of a public function, and gives what to return. */
+static inline int publish_error(const struct error *from, struct rankfs_error *to)
+{
+    to->code = from->code;
+    memcpy(to->message, from->message, strlen(from->message) + 1);
+    return error_code(from);
+}
+
+#endif
