@@ -5,6 +5,7 @@
 #include "base/str.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -126,10 +127,18 @@ static int add_struct(struct options *options, const char *value, struct error *
 
 static int add_map(struct options *options, const char *value, struct error *err)
 {
-    for (const char *c = value + 1; *c; c++)
-        if (*c == '=' && c[-1] != '\\')
-            return add_text(&options->maps, value, err);
-    return FAIL(err, EINVAL, "expected map=OLD=NEW");
+    const char *replacement = value + 1;
+    while (*replacement && (*replacement != '=' || replacement[-1] == '\\'))
+        replacement++;
+    if (!*replacement++)
+        return FAIL(err, EINVAL, "expected map=OLD=NEW");
+    char path[PATH_MAX] = "", map[2 * PATH_MAX];
+    if (*replacement && make_absolute(path, replacement, err) < 0)
+        return error_code(err);
+    if (snprintf(map, sizeof map, "%.*s%s", (int)(replacement - value), value, path) >=
+        (int)sizeof map)
+        return FAIL(err, EINVAL, "the path is too long");
+    return add_text(&options->maps, map, err);
 }
 
 static int add_logs(struct options *options, const char *value, struct error *err)

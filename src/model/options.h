@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 struct option_list {
-    char **items; /* owned; as typed, except that source= and struct= are made absolute */
+    char **items; /* owned; as typed, except that the paths to read are made absolute */
     size_t count, capacity;
 };
 
