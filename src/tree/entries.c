@@ -55,6 +55,17 @@ int entries_each_at_top(const struct scope *scope,
     return result ? result : entries_each(common, scope, each, arg);
 }
 
+int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
+                  struct error *err)
+{
+    const struct family *family = place->scope.run->family;
+    const bool needs_no_model = (entry->children && !entry->list) ||
+                                entry->render == readme_of_run || entry->render == render_workers;
+    if (family->depends && !needs_no_model && family->depends(place, out, err) < 0)
+        return error_code(err);
+    return entry->depends ? entry->depends(place, out, err) : 0;
+}
+
 struct asking {
     const struct entry *entry;
     const struct place *place;

@@ -26,4 +26,8 @@ const struct variants *variants_get(const struct entry *entry, const struct plac
 /* The index of the first name that is not before `name`. */
 size_t variants_seek(const struct variants *variants, struct str name);
 
+/* Adds what the entry is made from, beyond the run's inputs. */
+int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
+                  struct error *err);
+
 #endif

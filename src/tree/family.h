@@ -72,6 +72,12 @@ struct family {
     /* Reads every input, and appends all that is wrong. */
     int (*problems)(const struct scope *scope, struct problems *out, struct error *err);
 
+    /*
+     * As an entry's, for what all its models rest on. It counts for every file but README.txt and
+     * workers.tsv, and for no fixed folder, so that listing the run's own stays cheap. May be NULL.
+     */
+    int (*depends)(const struct place *place, struct dependencies *out, struct error *err);
+
     /* The pinned models behind the shared views, for runs with the traits; or NULL. */
     const struct trace *(*trace)(const struct scope *scope, struct error *err);
     const struct profile *(*profile)(const struct scope *scope, struct error *err);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "tree/entries.h"
 #include "tree/node.h"
 
 #include <stdlib.h>
@@ -66,8 +67,8 @@ static int add_child(void *arg, const struct child *child, struct error *err)
     char name[PATH_MAX];
     path_join(name, below.prefix, item->name);
     below.trail = hash_text(below.trail, name);
-    if (child->entry && child->entry->depends && below.kind != AT_PARTWAY &&
-        child->entry->depends(&below.place, &below.dependencies, err) < 0)
+    if (child->entry && below.kind != AT_PARTWAY &&
+        entry_depends(child->entry, &below.place, &below.dependencies, err) < 0)
         return error_code(err);
     below.kind = child->entry ? AT_FILE : AT_README;
     item->inode = id_of_merged(path, merged_key(&below));

@@ -49,7 +49,7 @@ static int visit_variants(const struct visit *visit, const struct entry *entry, 
 {
     const struct location *location = visit->location;
     struct dependencies own = location->dependencies;
-    if (!prefix[0] && entry->depends && entry->depends(&location->place, &own, visit->err) < 0)
+    if (!prefix[0] && entry_depends(entry, &location->place, &own, visit->err) < 0)
         return error_code(visit->err);
     const uint64_t parts[] = {scope_key(&location->place.scope), location->trail, own.hash};
     const struct variants *variants =
@@ -197,8 +197,8 @@ static int enter_run(struct rankfs *fs, struct location *location, const char *f
 static int enter_entry(struct location *location, const struct entry *entry, const char *name,
                        bool whole, struct error *err)
 {
-    if (location->kind != AT_PARTWAY && entry->depends &&
-        entry->depends(&location->place, &location->dependencies, err) < 0)
+    if (location->kind != AT_PARTWAY &&
+        entry_depends(entry, &location->place, &location->dependencies, err) < 0)
         return error_code(err);
     location->entry = entry;
     location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
