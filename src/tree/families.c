@@ -3,7 +3,8 @@
 /* In the order in which they may claim files. NAME stands for NAME_family in families/NAME.c. */
 /* clang-format off */
 #define FAMILIES(X) \
-    X(tau)
+    X(tau) \
+    X(superpmi)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct family name##_family;

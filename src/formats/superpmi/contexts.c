@@ -1,0 +1,107 @@
+#include "formats/superpmi/contexts.h"
+
+#include "base/array.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+
+enum {
+    DIGIT_BITS = 11,
+    DIGITS = 1 << DIGIT_BITS
+};
+
+static void sort_by_digit(const uint32_t *from, uint32_t *to, size_t count, unsigned shift)
+{
+    size_t starts[DIGITS + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        starts[(from[i] >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(from[i] >> shift) % DIGITS]++] = from[i];
+}
+
+int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err)
+{
+    if (contexts->count < 2)
+        return 0;
+    uint32_t *spare = array_new(contexts->count, sizeof *spare);
+    if (!spare)
+        return FAIL_MEMORY(err);
+    uint64_t bits = 0;
+    for (size_t i = 0; i < contexts->count; i++)
+        bits |= contexts->items[i];
+    for (unsigned shift = 0; bits >> shift; shift += DIGIT_BITS) {
+        uint32_t *sorted = spare;
+        sort_by_digit(contexts->items, sorted, contexts->count, shift);
+        spare = contexts->items;
+        contexts->items = sorted;
+    }
+    contexts->capacity = contexts->count;
+    free(spare);
+    return 0;
+}
+
+int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err)
+{
+    const int result = spmi_contexts_sort(contexts, err);
+    size_t kept = 0;
+    for (size_t i = 0; i < contexts->count; i++)
+        if (contexts->items[i] != (kept ? contexts->items[kept - 1] : 0))
+            contexts->items[kept++] = contexts->items[i];
+    contexts->count = kept;
+    return result;
+}
+
+static size_t count_below(const struct spmi_contexts *contexts, uint64_t bound)
+{
+    size_t low = 0, high = contexts->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (contexts->items[middle] < bound)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context)
+{
+    if (context > UINT32_MAX)
+        return 0;
+    return count_below(contexts, context + 1) - count_below(contexts, context);
+}
+
+void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_contexts *unwanted)
+{
+    size_t kept = 0, next = 0;
+    for (size_t i = 0; i < contexts->count; i++) {
+        while (next < unwanted->count && unwanted->items[next] < contexts->items[i])
+            next++;
+        if (next == unwanted->count || unwanted->items[next] != contexts->items[i])
+            contexts->items[kept++] = contexts->items[i];
+    }
+    contexts->count = kept;
+}
+
+uint64_t spmi_contexts_size(const struct spmi_contexts *contexts)
+{
+    uint64_t size = contexts->count * strlen("0\r\n");
+    for (uint64_t power = 10; power <= UINT32_MAX; power *= 10)
+        size += contexts->count - count_below(contexts, power);
+    return size;
+}
+
+void spmi_contexts_format(const struct spmi_contexts *contexts, struct buf *out)
+{
+    char *end = buf_room(out, spmi_contexts_size(contexts) + NUMBER_ROOM);
+    if (!end)
+        return;
+    for (size_t i = 0; i < contexts->count; i++) {
+        end = put_u64(end, contexts->items[i]);
+        *end++ = '\r';
+        *end++ = '\n';
+    }
+    out->size = (size_t)(end - out->data);
+}

@@ -1,0 +1,212 @@
+#include "formats/superpmi/csv.h"
+
+#include <stdlib.h>
+
+/* The size of the cell at the front of `row`, or SIZE_MAX if its quote is never closed. */
+static size_t cell_size(struct str row)
+{
+    size_t size = 0;
+    while (size < row.size && row.data[size] == '"') {
+        const char *close = memchr(row.data + size + 1, '"', row.size - size - 1);
+        if (!close)
+            return SIZE_MAX;
+        size = (size_t)(close - row.data) + 1;
+    }
+    while (size < row.size && row.data[size] != ',')
+        size++;
+    return size;
+}
+
+size_t spmi_split(struct str row, struct str *cells, size_t most)
+{
+    for (size_t count = 0;; count++) {
+        const size_t size = cell_size(row);
+        if (size == SIZE_MAX)
+            return 0;
+        if (count < most)
+            cells[count] = (struct str){row.data, size};
+        if (size == row.size)
+            return count + 1;
+        row = str_from(row, size + 1);
+    }
+}
+
+struct str spmi_unwrap(struct str cell)
+{
+    const bool quoted = cell.size >= 2 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"';
+    return quoted ? (struct str){cell.data + 1, cell.size - 2} : cell;
+}
+
+static int next_filled_line(struct lines *lines, struct error *err)
+{
+    int result;
+    while ((result = lines_next(lines, err)) > 0) {
+        lines->text = str_trim_end(lines->text);
+        if (lines->text.size)
+            break;
+    }
+    return result;
+}
+
+/* Fills the empty `names`, unless the line is no header. A repeated name gets a suffix. */
+static int parse_header(struct str line, struct strtab *names, struct error *err)
+{
+    const size_t count = spmi_split(line, NULL, 0);
+    if (count < 2 || count > SPMI_MOST_COLUMNS || is_digit(line.data[0]) ||
+        memchr(line.data, '\0', line.size))
+        return 0;
+    struct buf name = {0};
+    for (size_t i = 0; i < count && !name.failed; i++) {
+        const struct str cell = {line.data, cell_size(line)};
+        line = str_from(line, MIN(cell.size + 1, line.size));
+        name.size = 0;
+        buf_str_add(&name, memchr(cell.data, ',', cell.size) ? cell : spmi_unwrap(cell));
+        if (strtab_find(names, buf_str(&name)) != STRTAB_NONE)
+            buf_printf(&name, "\n%zu", i);
+        name.failed |= strtab_add(names, buf_str(&name)) == STRTAB_NONE;
+    }
+    const int result = buf_check(&name, err);
+    buf_release(&name);
+    return result;
+}
+
+/* Adds a file's columns. A header without a line end may be cut, and counts only if `unended`. */
+static int gather_from(struct strtab *columns, struct files *files, const struct input *input,
+                       bool unended, struct error *err)
+{
+    struct lines lines;
+    struct strtab names = {0};
+    lines_open(&lines, files, input);
+    int result = input->error ? 0 : next_filled_line(&lines, err);
+    if (result > 0 && (lines.ended || unended))
+        result = parse_header(lines.text, &names, err);
+    else if (result < 0 && (err->code == EFBIG || input_is_unreadable(err)))
+        result = 0;
+    for (uint32_t i = 0; i < strtab_count(&names) && result >= 0; i++)
+        if (strtab_count(columns) < SPMI_MOST_COLUMNS &&
+            strtab_add(columns, strtab_get(&names, i)) == STRTAB_NONE)
+            result = FAIL_MEMORY(err);
+    strtab_release(&names);
+    lines_close(&lines);
+    return MIN(result, 0);
+}
+
+int spmi_columns_gather(struct strtab *columns, struct files *files,
+                        const struct spmi_roster *roster, enum spmi_role role, struct error *err)
+{
+    int result = 0;
+    for (size_t i = 0; i < roster->count && result == 0; i++)
+        if (roster->items[i].files[role])
+            result = gather_from(columns, files, roster->items[i].files[role], false, err);
+    for (size_t i = 0; i < roster->count && result == 0 && !strtab_count(columns); i++)
+        if (roster->items[i].files[role])
+            result = gather_from(columns, files, roster->items[i].files[role], true, err);
+    return result;
+}
+
+void spmi_columns_format(const struct strtab *columns, struct buf *out)
+{
+    for (uint32_t i = 0; i < strtab_count(columns); i++) {
+        struct str name = strtab_get(columns, i);
+        buf_str_add(out, str_take_until(&name, '\n'));
+        buf_char(out, i + 1 < strtab_count(columns) ? ',' : '\n');
+    }
+}
+
+static void report(struct spmi_csv *csv, enum severity severity, const char *message)
+{
+    problems_add(csv->problems, severity, csv->input->path, AT_LINE(csv->lines.number), "%s",
+                 message);
+}
+
+/* Leaves `places` empty if the header is of no use. */
+static int place_columns(struct spmi_csv *csv, const struct strtab *names, struct error *err)
+{
+    csv->rearranged = strtab_count(names) != strtab_count(csv->columns);
+    for (uint32_t i = 0; i < strtab_count(names); i++) {
+        const uint32_t place = strtab_find(csv->columns, strtab_get(names, i));
+        if (place == STRTAB_NONE) {
+            csv->places.count = 0;
+            break;
+        }
+        if (!ARRAY_PUSH(&csv->places, place))
+            return FAIL_MEMORY(err);
+        csv->rearranged |= place != i;
+    }
+    csv->cut = !csv->lines.ended && (csv->rearranged || csv->places.count == 0);
+    if (csv->cut)
+        report(csv, SEVERITY_UNFINISHED, "ends in the middle of its header");
+    else if (csv->places.count == 0)
+        problems_add(csv->problems, SEVERITY_ERROR, csv->input->path, AT_LINE(csv->lines.number),
+                     "expected a header of 2 to %d names between commas; the file is left out",
+                     SPMI_MOST_COLUMNS);
+    else if (csv->rearranged)
+        report(csv, SEVERITY_NOTE, "has other columns than other workers; they go by name");
+    return 0;
+}
+
+int spmi_csv_open(struct spmi_csv *csv, struct files *files, struct error *err)
+{
+    lines_open(&csv->lines, files, csv->input);
+    /* The second half is for a row in its own order. */
+    csv->cells = array_new(2 * (size_t)strtab_count(csv->columns), sizeof *csv->cells);
+    if (!csv->cells)
+        return FAIL_MEMORY(err);
+    int result = next_filled_line(&csv->lines, err);
+    if (result <= 0)
+        return result < 0 ? run_blame(csv->input, err, csv->problems) : 0;
+    struct strtab names = {0};
+    result = parse_header(csv->lines.text, &names, err);
+    if (result == 0)
+        result = place_columns(csv, &names, err);
+    strtab_release(&names);
+    return result;
+}
+
+static int rearrange(struct spmi_csv *csv, const struct str *own, struct error *err)
+{
+    const size_t count = strtab_count(csv->columns);
+    for (size_t i = 0; i < count; i++)
+        csv->cells[i] = STR("");
+    for (size_t i = 0; i < csv->places.count; i++)
+        csv->cells[csv->places.items[i]] = own[i];
+    csv->text.size = 0;
+    for (size_t i = 0; i < count; i++) {
+        buf_text(&csv->text, i ? "," : "");
+        buf_str_add(&csv->text, csv->cells[i]);
+    }
+    csv->row = buf_str(&csv->text);
+    return csv->text.failed ? FAIL_MEMORY(err) : 1;
+}
+
+int spmi_csv_next(struct spmi_csv *csv, struct error *err)
+{
+    const size_t wanted = csv->places.count;
+    struct str *own = csv->cells + (csv->rearranged ? strtab_count(csv->columns) : 0);
+    int result = 0;
+    while (wanted && (result = next_filled_line(&csv->lines, err)) > 0) {
+        csv->row = csv->lines.text;
+        const size_t count = spmi_split(csv->row, own, wanted);
+        if (!csv->lines.ended && (count < wanted || csv->crashed || str_ends(csv->row, ","))) {
+            csv->cut = true;
+            report(csv, SEVERITY_UNFINISHED, "ends in the middle of a row, which is left out");
+        } else if (count == 0) {
+            report(csv, SEVERITY_ERROR, "a quote is never closed; the row is left out");
+        } else if (count != wanted) {
+            problems_add(csv->problems, SEVERITY_ERROR, csv->input->path,
+                         AT_LINE(csv->lines.number),
+                         "expected %zu cells, but found %zu; the row is left out", wanted, count);
+        } else {
+            return csv->rearranged ? rearrange(csv, own, err) : 1;
+        }
+    }
+    return result < 0 ? run_blame(csv->input, err, csv->problems) : 0;
+}
+
+void spmi_csv_close(struct spmi_csv *csv)
+{
+    lines_close(&csv->lines);
+    free(csv->cells);
+    free(csv->places.items);
+    buf_release(&csv->text);
+}

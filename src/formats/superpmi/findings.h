@@ -1,0 +1,49 @@
+/* What a run comes to, from all of its files. */
+#ifndef RANKFS_FORMATS_SUPERPMI_FINDINGS_H
+#define RANKFS_FORMATS_SUPERPMI_FINDINGS_H
+
+#include "formats/superpmi/compiles.h"
+#include "formats/superpmi/groups.h"
+#include "formats/superpmi/lists.h"
+
+enum spmi_state {
+    SPMI_FINISHED,
+    SPMI_STOPPED, /* by -failureLimit */
+    SPMI_CRASHED, /* or it is still running */
+    SPMI_MISUSED, /* it printed the help text */
+    SPMI_UNTOLD,  /* its files do not say */
+    SPMI_STATES
+};
+
+const char *spmi_state_name(enum spmi_state state);
+
+struct spmi_fate {
+    enum spmi_state state;
+    uint32_t last_context; /* the highest that any of its files names */
+    /* If it crashed: so many contexts of its stride, from this one on, may be to blame. */
+    uint32_t first_suspect, suspect_count;
+};
+
+struct spmi_findings {
+    const struct spmi_transcript *transcript; /* pinned, as are the two lists */
+    const struct spmi_list *fail_list, *diff_list;
+
+    struct spmi_verdicts verdicts; /* settled; a context with an error is no miss */
+    struct spmi_contexts asserted, suspects;
+    struct spmi_groups asserts, misses;
+    struct spmi_compiles compiles;
+
+    /* See outcome.h: */
+    struct spmi_fate *fates; /* for each worker of the roster */
+    size_t states[SPMI_STATES];
+    uint32_t stride;
+    struct spmi_tally tally; /* no counters if nothing is known */
+    size_t summaries;        /* how many the tally sums; with none it is from the details */
+
+    struct problems problems; /* all that the run has */
+};
+
+/* Pinned, or NULL. */
+const struct spmi_findings *spmi_findings_get(const struct scope *scope, struct error *err);
+
+#endif

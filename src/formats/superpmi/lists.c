@@ -1,0 +1,141 @@
+#include "formats/superpmi/lists.h"
+
+#include "base/lines.h"
+
+#include <stdlib.h>
+
+enum {
+    QUOTED_BYTES = 40
+};
+
+struct part {
+    struct spmi_contexts contexts;
+    struct problems problems;
+};
+
+struct reading {
+    struct env *env;
+    enum spmi_role role;
+    struct spmi_roster roster;
+    struct part *parts;
+    struct spmi_list *list;
+};
+
+static int read_numbers(struct lines *lines, struct part *part, uint32_t *highest,
+                        struct error *err)
+{
+    int result;
+    while ((result = lines_next(lines, err)) > 0) {
+        uint64_t number;
+        struct str text = lines->text;
+        if ((str_to_u64(text, &number) || str_to_u64(text = str_trim(text), &number)) &&
+            number <= UINT32_MAX) {
+            if (!ARRAY_PUSH(&part->contexts, (uint32_t)number))
+                return FAIL_MEMORY(err);
+            *highest = MAX(*highest, (uint32_t)number);
+        } else if (text.size) {
+            problems_add(&part->problems, SEVERITY_ERROR, lines->input->path,
+                         AT_LINE(lines->number), "expected a context number, but found '%.*s'",
+                         (int)MIN(text.size, QUOTED_BYTES), text.data);
+        }
+    }
+    return result < 0 ? run_blame(lines->input, err, &part->problems) : 0;
+}
+
+static int read_part(void *arg, size_t index, struct error *err)
+{
+    struct reading *reading = arg;
+    const struct input *input = reading->roster.items[index].files[reading->role];
+    if (!input || input->error)
+        return 0;
+    /* Built apart, since neighbours in these arrays belong to other threads. */
+    struct part part = {0};
+    uint32_t highest = 0;
+    struct lines lines;
+    lines_open(&lines, &reading->env->files, input);
+    const int result = read_numbers(&lines, &part, &highest, err);
+    lines_close(&lines);
+    reading->parts[index] = part;
+    reading->list->highest[index] = highest;
+    return result;
+}
+
+static int join_parts(struct reading *reading, struct error *err)
+{
+    struct spmi_list *list = reading->list;
+    size_t total = 0;
+    for (size_t i = 0; i < reading->roster.count; i++)
+        total += reading->parts[i].contexts.count;
+    if (!ARRAY_RESERVE(&list->contexts, total))
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < reading->roster.count; i++) {
+        const struct part *part = &reading->parts[i];
+        for (size_t at = 0; at < part->contexts.count; at++)
+            list->contexts.items[list->contexts.count++] = part->contexts.items[at];
+        problems_join(&list->problems, &part->problems);
+        list->written |= reading->roster.items[i].files[reading->role] != NULL;
+    }
+    return problems_check(&list->problems, err);
+}
+
+static int read_parts(struct reading *reading, struct error *err)
+{
+    const size_t count = reading->roster.count;
+    reading->parts = array_new(count, sizeof *reading->parts);
+    reading->list->highest = array_new(count, sizeof *reading->list->highest);
+    int result = reading->parts && reading->list->highest
+                     ? pool_for(reading->env->cpus, count, read_part, reading, err)
+                     : FAIL_MEMORY(err);
+    if (result == 0)
+        result = join_parts(reading, err);
+    for (size_t i = 0; reading->parts && i < count; i++) {
+        free(reading->parts[i].contexts.items);
+        problems_release(&reading->parts[i].problems);
+    }
+    free(reading->parts);
+    return result;
+}
+
+static int build_list(struct spmi_list *list, const struct scope *scope, enum spmi_role role,
+                      size_t *cost, struct error *err)
+{
+    struct reading reading = {.env = scope->env, .role = role, .list = list};
+    int result = spmi_roster_build(&reading.roster, scope->run, err);
+    if (result == 0)
+        result = read_parts(&reading, err);
+    if (result == 0)
+        result = spmi_contexts_sort(&list->contexts, err);
+    if (result == 0)
+        env_report(scope->env, &list->problems);
+    *cost = (list->contexts.capacity + reading.roster.count) * sizeof(uint32_t) +
+            problems_cost(&list->problems);
+    free(reading.roster.items);
+    return result;
+}
+
+static int build_failures(void *value, const void *scope, size_t *cost, struct error *err)
+{
+    return build_list(value, scope, SPMI_FAIL_LIST, cost, err);
+}
+
+static int build_diffs(void *value, const void *scope, size_t *cost, struct error *err)
+{
+    return build_list(value, scope, SPMI_DIFF_LIST, cost, err);
+}
+
+static void release_list(void *value)
+{
+    struct spmi_list *list = value;
+    free(list->contexts.items);
+    free(list->highest);
+    problems_release(&list->problems);
+}
+
+const struct spmi_list *spmi_list_get(const struct scope *scope, enum spmi_role role,
+                                      struct error *err)
+{
+    static const struct memo_type failures = {sizeof(struct spmi_list), build_failures,
+                                              release_list};
+    static const struct memo_type diffs = {sizeof(struct spmi_list), build_diffs, release_list};
+    return run_memo(scope, role == SPMI_FAIL_LIST ? &failures : &diffs, err);
+}

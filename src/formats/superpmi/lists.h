@@ -1,0 +1,19 @@
+/* The workers' .mcl files of one kind, merged as SuperPMI's parent merges them. */
+#ifndef RANKFS_FORMATS_SUPERPMI_LISTS_H
+#define RANKFS_FORMATS_SUPERPMI_LISTS_H
+
+#include "formats/superpmi/contexts.h"
+#include "formats/superpmi/files.h"
+
+struct spmi_list {
+    bool written;                  /* some worker has such a file */
+    struct spmi_contexts contexts; /* sorted, with duplicates */
+    uint32_t *highest;             /* for each worker of the roster; 0 if it lists none */
+    struct problems problems;
+};
+
+/* The pinned list for SPMI_FAIL_LIST or SPMI_DIFF_LIST, or NULL. It reads no other files. */
+const struct spmi_list *spmi_list_get(const struct scope *scope, enum spmi_role role,
+                                      struct error *err);
+
+#endif

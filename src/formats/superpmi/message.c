@@ -1,0 +1,212 @@
+#include "formats/superpmi/message.h"
+
+#include "base/array.h"
+
+#include <stdio.h>
+
+#define ASSERT_START "ISSUE: <ASSERT> "
+
+/* The first that fits a line counts. */
+static const struct form {
+    const char *start;
+    const char *after_context; /* if a context follows `start`, what the rest must hold */
+    const char *end;
+    enum spmi_kind kind;
+    bool old;
+} forms[] = {
+    {"MISSING: Method context ", "", "", SPMI_MISSING},
+    {"MISSING: ", NULL, "", SPMI_MISSING},
+    {"ISSUE: <ASM_DIFF> main method ", "", " differs", SPMI_ASM_DIFF},
+    {ASSERT_START "#", " ", "", SPMI_ASSERT},
+    {ASSERT_START, NULL, "", SPMI_ASSERT},
+    {"main method ", " excluded", ".", SPMI_EXCLUDED},
+    {"ERROR: Method ", " failed to load", ".", SPMI_FAILURE},
+    {"ERROR: main method ", " failed to load", ".", SPMI_FAILURE, true},
+    {"ERROR: JIT2 main method ", " failed to load", ".", SPMI_FAILURE, true},
+    {"ERROR: method ", " ", "", SPMI_ERROR},
+    {"ERROR: Exception thrown: ", NULL, "", SPMI_EXCEPTION},
+    {"ERROR: More than ", NULL, "", SPMI_LIMIT},
+    {"ERROR: ", NULL, "", SPMI_ERROR},
+    {"WARNING: ", NULL, "", SPMI_WARNING},
+    {"SuperPMI is a JIT compiler testing tool.", NULL, "", SPMI_USAGE},
+};
+
+const char *spmi_kind_name(enum spmi_kind kind)
+{
+    static const char *const names[SPMI_KINDS] = {
+        [SPMI_MISSING] = "missing",   [SPMI_ASM_DIFF] = "asm diff", [SPMI_ASSERT] = "assert",
+        [SPMI_EXCLUDED] = "excluded", [SPMI_WARNING] = "warning",   [SPMI_FAILURE] = "error",
+        [SPMI_EXCEPTION] = "error",   [SPMI_LIMIT] = "error",       [SPMI_ERROR] = "error"};
+    return names[kind];
+}
+
+/* A number at the very end of a line may have lost digits, and is not taken. */
+static bool take_context(struct str *text, uint32_t *context)
+{
+    uint64_t value;
+    if (!str_take_u64(text, &value) || value > UINT32_MAX || text->size == 0)
+        return false;
+    *context = (uint32_t)value;
+    return true;
+}
+
+static bool starts_some_form(struct str line)
+{
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        const size_t size = MIN(line.size, strlen(forms[i].start));
+        if (memcmp(line.data, forms[i].start, size) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct spmi_message spmi_classify(struct str line)
+{
+    line = str_trim_end(line);
+    for (const struct form *form = forms; form < forms + COUNT_OF(forms); form++) {
+        struct spmi_message message = {.kind = form->kind, .old = form->old};
+        struct str rest = line;
+        if (!str_take(&rest, form->start))
+            continue;
+        if (form->after_context &&
+            (!take_context(&rest, &message.context) || !str_find(rest, form->after_context)))
+            continue;
+        message.cut = !str_ends(rest, form->end);
+        if (str_take(&rest, " of size "))
+            str_take_u64(&rest, &message.il_size);
+        if (form->kind == SPMI_ASSERT) {
+            struct spmi_assert parsed = {0};
+            message.cut = !spmi_parse_assert(line, &parsed);
+            message.il_size = parsed.il_size;
+        }
+        return message;
+    }
+    return (struct spmi_message){.kind = SPMI_OTHER, .cut = starts_some_form(line)};
+}
+
+/* Cuts `text` at the last `separator`, and gives what came after it. */
+static bool take_last(struct str *text, const char *separator, struct str *after)
+{
+    const size_t size = strlen(separator);
+    for (size_t end = text->size; end >= size; end--) {
+        if (text->data[end - size] == separator[0] &&
+            memcmp(text->data + end - size, separator, size) == 0) {
+            *after = str_from(*text, end);
+            text->size = end - size;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool spmi_parse_assert(struct str line, struct spmi_assert *out)
+{
+    static const char middle[] = ") - Assertion failed '";
+    *out = (struct spmi_assert){.phase = STR("")};
+    line = str_trim_end(line);
+    if (!str_take(&line, ASSERT_START) || !str_ends(line, ")"))
+        return false;
+    if (str_take(&line, "#") && !(take_context(&line, &out->context) && str_take(&line, " ")))
+        return false;
+    const char *split = str_find(line, middle);
+    if (!split)
+        return false;
+    out->file = (struct str){line.data, (size_t)(split - line.data)};
+    out->expression = str_from(line, out->file.size + sizeof middle - 1);
+
+    /* An expression holds quotes and brackets of its own, so the line is read from its end. */
+    struct str number, size;
+    if (!take_last(&out->file, " (", &number) || !str_to_u64(number, &out->line) ||
+        !take_last(&out->expression, "' (IL size ", &size) || !str_take_u64(&size, &out->il_size) ||
+        !take_last(&out->expression, "' in '", &out->method))
+        return false;
+    take_last(&out->method, "' during '", &out->phase);
+    return true;
+}
+
+struct str spmi_missing_map(struct str line)
+{
+    static const char *const leads[] = {" in map ", "(missing map ", "SuperPMI assertion '"};
+    for (size_t i = 0; i < COUNT_OF(leads); i++) {
+        const char *lead = str_find(line, leads[i]);
+        if (!lead)
+            continue;
+        struct str name = str_from(line, (size_t)(lead - line.data) + strlen(leads[i]));
+        for (size_t size = 0; size < name.size; size++)
+            if (strchr(" )'-.", name.data[size]))
+                return (struct str){name.data, size};
+    }
+    return STR("");
+}
+
+static size_t counter_index(const struct spmi_tally *tally, const char *name)
+{
+    size_t index = 0;
+    while (index < tally->count && strcmp(tally->counters[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+uint64_t spmi_tally_get(const struct spmi_tally *tally, const char *name)
+{
+    const size_t index = counter_index(tally, name);
+    return index < tally->count ? tally->counters[index].value : SPMI_UNKNOWN;
+}
+
+bool spmi_tally_add(struct spmi_tally *tally, const char *name, uint64_t value)
+{
+    const size_t index = counter_index(tally, name);
+    if (index == SPMI_MOST_COUNTERS)
+        return false;
+    struct spmi_counter *counter = &tally->counters[index];
+    if (index == tally->count) {
+        snprintf(counter->name, sizeof counter->name, "%s", name);
+        tally->count++;
+    }
+    if (__builtin_add_overflow(counter->value, value, &counter->value))
+        counter->value = SPMI_UNKNOWN;
+    return true;
+}
+
+static bool copy_name(struct str word, struct spmi_counter *counter)
+{
+    if (word.size >= sizeof counter->name)
+        return false;
+    for (size_t i = 0; i < word.size; i++) {
+        if (word.data[i] <= ' ' || word.data[i] > '~')
+            return false;
+        counter->name[i] = word.data[i];
+    }
+    return true;
+}
+
+bool spmi_parse_tally(struct str line, struct spmi_tally *out)
+{
+    if (!str_starts(line, "Loaded "))
+        return false;
+    struct spmi_tally tally = {0};
+    for (struct str word; (word = str_take_word(&line)).size;) {
+        struct spmi_counter counter = {0};
+        if (!copy_name(word, &counter) || !str_to_u64(str_take_word(&line), &counter.value) ||
+            !spmi_tally_add(&tally, counter.name, counter.value))
+            return false;
+    }
+    if (spmi_tally_get(&tally, "FailedCompile") == SPMI_UNKNOWN)
+        return false;
+    *out = tally;
+    return true;
+}
+
+void spmi_tally_format(const struct spmi_tally *tally, struct buf *out)
+{
+    for (size_t i = 0; i < tally->count; i++) {
+        const struct spmi_counter *counter = &tally->counters[i];
+        /* The counters of the first era stand two blanks apart, and later additions one. */
+        const bool wide = i < 3 || (i == 3 && strcmp(counter->name, "Diffs") == 0);
+        buf_printf(out, "%s%s ", i == 0 ? "" : wide ? "  " : " ", counter->name);
+        if (counter->value == SPMI_UNKNOWN)
+            buf_char(out, '?');
+        else
+            buf_u64(out, counter->value);
+    }
+}

@@ -1,0 +1,228 @@
+#include "formats/superpmi/scribe.h"
+
+#include "formats/superpmi/csv.h"
+
+#include <stdlib.h>
+
+enum {
+    /* How many failures without an assert may lie before the one that an assert caused. */
+    LOOK_AHEAD = 1024,
+    MOST_HELD_BYTES = 1 << 16
+};
+
+/* One file on its way into a stream. */
+struct sheet {
+    const struct spmi_scribe *scribe;
+    const struct input *input;
+    struct spool_writer *writer;
+    struct buf held; /* records that are not yet written */
+    uint32_t last_context;
+    bool unordered;
+};
+
+/* The failures in a worker's stderr, which give the asserts of old eras their contexts. */
+struct failures {
+    struct spmi_message *items;
+    size_t count, capacity;
+    size_t next; /* the first that no assert has claimed */
+};
+
+/* 1, or 0 if there is nothing to read. */
+static int sheet_open(struct sheet *sheet, const struct spmi_scribe *scribe, enum spmi_role role,
+                      struct error *err)
+{
+    *sheet = (struct sheet){.scribe = scribe, .input = scribe->worker->files[role]};
+    if (!sheet->input || sheet->input->size == 0)
+        return 0;
+    sheet->writer = spool_writer(scribe->spool, scribe->index * SPMI_ROLES + role, err);
+    if (!sheet->writer)
+        return error_code(err);
+    spool_scan(sheet->writer)->own[0] = scribe->index;
+    spool_scan(sheet->writer)->own[1] = role;
+    return 1;
+}
+
+/* Writes the held records. Those without a context get `context`, if that is one. */
+static int sheet_write(struct sheet *sheet, uint32_t context, struct error *err)
+{
+    int result = buf_check(&sheet->held, err);
+    struct str rest = buf_str(&sheet->held);
+    struct spmi_record record;
+    for (char *at = sheet->held.data; result == 0 && spmi_take_record(&rest, &record);) {
+        const size_t size = sizeof record.head + record.text.size;
+        if (record.head.context == SPMI_NO_CONTEXT && context != SPMI_NO_CONTEXT) {
+            record.head.context = context;
+            record.head.inferred = true;
+            memcpy(at, &record.head, sizeof record.head);
+        }
+        result = spool_add(sheet->writer, record.head.context, (struct str){at, size}, err);
+        at += size;
+    }
+    sheet->held.size = 0;
+    return result;
+}
+
+static int sheet_close(struct sheet *sheet, int result, struct error *err)
+{
+    if (result == 0)
+        result = sheet_write(sheet, SPMI_NO_CONTEXT, err);
+    buf_release(&sheet->held);
+    return result == 0 ? spool_flush(sheet->writer, err) : result;
+}
+
+static void note_context(struct sheet *sheet, uint32_t context, uint64_t line)
+{
+    const struct spmi_scribe *scribe = sheet->scribe;
+    struct spmi_facts *facts = scribe->facts;
+    if (context == SPMI_NO_CONTEXT || context == sheet->last_context)
+        return;
+    if (context < sheet->last_context && !sheet->unordered) {
+        sheet->unordered = facts->unordered = true;
+        problems_add(scribe->problems, SEVERITY_NOTE, sheet->input->path, AT_LINE(line),
+                     "context %u follows %u; files sorted by context keep this order", context,
+                     sheet->last_context);
+    }
+    const uint32_t first = scribe->worker->number + 1;
+    facts->stride = context < first ? 1 : common_divisor(context - first, facts->stride);
+    facts->mentions++;
+    facts->last_context = MAX(facts->last_context, context);
+    sheet->last_context = context;
+}
+
+static void sheet_hold(struct sheet *sheet, struct spmi_head head, struct str text)
+{
+    note_context(sheet, head.context, head.line);
+    head.size = (uint32_t)text.size;
+    buf_add(&sheet->held, &head, sizeof head);
+    buf_str_add(&sheet->held, text);
+}
+
+/* An assert fails its method, and both lines give the method's IL size. */
+static uint32_t claim_failure(struct failures *failures, uint64_t il_size, uint32_t earliest)
+{
+    while (failures->next < failures->count && failures->items[failures->next].context < earliest)
+        failures->next++;
+    const size_t end = MIN(failures->count, failures->next + LOOK_AHEAD);
+    for (size_t i = failures->next; i < end; i++) {
+        if (failures->items[i].il_size == il_size) {
+            failures->next = i + 1;
+            return failures->items[i].context;
+        }
+    }
+    return SPMI_NO_CONTEXT;
+}
+
+/* What a line says of its worker. */
+static struct spmi_message study_line(struct sheet *sheet, const struct lines *lines)
+{
+    struct spmi_facts *facts = sheet->scribe->facts;
+    if (facts->lines[SPMI_USAGE])
+        return (struct spmi_message){.kind = SPMI_OTHER};
+    if (spmi_parse_tally(lines->text, &facts->tally)) {
+        facts->tally_unended = !lines->ended;
+        return (struct spmi_message){.kind = SPMI_OTHER};
+    }
+    struct spmi_message message = spmi_classify(lines->text);
+    const bool summary_like = str_starts(lines->text, "Loaded ");
+    struct problems *problems = sheet->scribe->problems;
+    if (!lines->ended && (message.cut || summary_like)) {
+        facts->cut = true;
+        problems_add(problems, SEVERITY_UNFINISHED, sheet->input->path, AT_LINE(lines->number),
+                     "ends in the middle of a line");
+    } else if (message.cut && message.kind == SPMI_ASSERT) {
+        problems_add(problems, SEVERITY_NOTE, sheet->input->path, AT_LINE(lines->number),
+                     "is an assert of an unknown form, so it is in no group");
+    } else if (summary_like && str_find(lines->text, "Jitted")) {
+        problems_add(problems, SEVERITY_ERROR, sheet->input->path, AT_LINE(lines->number),
+                     "expected a summary of up to %d names, each with a number",
+                     SPMI_MOST_COUNTERS);
+    }
+    facts->lines[message.kind]++;
+    facts->old |= message.old;
+    return message;
+}
+
+static int add_line(struct sheet *sheet, const struct lines *lines, struct failures *failures,
+                    struct error *err)
+{
+    const struct spmi_message message = study_line(sheet, lines);
+    struct spmi_head head = {
+        .line = lines->number, .context = message.context, .kind = message.kind};
+    if (message.kind == SPMI_FAILURE && !ARRAY_PUSH(failures, message))
+        return FAIL_MEMORY(err);
+    if (message.kind == SPMI_ASSERT && !message.cut && message.context == SPMI_NO_CONTEXT) {
+        head.context = claim_failure(failures, message.il_size, sheet->last_context);
+        head.inferred = head.context != SPMI_NO_CONTEXT;
+    }
+    sheet_hold(sheet, head, lines->text);
+    if (message.kind == SPMI_EXCEPTION && sheet->held.size < MOST_HELD_BYTES)
+        return 0;
+    return sheet_write(sheet, message.kind == SPMI_FAILURE ? head.context : SPMI_NO_CONTEXT, err);
+}
+
+static int transcribe_log(const struct spmi_scribe *scribe, enum spmi_role role,
+                          struct failures *failures, struct error *err)
+{
+    struct sheet sheet;
+    int result = sheet_open(&sheet, scribe, role, err);
+    if (result <= 0)
+        return result;
+    struct lines lines;
+    lines_open(&lines, scribe->files, sheet.input);
+    for (result = 0; result == 0;) {
+        const int more = lines_next(&lines, err);
+        if (more <= 0) {
+            result = more < 0 ? run_blame(sheet.input, err, scribe->problems) : 0;
+            break;
+        }
+        if (str_trim_end(lines.text).size)
+            result = add_line(&sheet, &lines, failures, err);
+    }
+    lines_close(&lines);
+    return sheet_close(&sheet, result, err);
+}
+
+int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
+{
+    struct failures failures = {0};
+    int result = transcribe_log(scribe, SPMI_STDERR, &failures, err);
+    if (result == 0)
+        result = transcribe_log(scribe, SPMI_STDOUT, &failures, err);
+    free(failures.items);
+    return result;
+}
+
+static int add_row(struct sheet *sheet, const struct spmi_csv *csv, uint32_t column,
+                   struct error *err)
+{
+    uint64_t context;
+    if (column == STRTAB_NONE || !str_to_u64(spmi_unwrap(csv->cells[column]), &context) ||
+        context > UINT32_MAX) {
+        problems_add(csv->problems, SEVERITY_ERROR, csv->input->path, AT_LINE(csv->lines.number),
+                     "expected a number under 'Context'; the row is left out");
+        return 0;
+    }
+    if (csv->input == sheet->scribe->worker->files[SPMI_DETAILS])
+        sheet->scribe->facts->detailed += context != sheet->last_context;
+    sheet_hold(sheet, (struct spmi_head){.line = csv->lines.number, .context = (uint32_t)context},
+               csv->row);
+    return sheet_write(sheet, SPMI_NO_CONTEXT, err);
+}
+
+int spmi_transcribe_table(const struct spmi_scribe *scribe, enum spmi_role role,
+                          const struct strtab *columns, bool crashed, struct error *err)
+{
+    struct sheet sheet;
+    int result = sheet_open(&sheet, scribe, role, err);
+    if (result <= 0)
+        return result;
+    struct spmi_csv csv = {
+        .columns = columns, .problems = scribe->problems, .input = sheet.input, .crashed = crashed};
+    const uint32_t column = strtab_find(columns, STR("Context"));
+    result = spmi_csv_open(&csv, scribe->files, err);
+    while (result == 0 && (result = spmi_csv_next(&csv, err)) > 0)
+        result = add_row(&sheet, &csv, column, err);
+    scribe->facts->cut |= csv.cut;
+    spmi_csv_close(&csv);
+    return sheet_close(&sheet, result, err);
+}

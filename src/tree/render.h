@@ -1,0 +1,14 @@
+/* For a family whose files are all made in a few ways. */
+#ifndef RANKFS_TREE_RENDER_H
+#define RANKFS_TREE_RENDER_H
+
+#include "tree/family.h"
+
+/* Defines the render_function `name` as how(place, ..., out, err). */
+#define RENDER(name, how, ...)                                                                     \
+    static int name(const struct place *place, struct buf *out, struct error *err)                 \
+    {                                                                                              \
+        return how(place, __VA_ARGS__, out, err);                                                  \
+    }
+
+#endif

@@ -1,0 +1,105 @@
+#include "views/superpmi/summary.h"
+
+#include "base/escape.h"
+#include "formats/superpmi/csv.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct telling {
+    const struct spmi_transcript *transcript;
+    struct buf *out;
+    struct str *cells; /* room for SPMI_MOST_COLUMNS */
+    size_t told;
+};
+
+static void add_cells(const struct telling *telling, const struct strtab *columns, struct str row)
+{
+    const size_t count = spmi_split(row, telling->cells, SPMI_MOST_COLUMNS);
+    for (uint32_t i = 0; i < MIN(count, strtab_count(columns)); i++) {
+        struct str name = strtab_get(columns, i), value = spmi_unwrap(telling->cells[i]);
+        buf_text(telling->out, "  ");
+        escape_plain(telling->out, str_take_until(&name, '\n'));
+        buf_text(telling->out, ": ");
+        for (const char *pair; (pair = str_find(value, "\"\""));) {
+            const size_t size = (size_t)(pair - value.data) + 1;
+            escape_plain(telling->out, (struct str){value.data, size});
+            value = str_from(value, size + 1);
+        }
+        escape_plain(telling->out, value);
+        buf_char(telling->out, '\n');
+    }
+}
+
+static int tell(void *arg, const struct stream *stream, const struct spmi_record *record,
+                struct error *err)
+{
+    struct telling *telling = arg;
+    const struct spmi_transcript *transcript = telling->transcript;
+    const enum spmi_role role = spmi_stream_role(stream);
+    const struct input *input = transcript->roster.items[spmi_stream_worker(stream)].files[role];
+    buf_printf(telling->out, "\n%s, line %" PRIu64 "%s:\n", path_base(input->path),
+               record->head.line, record->head.inferred ? " (the context is inferred)" : "");
+    if (role >= SPMI_DETAILS) {
+        add_cells(telling, &transcript->columns[role], record->text);
+    } else {
+        buf_text(telling->out, "  ");
+        escape_plain(telling->out, record->text);
+        buf_char(telling->out, '\n');
+    }
+    telling->told++;
+    return buf_check(telling->out, err);
+}
+
+static void add_lists(const struct spmi_findings *findings, uint64_t context, struct buf *out)
+{
+    const struct spmi_verdicts *verdicts = &findings->verdicts;
+    const size_t errors = spmi_contexts_count(&verdicts->errors, context);
+    const size_t misses = spmi_contexts_count(&verdicts->misses, context);
+    const struct spmi_list *failed = findings->fail_list, *diffs = findings->diff_list;
+    const struct {
+        const char *name;
+        size_t count;
+    } lists[] = {{"fail.mcl", failed->written ? spmi_contexts_count(&failed->contexts, context)
+                                              : errors + misses},
+                 {"diff.mcl", spmi_contexts_count(
+                                  diffs->written ? &diffs->contexts : &verdicts->diffs, context)},
+                 {"errors.mcl", errors},
+                 {"misses.mcl", misses},
+                 {"asserts.mcl", spmi_contexts_count(&findings->asserted, context)},
+                 {"suspects.mcl", spmi_contexts_count(&findings->suspects, context)}};
+    bool listed = false;
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        if (lists[i].count == 0)
+            continue;
+        buf_printf(out, "%s %s", listed ? "," : "It is in", lists[i].name);
+        if (lists[i].count > 1)
+            buf_printf(out, " (%zu times)", lists[i].count);
+        listed = true;
+    }
+    buf_text(out, listed ? ".\n" : "It is in no list.\n");
+}
+
+int spmi_context_summary(const struct scope *scope, const struct spmi_findings *findings,
+                         struct buf *out, struct error *err)
+{
+    const uint64_t context = scope->selection->context;
+    problems_banner(&findings->problems, out);
+    if (context == SPMI_NO_CONTEXT) {
+        buf_text(out, "There is no context 0: contexts count from 1.\n");
+        return 0;
+    }
+    buf_printf(out, "Context %" PRIu64 " is in the stride of worker %" PRIu64 " of %u.\n", context,
+               (context - 1) % findings->stride, findings->stride);
+    add_lists(findings, context, out);
+
+    struct telling telling = {findings->transcript, out,
+                              array_new(SPMI_MOST_COLUMNS, sizeof(struct str))};
+    int result = telling.cells ? 0 : FAIL_MEMORY(err);
+    for (enum spmi_role role = SPMI_STDOUT; role <= SPMI_DIFFS_INFO && result == 0; role++)
+        result = spmi_visit(scope, findings->transcript, role, tell, &telling, err);
+    if (telling.told == 0)
+        buf_text(out, "No log or table mentions it.\n");
+    free(telling.cells);
+    return result;
+}

@@ -1,0 +1,170 @@
+#include "views/superpmi/lines.h"
+
+#include "base/hash.h"
+#include "base/table.h"
+#include "formats/superpmi/csv.h"
+#include "formats/superpmi/transcript.h"
+#include "merge/merge.h"
+
+#include <stdlib.h>
+
+typedef void formatter(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
+                       struct buf *out);
+
+static void format_labelled(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
+                            struct buf *out)
+{
+    (void)role;
+    buf_char(out, '[');
+    buf_u64(out, worker);
+    buf_text(out, "] ");
+    buf_str_add(out, record->text);
+    buf_char(out, '\n');
+}
+
+static void format_message(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
+                           struct buf *out)
+{
+    const struct spmi_head *head = &record->head;
+    const char *kind = spmi_kind_name(head->kind);
+    if (!kind)
+        return;
+    if (head->context == SPMI_NO_CONTEXT)
+        cell_unknown(out);
+    else
+        cell_u64(out, head->context);
+    cell_text(out, kind);
+    cell_u64(out, worker);
+    cell_text(out, role == SPMI_STDOUT ? "stdout" : "stderr");
+    cell_u64(out, head->line);
+    cell_text(out, spmi_basis(head->context, head->inferred));
+    cell_str(out, str_trim_end(record->text));
+    row_end(out);
+}
+
+static void format_row(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
+                       struct buf *out)
+{
+    (void)worker, (void)role;
+    buf_str_add(out, record->text);
+    buf_char(out, '\n');
+}
+
+static const struct layout {
+    const char *name;
+    enum spmi_role first, last;
+    formatter *format;
+    bool by_context; /* else worker by worker */
+    const char *header;
+} layouts[] = {
+    [SPMI_LINES_STDOUT] = {"stdout", SPMI_STDOUT, SPMI_STDOUT, format_labelled, false, ""},
+    [SPMI_LINES_STDERR] = {"stderr", SPMI_STDERR, SPMI_STDERR, format_labelled, false, ""},
+    [SPMI_LINES_MESSAGES] = {"messages", SPMI_STDOUT, SPMI_STDERR, format_message, true,
+                             "context\tkind\tworker\tstream\tline\tbasis\tmessage\n"},
+    [SPMI_LINES_DETAILS] = {"details", SPMI_DETAILS, SPMI_DETAILS, format_row, false, ""},
+    [SPMI_LINES_SORTED_DETAILS] = {"sorted", SPMI_DETAILS, SPMI_DETAILS, format_row, true, ""},
+    [SPMI_LINES_DIFFS] = {"diffs", SPMI_DIFFS_INFO, SPMI_DIFFS_INFO, format_row, false, ""},
+};
+
+struct view {
+    const struct layout *layout;
+    const struct spmi_transcript *transcript; /* pinned */
+    const struct selection *selection;
+};
+
+static int render(const void *arg, const struct stretch *stretch, struct items *items,
+                  struct error *err)
+{
+    const struct view *view = arg;
+    const enum spmi_role role = spmi_stream_role(stretch->lane->stream);
+    struct str bytes = {stretch->bytes, stretch->span->length};
+    int64_t key = stretch->span->first_key;
+    for (struct spmi_record record; spmi_take_record(&bytes, &record);) {
+        key = MAX(key, record.head.context);
+        if (!items_want(items, key) || !spmi_is_selected(view->selection, record.head.context))
+            continue;
+        const size_t start = items->text.size;
+        view->layout->format(&record, (uint32_t)stretch->lane->id, role, &items->text);
+        const char *end = items_room(items, 1, 0);
+        if (!end || items->text.failed)
+            return FAIL_MEMORY(err);
+        if (items->text.size == start)
+            continue;
+        items->text.size = start;
+        items_commit(items, key, end);
+    }
+    return 0;
+}
+
+static uint64_t borrowed(const void *arg, const struct stretch *stretch)
+{
+    const struct view *view = arg;
+    const uint64_t parts[] = {stretch->lane->id, spmi_stream_role(stretch->lane->stream),
+                              selection_hash(view->selection)};
+    return hash_bytes(0, parts, sizeof parts);
+}
+
+static void release(void *view)
+{
+    memo_put(((struct view *)view)->transcript);
+    free(view);
+}
+
+static void plan_lanes(struct merge_plan *plan, const struct view *view)
+{
+    const struct spmi_transcript *transcript = view->transcript;
+    const bool selected = view->selection->given & SELECT_CONTEXT;
+    bool unordered = false;
+    for (size_t i = 0; i < transcript->streams.count; i++) {
+        const struct stream *stream = &transcript->streams.items[i];
+        const enum spmi_role role = spmi_stream_role(stream);
+        const size_t worker = spmi_stream_worker(stream);
+        if (role < view->layout->first || role > view->layout->last)
+            continue;
+        /* Keys are contexts, so this puts all of one worker's before the next one's. */
+        const int64_t shift = view->layout->by_context || selected ? 0 : (int64_t)worker << 32;
+        plan->lanes[plan->lane_count++] =
+            (struct lane){stream, shift, transcript->roster.items[worker].number};
+        unordered |= transcript->facts[worker].unordered;
+    }
+    if (selected) {
+        plan->from = (int64_t)MIN(view->selection->context, UINT32_MAX);
+        plan->to = unordered ? INT64_MAX : plan->from + 1;
+        plan->slot = 0;
+    }
+}
+
+struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which, struct error *err)
+{
+    static const struct view_ops ops = {.render = render, .borrowed = borrowed, .release = release};
+    const struct layout *layout = &layouts[which];
+    const struct spmi_transcript *transcript = spmi_transcript_get(scope, err);
+    if (!transcript)
+        return NULL;
+    struct buf header = {0};
+    buf_text(&header, layout->header);
+    spmi_columns_format(&transcript->columns[layout->first], &header);
+    struct view *view = malloc(sizeof *view);
+    struct lane *lanes = array_new(transcript->streams.count, sizeof *lanes);
+    if (!view || !lanes || header.failed) {
+        free(view);
+        free(lanes);
+        buf_release(&header);
+        memo_put(transcript);
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    *view = (struct view){layout, transcript, scope->selection};
+    struct merge_plan plan = {.env = scope->env,
+                              .ops = &ops,
+                              .view = view,
+                              .lanes = lanes,
+                              .from = INT64_MIN,
+                              .to = INT64_MAX,
+                              .header = header,
+                              .slot = run_slot(scope->run, layout->name),
+                              .expansion = 1,
+                              .identity = hash_text(scope_key(scope), layout->name)};
+    plan_lanes(&plan, view);
+    return merge_open(&plan, err);
+}

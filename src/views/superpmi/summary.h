@@ -1,0 +1,13 @@
+/* A SuperPMI run for people. */
+#ifndef RANKFS_VIEWS_SUPERPMI_SUMMARY_H
+#define RANKFS_VIEWS_SUPERPMI_SUMMARY_H
+
+#include "formats/superpmi/findings.h"
+
+void spmi_summary(const struct spmi_findings *findings, struct buf *out);
+
+/* All that was said about the method that the scope's context= names. */
+int spmi_context_summary(const struct scope *scope, const struct spmi_findings *findings,
+                         struct buf *out, struct error *err);
+
+#endif
