@@ -4,7 +4,8 @@
 /* clang-format off */
 #define FAMILIES(X) \
     X(tau) \
-    X(superpmi)
+    X(superpmi) \
+    X(cilk)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct family name##_family;

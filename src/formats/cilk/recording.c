@@ -1,0 +1,112 @@
+#include "formats/cilk/recording.h"
+
+#include <stdlib.h>
+
+static void count_record(struct cilk_counts *counts, const struct cilk_record *record)
+{
+    counts->records[record->type]++;
+    counts->unmatched += record->type == CILK_ORPHANED && !record->matched;
+    if (record->type != CILK_STEAL)
+        return;
+    counts->missing += !record->orphan;
+    counts->elsewhere += record->orphan && record->orphan->worker != record->victim;
+}
+
+static void audit_record(struct cilk_recording *recording, const struct cilk_log *log,
+                         const struct cilk_record *record)
+{
+    struct problems *problems = recording->problems;
+    const char *path = log->input->path;
+    const struct position where = AT_LINE(record->line);
+    if (record->type == CILK_STEAL && record->victim >= recording->log_count) {
+        problems_add(&problems[CILK_FATAL], SEVERITY_ERROR, path, where,
+                     "the victim %u is not among the recording's %u files", record->victim,
+                     recording->log_count);
+    } else if (record->type == CILK_STEAL) {
+        recording->counts[record->victim].times_victim++;
+        if (!record->orphan)
+            problems_add(&problems[CILK_RISKY], SEVERITY_UNFINISHED, path, where,
+                         "no worker has this Steal's Orphaned: it was in flight when the run "
+                         "ended, or is lost; replay may hang");
+    } else if (record->type == CILK_ORPHANED && !record->paired) {
+        recording->strays++;
+        problems_add(&problems[CILK_RISKY], SEVERITY_UNFINISHED, path, where,
+                     "no worker has this Orphaned's Steal: it was not yet written, or is lost; "
+                     "replay may hang");
+    } else if (record->type == CILK_ORPHANED && !record->matched && record == log->records.items) {
+        problems_add(&problems[CILK_MENDED], SEVERITY_NOTE, path, where,
+                     "an unmatched Orphaned as the first record hangs the runtime; replay/ "
+                     "drops it");
+    }
+}
+
+static int audit(struct cilk_recording *recording, struct error *err)
+{
+    recording->counts = array_new(recording->log_count, sizeof *recording->counts);
+    if (!recording->counts)
+        return FAIL_MEMORY(err);
+    for (uint32_t worker = 0; worker < recording->log_count; worker++) {
+        const struct cilk_log *log = &recording->logs[worker];
+        for (size_t i = 0; i < log->records.count; i++) {
+            count_record(&recording->counts[worker], &log->records.items[i]);
+            count_record(&recording->total, &log->records.items[i]);
+            audit_record(recording, log, &log->records.items[i]);
+        }
+    }
+    if (recording->repeated)
+        problems_add(&recording->problems[CILK_HARMLESS], SEVERITY_NOTE, "", NOWHERE,
+                     "repeated pedigrees: %zu stolen more than once, as in a cilk_for; replay may "
+                     "stray from the recording",
+                     recording->repeated);
+    return 0;
+}
+
+static int build_recording(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct cilk_recording *recording = value;
+    const struct scope *scope = arg;
+    recording->run = scope->run;
+    int result = cilk_gather(recording, scope->env, err);
+    if (result == 0)
+        result = cilk_sort(recording, err);
+    if (result == 0)
+        result = cilk_match(recording, err);
+    if (result == 0)
+        result = audit(recording, err);
+
+    *cost = recording->record_count * sizeof *recording->order +
+            recording->log_count * sizeof *recording->counts;
+    for (uint32_t worker = 0; worker < recording->log_count; worker++)
+        *cost += cilk_log_cost(&recording->logs[worker]);
+    for (size_t effect = 0; effect < CILK_EFFECTS && result == 0; effect++) {
+        result = problems_check(&recording->problems[effect], err);
+        env_report(scope->env, &recording->problems[effect]);
+        *cost += problems_cost(&recording->problems[effect]);
+    }
+    return result;
+}
+
+static void release_recording(void *value)
+{
+    struct cilk_recording *recording = value;
+    for (uint32_t worker = 0; worker < recording->log_count; worker++)
+        cilk_log_release(&recording->logs[worker]);
+    free(recording->logs);
+    free(recording->counts);
+    free(recording->order);
+    for (size_t effect = 0; effect < CILK_EFFECTS; effect++)
+        problems_release(&recording->problems[effect]);
+}
+
+const struct cilk_recording *cilk_recording_get(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct cilk_recording), build_recording,
+                                          release_recording};
+    return run_memo(scope, &type, err);
+}
+
+void cilk_problems(const struct cilk_recording *recording, struct problems *out)
+{
+    for (size_t effect = 0; effect < CILK_EFFECTS; effect++)
+        problems_join(out, &recording->problems[effect]);
+}

@@ -1,0 +1,116 @@
+/* A radix sort from the front of the keys, so that time grows with their bytes and no faster. */
+#include "formats/cilk/recording.h"
+
+#include <endian.h>
+#include <stdlib.h>
+
+enum {
+    FEW = 24,
+    DEEPEST = 64 /* levels of recursion; beyond them, a comparison sort */
+};
+
+struct slot {
+    uint64_t window; /* eight bytes of the key, which spare most visits to the record */
+    struct cilk_record *record;
+};
+
+static uint64_t window_at(const struct cilk_record *record, size_t offset)
+{
+    uint64_t window = 0;
+    memcpy(&window, record->key + offset, strnlen(record->key + offset, sizeof window));
+    return be64toh(window);
+}
+
+/* For slots whose keys agree before their windows. */
+static int compare_slots(const void *left, const void *right)
+{
+    const struct slot *a = left, *b = right;
+    if (a->window != b->window)
+        return COMPARE(a->window, b->window);
+    const int order = strcmp(a->record->key, b->record->key);
+    if (order || a->record->worker != b->record->worker)
+        return order ? order : COMPARE(a->record->worker, b->record->worker);
+    return COMPARE(a->record->line, b->record->line);
+}
+
+static void sort_few(struct slot *slots, size_t count)
+{
+    for (size_t i = 1; i < count; i++) {
+        const struct slot slot = slots[i];
+        size_t at = i;
+        for (; at && compare_slots(&slot, &slots[at - 1]) < 0; at--)
+            slots[at] = slots[at - 1];
+        slots[at] = slot;
+    }
+}
+
+/* Moves `offset` on to the first byte in which the keys differ. False if they are all equal. */
+static bool skip_common(struct slot *slots, size_t count, size_t *offset)
+{
+    for (;;) {
+        uint64_t differing = 0;
+        for (size_t i = 1; i < count; i++)
+            differing |= slots[i].window ^ slots[0].window;
+        *offset -= *offset % 8;
+        if (differing) {
+            *offset += (size_t)__builtin_clzll(differing) / 8;
+            return true;
+        }
+        if (slots[0].window % 256 == 0)
+            return false;
+        *offset += 8;
+        for (size_t i = 0; i < count; i++)
+            slots[i].window = window_at(slots[i].record, *offset);
+    }
+}
+
+/* Stable. The keys agree before `offset`, which lies in their windows. */
+static void sort_slots(struct slot *slots, struct slot *spare, size_t count, size_t offset,
+                       unsigned depth)
+{
+    if (count <= FEW) {
+        sort_few(slots, count);
+        return;
+    }
+    if (depth == DEEPEST) {
+        array_sort(slots, count, sizeof *slots, compare_slots);
+        return;
+    }
+    if (!skip_common(slots, count, &offset))
+        return;
+    const size_t shift = 56 - offset % 8 * 8;
+    size_t ends['9' + 2] = {0};
+    for (size_t i = 0; i < count; i++)
+        ends[(slots[i].window >> shift) % 256 + 1]++;
+    for (size_t byte = 1; byte < COUNT_OF(ends); byte++)
+        ends[byte] += ends[byte - 1];
+    for (size_t i = 0; i < count; i++)
+        spare[ends[(slots[i].window >> shift) % 256]++] = slots[i];
+    memcpy(slots, spare, count * sizeof *slots);
+    for (size_t byte = 1; byte <= '9'; byte++) /* keys that end here are in order already */
+        if (ends[byte] - ends[byte - 1] > 1)
+            sort_slots(slots + ends[byte - 1], spare, ends[byte] - ends[byte - 1], offset,
+                       depth + 1);
+}
+
+int cilk_sort(struct cilk_recording *recording, struct error *err)
+{
+    const size_t count = recording->record_count;
+    struct slot *slots = array_new(count, 2 * sizeof *slots);
+    recording->order = array_new(count, sizeof *recording->order);
+    if (!slots || !recording->order) {
+        free(slots);
+        return FAIL_MEMORY(err);
+    }
+    struct slot *next = slots;
+    for (uint32_t worker = 0; worker < recording->log_count; worker++) {
+        const struct cilk_log *log = &recording->logs[worker];
+        for (size_t i = 0; i < log->records.count; i++)
+            *next++ = (struct slot){window_at(&log->records.items[i], 0), &log->records.items[i]};
+    }
+    sort_slots(slots, slots + count, count, 0, 0);
+    for (size_t i = 0; i < count; i++)
+        recording->order[i] = slots[i].record;
+    free(slots);
+    return 0;
+}

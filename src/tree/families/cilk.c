@@ -1,0 +1,97 @@
+/* merged/cilk/PREFIX/ */
+#include "tree/family.h"
+
+#include "formats/cilk/names.h"
+#include "formats/cilk/replay.h"
+#include "tree/render.h"
+#include "views/cilk/views.h"
+
+static int show(const struct place *place, cilk_view *view, struct buf *out, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    if (!recording)
+        return error_code(err);
+    view(recording, out);
+    memo_put(recording);
+    return 0;
+}
+
+static int show_comparison(const struct place *place, cilk_comparison_view *view, struct buf *out,
+                           struct error *err)
+{
+    const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
+    if (!comparison)
+        return error_code(err);
+    view(comparison, out);
+    memo_put(comparison);
+    return 0;
+}
+
+RENDER(render_summary, show, cilk_summary)
+RENDER(render_workers, show, cilk_workers_table)
+RENDER(render_records, show, cilk_records_table)
+RENDER(render_steals, show, cilk_steals_table)
+RENDER(render_matrix, show, cilk_matrix_table)
+RENDER(render_picture, show, cilk_matrix_picture)
+RENDER(render_parting, show_comparison, cilk_comparison_summary)
+RENDER(render_differences, show_comparison, cilk_differences_table)
+
+static int list_logs(const struct place *place, struct strtab *names, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    const int result = recording ? cilk_replay_names(recording, names, err) : error_code(err);
+    memo_put(recording);
+    return result;
+}
+
+static int render_log(const struct place *place, struct buf *out, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    const int result =
+        recording ? cilk_replay_log(recording, place->names[0], out, err) : error_code(err);
+    memo_put(recording);
+    return result;
+}
+
+static const struct entry replay_entries[] = {{"PREFIXn.cilklog",
+                                               "each worker's log, ready to load",
+                                               .render = render_log, .list = list_logs},
+                                              {0}};
+
+static const struct entry recording_entries[] = {
+    {"summary.txt", "whether it is complete and will replay; who stole how much",
+     .render = render_summary},
+    {"replay", "the set to point CILK_REPLAY_LOG at", .children = replay_entries},
+    {"records.tsv", "the records of all workers, in pedigree order", .render = render_records},
+    {"steals.tsv", "each Steal beside its Orphaned", .render = render_steals},
+    {"matrix.tsv", "how often each thief stole from each victim", .render = render_matrix},
+    {"matrix.svg", "the same as a heat map", .render = render_picture},
+    {0}};
+
+static const struct entry entries[] = {{.without = SELECT_AGAINST, .splice = recording_entries},
+                                       {"summary.txt", "where the two schedules first part",
+                                        .with = SELECT_AGAINST, .render = render_parting},
+                                       {"differences.tsv",
+                                        "all steals that differ, in pedigree order",
+                                        .with = SELECT_AGAINST, .render = render_differences},
+                                       {0}};
+
+static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(scope, err);
+    if (!recording)
+        return error_code(err);
+    cilk_problems(recording, out);
+    memo_put(recording);
+    return problems_check(out, err);
+}
+
+const struct family cilk_family = {
+    .name = "cilk",
+    .title = "Cilk Plus",
+    .looks_for = "PREFIX<n>.cilklog, which CILK_RECORD_LOG=PREFIX writes",
+    .find = cilk_find,
+    .entries = entries,
+    .workers = render_workers,
+    .problems = list_problems,
+};

@@ -1,0 +1,211 @@
+#include "views/cilk/views.h"
+
+#include "base/escape.h"
+#include "formats/cilk/names.h"
+
+enum {
+    SHOWN_PROBLEMS = 10,
+    SHOWN_WORKERS = 64,
+    WIDEST_MATRIX = 16
+};
+
+static void add_banner(const struct cilk_recording *const *recordings, size_t count,
+                       struct buf *out)
+{
+    struct problems all = {0};
+    for (size_t i = 0; i < count; i++)
+        cilk_problems(recordings[i], &all);
+    problems_banner(&all, out);
+    problems_release(&all);
+}
+
+static void add_name(const struct cilk_recording *recording, struct buf *out)
+{
+    escape_plain(out, str_of(path_base(recording->run->folder)));
+}
+
+static void add_counts(const struct cilk_recording *recording, struct buf *out)
+{
+    const struct cilk_counts *total = &recording->total;
+    buf_text(out, "Cilk recording ");
+    add_name(recording, out);
+    if (recording->workers)
+        buf_printf(out, "\nWorkers: %u; the main thread is worker %u", recording->workers,
+                   recording->workers - 1);
+    else
+        buf_text(out, "\nWorkers: unknown");
+    buf_printf(out, "\nFiles: %u\nRecords: %zu (%zu Steal, %zu Orphaned, %zu Sync)\n",
+               recording->log_count, recording->record_count, total->records[CILK_STEAL],
+               total->records[CILK_ORPHANED], total->records[CILK_SYNC]);
+    buf_printf(out,
+               "Each Steal's Orphaned: %zu at the victim, %zu on another worker (which is "
+               "normal), %zu missing\n",
+               total->records[CILK_STEAL] - total->elsewhere - total->missing, total->elsewhere,
+               total->missing);
+    if (total->missing || recording->strays)
+        buf_printf(out, "Complete: no. Steals without an Orphaned: %zu; the reverse: %zu\n",
+                   total->missing, recording->strays);
+    else if (recording->problems[CILK_FATAL].count || recording->problems[CILK_RISKY].count)
+        buf_text(out, "Complete: unknown, because of the damage below\n");
+    else
+        buf_text(out, "Complete: yes, unless it was killed between parallel regions\n");
+}
+
+static void add_problems(const struct problems *problems, const char *heading, struct buf *out)
+{
+    if (problems->count)
+        buf_printf(out, "\n%s:\n", heading);
+    for (size_t i = 0; i < MIN(problems->count, SHOWN_PROBLEMS); i++) {
+        buf_text(out, "  ");
+        problem_format(&problems->items[i], out);
+        buf_char(out, '\n');
+    }
+    if (problems->count > SHOWN_PROBLEMS)
+        buf_printf(out, "  ... and %zu more in check/problems.tsv\n",
+                   problems->count - SHOWN_PROBLEMS);
+}
+
+static void add_command(const struct cilk_recording *recording, struct buf *out)
+{
+    const uint32_t workers = recording->workers;
+    buf_text(out, "  ");
+    if (workers)
+        buf_printf(out, "CILK_NWORKERS=%u ", workers);
+    if (workers && recording->log_count != cilk_usual_files(workers))
+        buf_printf(out, "CILK_MAX_USER_WORKERS=%u ", recording->log_count - workers + 1);
+    buf_text(out, "CILK_REPLAY_LOG='replay/");
+    struct str rest = cilk_prefix(recording->run);
+    for (const char *quote; (quote = str_find(rest, "'"));) {
+        escape_plain(out, (struct str){rest.data, (size_t)(quote - rest.data)});
+        buf_text(out, "'\\''");
+        rest = str_from(rest, (size_t)(quote - rest.data) + 1);
+    }
+    escape_plain(out, rest);
+    buf_text(out, "' PROGRAM\n");
+}
+
+static void add_replay(const struct cilk_recording *recording, struct buf *out)
+{
+    const struct problems *problems = recording->problems;
+    if (problems[CILK_FATAL].count) {
+        buf_text(out, "Replay: this set cannot replay.\n");
+    } else {
+        buf_printf(out, "Replay: %s. From this folder:\n",
+                   problems[CILK_RISKY].count    ? "replay/ loads, but replay may hang"
+                   : problems[CILK_MENDED].count ? "replay/ is ready; the original files are not"
+                                                 : "replay/ is ready");
+        add_command(recording, out);
+    }
+    add_problems(&problems[CILK_FATAL], "Why it cannot replay", out);
+    add_problems(&problems[CILK_RISKY], "Why replay may hang", out);
+    add_problems(&problems[CILK_MENDED], "What replay/ mends", out);
+    add_problems(&problems[CILK_HARMLESS], "Also", out);
+}
+
+static void add_workers(const struct cilk_recording *recording, uint32_t shown, struct buf *out)
+{
+    buf_text(out, "\nworker    steals   stolen from     syncs\n");
+    for (uint32_t worker = 0; worker < MIN(shown, SHOWN_WORKERS); worker++) {
+        const struct cilk_counts *counts = &recording->counts[worker];
+        const char *kind = cilk_thread_kind(recording, worker);
+        const char *state = cilk_worker_state(recording, worker);
+        buf_printf(out, "%6u %9zu %13zu %9zu", worker, counts->records[CILK_STEAL],
+                   counts->times_victim, counts->records[CILK_SYNC]);
+        if (kind && worker + 1 >= recording->workers)
+            buf_printf(out, "  %s thread", kind);
+        if (strcmp(state, "busy") != 0)
+            buf_printf(out, "  %s", state);
+        buf_char(out, '\n');
+    }
+    if (shown > SHOWN_WORKERS)
+        buf_printf(out, "  ... and %u more in workers.tsv\n", shown - SHOWN_WORKERS);
+}
+
+static void add_matrix(const struct cilk_recording *recording, uint32_t shown, struct buf *out)
+{
+    if (shown > WIDEST_MATRIX || recording->total.records[CILK_STEAL] == 0)
+        return;
+    int width = 3;
+    for (size_t most = recording->total.records[CILK_STEAL]; most >= 100; most /= 10)
+        width++;
+    buf_text(out, "\nSteals by thief (down) and victim (across):\n      ");
+    for (uint32_t victim = 0; victim < shown; victim++)
+        buf_printf(out, " %*u", width, victim);
+    for (uint32_t thief = 0; thief < shown; thief++) {
+        const struct cilk_log *log = &recording->logs[thief];
+        size_t counts[WIDEST_MATRIX] = {0};
+        for (size_t i = 0; i < log->records.count; i++)
+            if (log->records.items[i].type == CILK_STEAL && log->records.items[i].victim < shown)
+                counts[log->records.items[i].victim]++;
+        buf_printf(out, "\n%6u", thief);
+        for (uint32_t victim = 0; victim < shown; victim++)
+            buf_printf(out, " %*zu", width, counts[victim]);
+    }
+    buf_char(out, '\n');
+}
+
+void cilk_summary(const struct cilk_recording *recording, struct buf *out)
+{
+    const uint32_t shown = cilk_shown_workers(recording);
+    add_banner(&recording, 1, out);
+    add_counts(recording, out);
+    add_replay(recording, out);
+    add_workers(recording, shown, out);
+    add_matrix(recording, shown, out);
+    buf_text(out, "\nThe logs have no times: records.tsv is in pedigree order, which is not the "
+                  "order of events.\n");
+}
+
+static void add_steal(const struct cilk_recording *recording, const struct cilk_record *steal,
+                      struct buf *out)
+{
+    buf_text(out, "  in ");
+    add_name(recording, out);
+    if (!steal) {
+        buf_text(out, ": not stolen\n");
+        return;
+    }
+    buf_printf(out, ": worker %u stole it from worker %u (", steal->worker, steal->victim);
+    escape_plain(out, str_of(recording->logs[steal->worker].input->path));
+    buf_printf(out, ", line %u)\n", steal->line);
+}
+
+static void add_parting(const struct cilk_comparison *comparison, struct buf *out)
+{
+    const struct cilk_difference *differences = comparison->differences.items;
+    buf_text(out, "In pedigree order, the schedules first part at ");
+    cilk_add_pedigree(out, cilk_difference_key(differences));
+    buf_printf(out, " (equal steals before it: %zu):\n", comparison->same_before);
+    size_t only[2] = {0};
+    for (size_t side = 0; side < 2; side++) {
+        add_steal(comparison->sides[side], differences->steals[side], out);
+        for (size_t i = 0; i < comparison->differences.count; i++)
+            only[side] += !differences[i].steals[1 - side];
+    }
+    buf_printf(out, "\nSteals:\n%9zu the same in both\n%9zu with another thief or victim\n",
+               comparison->same, comparison->differences.count - only[0] - only[1]);
+    for (size_t side = 0; side < 2; side++) {
+        buf_printf(out, "%9zu only in ", only[side]);
+        add_name(comparison->sides[side], out);
+        buf_char(out, '\n');
+    }
+    buf_text(out, "differences.tsv has all that differ.\n");
+}
+
+void cilk_comparison_summary(const struct cilk_comparison *comparison, struct buf *out)
+{
+    const struct cilk_recording *const *sides = comparison->sides;
+    add_banner(sides, sides[0] == sides[1] ? 1 : 2, out);
+    buf_text(out, "Cilk recording ");
+    add_name(sides[0], out);
+    buf_text(out, " against ");
+    add_name(sides[1], out);
+    buf_char(out, '\n');
+    if (sides[0]->workers && sides[1]->workers && sides[0]->workers != sides[1]->workers)
+        buf_printf(out, "They have %u and %u workers, so their main threads differ in number.\n",
+                   sides[0]->workers, sides[1]->workers);
+    if (comparison->differences.count)
+        add_parting(comparison, out);
+    else
+        buf_printf(out, "The schedules are the same. Steals: %zu\n", comparison->same);
+}
