@@ -1,5 +1,6 @@
 #include "tree/trace_folder.h"
 
+#include "tree/profile_folder.h"
 #include "views/trace_view.h"
 
 const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
@@ -75,6 +76,7 @@ static const struct entry trace_files[] = {
      .open = open_perfetto},
     {"follow.tsv", "as events.tsv, but it only grows: for tail -f",
      .without = SELECT_TIME | SELECT_CLOCK, .follows = &event_follower},
+    {.splice = trace_profile_entries},
     {0}};
 
 const struct entry trace_entries[] = {{"trace", NULL, TRAIT_TRACE, .children = trace_files},

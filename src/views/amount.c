@@ -1,25 +1,22 @@
 #include "views/amount.h"
 
 #include "base/escape.h"
-#include "base/number.h"
+#include "views/human.h"
 
 #include <math.h>
-#include <stdio.h>
 
+/* Trailing zeros stay and units are ASCII, so that the amounts of a column line up. */
 static struct amount print_amount(double value, const char *unit)
 {
-    struct amount amount;
     const double size = fabs(value);
     const char *space = *unit ? " " : "";
-    const locale_t before = uselocale(c_locale());
-    if (!(size < 1e9) || (size < 0.9995 && size > 0))
-        snprintf(amount.text, sizeof amount.text, "%.3g%s%s", value, space, unit);
-    else if (size == 0 || (!*unit && value == floor(value)))
-        snprintf(amount.text, sizeof amount.text, "%.0f", value);
-    else
-        snprintf(amount.text, sizeof amount.text, "%.*f%s%s", (size < 9.995) + (size < 99.95),
-                 value, space, unit);
-    uselocale(before);
+    const struct human human =
+        !(size < 1e9) || (size < 0.9995 && size > 0) ? human_printf("%.3g%s%s", value, space, unit)
+        : size == 0 || (!*unit && value == floor(value))
+            ? human_printf("%.0f", value)
+            : human_printf("%.*f%s%s", (size < 9.995) + (size < 99.95), value, space, unit);
+    struct amount amount = {0};
+    memcpy(amount.text, human.text, strnlen(human.text, sizeof amount.text - 1));
     return amount;
 }
 

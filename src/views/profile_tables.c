@@ -71,7 +71,7 @@ static double deviation(const struct tally *tally)
     return tally->count > 0 ? sqrt(tally->squares / tally->count) : NAN;
 }
 
-void function_place_cells(struct buf *out, const struct function_spec *function)
+static void function_place_cells(struct buf *out, const struct function_spec *function)
 {
     cell_str(out, function->module);
     cell_str(out, function->file);

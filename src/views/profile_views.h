@@ -15,7 +15,4 @@ metric_view metric_functions_table, metric_workers_table, metric_lines_table;
 metric_view metric_tree_text, metric_folded_stacks;
 metric_view metric_pprof;
 
-/* The cells `module`, `file` and `line`. */
-void function_place_cells(struct buf *out, const struct function_spec *function);
-
 #endif

@@ -1,8 +1,10 @@
 /* merged/tau/ */
 #include "formats/tau/events.h"
 #include "formats/tau/find.h"
+#include "formats/tau/profile.h"
 #include "formats/tau/trc.h"
 #include "formats/tau/workers.h"
+#include "tree/profile_folder.h"
 #include "tree/trace_folder.h"
 
 static struct content *open_trc(const struct place *place, struct error *err)
@@ -33,12 +35,19 @@ static int render_workers(const struct place *place, struct buf *out, struct err
     return tau_workers_write(&place->scope, out, err);
 }
 
+static int problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    const int result = trace_problems(scope, out, err);
+    return result < 0 ? result : profile_problems(scope, out, err);
+}
+
 static const struct entry entries[] = {
     {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc},
     {"tau.edf", "the names of its events", TRAIT_TRACE, .render = render_edf},
     {"metadata.tsv", "what TAU noted of each rank: host, pid, settings", TRAIT_TRACE,
      .render = render_metadata},
     {.splice = trace_entries},
+    {.splice = profile_entries},
     {0}};
 
 const struct family tau_family = {
@@ -48,5 +57,6 @@ const struct family tau_family = {
     .find = tau_find,
     .entries = entries,
     .workers = render_workers,
-    .problems = trace_problems,
+    .problems = problems,
+    .profile = tau_profile_get,
     .trace = tau_trace_get};
