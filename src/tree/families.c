@@ -5,7 +5,8 @@
 #define FAMILIES(X) \
     X(tau) \
     X(superpmi) \
-    X(cilk)
+    X(cilk) \
+    X(compare)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct family name##_family;
