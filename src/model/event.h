@@ -10,7 +10,15 @@ enum event_kind {
     EVENT_SEND,
     EVENT_RECV,
     EVENT_VALUE, /* a counter's reading */
-    EVENT_MARK   /* something happened, and took no time */
+    EVENT_MARK,  /* something happened, and took no time */
+    EVENT_FLOW   /* an arrow touches the innermost open call; only viewers' files show it */
+};
+
+enum flow_phase {
+    FLOW_NONE,
+    FLOW_START,
+    FLOW_STEP,
+    FLOW_END
 };
 
 /* What a name stands for. */
@@ -34,10 +42,13 @@ struct event {
         VALUE_INTEGER,
         VALUE_REAL
     } value_type;
+    uint8_t flow_phase; /* of EVENT_FLOW, which always has its `flow`: an enum flow_phase */
+    bool detailed;      /* it has a `detail` */
     union {
         int64_t integer; /* of a value or a mark */
         double real;
-        int64_t bytes; /* of a message, or UNKNOWN_BYTES */
+        int64_t bytes;      /* of a message, or UNKNOWN_BYTES */
+        const char *detail; /* borrowed from the bytes of its span; see model/detail.h */
     };
     /* Messages only. The k-th send and the k-th receive between two ranks on one channel match. */
     uint32_t peer;    /* a world rank */

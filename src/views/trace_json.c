@@ -105,12 +105,50 @@ static char *write_message(char *out, const struct writing *writing, const struc
     return PUT(begin_event(out, 'E', writing, event), "}");
 }
 
+static char *put_category(char *out, struct str category)
+{
+    out = PUT(out, ",\"cat\":\"");
+    for (size_t i = 0; i < category.size; i++) {
+        const unsigned char c = (unsigned char)category.data[i];
+        if (c >= ' ' && c != '"' && c != '\\') {
+            *out++ = (char)c;
+        } else {
+            out = PUT(out, "\\u00");
+            *out++ = (char)('0' + (c >> 4));
+            *out++ = "0123456789abcdef"[c & 15];
+        }
+    }
+    return PUT(out, "\"");
+}
+
+static char *put_detail(char *out, struct event_detail detail)
+{
+    if (detail.category.size)
+        out = put_category(out, detail.category);
+    return detail.args.size ? mempcpy(PUT(out, ",\"args\":"), detail.args.data, detail.args.size)
+                            : out;
+}
+
+static inline char *end_event(char *out, const struct event *event)
+{
+    return PUT(event->detailed ? put_detail(out, detail_at(event->detail)) : out, "}");
+}
+
+static char *write_flow(char *out, const struct writing *writing, const struct event *event)
+{
+    out = put_snippet(begin_event(out, flow_letter(event), writing, event),
+                      writing->names[event->name]);
+    out = put_hex64(PUT(out, ",\"id\":\"0x"), event->flow);
+    return end_event(event->flow_phase == FLOW_END ? PUT(out, "\",\"bp\":\"e\"") : PUT(out, "\""),
+                     event);
+}
+
 static char *write_event(char *out, const struct writing *writing, const struct event *event)
 {
     const struct snippet name = writing->names[event->name];
     switch (event->kind) {
     case EVENT_ENTER:
-        return PUT(put_snippet(begin_event(out, 'B', writing, event), name), "}");
+        return end_event(put_snippet(begin_event(out, 'B', writing, event), name), event);
     case EVENT_LEAVE:
         return PUT(put_snippet(begin_event(out, 'E', writing, event), name), "}");
     case EVENT_VALUE:
@@ -125,7 +163,9 @@ static char *write_event(char *out, const struct writing *writing, const struct 
         out = PUT(put_snippet(begin_event(out, 'i', writing, event), name), ",\"s\":\"t\"");
         if (event->value_type != VALUE_NONE)
             out = PUT(put_value(PUT(out, ",\"args\":{\"value\":"), event), "}");
-        return PUT(out, "}");
+        return end_event(out, event);
+    case EVENT_FLOW:
+        return write_flow(out, writing, event);
     default:
         return write_message(out, writing, event);
     }

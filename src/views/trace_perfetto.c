@@ -5,8 +5,8 @@
 #include "views/trace_writer.h"
 
 #include "base/escape.h"
-
-#include <endian.h>
+#include "base/json.h"
+#include "views/protobuf.h"
 
 /* Field numbers, from Perfetto's .proto files. */
 enum {
@@ -21,15 +21,23 @@ enum {
     INTERNED_ID = 1,
     INTERNED_TEXT = 2,
     EVENT_ANNOTATION = 4,
+    EVENT_LEGACY = 6,
     EVENT_TYPE = 9,
     EVENT_NAME_ID = 10,
     EVENT_TRACK = 11,
+    EVENT_CATEGORY = 22,
     EVENT_INTEGER = 30,
     EVENT_REAL = 44,
-    EVENT_FLOW = 47,
-    EVENT_FLOW_END = 48,
+    EVENT_FLOWS = 47,
+    EVENT_ENDED_FLOWS = 48,
+    LEGACY_PHASE = 2,
+    LEGACY_ID = 6,
+    LEGACY_BINDS_TO_ENCLOSING = 12,
+    ANNOTATION_BOOL = 2,
     ANNOTATION_INTEGER = 4,
     ANNOTATION_REAL = 5,
+    ANNOTATION_STRING = 6,
+    ANNOTATION_JSON = 9,
     ANNOTATION_NAME = 10,
     TRACK_ID = 1,
     TRACK_NAME = 2,
@@ -45,11 +53,6 @@ enum {
 };
 
 enum {
-    WIRE_VARINT = 0,
-    WIRE_FIXED64 = 1,
-    WIRE_BYTES = 2
-};
-enum {
     TYPE_BEGIN = 1,
     TYPE_END = 2,
     TYPE_INSTANT = 3,
@@ -61,52 +64,9 @@ enum {
     FLAG_NEEDS_STATE = 2,
     NAME_ID_WIDTH = 4,
     COUNTER_ID_WIDTH = 9,
+    FLOW_ID_WIDTH = 10,
     FIELD_ROOM = 24
 };
-
-static inline char *put_varint(char *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (char)(value | 0x80);
-    *out++ = (char)value;
-    return out;
-}
-
-static inline char *put_tag(char *out, unsigned field, unsigned wire)
-{
-    return put_varint(out, field << 3 | wire);
-}
-
-static inline char *put_number(char *out, unsigned field, uint64_t value)
-{
-    return put_varint(put_tag(out, field, WIRE_VARINT), value);
-}
-
-static inline char *put_padded(char *out, unsigned field, uint64_t value, unsigned width)
-{
-    out = put_tag(out, field, WIRE_VARINT);
-    for (; width > 1; width--, value >>= 7)
-        *out++ = (char)(value | 0x80);
-    return put_varint(out, value);
-}
-
-static inline char *put_fixed(char *out, unsigned field, uint64_t bits)
-{
-    bits = htole64(bits);
-    return mempcpy(put_tag(out, field, WIRE_FIXED64), &bits, sizeof bits);
-}
-
-/* For a message under 128 bytes: returns where it begins. Its length is set by end_short. */
-static inline char *begin_short(char *out, unsigned field)
-{
-    return put_tag(out, field, WIRE_BYTES) + 1;
-}
-
-static inline char *end_short(char *begun, char *end)
-{
-    begun[-1] = (char)(end - begun);
-    return end;
-}
 
 static void add_number(struct buf *out, unsigned field, uint64_t value)
 {
@@ -225,11 +185,71 @@ static void write_place(struct buf *out, const struct trace *trace, size_t worke
 
 static char *put_annotation(char *out, struct str name, bool real, int64_t bits)
 {
-    char *const begun = begin_short(out, EVENT_ANNOTATION);
-    char *const text = begin_short(begun, ANNOTATION_NAME);
-    out = end_short(text, mempcpy(text, name.data, name.size));
-    return end_short(begun, real ? put_fixed(out, ANNOTATION_REAL, (uint64_t)bits)
-                                 : put_number(out, ANNOTATION_INTEGER, (uint64_t)bits));
+    char *const begun = begin_nested(out, EVENT_ANNOTATION);
+    char *const text = begin_nested(begun, ANNOTATION_NAME);
+    out = end_nested(text, mempcpy(text, name.data, name.size));
+    return end_nested(begun, real ? put_fixed(out, ANNOTATION_REAL, (uint64_t)bits)
+                                  : put_number(out, ANNOTATION_INTEGER, (uint64_t)bits));
+}
+
+static char *put_decoded(char *out, unsigned field, const struct json_value *string)
+{
+    char *const begun = begin_nested(out, field);
+    return end_nested(begun, json_put_decoded(begun, string));
+}
+
+/* An integer beyond int64 stays text: Perfetto would show it rounded, or as negative. */
+static char *put_argument_number(char *out, struct str text)
+{
+    uint64_t bits;
+    int64_t integer;
+    double real;
+    if (str_to_i64(text, &integer))
+        return put_number(out, ANNOTATION_INTEGER, (uint64_t)integer);
+    size_t digits = text.data[0] == '-';
+    while (digits < text.size && is_digit(text.data[digits]))
+        digits++;
+    if (digits == text.size || !str_to_double(text, &real))
+        return put_bytes(out, ANNOTATION_STRING, text.data, text.size);
+    memcpy(&bits, &real, sizeof bits);
+    return put_fixed(out, ANNOTATION_REAL, bits);
+}
+
+static char *put_argument(char *out, const struct json_value *value)
+{
+    if (value->type == JSON_NUMBER)
+        return put_argument_number(out, value->text);
+    if (value->type == JSON_OBJECT || value->type == JSON_ARRAY)
+        return put_bytes(out, ANNOTATION_JSON, value->text.data, value->text.size);
+    if (value->type == JSON_WORD && !str_is(value->text, "null"))
+        return put_number(out, ANNOTATION_BOOL, str_is(value->text, "true"));
+    return put_decoded(out, ANNOTATION_STRING, value);
+}
+
+static char *put_detail(char *out, struct event_detail detail)
+{
+    if (detail.category.size)
+        out = put_bytes(out, EVENT_CATEGORY, detail.category.data, detail.category.size);
+    struct json json = json_of(detail.args);
+    struct json_value key, value;
+    const bool any = json_take(&json, '{');
+    while (any && json_member(&json, &key) > 0 && json_scan(&json, &value)) {
+        char *const begun = begin_nested(out, EVENT_ANNOTATION);
+        out = end_nested(begun, put_argument(put_decoded(begun, ANNOTATION_NAME, &key), &value));
+    }
+    return out;
+}
+
+/*
+ * A slice's own list of flows counts from when it begins, and would lose an arrow into a slice that
+ * began before the arrow's source did. Chrome's older form has a time of its own.
+ */
+static char *put_flow(char *out, const struct event *event)
+{
+    char *const begun = begin_nested(out, EVENT_LEGACY);
+    out = put_number(begun, LEGACY_PHASE, (uint64_t)flow_letter(event));
+    out = put_padded(out, LEGACY_ID, event->flow, FLOW_ID_WIDTH);
+    return end_nested(begun, put_number(out, LEGACY_BINDS_TO_ENCLOSING, true));
 }
 
 static char *put_body(char *out, const struct writing *writing, const struct event *event)
@@ -246,13 +266,17 @@ static char *put_body(char *out, const struct writing *writing, const struct eve
     out = put_snippet(out, writing->place);
     if (event->kind == EVENT_LEAVE)
         return put_number(out, EVENT_TYPE, TYPE_END);
+    if (event->detailed)
+        out = put_detail(out, detail_at(event->detail));
+    if (event->kind == EVENT_FLOW)
+        return put_flow(put_snippet(out, writing->names[event->name]), event);
     out = put_number(out, EVENT_TYPE, event->kind == EVENT_ENTER ? TYPE_BEGIN : TYPE_INSTANT);
     out = put_snippet(out, writing->names[event->name]);
     if (event->kind == EVENT_MARK && event->value_type != VALUE_NONE)
         return put_annotation(out, STR("value"), real, event->integer);
     if (event->kind != EVENT_SEND && event->kind != EVENT_RECV)
         return out;
-    out = put_fixed(out, event->kind == EVENT_SEND ? EVENT_FLOW : EVENT_FLOW_END, event->flow);
+    out = put_fixed(out, event->kind == EVENT_SEND ? EVENT_FLOWS : EVENT_ENDED_FLOWS, event->flow);
     out = put_annotation(out, STR("peer"), false, event->peer);
     out = put_annotation(out, STR("tag"), false, event->tag);
     return event->bytes == UNKNOWN_BYTES ? out
@@ -262,12 +286,12 @@ static char *put_body(char *out, const struct writing *writing, const struct eve
 static char *write_event(char *out, const struct writing *writing, const struct event *event)
 {
     const int64_t ns = ticks_to_ns(event->time, writing->origin, writing->tick);
-    char *const packet = begin_short(out, TRACE_PACKET);
+    char *const packet = begin_nested(out, TRACE_PACKET);
     out = put_number(packet, PACKET_TIMESTAMP, (uint64_t)MAX(ns, 0));
     out = put_number(out, PACKET_SEQUENCE, SEQUENCE);
     out = put_number(out, PACKET_FLAGS, FLAG_NEEDS_STATE);
-    char *const body = begin_short(out, PACKET_EVENT);
-    return end_short(packet, end_short(body, put_body(body, writing, event)));
+    char *const body = begin_nested(out, PACKET_EVENT);
+    return end_nested(packet, end_nested(body, put_body(body, writing, event)));
 }
 
 const struct trace_writer perfetto_writer = {true,         28,          write_name, write_place,

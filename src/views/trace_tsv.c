@@ -33,6 +33,8 @@ static char *write_event(char *out, const struct writing *writing, const struct 
 {
     static const char kinds[][8] = {"enter\t", "leave\t", "send\t", "recv\t", "value\t", "mark\t"};
     static const uint8_t kind_sizes[] = {6, 6, 5, 5, 6, 5};
+    if (event->kind == EVENT_FLOW)
+        return out;
     out = put_i64(out, ticks_to_ns(event->time, writing->origin, writing->tick));
     out = put_snippet(out, writing->place);
     memcpy(out, kinds[event->kind], sizeof *kinds);

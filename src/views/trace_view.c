@@ -83,7 +83,9 @@ static struct writing writing_for(const struct view *view, enum trace_format for
 /* A message in JSON has its worker's place three times. */
 static size_t room_for(const struct writing *writing, const struct event *event)
 {
-    return EVENT_ROOM + 3 * writing->place.size + writing->names[event->name].size;
+    const size_t detail = event->detailed ? detail_size(detail_at(event->detail)) : 0;
+    return EVENT_ROOM + 3 * writing->place.size + writing->names[event->name].size +
+           DETAIL_GROWTH * detail;
 }
 
 static int write_items(const struct view *view, enum trace_format format, size_t worker,

@@ -3,6 +3,7 @@
 #define RANKFS_VIEWS_TRACE_WRITER_H
 
 #include "analysis/timeline.h"
+#include "model/detail.h"
 
 /* Text that was prepared once. SPAN_SLACK bytes behind it may be read. */
 struct snippet {
@@ -32,10 +33,18 @@ struct writing {
     struct snippet place; /* as this writer's `place` made it */
 };
 
-/* Room for any event, besides its name and its worker's place. */
 enum {
-    EVENT_ROOM = 448
+    EVENT_ROOM = 448, /* for any event, besides its name, its worker's place and its detail */
+    DETAIL_GROWTH = 6 /* the most bytes that one byte of a detail becomes */
 };
+
+/* Chrome's name for the phase of an EVENT_FLOW, which Perfetto uses too. */
+static inline char flow_letter(const struct event *event)
+{
+    return (char)(event->flow_phase == FLOW_START  ? 's'
+                  : event->flow_phase == FLOW_STEP ? 't'
+                                                   : 'f');
+}
 
 struct trace_writer {
     /* It shows whole stacks (see replay_nest) and flows, and not only what was recorded. */
