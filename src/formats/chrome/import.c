@@ -1,0 +1,176 @@
+#include "formats/chrome/import.h"
+
+#include "base/hash.h"
+#include "formats/chrome/lanes.h"
+#include "formats/chrome/pairs.h"
+#include "formats/chrome/phases.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_AT_ONCE = 32,      /* files; each may hold two descriptors for sorting */
+    LEAST_BUDGET = 8 << 20, /* rather than give each file less, fewer are read at once */
+    REPORT_EVERY = 1 << 12  /* events between two reports of progress */
+};
+
+struct import {
+    const struct scope *scope;
+    struct spool *spool;
+    size_t budget;      /* of memory, for sorting one file */
+    struct buf *notes;  /* by input */
+    atomic_size_t next; /* the first input that nobody has taken */
+};
+
+static int read_events(struct env *env, struct reader *reader, struct intake *intake,
+                       struct error *err)
+{
+    struct written_event event;
+    uint64_t reported = 0;
+    int result = intake_start(intake, err);
+    for (uint64_t n = 1; result == 0 && (result = reader_next(reader, &event, err)) > 0; n++) {
+        result = intake_event(intake, &event, err);
+        if (result == 0 && n % REPORT_EVERY == 0) {
+            env->work_done += reader->source.offset - reported;
+            reported = reader->source.offset;
+            result = pool_check(env->cpus, err);
+        }
+    }
+    env->work_done += reader->input->size - reported;
+    intake_finish(intake);
+    return result < 0 ? run_blame(reader->input, err, intake->problems) : 0;
+}
+
+static int write_streams(const struct import *import, size_t index, struct intake *intake,
+                         struct error *err)
+{
+    const struct pairing pairing = {intake->halves, intake->pieces, intake->last_time, intake->file,
+                                    intake->problems};
+    if (pair_halves(&pairing, err) < 0)
+        return error_code(err);
+    const struct laying laying = {.env = import->scope->env,
+                                  .pieces = intake->pieces,
+                                  .spool = import->spool,
+                                  .first_place = (uint64_t)index << 32,
+                                  .tracks = intake->tracks.all.items,
+                                  .file = intake->file,
+                                  .problems = intake->problems};
+    return lay_lanes(&laying, err);
+}
+
+static void pack_file(const struct file_facts *facts, const struct intake *intake, struct buf *out)
+{
+    buf_add(out, facts, sizeof *facts);
+    tracks_pack(&intake->tracks, out);
+    problems_pack(intake->problems, out);
+    pack_u64(out, strtab_count(&intake->names));
+    for (uint32_t i = 0; i < strtab_count(&intake->names); i++) {
+        const struct str name = strtab_get(&intake->names, i);
+        pack_bytes(out, name.data, name.size);
+        buf_char(out, (char)intake->name_flags.items[i]);
+    }
+}
+
+static int import_file(const struct import *import, size_t index, struct error *err)
+{
+    struct env *env = import->scope->env;
+    const struct run_input *input = &import->scope->run->inputs[index];
+    struct problems problems = {0};
+    struct intake intake = {
+        .file = input->file.path, .salt = hash_text(0, input->name), .problems = &problems};
+    struct reader reader;
+    reader_open(&reader, &env->files, &input->file, UINT64_MAX, &problems);
+    const bool done = (intake.pieces = sorter_new(env, import->budget / 3 * 2, err)) &&
+                      (intake.halves = sorter_new(env, import->budget / 3, err)) &&
+                      read_events(env, &reader, &intake, err) == 0 &&
+                      write_streams(import, index, &intake, err) == 0 &&
+                      problems_check(&problems, err) == 0;
+    if (done)
+        pack_file(&reader.facts, &intake, &import->notes[index]);
+    reader_close(&reader);
+    sorter_free(intake.pieces);
+    sorter_free(intake.halves);
+    intake_release(&intake);
+    problems_release(&problems);
+    return done ? buf_check(&import->notes[index], err) : error_code(err);
+}
+
+static int import_files(void *arg, size_t turn, struct error *err)
+{
+    (void)turn;
+    struct import *import = arg;
+    const size_t count = import->scope->run->input_count;
+    for (size_t index; (index = import->next++) < count;) {
+        if (import_file(import, index, err) < 0) {
+            import->next = count;
+            return error_code(err);
+        }
+    }
+    return 0;
+}
+
+static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *streams,
+                      struct buf *notes, struct error *err)
+{
+    struct env *env = scope->env;
+    const size_t count = scope->run->input_count, memory = env->options->memory / 3;
+    const size_t at_once =
+        MAX(MIN(MIN(pool_threads(env->cpus), count), MIN(memory / LEAST_BUDGET, MOST_AT_ONCE)), 1);
+    struct import import = {
+        .scope = scope, .budget = memory / at_once, .notes = array_new(count, sizeof *notes)};
+    if (!import.notes)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < count; i++)
+        env->work_planned += scope->run->inputs[i].file.size;
+    import.spool = spool_new(env, slot, err);
+    int result =
+        import.spool ? pool_for(env->cpus, at_once, import_files, &import, err) : error_code(err);
+    for (size_t i = 0; i < count; i++) {
+        buf_str_add(notes, buf_str(&import.notes[i]));
+        buf_release(&import.notes[i]);
+    }
+    if (result == 0)
+        result = buf_check(notes, err);
+    if (result == 0)
+        result = spool_finish(import.spool, scope->run->version, notes, streams, err);
+    spool_free(import.spool);
+    free(import.notes);
+    return result;
+}
+
+static void unpack_file(struct chrome_file *file, struct trace *trace, struct unpacker *in)
+{
+    unpack(in, &file->facts, sizeof file->facts);
+    tracks_unpack(&file->tracks, in);
+    struct problems problems = {0};
+    problems_unpack(&problems, in);
+    problems_join(&trace->problems, &problems);
+    problems_release(&problems);
+    file->name_count = unpack_count(in, sizeof(uint64_t));
+    file->names = array_new(file->name_count, sizeof *file->names);
+    in->failed |= !file->names;
+    for (size_t i = 0; i < file->name_count && file->names && !in->failed; i++) {
+        const struct str name = unpack_bytes(in);
+        uint8_t flags;
+        unpack(in, &flags, sizeof flags);
+        file->names[i] = trace_name(trace, name, flags | call_flags(name));
+        in->failed |= file->names[i] == STRTAB_NONE;
+    }
+}
+
+int chrome_import(const struct scope *scope, struct streams *streams, struct chrome_file *files,
+                  struct trace *trace, struct error *err)
+{
+    const uint64_t slot = run_slot(scope->run, "chrome spool");
+    struct buf notes = {0};
+    int result = 0;
+    if (!spool_load(streams, scope->env, slot, scope->run->version, &notes))
+        result = fill_spool(scope, slot, streams, &notes, err);
+    /* The cache has checked the notes, so unpacking them can fail only for lack of memory. */
+    struct unpacker in = {buf_str(&notes)};
+    for (size_t i = 0; i < scope->run->input_count && result == 0; i++) {
+        unpack_file(&files[i], trace, &in);
+        result = in.failed ? FAIL_MEMORY(err) : 0;
+    }
+    buf_release(&notes);
+    return result;
+}

@@ -1,0 +1,26 @@
+/* Rewrites the files of a run into a spool, as sorted and nested streams. */
+#ifndef RANKFS_FORMATS_CHROME_IMPORT_H
+#define RANKFS_FORMATS_CHROME_IMPORT_H
+
+#include "formats/chrome/reader.h"
+#include "formats/chrome/tracks.h"
+#include "index/stream.h"
+#include "merge/trace.h"
+#include "model/run.h"
+
+/* What one file turned out to hold. Its streams follow each other by track and then by lane. */
+struct chrome_file {
+    struct file_facts facts;
+    struct tracks tracks;
+    uint32_t *names; /* owned; the trace's id for each name in its records */
+    size_t name_count;
+};
+
+/*
+ * Fills the empty `streams` and the zeroed `files`, one for each input, from the cache if it can.
+ * Adds their names and problems to `trace`. Times are as written, without any base time.
+ */
+int chrome_import(const struct scope *scope, struct streams *streams, struct chrome_file *files,
+                  struct trace *trace, struct error *err);
+
+#endif

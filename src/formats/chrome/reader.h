@@ -1,0 +1,89 @@
+/*
+ * Reads one Chrome JSON file from start to end in bounded memory: {"traceEvents": [...], ...} or a
+ * bare array, gzipped or not. Behind malformed text it finds the next event. Not thread-safe.
+ */
+#ifndef RANKFS_FORMATS_CHROME_READER_H
+#define RANKFS_FORMATS_CHROME_READER_H
+
+#include "base/gunzip.h"
+#include "base/json.h"
+#include "model/problem.h"
+
+#define LONGEST_EVENT ((size_t)16 << 20)
+/* Times and base times, in nanoseconds, lie nearer to 0 than this, so that their sums fit. */
+#define TIME_LIMIT (INT64_C(1) << 62)
+#define HIGHEST_RANK 999999999
+
+enum field {
+    FIELD_PH,
+    FIELD_TS,
+    FIELD_DUR,
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_NAME,
+    FIELD_CAT,
+    FIELD_ARGS, /* its text is what json_copy made of it */
+    FIELD_ID,
+    FIELD_ID2,
+    FIELD_BP,
+    FIELD_BIND_ID,
+    FIELD_FLOW_IN,
+    FIELD_FLOW_OUT,
+    FIELD_COUNT
+};
+
+/* An event as it was written. Valid until the next one is read. */
+struct written_event {
+    uint64_t offset;  /* in the inflated file */
+    unsigned present; /* a bit for each field; the others hold nothing */
+    struct json_value fields[FIELD_COUNT];
+};
+
+static inline const struct json_value *field_of(const struct written_event *event, enum field field)
+{
+    static const struct json_value absent = {{"", 0}, JSON_ABSENT, true};
+    return event->present >> field & 1 ? &event->fields[field] : &absent;
+}
+
+/* What the keys beside the events say. Plain data. */
+struct file_facts {
+    int64_t base; /* nanoseconds to add to every time */
+    uint32_t rank, world_size;
+    bool has_base, has_rank;
+    bool has_trace_keys; /* one that only traces have was seen */
+    bool cut_short;      /* the end is missing, and with it any key that stood there */
+};
+
+struct reader {
+    struct file_facts facts; /* complete only at the end */
+    struct gunzip source;
+
+    /* Private: */
+    const struct input *input;
+    struct problems *problems;
+    uint64_t most;
+    enum {
+        READ_START,
+        READ_KEYS,
+        READ_EVENTS,
+        READ_END,
+        READ_DONE
+    } state;
+    bool bare, drained, flaw_noted;
+    struct buf window, args;
+    struct json json; /* the unread part of the window */
+};
+
+/* The file counts as ending after `most` inflated bytes. */
+void reader_open(struct reader *reader, struct files *files, const struct input *input,
+                 uint64_t most, struct problems *problems);
+
+/* 1 with an event, or 0 at the end. */
+int reader_next(struct reader *reader, struct written_event *event, struct error *err);
+
+void reader_close(struct reader *reader);
+
+/* Takes the rank from the value of "distributedInfo", unless `facts` has one. */
+void facts_take_rank(struct file_facts *facts, const struct json_value *info);
+
+#endif

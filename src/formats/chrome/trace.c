@@ -1,0 +1,220 @@
+/* The files of a run as one trace: on one clock, with ranks and workers. */
+#include "formats/chrome/chrome.h"
+
+#include "base/hash.h"
+#include "base/table.h"
+#include "formats/chrome/ranks.h"
+#include "formats/chrome/record.h"
+#include "formats/chrome/workers.h"
+
+#include <stdlib.h>
+
+struct chrome_model {
+    struct trace trace;
+    struct streams streams;
+    struct chrome_file *files; /* by input */
+    size_t file_count;
+    struct chrome_worker *workers; /* as the trace's */
+    struct arena labels;
+};
+
+static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
+{
+    const struct chrome_model *model = (const struct chrome_model *)trace;
+    const struct chrome_file *file = &model->files[model->workers[decoding->worker].file];
+    const char *record = decoding->bytes;
+    for (uint32_t i = 0; i < decoding->span->count; i++) {
+        struct event *event = &out->items[out->count++];
+        const uint64_t position = decoding->span->offset + (uint64_t)(record - decoding->bytes);
+        record = record_decode(record, event);
+        event->key = event->time += file->facts.base;
+        event->position = position;
+        event->name = file->names[event->name];
+    }
+}
+
+static size_t stream_count(const struct chrome_file *file)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < file->tracks.all.count; i++)
+        count += file->tracks.all.items[i].lane_count;
+    return count;
+}
+
+/*
+ * PyTorch may write the base time last, so a file that is cut short can lose it, and would lie
+ * decades before the others. The ranks of a job share their base.
+ */
+static void lend_base(struct chrome_model *model, const struct run *run)
+{
+    const struct file_facts *lender = NULL;
+    for (size_t i = 0; i < model->file_count && !lender; i++)
+        if (model->files[i].facts.has_base)
+            lender = &model->files[i].facts;
+    const struct stream *first = model->streams.items;
+    for (size_t i = 0; i < model->file_count && lender; i++) {
+        struct file_facts *facts = &model->files[i].facts;
+        const size_t count = stream_count(&model->files[i]);
+        if (count && !facts->has_base && first->scan.earliest < lender->base / 2) {
+            facts->base = facts->cut_short ? lender->base : 0;
+            problems_add(&model->trace.problems, SEVERITY_NOTE, run->inputs[i].file.path, NOWHERE,
+                         "has no baseTimeNanoseconds, %s",
+                         facts->cut_short
+                             ? "and takes that of the other files"
+                             : "so its events lie far before those of the other files");
+        }
+        first += count;
+    }
+}
+
+static void shift_stream(struct stream *stream, int64_t base)
+{
+    for (size_t i = 0; i < stream->span_count; i++) {
+        stream->spans[i].first_key += base;
+        stream->spans[i].last_key += base;
+    }
+    stream->scan.key += base;
+    stream->scan.earliest += base;
+}
+
+static int note_ranks(struct chrome_model *model, const struct run *run,
+                      const struct file_rank *ranks, struct error *err)
+{
+    struct ranges present = {0};
+    struct buf text = {0};
+    uint32_t world_size = 0;
+    for (size_t i = 0; i < model->file_count; i++) {
+        world_size = MAX(world_size, model->files[i].facts.world_size);
+        text.failed |= !ranges_add(&present, ranks[i].rank, ranks[i].rank);
+        if (ranks[i].source == RANK_ASSIGNED)
+            problems_add(&model->trace.problems, SEVERITY_NOTE, run->inputs[i].file.path, NOWHERE,
+                         "has no rank in distributedInfo or in its name, and is assigned rank %u",
+                         ranks[i].rank);
+    }
+    ranges_format(&present, &text);
+    if (world_size && present.count &&
+        (present.items[0].first > 0 || present.items[0].last < world_size - 1))
+        problems_add(&model->trace.problems, SEVERITY_NOTE, "", NOWHERE,
+                     "the job had %u ranks, but there are traces only of %s", world_size,
+                     buf_cstr(&text));
+    const int result = buf_check(&text, err);
+    buf_release(&text);
+    ranges_release(&present);
+    return result;
+}
+
+/* Makes a worker of each stream, and puts the streams on the common clock. */
+static void list_workers(struct chrome_model *model, const struct file_rank *ranks)
+{
+    size_t stream = 0;
+    for (size_t i = 0; i < model->file_count; i++) {
+        const struct track *tracks = model->files[i].tracks.all.items;
+        for (size_t t = 0; t < model->files[i].tracks.all.count; t++) {
+            for (uint32_t lane = 0; lane < tracks[t].lane_count; lane++, stream++) {
+                model->workers[stream] = (struct chrome_worker){
+                    {ranks[i].rank}, i, stream, &tracks[t], &tracks[tracks[t].process], lane};
+                shift_stream(&model->streams.items[stream], model->files[i].facts.base);
+            }
+        }
+    }
+    workers_number(model->workers, stream);
+}
+
+static int add_workers(struct chrome_model *model, const struct run *run, struct file_rank *ranks,
+                       struct error *err)
+{
+    struct trace *trace = &model->trace;
+    for (size_t i = 0; i < model->file_count; i++)
+        ranks[i] = rank_of_facts(&model->files[i].facts);
+    if (ranks_complete(run, ranks, err) < 0 || note_ranks(model, run, ranks, err) < 0)
+        return error_code(err);
+    model->workers = array_new(model->streams.count, sizeof *model->workers);
+    trace->workers = array_new(model->streams.count, sizeof *trace->workers);
+    if (!model->workers || !trace->workers)
+        return FAIL_MEMORY(err);
+    lend_base(model, run);
+    list_workers(model, ranks);
+    for (size_t i = 0; i < model->streams.count; i++) {
+        const struct chrome_worker *worker = &model->workers[i];
+        const char *label = worker_label(worker, &model->labels);
+        if (!label)
+            return FAIL_MEMORY(err);
+        trace->workers[trace->worker_count++] =
+            (struct trace_worker){.id = worker->id,
+                                  .file = run->inputs[worker->file].file.path,
+                                  .label = label,
+                                  .stream = &model->streams.items[worker->stream],
+                                  .unfinished = model->files[worker->file].facts.cut_short};
+    }
+    return problems_check(&trace->problems, err);
+}
+
+static int build_model(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    static const struct trace_ops ops = {.decode = decode};
+    const struct scope *scope = arg;
+    struct chrome_model *model = value;
+    model->trace = (struct trace){.ops = &ops, .tick = 1};
+    model->files = array_new(scope->run->input_count, sizeof *model->files);
+    if (!model->files)
+        return FAIL_MEMORY(err);
+    model->file_count = scope->run->input_count;
+    if (chrome_import(scope, &model->streams, model->files, &model->trace, err) < 0)
+        return error_code(err);
+    struct file_rank *ranks = array_new(model->file_count, sizeof *ranks);
+    const int result = ranks ? add_workers(model, scope->run, ranks, err) : FAIL_MEMORY(err);
+    free(ranks);
+    if (result < 0)
+        return result;
+
+    *cost = trace_seal(&model->trace) + streams_cost(&model->streams) + model->labels.cost +
+            model->streams.count * sizeof *model->workers;
+    for (size_t i = 0; i < model->file_count; i++) {
+        const struct chrome_file *file = &model->files[i];
+        const size_t names_size = file->name_count * sizeof *file->names;
+        *cost += sizeof *file + tracks_cost(&file->tracks) + names_size;
+        /* Decoding adds both to what the streams' hashes cover. */
+        model->trace.identity = hash_bytes(
+            hash_u64(model->trace.identity, (uint64_t)file->facts.base), file->names, names_size);
+    }
+    env_report(scope->env, &model->trace.problems);
+    return 0;
+}
+
+static void release_model(void *value)
+{
+    struct chrome_model *model = value;
+    for (size_t i = 0; i < model->file_count; i++) {
+        tracks_release(&model->files[i].tracks);
+        free(model->files[i].names);
+    }
+    free(model->files);
+    free(model->workers);
+    arena_release(&model->labels);
+    trace_release(&model->trace);
+    streams_release(&model->streams);
+}
+
+const struct trace *chrome_trace(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct chrome_model), build_model, release_model};
+    return run_memo(scope, &type, err);
+}
+
+int chrome_tracks_table(const struct scope *scope, struct buf *out, struct error *err)
+{
+    const struct trace *trace = chrome_trace(scope, err);
+    if (!trace)
+        return error_code(err);
+    const struct chrome_model *model = (const struct chrome_model *)trace;
+    buf_text(out, WORKER_COLUMNS "\t" TRACK_COLUMNS "\n");
+    for (size_t i = 0; i < trace->worker_count; i++) {
+        if (selection_has_rank(scope->selection, trace->workers[i].id.rank)) {
+            worker_cells(out, trace->workers[i].id, trace->workers[i].file);
+            track_cells(&model->workers[i], out);
+            row_end(out);
+        }
+    }
+    memo_put(trace);
+    return 0;
+}

@@ -1,0 +1,26 @@
+/* Turns the lanes of all files into the workers of one trace: numbers, orders and labels them. */
+#ifndef RANKFS_FORMATS_CHROME_WORKERS_H
+#define RANKFS_FORMATS_CHROME_WORKERS_H
+
+#include "formats/chrome/import.h"
+
+struct chrome_worker {
+    struct worker id;
+    size_t file, stream; /* indexes */
+    const struct track *track, *process;
+    uint32_t lane;
+};
+
+/*
+ * Sorts workers whose rank is set, and numbers their threads from 0 in each rank. The further
+ * lanes of a track, and the same track in a rank's other files, become twins.
+ */
+void workers_number(struct chrome_worker *workers, size_t count);
+
+/* Like "stream 7 (python3, GPU 0)". NULL without memory. */
+const char *worker_label(const struct chrome_worker *worker, struct arena *arena);
+
+#define TRACK_COLUMNS "pid\ttid\tprocess\tlabels\ttrack\tlane"
+void track_cells(const struct chrome_worker *worker, struct buf *out);
+
+#endif

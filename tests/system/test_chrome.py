@@ -1,0 +1,293 @@
+"""merged/chrome/, through the program."""
+
+import gzip
+import json
+import random
+import resource
+import subprocess
+from collections import Counter
+from decimal import Decimal
+
+from chrome_support import (RUN, ChromeCase, Slice, complete, document, event, info, load,
+                            nanoseconds)
+from support import BUILD, SOURCE, corpus, rows
+
+ONE = [complete("a", 0, 1)]
+
+
+class Finding(ChromeCase):
+    def ranks(self):
+        """Each file's rank and its source. The quick table and the trace must agree."""
+        quick = self.rows("workers.tsv", "file", "rank", "rank_source")
+        self.assertEqual({row[:2] for row in quick},
+                         set(self.rows("tracks/tracks.tsv", "file", "rank")))
+        return {file: (int(rank), source) for file, rank, source in quick}
+
+    def test_only_traces_are_inputs(self):
+        self.write("config.json", b'{"model": {"traceEvents": []}, "lr": 0.1}')
+        self.write("list.json", b'[{"name": "a", "ts": 1}, 2, 3]')
+        self.write("empty.json", b"")
+        self.write("rank-1.pt.trace.json.tmp", document(ONE))
+        self.assertNotIn("chrome", " ".join(self.ls(self.results, "merged")))
+        self.write("bare.json", json.dumps(ONE).encode())
+        self.write("host.trace.json.gz", ONE)
+        self.assertEqual(self.rows("workers.tsv", "file"), [("bare.json",), ("host.trace.json.gz",)])
+
+    def test_rank_from_info_else_name_else_assigned(self):
+        self.write("rank-9.json", document(ONE, info(0)))
+        self.write("late.json.gz", document(ONE, after=info(5)))
+        self.write("x.rank_2.Apr_03.1102.pt.trace.json", ONE)
+        self.write("local_rank7.x.json", ONE)
+        self.write("other.json", ONE)
+        self.assertEqual(self.ranks(), {
+            "rank-9.json": (0, "distributedInfo"), "late.json.gz": (5, "distributedInfo"),
+            "x.rank_2.Apr_03.1102.pt.trace.json": (2, "name"),
+            "local_rank7.x.json": (1, "assigned"), "other.json": (3, "assigned")})
+        self.assertEqual([row[1] for row in self.problems("note")],
+                         ["local_rank7.x.json", "other.json"])
+
+    def test_the_number_that_varies_is_the_rank(self):
+        for rank in (2, 10):
+            self.write(f"1712.5-TP-{rank}-DP-0.trace.json.gz", ONE)
+        self.assertEqual(sorted(self.ranks().values()), [(2, "name"), (10, "name")])
+
+    def test_a_pid_is_no_rank_and_a_rank_may_have_several_files(self):
+        for pid in (4711, 4712):
+            for step in (1, 2):
+                self.write(f"node1_{pid}.171219549{step}000000000.pt.trace.json",
+                           [complete(f"step {step}", step * 10, 1, pid, pid)])
+        self.assertEqual([rank for rank, _ in self.ranks().values()], [0, 0, 1, 1])
+        self.assertEqual(self.rows("tracks/tracks.tsv", "worker"),
+                         [("0t0",), ("0t0-2",), ("1t0",), ("1t0-2",)])
+        self.assertEqual(self.entered(), ["step 1", "step 1", "step 2", "step 2"])
+
+    def test_a_folder_for_each_rank(self):
+        for rank in (0, 3):
+            self.write(f"rank{rank}/trace.json", ONE)
+        self.assertEqual(self.ranks(),
+                         {"rank0/trace.json": (0, "name"), "rank3/trace.json": (3, "name")})
+
+    def test_a_rank_behind_the_events_of_a_large_file(self):
+        noise = random.Random(1)
+        events = [complete("a", i, 1, args={"x": noise.randbytes(40).hex()}) for i in range(2000)]
+        self.write("a.json", document(events, after=info(4)))
+        self.write("b.json.gz", document(events, after=info(6)))
+        self.assertEqual(self.rows("workers.tsv", "file", "rank", "rank_final"),
+                         [("b.json.gz", "0", "no"), ("a.json", "4", "yes")])
+        self.assertEqual(self.rows("tracks/tracks.tsv", "file", "rank"),
+                         [("a.json", "4"), ("b.json.gz", "6")])
+
+    def test_a_broken_sibling_is_reported(self):
+        self.write("t0.json", ONE)
+        self.write("t1.json", b"")
+        self.write("t2.json", document(ONE).decode().encode("utf-16"))
+        self.assertEqual([row[:2] for row in self.problems()],
+                         [("error", "t2.json"), ("unfinished", "t1.json")])
+        self.assertEqual(self.entered(), ["a"])
+
+    def test_many_ranks_with_few_descriptors(self):
+        for rank in range(600):
+            self.write(f"trace_{rank}.json", ONE)
+        done = self.rankfs("cat", self.results, f"{RUN}/trace/events.tsv",
+                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)))
+        self.assertEqual([int(row["rank"]) for row in rows(done.stdout)], 2 * list(range(600)))
+
+
+class Events(ChromeCase):
+    def test_the_sample(self):
+        self.copy(SOURCE / "tests/data/chrome")
+        self.rankfs("check", self.results)
+        self.assertEqual(self.rows("tracks/tracks.tsv", "worker", "labels", "track", "lane"), [
+            ("0t0", "CPU", "tid 41", "1"), ("0t1", "CPU", "counters", "1"),
+            ("0t2", "GPU 0", "stream 7", "1"), ("0t2-2", "GPU 0", "stream 7", "2"),
+            ("1t0", "", "tid 41", "1"), ("1t1", "", "tid 42", "1"), ("1t2", "", "async io", "1")])
+        events = self.rows("trace/events.tsv", "time_ns", "rank", "kind", "name", "value")
+        self.assertEqual([row for row in events if row[2] not in ("enter", "leave")], [
+            ("20000", "0", "value", "memory allocated", "4096"),
+            ("95000", "0", "mark", "step done", "")])
+        self.assertEqual(self.all_slices()[:3], [
+            Slice(0, 25000, "aten::mm", "cpu_op",
+                  {"Input type": ["float", "float"], "note": "café", "fused": True}),
+            Slice(2000, 80000, "train", "python", {"epoch": 1, "loss": Decimal("0.5")}),
+            Slice(4250, 10250, "put", "python", None)])
+        self.assertIn(b"stream 7 (python3, GPU 0) lane 2", self.merged("trace/trace.json"))
+
+    def test_every_file_through_a_mount(self):
+        self.copy(SOURCE / "tests/data/chrome")
+        with self.mount(self.results) as mount:
+            files = [path for path in (mount / RUN).rglob("*") if path.is_file()]
+            self.assertLessEqual({"trace.pftrace", "index.html", "follow.tsv"},
+                                 {path.name for path in files})
+            for path in files:
+                self.assertEqual(path.stat().st_size, len(path.read_bytes()), path)
+                self.assertEqual(path.read_bytes(), self.merged(path.relative_to(mount / RUN)), path)
+
+    def test_selectors(self):
+        self.copy(SOURCE / "tests/data/chrome")
+        self.assertEqual([one[:4] for one in self.all_slices("ranks=1/time=11us..14us/")],
+                         [(11000, 14000, "train", None), (12000, 14000, "get", "python")])
+
+    def test_base_times_are_exact_wherever_they_stand(self):
+        base = 1735632360000000001
+        self.write("rank0.json", document([complete("a", 1.5, 1)], {"baseTimeNanoseconds": base}))
+        self.write("rank1.json", document([complete("b", 1.5, 1)], after={"baseTimeNanoseconds": base + 1}))
+        self.write("rank2.json", b'[{"ph":"X","name":"c","ts":1735632360000001.504,"dur":1}]')
+        self.write("rank3.json", document([complete("d", "1.5", "1")], after={
+            "viztracer_metadata": {"baseTimeNanoseconds": base + 7}}))
+        self.assertEqual([one[:3] for one in self.all_slices()],
+                         [(0, 1000, "a"), (1, 1001, "b"), (3, 1003, "c"), (7, 1007, "d")])
+
+    def test_a_changed_base_is_not_served_from_the_cache(self):
+        self.write("rank0.json", ONE)
+        for base in (5, 123456789):
+            self.write("rank1.json", document([complete("b", 0, 1)], {"baseTimeNanoseconds": base}))
+            self.assertEqual(self.all_slices()[1].start, base)
+
+    def test_ids_of_any_kind_stay_apart(self):
+        ids = [(1, 1), (1, -5), (1, 2**64 + 1), (1, 2**64 + 2), ("Spans", "x"), ("", ""), (2, 1)]
+        for rank in (0, 1):
+            self.write(f"rank{rank}.json", [complete("a", 0, 1, *pair) for pair in ids])
+        tracks = self.slices()
+        self.assertEqual(len(tracks), 2 * len(ids))
+        self.assertTrue(all(0 < number < 2**31 for track in tracks for number in track))
+
+    def test_names_and_args_stay_text(self):
+        self.write("rank0.json", b'[{"ph":"X","name":"a\\"\\u00e9\t\xff\\q","cat":"c\\"","ts":0,"dur":1,'
+                   b'"args":{"big":123456789012345678901234567890,"nan":NaN,"path":"C:\\dir\n"}},'
+                   b'{"ph":"X","ts":2,"dur":1,"args":"text"}]')
+        self.assertEqual(self.all_slices(), [
+            Slice(0, 1000, 'a"é\t\\xFF\\q', 'c"',
+                  {"big": 123456789012345678901234567890, "nan": "NaN", "path": "C:\\dir\n"}),
+            Slice(2000, 3000, "(unnamed)", None, {"args": "text"})])
+        self.assertEqual(self.problems(), [])
+        self.assertIn("stray backslashes", self.problems("note")[0][3])
+
+    def test_a_partial_overlap_takes_a_lane_with_its_children(self):
+        self.write("rank0.json", [complete("child", 11, 1), complete("late", 5, 10),
+                               complete("early", 0, 10), complete("next", 15, 1)])
+        self.assertEqual(sorted([one.name for one in lane] for lane in self.slices().values()),
+                         [["early", "next"], ["late", "child"]])
+
+    def test_begins_and_ends_are_paired(self):
+        self.write("rank0.json", [
+            event("E", 0), event("E", 4), event("B", 1, "outer"), event("B", 2, "inner"),
+            event("b", 3, "x", id=1), event("b", 4, "y", id=2), event("e", 9, "x", id="0x1", tid=2),
+            event("e", 5, "y", id=2), complete("last", 3, 7), {}])
+        self.assertEqual([(one.start // 1000, one.end // 1000, one.name) for one in self.all_slices()],
+                         [(0, 9, "outer"), (1, 3, "inner"), (2, 8, "x"), (2, 9, "last"), (3, 4, "y")])
+        self.assertEqual(len(self.slices()), 4)
+        self.assertEqual([row[3][:24] for row in self.problems("note")],
+                         ["a slice that never ends ", "the end of a slice that "])
+
+    def test_random_slices_all_survive(self):
+        noise = random.Random(8)
+        events = [complete(f"f{noise.randrange(9)}", noise.randrange(900), noise.randrange(40),
+                           tid=noise.randrange(3), args={"i": i}) for i in range(1500)]
+        self.write("rank0.json", [complete("f", 0, 0, args={"i": -1}), *events])
+        merged = sorted((one.args["i"], one.start, one.end, one.name) for one in self.all_slices())
+        self.assertEqual(merged[1:], [
+            (i, one["ts"] * 1000, (one["ts"] + one["dur"]) * 1000, one["name"])
+            for i, one in enumerate(events)])
+
+    def test_spilling_and_threads_change_no_byte(self):
+        for rank in (0, 1):
+            self.write(f"r{rank}.json",
+                       subprocess.check_output([BUILD / "make_chrome", str(rank), "9000000"]))
+        roomy = self.merged("trace/trace.json")
+        self.assertEqual(self.merged("trace/trace.json"), roomy)
+        self.cache = self.scratch / "other"
+        self.assertEqual(self.merged("trace/trace.json", "-o", "memory=16M,threads=1"), roomy)
+
+
+class Damage(ChromeCase):
+    MALFORMED = [
+        b'{"ph":"X","name":"say "hi"","ts":1,"dur":1}',
+        b'{"ph":"X","name":"no end,"ts":1,"dur":1}',
+        b'{"ph":"X","name":"C:\\","ts":1,"dur":1}',
+        b'{"ph":"X","name":"x","ts":1,"dur":1,"args":{"a":[{"b":1},{"c":}]}}',
+        b'{"ph":"X","name":"x","ts":1,"dur":1,"args":{"a":1}',
+        b'{"ph":"X","name":"x","ts":1,"dur":1,"args":' + b"[" * 300 + b"]" * 300 + b"}",
+        b'{"ph":"X","name":"x","ts":"soon","dur":1}',
+        b'{"ph":"X","name":"x","ts":1e30,"dur":1}',
+        b'{"ph":"X","name":"x","ts":1,"dur":-1}',
+        b'{"ph":"X","name":"x","ts":1}',
+        b'{"name":"x","ts":1}',
+        b'{"ph":"s","name":"x","ts":1}',
+        b'{"ph":"C","name":"x","ts":1,"args":{"v":"high"}}',
+        b"null",
+        b"\0" * 5000,
+    ]
+
+    def test_a_malformed_event_costs_only_itself(self):
+        good = json.dumps(complete("good", 1, 1)).encode()
+        head = b'{"traceEvents":[' + good + b",\n"
+        for i, bad in enumerate(self.MALFORMED):
+            for last, rest in enumerate((b",\n" + good, b"")):
+                self.write(f"t{i}-{last}.json", head + bad + rest +
+                           b'],"distributedInfo":{"rank":%d}}' % (100 + 2 * i + last))
+        count = len(self.MALFORMED)
+        self.assertEqual([row[:3] for row in self.problems()],
+                         [("error", f"t{i}-{last}.json", f"byte {len(head)}")
+                          for i in range(count) for last in (0, 1)])
+        self.assertEqual(Counter(self.rows("trace/events.tsv", "rank", "name")),
+                         {(str(100 + i), "good"): 2 if i % 2 else 4 for i in range(2 * count)})
+        self.rankfs("check", self.results, status=1)
+
+    def test_an_event_over_the_limit(self):
+        self.write("rank0.json", [complete("long", 0, 1, args={"x": "y" * (1 << 20)}),
+                               complete("too long", 1, 1, args={"x": "y" * (16 << 20)}),
+                               complete("next", 2, 1)])
+        self.assertEqual(self.entered(), ["long", "next"])
+        self.assertIn("limit of 16 MiB", self.problems()[0][3])
+
+    def test_a_malformed_header_costs_no_event(self):
+        self.write("rank0.json", b'{"traceName": "a "b" c", "traceEvents": %s}' % json.dumps(ONE).encode())
+        self.assertEqual(self.entered(), ["a"])
+        self.assertEqual([row[:3] for row in self.problems()], [("error", "rank0.json", "byte 18")])
+
+    def test_an_unclosed_array_is_allowed(self):
+        self.write("rank0.json", b"\xef\xbb\xbf" + json.dumps(ONE).encode()[:-1] + b",\r\n")
+        self.assertEqual(self.entered(), ["a"])
+        self.rankfs("check", self.results)
+
+    def test_a_file_cut_anywhere_keeps_its_whole_events(self):
+        events = [complete("a", 0, 1.25, args={"x": [{}, True, "}"]}), complete("b", 2, 1)]
+        text = document(events, after={"baseTimeNanoseconds": 1234})
+        ends = [text.index(part) + len(part) for part in (json.dumps(e).encode() for e in events)]
+        for size in range(len(text)):
+            self.write(f"rank{size}.json", text[:size])
+        self.assertEqual([row[:2] for row in self.problems()],
+                         [("unfinished", f"rank{size}.json") for size in range(len(text))])
+        self.assertEqual(Counter(int(rank) for rank, in self.rows("trace/events.tsv", "rank")),
+                         {size: 2 + 2 * (size >= ends[1]) for size in range(ends[0], len(text))})
+
+    def test_a_cut_file_borrows_the_base_that_it_lost(self):
+        events = [complete("a", i, 1) for i in range(5000)]
+        whole = document(events, after={"baseTimeNanoseconds": 1735632360000000000})
+        self.write("rank0.json", whole)
+        packed = gzip.compress(whole)
+        (self.results / "rank1.json.gz").write_bytes(packed[:len(packed) // 2])
+        first, second = self.slices().values()
+        self.assertEqual(second, first[:len(second)])
+        self.assertGreater(len(second), 1000)
+        self.assertEqual([row[:2] for row in self.problems()], [("unfinished", "rank1.json.gz")])
+
+
+class Corpus(ChromeCase):
+    def test_every_slice_keeps_its_time_category_and_args(self):
+        for case in ("public-two-ranks", "public-nanoseconds", "public-no-rank", "public-rocm"):
+            with self.subTest(case):
+                self.results = corpus("chrome", case, "results")
+                self.assertEqual(self.problems(), [])
+                self.assertEqual([name.rstrip("/") for name in self.ls(self.results, "merged")
+                                  if name != "README.txt" and "compare" not in name], ["chrome"])
+                events = [one for path in self.results.iterdir()
+                          for one in load(gzip.decompress(path.read_bytes()))["traceEvents"]
+                          if one["ph"] in "Xi"]
+                start = min(nanoseconds(one["ts"]) for one in events)
+                wanted = Counter(
+                    (nanoseconds(one["ts"]) - start, nanoseconds(one["dur"]), one["name"],
+                     one["cat"], repr(one.get("args") or None)) for one in events if "dur" in one)
+                found = Counter((one.start, one.end - one.start, one.name, one.category,
+                                 repr(one.args)) for one in self.all_slices())
+                self.assertEqual(list((found - wanted) + (wanted - found))[:3], [])
