@@ -4,6 +4,7 @@
 /* clang-format off */
 #define FAMILIES(X) \
     X(tau) \
+    X(hpctoolkit) \
     X(chrome) \
     X(superpmi) \
     X(cilk) \

@@ -1,0 +1,45 @@
+#include "formats/hpctoolkit/lookup.h"
+
+#include <stdlib.h>
+
+void lookup_init(struct lookup *lookup, const uint64_t *addresses, size_t count)
+{
+    *lookup = (struct lookup){addresses, array_new(count, sizeof *lookup->answers), count};
+    lookup->failed = !lookup->answers;
+    lookup_string(lookup, STR(""));
+}
+
+void lookup_release(struct lookup *lookup)
+{
+    free(lookup->answers);
+    free(lookup->routines.items);
+    strtab_release(&lookup->strings);
+    problems_release(&lookup->problems);
+    *lookup = (struct lookup){0};
+}
+
+size_t lookup_seek(const struct lookup *lookup, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = lookup->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (lookup->addresses[middle] < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+uint32_t lookup_string(struct lookup *lookup, struct str text)
+{
+    const uint32_t id = strtab_add(&lookup->strings, text);
+    lookup->failed |= id == STRTAB_NONE;
+    return lookup->failed ? 0 : id;
+}
+
+uint32_t lookup_add_routine(struct lookup *lookup, struct routine routine)
+{
+    lookup->failed |= !ARRAY_PUSH(&lookup->routines, routine);
+    return lookup->failed ? 0 : (uint32_t)lookup->routines.count;
+}

@@ -1,0 +1,43 @@
+/*
+ * Where the names of each module come from. These files are no inputs of the run, so this is
+ * looked up again and again, and all that is made from them is keyed by `identity`. A memo value.
+ */
+#ifndef RANKFS_FORMATS_HPCTOOLKIT_ORIGINS_H
+#define RANKFS_FORMATS_HPCTOOLKIT_ORIGINS_H
+
+#include "formats/hpctoolkit/lookup.h"
+#include "formats/hpctoolkit/search.h"
+#include "formats/hpctoolkit/survey.h"
+
+enum origin_kind {
+    ORIGIN_UNUSED, /* no sample came here, so nothing was looked for */
+    ORIGIN_MISSING,
+    ORIGIN_STRUCTURE,
+    ORIGIN_BINARY,
+    ORIGIN_KERNEL
+};
+
+struct origin {
+    enum origin_kind kind;
+    size_t first, count; /* in `files`; only a binary has more than one */
+    bool by_name;        /* a binary that is not at its path */
+    bool newer;          /* a binary that was changed after the run */
+};
+
+struct hpc_origins {
+    struct sighting sighting;
+    const struct hpc_survey *survey; /* pinned */
+    struct origin *modules;          /* as the survey's */
+    ARRAY(struct input) files;       /* all that have a part in the answer */
+    uint64_t identity;               /* covers the run's version and those files */
+    struct problems problems;
+    struct arena arena;
+};
+
+const struct hpc_origins *hpc_origins_get(const struct scope *scope, struct error *err);
+
+bool is_kernel_module(const char *path);
+/* hpcrun itself saves the vDSO and GPU code among the measurements, some after the last sample. */
+bool is_saved_module(const char *path);
+
+#endif
