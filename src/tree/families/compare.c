@@ -87,28 +87,11 @@ static int each_member(const struct scope *scope, member_visitor *visit, void *a
     return result;
 }
 
-/* A profile may rest on binaries and the like, which its family names on the profile/ folder. */
-static int profile_depends(const struct entry *entries, const struct place *place,
-                           struct dependencies *out, struct error *err)
-{
-    int result = 0;
-    for (const struct entry *entry = entries; result == 0 && (entry->name || entry->splice);
-         entry++) {
-        const bool is_profile = entry->name && strcmp(entry->name, "profile") == 0;
-        if ((place->scope.run->traits & entry->traits) != entry->traits)
-            continue;
-        if (entry->depends && (is_profile || entry->splice))
-            result = entry->depends(place, out, err);
-        if (result == 0 && entry->splice)
-            result = profile_depends(entry->splice, place, out, err);
-    }
-    return result;
-}
-
+/* A profile may rest on binaries and the like. */
 static int member_depends(const struct member *member, void *out, struct error *err)
 {
-    return profile_depends(member->scope.run->family->entries, &(struct place){member->scope}, out,
-                           err);
+    const struct family *family = member->scope.run->family;
+    return family->depends ? family->depends(&(struct place){member->scope}, out, err) : 0;
 }
 
 static int depends(const struct place *place, struct dependencies *out, struct error *err)
@@ -226,13 +209,11 @@ static int problems(const struct scope *scope, struct problems *out, struct erro
 static const struct entry entries[] = {
     {.name = "summary.txt",
      .about = "each run's totals, and the functions that changed most",
-     .render = render_summary,
-     .depends = depends},
+     .render = render_summary},
     {.name = "METRIC.tsv",
      .about = "each function's exclusive value in each run, and their sum",
      .render = render_table,
-     .list = list_tables,
-     .depends = depends},
+     .list = list_tables},
     {0},
 };
 
@@ -244,5 +225,6 @@ const struct family compare_family = {
     .entries = entries,
     .workers = render_workers,
     .problems = problems,
+    .depends = depends,
     .gathers = LEVELS,
 };
