@@ -61,5 +61,7 @@ void trace_release(struct trace *trace)
     free(trace->workers);
     strtab_release(&trace->names);
     free(trace->name_flags.items);
+    free(trace->communicators.items);
+    free(trace->members.items);
     problems_release(&trace->problems);
 }

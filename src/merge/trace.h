@@ -32,6 +32,11 @@ struct decoding {
     struct problems *problems;  /* NULL except in the one pass that looks for them */
 };
 
+/* A run of a trace's `members`. */
+struct communicator {
+    size_t first, count;
+};
+
 struct trace;
 
 struct trace_ops {
@@ -52,6 +57,9 @@ struct trace {
     ARRAY(uint8_t) name_flags; /* by name */
     int64_t tick;              /* nanoseconds in a unit of keys and times */
     uint32_t channel_count;    /* every message's channel is below this */
+    bool exact_channels;       /* messages are known to match as model/event.h says */
+    ARRAY(struct communicator) communicators; /* those of collectives, if the format names them */
+    ARRAY(uint32_t) members;                  /* world ranks */
     struct problems problems;
     uint64_t identity; /* set by trace_seal */
 };

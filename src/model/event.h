@@ -30,6 +30,7 @@ enum name_flag {
 };
 
 #define UNKNOWN_BYTES (-1)
+#define NO_ROOT UINT32_MAX
 
 struct event {
     int64_t key;       /* what it sorts by: the largest time so far in its file, in ticks */
@@ -50,7 +51,11 @@ struct event {
         int64_t bytes;      /* of a message, or UNKNOWN_BYTES */
         const char *detail; /* borrowed from the bytes of its span; see model/detail.h */
     };
-    /* Messages only. The k-th send and the k-th receive between two ranks on one channel match. */
+    /*
+     * Of messages. The k-th send and the k-th receive between two ranks on one channel match.
+     * If the trace has communicators, the leave of a collective has its root or NO_ROOT in `peer`,
+     * and the index of its communicator + 1 in `channel`, where every other leave has 0.
+     */
     uint32_t peer;    /* a world rank */
     int32_t tag;      /* as the user gave it */
     uint32_t channel; /* stands for the tag and, where it is known, the communicator */
