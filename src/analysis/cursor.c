@@ -30,6 +30,24 @@ void cursor_close(struct cursor *cursor)
     *cursor = (struct cursor){0};
 }
 
+void cursor_swap_room(struct cursor *cursor, struct cursor_room *room)
+{
+    const struct cursor_room own = {cursor->batch, cursor->decoded, cursor->reader.bytes};
+    cursor->batch = room->batch;
+    cursor->decoded = room->decoded;
+    cursor->reader.bytes = room->bytes;
+    cursor->reader.count = 0;
+    *room = own;
+}
+
+void cursor_room_release(struct cursor_room *room)
+{
+    free(room->batch.items);
+    free(room->decoded.items);
+    buf_release(&room->bytes);
+    *room = (struct cursor_room){0};
+}
+
 static size_t count_before(const struct events *events, int64_t key)
 {
     if (events->count == 0 || events->items[events->count - 1].key < key)

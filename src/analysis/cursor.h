@@ -32,6 +32,16 @@ int cursor_next(struct cursor *cursor, struct error *err);
 
 void cursor_close(struct cursor *cursor);
 
+/* The memory that a cursor needs only until its batch has been used. A zeroed one is empty. */
+struct cursor_room {
+    struct events batch, decoded;
+    struct buf bytes;
+};
+
+/* Lets many cursors share one room: swap it in before cursor_next, and out when done with that. */
+void cursor_swap_room(struct cursor *cursor, struct cursor_room *room);
+void cursor_room_release(struct cursor_room *room);
+
 /*
  * Only what the cuts add, without reading all that lies between: the enters at the window's start
  * and the leaves at its end.
