@@ -113,6 +113,8 @@ struct efficiency {
     int64_t start, end;              /* the part of the run that was measured */
     struct pop_value metrics[POP_METRIC_COUNT];
     uint64_t counts[CALL_COUNT_KINDS];
+    enum basis counts_basis; /* assumed if events or threads are left out */
+    bool unfinished;         /* the run is, so a summary must blame nobody */
     ARRAY(struct caveat) caveats;
     ARRAY(struct worker_time) workers;         /* those that count, in numeric order */
     ARRAY(struct wait) waits;                  /* largest first */

@@ -4,6 +4,7 @@
 #include "formats/tau/profile.h"
 #include "formats/tau/trc.h"
 #include "formats/tau/workers.h"
+#include "tree/efficiency_folder.h"
 #include "tree/profile_folder.h"
 #include "tree/trace_folder.h"
 
@@ -48,6 +49,7 @@ static const struct entry entries[] = {
      .render = render_metadata},
     {.splice = trace_entries},
     {.splice = profile_entries},
+    {.splice = efficiency_entries},
     {0}};
 
 const struct family tau_family = {

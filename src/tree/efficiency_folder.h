@@ -1,0 +1,10 @@
+/* efficiency/, for runs whose trace records calls into MPI and OpenMP. */
+#ifndef RANKFS_TREE_EFFICIENCY_FOLDER_H
+#define RANKFS_TREE_EFFICIENCY_FOLDER_H
+
+#include "tree/family.h"
+
+/* For a family to splice in. The folder exists for runs with TRAIT_TRACE. */
+extern const struct entry efficiency_entries[];
+
+#endif
