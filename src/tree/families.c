@@ -5,6 +5,7 @@
 #define FAMILIES(X) \
     X(tau) \
     X(hpctoolkit) \
+    X(otf2) \
     X(chrome) \
     X(superpmi) \
     X(cilk) \

@@ -1,0 +1,30 @@
+/* OTF2 archives, as Score-P and EZTrace write them: NAME.otf2, NAME.def and NAME/ID.{evt,def}. */
+#ifndef RANKFS_FORMATS_OTF2_OTF2_H
+#define RANKFS_FORMATS_OTF2_OTF2_H
+
+#include "merge/trace.h"
+#include "model/finder.h"
+#include "model/run.h"
+
+/* The roles of a run's inputs. The anchor is always the first. */
+enum otf2_role {
+    OTF2_ROLE_ANCHOR,
+    OTF2_ROLE_DEFINITIONS,
+    OTF2_ROLE_LOCAL_DEFINITIONS,
+    OTF2_ROLE_EVENTS
+};
+
+/* Without libotf2, runs are found but have no TRAIT_TRACE. `selectors` are those of a trace. */
+int otf2_find(struct finder *finder, unsigned selectors, struct error *err);
+
+/* True for "12.evt" and "12.def". */
+bool otf2_parse_location_file(const char *name, uint64_t *location, enum otf2_role *role);
+
+/* From the definitions alone. */
+int otf2_workers(const struct scope *scope, struct buf *out, struct error *err);
+int otf2_definition_problems(const struct scope *scope, struct problems *out, struct error *err);
+
+/* Pinned, or NULL. */
+const struct trace *otf2_trace(const struct scope *scope, struct error *err);
+
+#endif

@@ -1,0 +1,176 @@
+#include "formats/otf2/reader.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    READ_SIZE = 64 << 10,
+    CANCEL_CHECK_MS = 100
+};
+
+static const uint8_t least_words[RECORD_KINDS] = {
+    [RECORD_FAILED] = 2,        [RECORD_CLOCK] = 2,          [RECORD_STRING] = 2,
+    [RECORD_PROCESS] = 2,       [RECORD_LOCATION] = 5,       [RECORD_REGION] = 3,
+    [RECORD_CONTEXT] = 2,       [RECORD_GROUP] = 2,          [RECORD_COMMUNICATOR] = 3,
+    [RECORD_COUNTER] = 2,       [RECORD_COUNTER_SET] = 1,    [RECORD_COUNTER_SET_USE] = 2,
+    [RECORD_ENTER] = 2,         [RECORD_LEAVE] = 2,          [RECORD_ENTER_CONTEXT] = 2,
+    [RECORD_LEAVE_CONTEXT] = 2, [RECORD_SEND] = 5,           [RECORD_RECV] = 5,
+    [RECORD_RECV_POSTED] = 2,   [RECORD_COLLECTIVE_END] = 3, [RECORD_VALUES] = 2,
+    [RECORD_MARK] = 2};
+
+static void close_between(int first, int end)
+{
+#ifdef SYS_close_range
+    if (first >= end || syscall(SYS_close_range, first, end - 1, 0) == 0)
+        return;
+#endif
+    const long limit = sysconf(_SC_OPEN_MAX);
+    for (int fd = first; fd < end && fd < limit; fd++)
+        close(fd);
+}
+
+/* The child must keep neither the mount nor another child's pipe open. */
+static _Noreturn void be_child(const struct order *order, int root, int answer)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    close_between(0, MIN(root, answer));
+    close_between(MIN(root, answer) + 1, MAX(root, answer));
+    close_between(MAX(root, answer) + 1, INT_MAX);
+    library_run(order, answer);
+}
+
+int reader_open(struct reader *reader, const struct scope *scope, struct order order,
+                struct error *err)
+{
+    /* By descriptor, since the name of RESULTS may lead into the mount that waits for this. */
+    const int root = scope->env->files.root.fd;
+    const char *anchor = scope->run->inputs[0].file.path;
+    char path[PATH_MAX + 32];
+    snprintf(path, sizeof path, "/proc/self/fd/%d/%s", root, anchor);
+    order.anchor = path;
+
+    *reader = (struct reader){.env = scope->env};
+    int ends[2];
+    if (access("/proc/self/fd", X_OK) < 0)
+        return FAIL(err, EIO, "%s: reading OTF2 needs /proc", anchor);
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return FAIL_ERRNO(err, "%s: cannot make a pipe", anchor);
+    const pid_t child = fork();
+    if (child == 0)
+        be_child(&order, root, ends[1]);
+    const int status = child < 0 ? FAIL_ERRNO(err, "%s: cannot start libotf2", anchor) : 0;
+    close(ends[1]);
+    if (status < 0) {
+        close(ends[0]);
+        return status;
+    }
+    reader->child = child;
+    reader->fd = ends[0];
+    return 0;
+}
+
+/* Returns how the child ended, as waitpid gives it. */
+static int reap(struct reader *reader)
+{
+    int status = 0;
+    close(reader->fd);
+    while (waitpid(reader->child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    reader->child = 0;
+    return status;
+}
+
+void reader_close(struct reader *reader)
+{
+    if (reader->child) {
+        /* Where the application ignores SIGCHLD, a child that has ended no longer owns its id. */
+        siginfo_t info = {0};
+        if (waitid(P_PID, (id_t)reader->child, &info, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill(reader->child, SIGKILL);
+        reap(reader);
+    }
+    buf_release(&reader->bytes);
+}
+
+/* 1 once so many bytes lie unread, or 0 if the child ends first. */
+static int fill(struct reader *reader, size_t size, struct error *err)
+{
+    struct buf *bytes = &reader->bytes;
+    if (bytes->size - reader->used >= size)
+        return 1;
+    if (reader->used)
+        memmove(bytes->data, bytes->data + reader->used, bytes->size - reader->used);
+    bytes->size -= reader->used;
+    reader->used = 0;
+    while (bytes->size < size) {
+        char *room = buf_room(bytes, READ_SIZE);
+        if (!room)
+            return FAIL_MEMORY(err);
+        if (pool_check(reader->env->cpus, err) < 0)
+            return error_code(err);
+        if (poll(&(struct pollfd){reader->fd, POLLIN}, 1, CANCEL_CHECK_MS) <= 0)
+            continue;
+        const ssize_t got = read(reader->fd, room, READ_SIZE);
+        if (got <= 0)
+            return got < 0 ? FAIL_ERRNO(err, "cannot read from libotf2") : 0;
+        bytes->size += (size_t)got;
+    }
+    return 1;
+}
+
+static int report_crash(struct reader *reader, struct record *record, bool has_ended,
+                        struct error *err)
+{
+    const int status = has_ended ? reap(reader) : 0;
+    if (WIFSIGNALED(status) && (WTERMSIG(status) == SIGKILL || WTERMSIG(status) == SIGTERM ||
+                                WTERMSIG(status) == SIGINT || WTERMSIG(status) == SIGHUP))
+        return FAIL(err, EIO, "the process that runs libotf2 was killed");
+    snprintf(reader->failure, sizeof reader->failure, "it crashes or hangs on the data");
+    *record = (struct record){.kind = RECORD_FAILED};
+    return 0;
+}
+
+int reader_next(struct reader *reader, struct record *record, struct error *err)
+{
+    uint64_t head;
+    int status = fill(reader, sizeof head, err);
+    if (status <= 0)
+        return status < 0 ? status : report_crash(reader, record, true, err);
+    memcpy(&head, reader->bytes.data + reader->used, sizeof head);
+    const uint64_t kind = head & 0xff, count = head >> 8;
+    if (kind >= RECORD_KINDS || count < least_words[kind] || count > MOST_RECORD_WORDS)
+        return report_crash(reader, record, false, err);
+    status = fill(reader, (1 + count) * sizeof head, err);
+    if (status <= 0)
+        return status < 0 ? status : report_crash(reader, record, true, err);
+
+    const uint64_t *words = (const void *)(reader->bytes.data + reader->used);
+    *record = (struct record){(enum record_kind)kind, words + 1, count};
+    reader->used += (1 + count) * sizeof head;
+    if (kind != RECORD_FAILED)
+        return 0;
+    snprintf(reader->failure, sizeof reader->failure, "%.*s", STR_ARG(record_text(record)));
+    return record->words[0] ? FAIL(err, (int)record->words[0], "libotf2: %s", reader->failure) : 0;
+}
+
+struct str record_text(const struct record *record)
+{
+    const char *text = (const char *)(record->words + 1);
+    return (struct str){text, strnlen(text, (record->count - 1) * sizeof *record->words)};
+}
+
+int check_unchanged(struct env *env, const struct input *input, struct error *err)
+{
+    struct input now = {.path = input->path};
+    int status = input_stat(&env->files, &now, err);
+    if (status == 0 && (input_hash(0, &now) != input_hash(0, input) || now.inode != input->inode))
+        status = FAIL(err, ESTALE, "%s changed while it was being read", input->path);
+    input_release(&now);
+    return status;
+}

@@ -1,0 +1,86 @@
+/* What the process that runs libotf2 is asked, and what it answers: see reader.h. */
+#ifndef RANKFS_FORMATS_OTF2_RECORDS_H
+#define RANKFS_FORMATS_OTF2_RECORDS_H
+
+#include "base/input.h"
+
+/* How much of one location's files is to be read. */
+struct location_order {
+    uint64_t id, definitions, events;
+};
+
+struct order {
+    const char *anchor;   /* its path */
+    uint64_t definitions; /* global ones, perhaps none; or else: */
+    const struct location_order *locations;
+    size_t location_count;
+};
+
+/*
+ * A record is a word with its kind and, above 8 bits, the number of words that follow. Ids are as
+ * in the archive.
+ */
+enum record_kind {
+    RECORD_DONE,         /* ends the global definitions, or one location */
+    RECORD_FAILED,       /* ends them too: an errno or 0 for damage, the reason as text */
+    RECORD_OPENED,       /* the anchor file has been accepted */
+    RECORD_CLOCK,        /* ticks in a second, the first tick */
+    RECORD_STRING,       /* id, terminated text */
+    RECORD_PROCESS,      /* id, the process that made it or NO_ID */
+    RECORD_LOCATION,     /* id, name, process, whether it is a CPU thread, whether it has events */
+    RECORD_REGION,       /* id, name, whether it is MPI's */
+    RECORD_CONTEXT,      /* id, region */
+    RECORD_WORLD,        /* the location of each MPI rank */
+    RECORD_GROUP,        /* id, an enum group_kind, ranks */
+    RECORD_COMMUNICATOR, /* id, group, the other group of an inter-communicator or NO_ID */
+    RECORD_COUNTER,      /* id, name */
+    RECORD_COUNTER_SET,  /* id, counters */
+    RECORD_COUNTER_SET_USE, /* id, counter set */
+
+    /* Events. The first word is the time. */
+    RECORD_ENTER,          /* region */
+    RECORD_LEAVE,          /* region */
+    RECORD_ENTER_CONTEXT,  /* context */
+    RECORD_LEAVE_CONTEXT,  /* context */
+    RECORD_SEND,           /* peer, communicator, tag, bytes */
+    RECORD_RECV,           /* peer, communicator, tag, bytes, and a request if it had one */
+    RECORD_RECV_POSTED,    /* request */
+    RECORD_COLLECTIVE_END, /* communicator, root */
+    RECORD_VALUES,         /* counter set, and for each counter an enum value_kind and its bits */
+    RECORD_MARK,           /* an enum mark_kind */
+    RECORD_KINDS
+};
+
+#define NO_ID UINT32_MAX
+
+enum group_kind {
+    GROUP_LOCAL_RANKS, /* events give a peer's place in the group */
+    GROUP_WORLD_RANKS, /* events give its world rank */
+    GROUP_SELF
+};
+
+enum value_kind {
+    VALUE_KIND_SIGNED,
+    VALUE_KIND_UNSIGNED,
+    VALUE_KIND_REAL
+};
+
+enum mark_kind {
+    MARK_PROGRAM_BEGIN,
+    MARK_PROGRAM_END,
+    MARK_THREAD_BEGIN,
+    MARK_THREAD_END,
+    MARK_BUFFER_FLUSH,
+    MARK_MEASUREMENT_ON,
+    MARK_MEASUREMENT_OFF,
+    MARK_KINDS
+};
+
+enum {
+    MOST_RECORD_WORDS = 1 << 24
+};
+
+/* library.c: writes the answer to `fd`, and ends the process. */
+_Noreturn void library_run(const struct order *order, int fd);
+
+#endif
