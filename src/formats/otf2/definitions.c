@@ -77,8 +77,8 @@ static int read_records(struct definitions *all, const struct scope *scope,
     struct reader reader = {0};
     struct record record = {RECORD_DONE};
     bool opened = false;
-    int status = reader_open(&reader, scope, (struct order){.definitions = count}, err);
-    while (status == 0 && (status = reader_next(&reader, &record, err)) == 0 &&
+    int status = otf2_reader_open(&reader, scope, (struct order){.definitions = count}, err);
+    while (status == 0 && (status = otf2_reader_next(&reader, &record, err)) == 0 &&
            record.kind != RECORD_DONE && record.kind != RECORD_FAILED) {
         opened = true;
         status = take(all, &record) ? 0 : FAIL_MEMORY(err);
@@ -89,7 +89,7 @@ static int read_records(struct definitions *all, const struct scope *scope,
                      opened ? "all the definitions" : "the archive", reader.failure);
     if (!opened)
         all->chunk_sizes = (struct chunk_sizes){0};
-    reader_close(&reader);
+    otf2_reader_close(&reader);
     if (status == 0)
         status = check_unchanged(scope->env, anchor, err);
     return status < 0 || !file ? status : check_unchanged(scope->env, file, err);

@@ -45,8 +45,8 @@ static _Noreturn void be_child(const struct order *order, int root, int answer)
     library_run(order, answer);
 }
 
-int reader_open(struct reader *reader, const struct scope *scope, struct order order,
-                struct error *err)
+int otf2_reader_open(struct reader *reader, const struct scope *scope, struct order order,
+                     struct error *err)
 {
     /* By descriptor, since the name of RESULTS may lead into the mount that waits for this. */
     const int root = scope->env->files.root.fd;
@@ -86,7 +86,7 @@ static int reap(struct reader *reader)
     return status;
 }
 
-void reader_close(struct reader *reader)
+void otf2_reader_close(struct reader *reader)
 {
     if (reader->child) {
         /* Where the application ignores SIGCHLD, a child that has ended no longer owns its id. */
@@ -136,7 +136,7 @@ static int report_crash(struct reader *reader, struct record *record, bool has_e
     return 0;
 }
 
-int reader_next(struct reader *reader, struct record *record, struct error *err)
+int otf2_reader_next(struct reader *reader, struct record *record, struct error *err)
 {
     uint64_t head;
     int status = fill(reader, sizeof head, err);

@@ -28,13 +28,13 @@ struct reader {
 };
 
 /* Fills in the order's anchor. Every file that it names must have passed framing.h. */
-int reader_open(struct reader *reader, const struct scope *scope, struct order order,
-                struct error *err);
+int otf2_reader_open(struct reader *reader, const struct scope *scope, struct order order,
+                     struct error *err);
 
 /* A crash comes as RECORD_FAILED, and no record follows that. */
-int reader_next(struct reader *reader, struct record *record, struct error *err);
+int otf2_reader_next(struct reader *reader, struct record *record, struct error *err);
 
-void reader_close(struct reader *reader);
+void otf2_reader_close(struct reader *reader);
 
 /* ESTALE unless the file is still the one that the run has: libotf2 has opened it by name. */
 int check_unchanged(struct env *env, const struct input *input, struct error *err);

@@ -67,13 +67,13 @@ static int translate(struct reading *reading, size_t index, struct error *err)
                                 .location_count = trace->worker_count - index};
     if (!reading->is_reading && !order.locations->events)
         return 0;
-    if (!reading->is_reading && reader_open(&reading->reader, reading->scope, order, err) < 0)
+    if (!reading->is_reading && otf2_reader_open(&reading->reader, reading->scope, order, err) < 0)
         return error_code(err);
     reading->is_reading = true;
 
     struct record record;
     do {
-        if (reader_next(&reading->reader, &record, err) < 0 ||
+        if (otf2_reader_next(&reading->reader, &record, err) < 0 ||
             translator_take(&reading->translator, &record, err) < 0)
             return error_code(err);
     } while (record.kind != RECORD_DONE && record.kind != RECORD_FAILED);
@@ -82,7 +82,7 @@ static int translate(struct reading *reading, size_t index, struct error *err)
                      "libotf2 cannot read all of this file, or of its .def: %s",
                      reading->reader.failure);
         trace->workers[index].unfinished = true;
-        reader_close(&reading->reader);
+        otf2_reader_close(&reading->reader);
         reading->is_reading = false;
     }
     return 0;
@@ -174,7 +174,7 @@ static int read_events(struct archive *archive, const struct scope *scope, struc
         reading.spool = spool_new(scope->env, slot, err);
         status = reading.spool ? fill_spool(&reading, version, notes, err) : error_code(err);
     }
-    reader_close(&reading.reader);
+    otf2_reader_close(&reading.reader);
     translator_release(&reading.translator);
     spool_free(reading.spool);
     for (size_t i = 0; reading.problems && i < count; i++)
