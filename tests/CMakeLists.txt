@@ -19,6 +19,12 @@ foreach(source IN LISTS unit_tests)
   set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
 endforeach()
 
+# This one fails each allocation and each read in turn.
+target_sources(faults_test PRIVATE unit/faults.c)
+foreach(function malloc calloc realloc strdup free pread64)
+  target_link_options(faults_test PRIVATE LINKER:--wrap=${function})
+endforeach()
+
 # Programs that the system tests and the benchmark run.
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source IN LISTS tools)
