@@ -48,6 +48,16 @@ char *arena_printf(struct arena *arena, const char *format, ...)
     return copy;
 }
 
+void arena_clear(struct arena *arena)
+{
+    struct arena_chunk *kept = arena->chunks;
+    if (!kept)
+        return;
+    arena_release(&(struct arena){.chunks = kept->next});
+    *kept = (struct arena_chunk){.size = kept->size};
+    arena->cost = sizeof *kept + kept->size;
+}
+
 void arena_release(struct arena *arena)
 {
     for (struct arena_chunk *chunk = arena->chunks, *next; chunk; chunk = next) {

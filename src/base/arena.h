@@ -16,6 +16,7 @@ void *arena_alloc(struct arena *arena, size_t size); /* zeroed, and aligned to 8
 char *arena_copy(struct arena *arena, struct str s); /* terminated */
 char *arena_printf(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 
+void arena_clear(struct arena *arena); /* empties it, and keeps the newest chunk */
 void arena_release(struct arena *arena);
 
 #endif

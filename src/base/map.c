@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static size_t home_of(const struct map *map, uint64_t key)
 {
@@ -64,6 +65,13 @@ void map_remove(struct map *map, uint64_t key)
     }
     map->slots[hole].used = false;
     map->count--;
+}
+
+void map_clear(struct map *map)
+{
+    if (map->count)
+        memset(map->slots, 0, map->capacity * sizeof *map->slots);
+    map->count = 0;
 }
 
 void map_release(struct map *map)

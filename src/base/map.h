@@ -22,6 +22,7 @@ uint64_t *map_find(const struct map *map, uint64_t key); /* NULL if absent */
 uint64_t *map_put(struct map *map, uint64_t key);        /* a new value is 0; NULL without memory */
 
 void map_remove(struct map *map, uint64_t key);
+void map_clear(struct map *map); /* keeps the memory */
 void map_release(struct map *map);
 
 #endif

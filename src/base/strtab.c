@@ -79,6 +79,14 @@ void strtab_unpack(struct strtab *table, struct unpacker *in)
             in->failed = true;
 }
 
+void strtab_clear(struct strtab *table)
+{
+    if (table->strings.count)
+        memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+    table->strings.count = 0;
+    arena_clear(&table->arena);
+}
+
 void strtab_release(struct strtab *table)
 {
     free(table->strings.items);

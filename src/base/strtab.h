@@ -33,6 +33,7 @@ size_t strtab_cost(const struct strtab *table);
 void strtab_pack(const struct strtab *table, struct buf *out);
 /* Into an empty table. Lack of memory fails `in`, as damage does. */
 void strtab_unpack(struct strtab *table, struct unpacker *in);
+void strtab_clear(struct strtab *table); /* keeps the memory */
 void strtab_release(struct strtab *table);
 
 #endif
