@@ -93,6 +93,14 @@ int outline_build(struct outline *outline, const struct profile *profile,
     return outline->rows ? 0 : FAIL_MEMORY(err);
 }
 
+bool outline_is_flat(const struct outline *outline)
+{
+    for (size_t i = 0; i < outline->count; i++)
+        if (outline->rows[i].depth)
+            return false;
+    return outline->count > 1;
+}
+
 void outline_release(struct outline *outline)
 {
     free(outline->rows);

@@ -23,6 +23,10 @@ struct outline {
 /* On failure there is nothing to release. */
 int outline_build(struct outline *outline, const struct profile *profile,
                   const struct metric *metric, struct error *err);
+
+/* True if there are several functions, and none is known to call another. */
+bool outline_is_flat(const struct outline *outline);
+
 void outline_release(struct outline *outline);
 
 #endif

@@ -106,22 +106,11 @@ struct str function_split_position(struct str name, struct function_spec *spec)
     return str_trim_end((struct str){name.data, (size_t)(open - name.data)});
 }
 
-uint32_t function_table_add(struct function_table *table, const struct function_spec *spec)
+static uint32_t add_by_key(struct function_table *table, struct str key,
+                           const struct function_spec *spec)
 {
-    const struct str parts[] = {spec->name, spec->module, spec->file};
-    const uint64_t tail[] = {spec->name.size, spec->module.size, spec->line};
-    struct buf *key = &table->scratch;
-    key->size = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i].size)
-            buf_str_add(key, parts[i]);
-        buf_char(key, '\0');
-    }
-    buf_add(key, tail, sizeof tail);
-    if (key->failed || !ARRAY_RESERVE(&table->specs, 1))
-        return STRTAB_NONE;
-
-    const uint32_t id = strtab_add(&table->keys, buf_str(key));
+    const uint32_t id =
+        ARRAY_RESERVE(&table->specs, 1) ? strtab_add(&table->keys, key) : STRTAB_NONE;
     if (id == STRTAB_NONE)
         return id;
     if (id == table->specs.count) {
@@ -133,6 +122,31 @@ uint32_t function_table_add(struct function_table *table, const struct function_
     }
     table->specs.items[id].flags |= spec->flags;
     return id;
+}
+
+uint32_t function_table_add(struct function_table *table, const struct function_spec *spec)
+{
+    /* The key is the three texts, each terminated, and then what makes that unambiguous. */
+    const struct str texts[] = {spec->name, spec->module, spec->file};
+    const uint64_t tail[] = {spec->name.size, spec->module.size, spec->line};
+    const size_t size =
+        spec->name.size + spec->module.size + spec->file.size + COUNT_OF(texts) + sizeof tail;
+    char *const key = buf_room(&table->scratch, size), *at = key;
+    if (!key)
+        return STRTAB_NONE;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (texts[i].size)
+            at = mempcpy(at, texts[i].data, texts[i].size);
+        *at++ = '\0';
+    }
+    memcpy(at, tail, sizeof tail);
+    return add_by_key(table, (struct str){key, size}, spec);
+}
+
+uint32_t function_table_copy(struct function_table *table, const struct function_table *from,
+                             uint32_t id)
+{
+    return add_by_key(table, strtab_get(&from->keys, id), &from->specs.items[id]);
 }
 
 size_t function_table_cost(const struct function_table *table)

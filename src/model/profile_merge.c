@@ -72,12 +72,11 @@ static bool merge_metric(const struct merging *merging, uint32_t local)
     return ARRAY_PUSH(&metric->workers, cost);
 }
 
-static bool merge_function(const struct merging *merging, size_t local)
+static bool merge_function(const struct merging *merging, uint32_t local)
 {
     struct profile *profile = merging->profile;
     const struct worker worker = merging->sheet->id;
-    const uint32_t id =
-        function_table_add(&profile->functions, &merging->sheet->functions.specs.items[local]);
+    const uint32_t id = function_table_copy(&profile->functions, &merging->sheet->functions, local);
     if (id == STRTAB_NONE ||
         (id == profile->presence.count && !ARRAY_PUSH(&profile->presence, (struct presence){0})))
         return false;
@@ -214,7 +213,7 @@ static bool merge_sheet(const struct merging *merging)
     bool ok = merge_worker(merging->profile, sheet);
     for (uint32_t i = 0; ok && i < sheet->units.count; i++)
         ok = merge_metric(merging, i);
-    for (size_t i = 0; ok && i < sheet->functions.specs.count; i++)
+    for (uint32_t i = 0; ok && i < sheet->functions.specs.count; i++)
         ok = merge_function(merging, i);
     for (size_t i = 0; ok && i < sheet->nodes.count; i++)
         ok = merge_node(merging, i);
@@ -247,7 +246,8 @@ int profile_add(struct profile *profile, struct sheet *sheet, struct error *err)
 }
 
 enum {
-    LARGEST_BATCH = 256
+    LARGEST_BATCH = 128,
+    LARGEST_KEPT_SHEET = 256 * 1024 /* a small one is reused, which saves most calls of malloc */
 };
 
 struct batch_of_sheets {
@@ -271,7 +271,8 @@ static int merge_batch(struct reading *reading, struct error *err)
         struct sheet *sheet = &reading->full->sheets[i];
         reading->largest_sheet = MAX(reading->largest_sheet, sheet_cost(sheet));
         result = profile_add(reading->profile, sheet, err);
-        sheet_release(sheet);
+        if (sheet_cost(sheet) > LARGEST_KEPT_SHEET)
+            sheet_release(sheet);
     }
     return result;
 }
@@ -282,6 +283,7 @@ static int read_step(void *arg, size_t index, struct error *err)
     if (index == 0)
         return merge_batch(reading, err);
     struct sheet *sheet = &reading->filling->sheets[index - 1];
+    sheet_clear(sheet);
     const int result = reading->read(reading->arg, reading->filling->first + index - 1, sheet, err);
     return result < 0 ? result : sheet_finish(sheet, err);
 }
@@ -311,7 +313,7 @@ int profile_read(struct profile *profile, struct env *env, size_t count, sheet_r
         if (!reading->filling->count)
             break;
     }
-    for (size_t i = 0; result < 0 && i < LARGEST_BATCH; i++) {
+    for (size_t i = 0; i < LARGEST_BATCH; i++) {
         sheet_release(&reading->batches[0].sheets[i]);
         sheet_release(&reading->batches[1].sheets[i]);
     }

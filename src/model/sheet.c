@@ -221,8 +221,6 @@ int sheet_finish(struct sheet *sheet, struct error *err)
         if (!sheet->failed)
             sum_costs(sheet, facts);
         free(facts);
-        map_release(&sheet->children);
-        map_release(&sheet->charged);
     }
     return sheet->failed ? FAIL_MEMORY(err) : problems_check(&sheet->problems, err);
 }
@@ -232,7 +230,26 @@ size_t sheet_cost(const struct sheet *sheet)
     return sizeof *sheet + function_table_cost(&sheet->functions) + strtab_cost(&sheet->texts) +
            strtab_cost(&sheet->counter_names) + sheet->nodes.capacity * sizeof(struct call_node) +
            (sheet->charges.capacity + sheet->statements.capacity) * sizeof(struct sheet_figure) +
-           sheet->lines.capacity * sizeof(struct sheet_line);
+           sheet->lines.capacity * sizeof(struct sheet_line) +
+           (sheet->children.capacity + sheet->charged.capacity) * sizeof(struct map_slot);
+}
+
+void sheet_clear(struct sheet *sheet)
+{
+    problems_release(&sheet->problems);
+    strtab_clear(&sheet->functions.keys);
+    strtab_clear(&sheet->metrics);
+    strtab_clear(&sheet->texts);
+    strtab_clear(&sheet->counter_names);
+    map_clear(&sheet->children);
+    map_clear(&sheet->charged);
+    sheet->functions.specs.count = sheet->units.count = sheet->nodes.count = 0;
+    sheet->charges.count = sheet->statements.count = sheet->lines.count = sheet->counters.count = 0;
+    free(sheet->costs);
+    sheet->costs = NULL;
+    sheet->id = (struct worker){0};
+    sheet->file = NULL;
+    sheet->absent = false;
 }
 
 void sheet_release(struct sheet *sheet)

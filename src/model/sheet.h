@@ -118,10 +118,14 @@ void sheet_count(struct sheet *sheet, struct str counter, struct tally tally);
 int sheet_finish(struct sheet *sheet, struct error *err);
 
 size_t sheet_cost(const struct sheet *sheet);
+void sheet_clear(struct sheet *sheet);   /* keeps the memory for the next worker */
 void sheet_release(struct sheet *sheet); /* leaves it empty and usable */
 
 /* The function's id; its flags are added to those it has. STRTAB_NONE without memory. */
 uint32_t function_table_add(struct function_table *table, const struct function_spec *spec);
+/* The same, for a function of another table. */
+uint32_t function_table_copy(struct function_table *table, const struct function_table *from,
+                             uint32_t id);
 size_t function_table_cost(const struct function_table *table);
 void function_table_release(struct function_table *table);
 

@@ -15,8 +15,11 @@ int metric_tree_text(const struct profile *profile, const struct metric *metric,
         return result;
     problems_banner(&profile->problems, out);
     metric_title(out, metric);
-    buf_printf(out, ": the call tree, summed over workers\n\n%7s %10s %10s %9s  %s\n", "share",
-               "inclusive", "exclusive", profile->counts_calls ? "calls" : "", "function");
+    buf_text(out, ": the call tree, summed over workers\n");
+    if (outline_is_flat(&outline))
+        buf_text(out, "No call paths were recorded. functions.tsv has the inclusive values.\n");
+    buf_printf(out, "\n%7s %10s %10s %9s  %s\n", "share", "inclusive", "exclusive",
+               profile->counts_calls ? "calls" : "", "function");
     for (size_t i = 0; i < outline.count; i++) {
         const struct outline_row *row = &outline.rows[i];
         buf_printf(out, "%6.1f%% %10s %10s %9s  %*s",

@@ -37,11 +37,26 @@ uint32_t tau_metric(struct sheet *sheet, struct str name)
     return sheet_metric(sheet, name, time ? "us" : "counts");
 }
 
+/* Nearly all are short whole numbers, which are read on the spot. */
+static bool take_number(struct str *text, double *number)
+{
+    const char *at = text->data, *const end = at + text->size;
+    at += at < end && *at == ' ';
+    const char *const first = at;
+    int64_t whole = 0;
+    for (; at < end && is_digit(*at) && at - first < 18; at++)
+        whole = whole * 10 + (*at - '0');
+    if (at == first || (at < end && *at != ' '))
+        return str_to_double(str_take_word(text), number) && fabs(*number) <= LARGEST_NUMBER;
+    *number = (double)whole;
+    *text = (struct str){at, (size_t)(end - at)};
+    return true;
+}
+
 bool tau_numbers(struct str text, double *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (!str_to_double(str_take_word(&text), &numbers[i]) ||
-            !(fabs(numbers[i]) <= LARGEST_NUMBER))
+        if (!take_number(&text, &numbers[i]))
             return false;
     return !str_take_word(&text).size;
 }
@@ -56,12 +71,13 @@ void tau_user_event(struct sheet *sheet, struct str name, const double numbers[s
 /* Samples, call sites and parameters break down time that a plain timer has counted already. */
 static bool overlaps(struct str groups)
 {
-    static const char *const kinds[] = {"TAU_SAMPLE", "TAU_SAMPLE_CONTEXT", "TAU_INTERMEDIATE",
-                                        "TAU_UNWIND", "TAU_CALLSITE",       "TAU_PARAM"};
+    const struct str kinds[] = {STR("TAU_SAMPLE"),       STR("TAU_SAMPLE_CONTEXT"),
+                                STR("TAU_INTERMEDIATE"), STR("TAU_UNWIND"),
+                                STR("TAU_CALLSITE"),     STR("TAU_PARAM")};
     while (groups.size) {
         const struct str group = str_trim(str_take_until(&groups, '|'));
         for (size_t i = 0; i < COUNT_OF(kinds); i++)
-            if (str_is(group, kinds[i]))
+            if (str_equal(group, kinds[i]))
                 return true;
     }
     return false;
@@ -87,7 +103,7 @@ void tau_rows_add(struct tau_rows *rows, struct tau_row row)
     row.name = str_trim_end(row.name);
     const bool overlapping = overlaps(row.groups);
     /* A plain name may hold an arrow too, so that decides only where there are no groups. */
-    const bool path = str_find(row.name, ARROW) &&
+    const bool path = memchr(row.name.data, '=', row.name.size) && str_find(row.name, ARROW) &&
                       (!row.groups.size || overlapping || str_find(row.groups, "TAU_CALLPATH"));
     if (!path) {
         add_timer(rows, row, overlapping);

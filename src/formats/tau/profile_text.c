@@ -71,23 +71,28 @@ static void read_title(struct reader *reader, struct str text)
     sheet->absent = false;
 }
 
-static uint64_t metadata_number(struct str metadata, const char *opening)
+/* The search starts at `*from`, where the last one ended, and goes round. 0 if there is none. */
+static uint64_t metadata_number(struct str metadata, size_t *from, const char *opening)
 {
-    const char *found = str_find(metadata, opening);
-    uint64_t value = 0;
+    const char *found = str_find(str_from(metadata, *from), opening);
+    if (!found)
+        found = str_find((struct str){metadata.data, *from}, opening);
     if (!found)
         return 0;
-    struct str rest = str_from(metadata, (size_t)(found - metadata.data) + strlen(opening));
+    *from = (size_t)(found - metadata.data) + strlen(opening);
+    struct str rest = str_from(metadata, *from);
+    uint64_t value = 0;
     return str_take_u64(&rest, &value) ? value : 0;
 }
 
 static void read_columns(struct reader *reader, struct str text)
 {
     reader->has_squares = str_starts(text, "# Name Calls Subrs Excl Incl SumExclSqr");
-    *reader->origin = (struct tau_origin){
-        .pid = metadata_number(text, "<name>pid</name><value>"),
-        .start = metadata_number(text, "<name>Starting Timestamp</name><value>"),
-        .end = metadata_number(text, "<name>Ending Timestamp</name><value>")};
+    /* In the order in which TAU writes them: this line is most of a small file. */
+    size_t from = 0;
+    reader->origin->start = metadata_number(text, &from, ">Starting Timestamp</name><value>");
+    reader->origin->pid = metadata_number(text, &from, ">pid</name><value>");
+    reader->origin->end = metadata_number(text, &from, ">Ending Timestamp</name><value>");
 }
 
 /* Cuts `text` at its last quote, and gives what followed. */
@@ -106,7 +111,7 @@ static bool read_timer(struct reader *reader, struct str text)
 {
     struct tau_row row = {.groups = STR("")};
     struct str figures;
-    if (str_ends(text, "\"")) {
+    if (text.size && text.data[text.size - 1] == '"') {
         text.size--;
         if (!cut_at_last_quote(&text, &row.groups) || !str_ends(text, "GROUP="))
             return false;
@@ -183,8 +188,8 @@ static void read_line(struct reader *reader, struct str text)
     double call[2];
     if (reader->state == AT_TITLE)
         read_title(reader, text);
-    else if (str_take(&text, "\""))
-        read_row(reader, text);
+    else if (text.data[0] == '"')
+        read_row(reader, str_from(text, 1));
     else if (str_starts(text, "# Name "))
         read_columns(reader, text);
     else if (reader->call_lines && tau_numbers(text, call, COUNT_OF(call)))
