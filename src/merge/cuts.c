@@ -151,14 +151,19 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
                         (size_t)(expected * MAX(plan->expansion, 1))))
             result = FAIL_MEMORY(err);
     }
+    int64_t least = INT64_MAX, most = INT64_MIN;
     for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
-        const size_t end = cut_end_span(plan, lane, to);
+        const size_t end = cut_end_span(plan, lane, to), first_item = items.count;
         span_reader_aim(&reader, plan->lanes[lane].stream, end);
         for (size_t span = cut_first_span(plan, lane, from); result == 0 && span < end; span++)
             result = render_between(plan, lane, span, from, to, &reader, &items, err);
+        if (items.count > first_item) { /* a lane's keys never fall */
+            least = MIN(least, items.items[first_item].key);
+            most = MAX(most, items.items[items.count - 1].key);
+        }
     }
     if (result == 0)
-        result = items_merge(&items, out, err);
+        result = items_merge(&items, least, most, out, err);
     items_release(&items);
     span_reader_release(&reader);
     return result;

@@ -10,7 +10,9 @@
  */
 enum {
     DIGIT_BITS = 11,
-    MOST_LAST_DIGIT_BITS = 18
+    MOST_LAST_DIGIT_BITS = 18,
+    STEP = 48,
+    LOOK_AHEAD = 24
 };
 
 char *items_room(struct items *items, size_t count, size_t size)
@@ -78,54 +80,56 @@ int items_sort(struct items *items, struct error *err)
     return sort_low_bits(items, base, bits, err);
 }
 
-/* Two overlapping moves of a fixed size beat a call of memcpy, for the usual sizes. */
-static inline void copy_item(char *to, const char *from, size_t size)
+/* Where an item's text is. */
+struct extent {
+    uint32_t offset, size;
+};
+
+/* Copies in steps of a fixed size. What a step writes too much, the next item overwrites. */
+static char *gather(char *to, const char *text, const struct extent *extents, size_t count)
 {
-    if (size >= 16 && size <= 32) {
-        memcpy(to, from, 16);
-        memcpy(to + size - 16, from + size - 16, 16);
-    } else if (size > 32 && size <= 64) {
-        memcpy(to, from, 32);
-        memcpy(to + size - 32, from + size - 32, 32);
-    } else {
-        memcpy(to, from, size);
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(text + extents[i + LOOK_AHEAD].offset + STEP);
+        const char *from = text + extents[i].offset;
+        size_t done = 0;
+        do
+            memcpy(to + done, from + done, STEP);
+        while ((done += STEP) < extents[i].size);
+        to += extents[i].size;
     }
+    return to;
 }
 
-int items_merge(struct items *items, struct buf *out, struct error *err)
+int items_merge(struct items *items, int64_t least, int64_t most, struct buf *out,
+                struct error *err)
 {
     if (items->count == 0)
         return 0;
-    uint64_t base;
-    const unsigned bits = key_range(items, &base);
-    /* The last pass moves the text itself, so it counts in bytes. */
+    const uint64_t base = (uint64_t)least;
+    const unsigned bits = bit_width((uint64_t)most - base);
     const unsigned last_bits =
         MIN(bits, MIN(MAX(bit_width(items->count) + 1, DIGIT_BITS), MOST_LAST_DIGIT_BITS));
     const unsigned shift = bits - last_bits;
     if (sort_low_bits(items, base, shift, err) < 0)
         return error_code(err);
-    uint32_t *starts = array_new((size_t)1 << last_bits, sizeof *starts);
-    char *to = buf_room(out, items->text.size);
-    if (!starts || !to) {
-        free(starts);
+    const size_t buckets = (((uint64_t)most - base) >> shift) + 1;
+    items->spare.size = 0;
+    struct extent *extents = (void *)buf_room(
+        &items->spare, (items->count + LOOK_AHEAD) * sizeof *extents + buckets * sizeof(uint32_t));
+    char *to = buf_room(out, items->text.size + STEP);
+    if (!extents || !to || !buf_room(&items->text, STEP))
         return FAIL_MEMORY(err);
-    }
+    uint32_t *const starts = (uint32_t *)(extents + items->count + LOOK_AHEAD);
+    memset(extents + items->count, 0, LOOK_AHEAD * sizeof *extents + buckets * sizeof *starts);
+
     const struct item *const end = items->items + items->count;
-    const char *const text = items->text.data;
-    size_t size = 0;
-    for (const struct item *item = items->items; item != end; item++) {
-        starts[((uint64_t)item->key - base) >> shift] += item->size;
-        size += item->size;
-    }
-    sum_before(starts, (size_t)1 << last_bits);
-    for (const struct item *item = items->items; item != end; item++) {
-        uint32_t *start = &starts[((uint64_t)item->key - base) >> shift];
-        const uint32_t at = *start;
-        *start = at + item->size;
-        copy_item(to + at, text + item->offset, item->size);
-    }
-    out->size += size;
-    free(starts);
+    for (const struct item *item = items->items; item != end; item++)
+        starts[((uint64_t)item->key - base) >> shift]++;
+    sum_before(starts, buckets);
+    for (const struct item *item = items->items; item != end; item++)
+        extents[starts[((uint64_t)item->key - base) >> shift]++] =
+            (struct extent){item->offset, item->size};
+    out->size += (size_t)(gather(to, items->text.data, extents, items->count) - to);
     return 0;
 }
 
