@@ -9,6 +9,7 @@
     X(chrome) \
     X(superpmi) \
     X(cilk) \
+    X(logs) \
     X(compare)
 /* clang-format on */
 

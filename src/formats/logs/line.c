@@ -1,0 +1,315 @@
+#include "formats/logs/line.h"
+
+#include "base/array.h"
+#include "base/escape.h"
+#include "base/number.h"
+
+#include <strings.h>
+
+enum {
+    LONGEST_PREFIX = 200,
+    ESCAPE = 0x1b
+};
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool is_word_byte(char c)
+{
+    return is_letter(c) || is_digit(c) || c == '_' || (c & 0x80);
+}
+
+struct str take_name_word(struct str *text)
+{
+    size_t size = 0;
+    for (; size < text->size; size++) {
+        const char c = text->data[size];
+        const bool joint = size && (c == '.' || c == '/' || c == '@' || c == '-');
+        if (!is_word_byte(c) &&
+            !(joint && size + 1 < text->size && is_word_byte(text->data[size + 1])))
+            break;
+    }
+    const struct str word = {text->data, size};
+    *text = str_from(*text, size);
+    return word;
+}
+
+bool word_is_among(struct str word, const char *list)
+{
+    char needle[20] = " ";
+    if (word.size == 0 || word.size > sizeof needle - 3)
+        return false;
+    for (size_t i = 0; i < word.size; i++)
+        needle[i + 1] = (char)(is_letter(word.data[i]) ? word.data[i] | 0x20 : word.data[i]);
+    needle[word.size + 1] = ' ';
+    return strstr(list, needle);
+}
+
+int keyword_meaning(struct str word, const struct keyword *keywords, size_t count)
+{
+    if (word.size < 2 || word.size >= sizeof keywords->text || !is_letter(word.data[0]))
+        return 0;
+    const char first = (char)(word.data[0] | 0x20);
+    for (const struct keyword *keyword = keywords; keyword < keywords + count; keyword++)
+        if (keyword->text[0] == first && !keyword->text[word.size] &&
+            keyword->text[word.size - 1] &&
+            strncasecmp_l(keyword->text, word.data, word.size, c_locale()) == 0)
+            return keyword->meaning;
+    return 0;
+}
+
+bool has_digit(struct str word)
+{
+    for (size_t i = 0; i < word.size; i++)
+        if (is_digit(word.data[i]))
+            return true;
+    return false;
+}
+
+enum level level_of(struct str word)
+{
+    static const struct keyword levels[] = {
+        {"info", LEVEL_BENIGN},    {"debug", LEVEL_BENIGN},   {"warning", LEVEL_BENIGN},
+        {"warn", LEVEL_BENIGN},    {"trace", LEVEL_BENIGN},   {"notice", LEVEL_BENIGN},
+        {"verbose", LEVEL_BENIGN}, {"success", LEVEL_BENIGN}, {"error", LEVEL_ERROR},
+        {"err", LEVEL_ERROR},      {"fatal", LEVEL_ERROR},    {"critical", LEVEL_ERROR},
+        {"crit", LEVEL_ERROR},     {"severe", LEVEL_ERROR},   {"panic", LEVEL_ERROR}};
+    return (enum level)keyword_meaning(word, levels, COUNT_OF(levels));
+}
+
+/* Consumes one of a terminal's control sequences, such as a colour. */
+static bool take_escape(struct str *text)
+{
+    if (text->size < 3 || text->data[0] != ESCAPE || text->data[1] != '[')
+        return false;
+    size_t size = 2;
+    while (size < text->size && text->data[size] >= 0x20 && text->data[size] < 0x40)
+        size++;
+    *text = str_from(*text, MIN(size + 1, text->size));
+    return true;
+}
+
+/* NULs are what a crash, or a file truncated under its writer, leaves in front of a line. */
+static void skip_invisible(struct str *text)
+{
+    while (text->size) {
+        if (text->data[0] == '\0' || text->data[0] == '\r')
+            *text = str_from(*text, 1);
+        else if (!take_escape(text) &&
+                 !(text->data[0] == '\xef' && str_take(text, BYTE_ORDER_MARK)))
+            return;
+    }
+}
+
+/* Open MPI's "Tue Mar  4 09:15:02 2025[1,3]<stdout>:", in all its forms. */
+static void take_forwarding(struct str *text, struct log_line *line)
+{
+    const char *tag = memchr(text->data, '<', MIN(text->size, LONGEST_PREFIX));
+    if (!tag)
+        return;
+    struct str rest = str_from(*text, (size_t)(tag - text->data));
+    if (!str_take(&rest, "<stdout>:") && !str_take(&rest, "<stderr>:") &&
+        !str_take(&rest, "<stddiag>:"))
+        return;
+    struct str front = {text->data, (size_t)(tag - text->data)};
+    struct stamp stamp;
+    const bool bracketed = str_take(&front, "[");
+    const bool stamped = front.size && is_letter(front.data[0]) && stamp_take(&front, &stamp);
+    /* A line that was flushed in halves has a tag in its middle. */
+    if (front.size && (!str_ends(front, "]") || !(bracketed || stamped)))
+        return;
+    if (stamped)
+        line->forwarded = stamp;
+    str_take(&rest, " ");
+    *text = rest;
+}
+
+/* "[rank3]:", "[default3]:", MPICH's "[3] " and srun's " 3: ". */
+static bool take_rank_label(struct str *text, struct log_line *line)
+{
+    struct str rest = *text;
+    uint64_t number;
+    if (!str_take(&rest, "[")) {
+        while (rest.size && rest.data[0] == ' ')
+            rest = str_from(rest, 1);
+        if (!rest.size || !is_digit(rest.data[0]) || !str_take_u64(&rest, &number) ||
+            !str_take(&rest, ": "))
+            return false;
+        *text = rest;
+        return true;
+    }
+    struct str role = {rest.data, 0};
+    while (role.size < MIN(rest.size, LONGEST_PREFIX) && is_letter(rest.data[role.size]))
+        role.size++;
+    rest = str_from(rest, role.size);
+    if (!str_take_u64(&rest, &number) || !str_take(&rest, role.size ? "]:" : "]"))
+        return false;
+    if (str_is(role, "rank") && number < NO_RANK)
+        line->rank = (uint32_t)number;
+    str_take(&rest, " ");
+    *text = rest;
+    return true;
+}
+
+static bool is_level(struct str word)
+{
+    return word.size == 1 ? strchr("DIWEF", word.data[0]) != NULL : level_of(word) != LEVEL_NONE;
+}
+
+/* Whether a word names something, as the fields of a prefix do, rather than begins a sentence. */
+static bool is_field(struct str word, struct str rest)
+{
+    if (has_digit(word))
+        return !is_digit(word.data[0]) ||
+               !str_starts(rest, "  "); /* unless it is the index of a table's row */
+    if (is_level(word) ||
+        word_is_among(word, " rank node host pid tid thread task worker proc pe level time ts "
+                            "timestamp asctime levelname "))
+        return true;
+    if (rest.size > 1 && rest.data[0] == ':' && !is_blank(rest.data[1]))
+        return true; /* the logger in WARNING:root: */
+    while (take_escape(&rest) || str_take(&rest, " "))
+        continue;
+    return str_starts(rest, "- ") || str_starts(rest, "|") || is_level(take_name_word(&rest));
+}
+
+static bool starts_with_stamp(struct str text, unsigned kinds, struct log_line *line)
+{
+    if (stamp_take(&text, &line->own) && (kinds >> line->own.kind & 1)) {
+        line->message = text;
+        return true;
+    }
+    line->own.kind = STAMP_NONE;
+    return false;
+}
+
+static void find_own_stamp(struct str text, unsigned kinds, struct log_line *line)
+{
+    if (text.size && is_blank(text.data[0]))
+        return; /* part of a traceback, a table or the like */
+    const char *const start = text.data;
+    bool bracketed = false, prose = false; /* prose is allowed in brackets, but hides their rest */
+    while (text.size && text.data - start < LONGEST_PREFIX) {
+        const char c = text.data[0];
+        if (take_escape(&text))
+            continue;
+        if (!is_word_byte(c)) {
+            if (c == '[' || c == '(' || c == '<')
+                bracketed = true;
+            else if (c == ']' || c == ')' || c == '>')
+                bracketed = prose = false;
+            text = str_from(text, 1);
+            continue;
+        }
+        if (!prose && starts_with_stamp(text, kinds, line))
+            return;
+        const struct str word = take_name_word(&text);
+        if (is_field(word, text))
+            continue;
+        if (!bracketed)
+            return;
+        prose = true;
+    }
+}
+
+static struct str trim_line_end(struct str text)
+{
+    while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
+        text.size--;
+    return text;
+}
+
+void line_parse(struct str text, unsigned kinds, struct log_line *line)
+{
+    line->forwarded.kind = line->own.kind = STAMP_NONE;
+    line->rank = NO_RANK;
+    line->said = text;
+    if (text.size && is_digit(text.data[0]) && starts_with_stamp(text, kinds, line))
+        return; /* by far the commonest case */
+
+    skip_invisible(&text);
+    take_forwarding(&text, line);
+    do
+        skip_invisible(&text);
+    while (take_rank_label(&text, line));
+    line->said = line->message = text;
+    find_own_stamp(text, kinds, line);
+    if (line->own.kind)
+        return;
+    /* A logger's line may have been drawn over a progress bar. */
+    text = trim_line_end(text);
+    const char *redraw = memrchr(text.data, '\r', text.size);
+    if (redraw)
+        find_own_stamp(str_from(text, (size_t)(redraw + 1 - text.data)), kinds, line);
+}
+
+int64_t line_time(const struct log_line *line, const struct calendar *calendar, int64_t before)
+{
+    if (!line->forwarded.kind)
+        return line->own.kind ? stamp_time(&line->own, calendar, before) : NO_TIME;
+    /* The launcher has one clock for all ranks, but only whole seconds. */
+    const int64_t coarse = stamp_time(&line->forwarded, calendar, before);
+    const int64_t fine = line->own.kind ? stamp_time(&line->own, calendar, coarse) : coarse;
+    return fine > coarse - 2 * SECOND && fine < coarse + SECOND ? fine : coarse;
+}
+
+/* Open MPI tags each half of a line that was flushed in halves. All its tags are equally long. */
+static struct str join_halves(struct str text, struct buf *scratch)
+{
+    struct log_line line;
+    struct str rest = text;
+    take_forwarding(&rest, &line);
+    if (rest.data == text.data)
+        return text;
+    const size_t size = (size_t)(str_find(text, ">:") + 2 - text.data);
+    const struct str stream = str_from((struct str){text.data, size}, size - STR("<stdout>:").size);
+    scratch->size = 0;
+    buf_add(scratch, text.data, size);
+    rest = str_from(text, size);
+    for (const char *tag; (tag = memmem(rest.data, rest.size, stream.data, stream.size));) {
+        const size_t end = (size_t)(tag - rest.data) + stream.size;
+        buf_add(scratch, rest.data, end < size ? end : end - size);
+        rest = str_from(rest, end);
+    }
+    buf_str_add(scratch, rest);
+    return buf_str(scratch);
+}
+
+/* `text` may lie in `scratch`. */
+static struct str without_escapes(struct str text, struct buf *scratch)
+{
+    if (!memchr(text.data, ESCAPE, text.size))
+        return text;
+    scratch->size = 0;
+    char *out = buf_room(scratch, text.size);
+    while (out && text.size)
+        if (!take_escape(&text)) {
+            out[scratch->size++] = text.data[0];
+            text = str_from(text, 1);
+        }
+    return buf_str(scratch);
+}
+
+struct str line_visible(struct str text, struct buf *scratch)
+{
+    skip_invisible(&text);
+    text = str_trim_end(trim_line_end(without_escapes(join_halves(text, scratch), scratch)));
+    const char *redraw = memrchr(text.data, '\r', text.size);
+    return redraw ? str_from(text, (size_t)(redraw + 1 - text.data)) : text;
+}
+
+void line_print(struct buf *out, struct str label, struct str text)
+{
+    buf_char(out, '[');
+    buf_str_add(out, label);
+    buf_text(out, "] ");
+    /* This is no table: tabs and backslashes can stay as they are. */
+    size_t start = 0;
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\t' || text.data[i] == '\\') {
+            escape_plain(out, (struct str){text.data + start, i - start});
+            buf_char(out, text.data[i]);
+            start = i + 1;
+        }
+    escape_plain(out, str_from(text, start));
+    buf_char(out, '\n');
+}

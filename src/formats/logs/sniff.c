@@ -1,0 +1,146 @@
+#include "formats/logs/sniff.h"
+
+#include "formats/logs/find.h"
+#include "formats/logs/scan.h"
+#include "formats/logs/source.h"
+
+enum {
+    PEEK = 1024,
+    MOST_PEEKS = 8,
+    ENOUGH_VOTES = 2
+};
+
+bool is_named_as_no_log(struct str name)
+{
+    static const char others[] =
+        /* Source and documents: */
+        " c h cc cpp cxx hpp hh cu cuh hip cl f for f77 f90 f95 f03 f08 py pyc ipynb jl r m rs go "
+        "java js ts cs lua pl rb sh bash csh bat ps1 sbatch slurm pbs job s asm ll mk cmake sql "
+        "tex "
+        "md rst html htm css patch diff "
+        /* Settings and data: */
+        "csv tsv json jsonl ndjson xml yaml yml toml ini cfg conf in inp nml dat xyz pdb gro vtk "
+        "vtu "
+        "pvtu vti msh obj ply stl fasta fastq folded sha256 md5 pid lock "
+        /* Binary: */
+        "o a so mod exe bin npy npz pt pth ckpt pkl safetensors h5 hdf5 nc parquet db sqlite png "
+        "jpg "
+        "jpeg gif svg pdf ps eps zip tar tgz zst xz bz2 lz4 "
+        /* Other tools': */
+        "edf trc def evt otf2 mcl cilklog hpcrun hpctrace hpcstruct metric-db prof ";
+    /* "data.csv.3" is as little a log as "data.3.csv". */
+    uint64_t number;
+    struct str stem = name;
+    if (take_last_number(&stem, &number) && stem.size && strchr("._-", stem.data[stem.size - 1]))
+        name.size = stem.size - 1;
+    return word_is_among(extension_of(name), others);
+}
+
+/* A log may have NULs and other control bytes, but few; a hole of NULs counts as one. */
+static bool is_binary(struct str head)
+{
+    size_t odd = 0, ordinary = 0;
+    for (size_t i = 0; i < head.size; i++) {
+        const unsigned char c = (unsigned char)head.data[i];
+        if (c >= ' ' || (c >= '\a' && c <= '\r') || c == 0x1b)
+            ordinary++;
+        else if (c || !i || head.data[i - 1])
+            odd++;
+    }
+    return !ordinary || odd > 1 + ordinary / 24 || str_starts(head, "\177ELF");
+}
+
+static bool has_stamp(struct str head)
+{
+    while (head.size) {
+        struct log_line line;
+        line_parse(take_line(&head), 1U << STAMP_DATED | 1U << STAMP_YEARLESS, &line);
+        if (line.own.kind || line.forwarded.kind)
+            return true;
+    }
+    return false;
+}
+
+static bool is_json(struct str head)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < head.size; i++) {
+        const char c = head.data[i];
+        if (c == '{' || c == '[')
+            depth++;
+        else if (!is_blank(c) && c != '\n' && c != '\r')
+            return depth && (c == '"' || c == '}' || depth > 1);
+    }
+    return false;
+}
+
+/* Whether all whole lines have the same number of separators, and not as prose has them. */
+static bool is_table(struct str head, char separator)
+{
+    size_t rows = 0, columns = 0;
+    for (struct str line; str_ends(line = take_line(&head), "\n"); rows++) {
+        size_t count = 0;
+        for (size_t i = 0; i < line.size; i++)
+            count += line.data[i] == separator && line.data[i + 1] != ' ';
+        /* The comma in Python's 09:15:02,123 makes no table. */
+        if (!count || (rows && count != columns) || (!rows && count == 1 && has_stamp(line)))
+            return false;
+        columns = count;
+    }
+    return rows >= 2;
+}
+
+static bool is_source(struct str head)
+{
+    return str_starts(head, "#!") || str_starts(head, "#include") || str_starts(head, "<?xml") ||
+           str_starts(head, "<!") || str_starts(head, "/*") || str_find(head, "\n#include ");
+}
+
+static bool is_log(struct str name, struct str head)
+{
+    str_take(&head, "\xef\xbb\xbf");
+    if (is_binary(head))
+        return has_stamp(head);
+    if (str_is(extension_of(name), "log"))
+        return true;
+    return !is_json(head) && !is_source(head) && !is_table(head, ',') && !is_table(head, ';');
+}
+
+static int peek_text(const struct finder *finder, const char *name, struct buf *head,
+                     struct error *err)
+{
+    char path[PATH_MAX];
+    head->size = 0;
+    if (finder_peek(finder, name, PEEK, head, err) < 0)
+        return error_code(err);
+    if (!needs_decoding(buf_str(head)) || !path_join(path, finder->directory, name))
+        return 0;
+    head->size = 0;
+    struct input input = {.path = path};
+    int result = input_stat(&finder->env->files, &input, err);
+    if (result == 0)
+        result = source_head(&finder->env->files, &input, PEEK, head, err);
+    input_release(&input);
+    return result == -ESTALE ? 0 : result;
+}
+
+int are_logs(const struct finder *finder, const char *const *names, size_t count, struct error *err)
+{
+    struct buf head = {0};
+    size_t votes[2] = {0};
+    const size_t peeks = MIN(count, MOST_PEEKS);
+    int result = 0;
+    for (size_t i = 0; i < peeks && result == 0 && MAX(votes[0], votes[1]) < ENOUGH_VOTES; i++) {
+        const char *name = names[i * count / peeks];
+        result = peek_text(finder, name, &head, err);
+        if (head.size)
+            votes[is_log(without_gz(name), buf_str(&head))]++;
+    }
+    buf_release(&head);
+    if (result < 0)
+        return result;
+    if (votes[false] || votes[true])
+        return votes[true] >= votes[false];
+    /* A job that has written nothing yet. */
+    return strstr(names[0], "log") || strstr(names[0], "out") || strstr(names[0], "err");
+}

@@ -1,0 +1,330 @@
+#include "formats/logs/stamp.h"
+
+#include "base/array.h"
+
+#include <endian.h>
+#include <stdio.h>
+
+enum {
+    FIRST_YEAR = 1970,
+    LAST_YEAR = 2200 /* leaves room below the end of 64-bit nanoseconds */
+};
+
+#define HOUR (3600 * SECOND)
+#define MEAN_YEAR (31556952 * SECOND)
+#define LAST_TIME ((LAST_YEAR - FIRST_YEAR) * MEAN_YEAR)
+
+static inline char at(struct str s, size_t index)
+{
+    return (char)(index < s.size ? s.data[index] : 0);
+}
+
+/* The number that `count` digits at `index` spell, or -1. */
+static inline int digits(struct str s, size_t index, size_t count)
+{
+    if (index + count > s.size)
+        return -1;
+    int value = 0;
+    for (size_t i = index; i < index + count; i++) {
+        if (!is_digit(s.data[i]))
+            return -1;
+        value = value * 10 + (s.data[i] - '0');
+    }
+    return value;
+}
+
+static inline bool is_upper(char c)
+{
+    return c >= 'A' && c <= 'Z';
+}
+
+/* Takes up to eight digits at once, as if zeros filled them up to eight. */
+static inline uint64_t take_eight_digits(struct str *s, size_t *count)
+{
+    const uint64_t each = UINT64_C(0x0101010101010101);
+    uint64_t bytes = 0;
+    if (s->size >= sizeof bytes)
+        memcpy(&bytes, s->data, sizeof bytes);
+    else
+        memcpy(&bytes, s->data, s->size);
+    bytes = le64toh(bytes) ^ '0' * each;
+    const uint64_t others = ((bytes + (0x80 - 10) * each) | bytes) & 0x80 * each;
+    *count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+    *s = str_from(*s, *count);
+    if (others)
+        bytes &= (UINT64_C(1) << 8 * *count) - 1;
+    /* Neighbours are joined into numbers of two digits, then four, then eight. */
+    bytes = (bytes * 10 + (bytes >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    bytes = (bytes * 100 + (bytes >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (bytes * 10000 + (bytes >> 32)) & UINT32_MAX;
+}
+
+static inline __attribute__((always_inline)) int64_t take_fraction(struct str *s)
+{
+    if ((at(*s, 0) != '.' && at(*s, 0) != ',') || !is_digit(at(*s, 1)))
+        return 0;
+    *s = str_from(*s, 1);
+    size_t count;
+    int64_t ns = (int64_t)take_eight_digits(s, &count) * 10;
+    for (; count >= 8 && is_digit(at(*s, 0)); *s = str_from(*s, 1))
+        ns += count++ == 8 ? s->data[0] - '0' : 0;
+    return ns;
+}
+
+/* Only offsets that some country has: "09:15:02-1234" ends in a pid. */
+static void take_offset(struct str *s, size_t blanks, struct stamp *stamp)
+{
+    const int hours = digits(*s, blanks + 1, 2);
+    size_t end = blanks + 3;
+    const size_t colon = at(*s, end) == ':';
+    int minutes = digits(*s, end + colon, 2);
+    if (minutes >= 0)
+        end += colon + 2;
+    else if (!blanks && (at(*s, end) == ' ' || at(*s, end) == ']' || end == s->size))
+        minutes = 0;
+    if (hours < 0 || hours > 14 || (minutes != 0 && minutes != 30 && minutes != 45) ||
+        is_digit(at(*s, end)))
+        return;
+    stamp->ns -= (hours * 60 + minutes) * 60 * SECOND * (s->data[blanks] == '-' ? -1 : 1);
+    stamp->zoned = true;
+    *s = str_from(*s, end);
+}
+
+static inline __attribute__((always_inline)) void take_zone(struct str *s, struct stamp *stamp)
+{
+    const size_t blanks = at(*s, 0) == ' ';
+    const char first = at(*s, blanks);
+    if (first == '+' || first == '-') {
+        take_offset(s, blanks, stamp);
+    } else if (first == 'Z' && !blanks) {
+        stamp->zoned = true;
+        *s = str_from(*s, 1);
+    } else if ((first == 'U' || first == 'G') && !is_upper(at(*s, 4))) {
+        stamp->zoned = str_take(s, " UTC") || str_take(s, " GMT");
+        if (stamp->zoned && (at(*s, 0) == '+' || at(*s, 0) == '-'))
+            take_offset(s, 0, stamp);
+    }
+}
+
+/* Takes HH:MM:SS and what may follow it, from `index` on. */
+static inline bool take_clock(struct str *s, size_t index, struct stamp *stamp)
+{
+    if (index + 8 > s->size || s->data[index + 2] != ':' || s->data[index + 5] != ':')
+        return false;
+    const int hour = digits(*s, index, 2), minute = digits(*s, index + 3, 2);
+    const int second = digits(*s, index + 6, 2);
+    if ((hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 60 ||
+        is_digit(at(*s, index + 8)))
+        return false;
+    *s = str_from(*s, index + 8);
+    stamp->ns = ((hour * 60 + minute) * 60 + second) * SECOND + take_fraction(s);
+    take_zone(s, stamp);
+    return true;
+}
+
+static inline bool set_date(struct stamp *stamp, enum stamp_kind kind, int year, int month, int day)
+{
+    stamp->kind = kind;
+    stamp->year = year;
+    stamp->month = month;
+    stamp->day = day;
+    return month >= 1 && month <= 12 && day >= 1 && day <= 31 &&
+           (kind != STAMP_DATED || (year >= FIRST_YEAR && year < LAST_YEAR));
+}
+
+static inline bool is_date_separator(char c)
+{
+    return c == '-' || c == '/' || c == '.';
+}
+
+/* 2025-03-04T09:15:02 */
+static inline bool take_iso(struct str *s, struct stamp *stamp)
+{
+    const char joint = at(*s, 10);
+    return at(*s, 7) == s->data[4] &&
+           (joint == 'T' || joint == ' ' || joint == '_' || joint == '-' || joint == ':' ||
+            joint == '\t') &&
+           set_date(stamp, STAMP_DATED, digits(*s, 0, 4), digits(*s, 5, 2), digits(*s, 8, 2)) &&
+           take_clock(s, 11, stamp);
+}
+
+/* 03-04 09:15:02, 03/04/2025 09:15:02 and 04.03.2025 09:15:02 */
+static bool take_short_date(struct str *s, struct stamp *stamp)
+{
+    const int first = digits(*s, 0, 2), second = digits(*s, 3, 2);
+    if (at(*s, 5) == ' ')
+        return set_date(stamp, STAMP_YEARLESS, 0, first, second) && take_clock(s, 6, stamp);
+    const bool day_first = s->data[2] == '.' || first > 12;
+    return at(*s, 5) == s->data[2] && at(*s, 10) == ' ' &&
+           set_date(stamp, STAMP_DATED, digits(*s, 6, 4), day_first ? second : first,
+                    day_first ? first : second) &&
+           take_clock(s, 11, stamp);
+}
+
+/* 20250304 09:15:02 */
+static bool take_packed(struct str *s, struct stamp *stamp)
+{
+    return at(*s, 8) == ' ' &&
+           set_date(stamp, STAMP_DATED, digits(*s, 0, 4), digits(*s, 4, 2), digits(*s, 6, 2)) &&
+           take_clock(s, 9, stamp);
+}
+
+/* 1741079702.123: without a fraction it is just a number. */
+static bool take_epoch(struct str *s, struct stamp *stamp)
+{
+    uint64_t seconds;
+    if (at(*s, 10) != '.' || (s->data[0] != '1' && s->data[0] != '2') || !is_digit(at(*s, 11)) ||
+        !str_to_u64((struct str){s->data, 10}, &seconds))
+        return false;
+    *s = str_from(*s, 10);
+    stamp->ns = (int64_t)seconds * SECOND + take_fraction(s);
+    stamp->zoned = true;
+    return set_date(stamp, STAMP_EPOCH, FIRST_YEAR, 1, 1);
+}
+
+/* I0304 09:15:02, I20250304 09:15:02, and I304 09:15:02 from PyTorch's C++ side */
+static bool take_glog(struct str *s, struct stamp *stamp)
+{
+    stamp->level = s->data[0];
+    *s = str_from(*s, 1);
+    if (!strchr("VDIWEFC", stamp->level))
+        return false;
+    const size_t width = at(*s, 3) == ' ' ? 1 : 2; /* of the month */
+    if (at(*s, width + 2) != ' ')
+        return take_packed(s, stamp);
+    return set_date(stamp, STAMP_YEARLESS, 0, digits(*s, 0, width), digits(*s, width, 2)) &&
+           take_clock(s, width + 3, stamp);
+}
+
+/* Takes one of these three-letter names and a blank. Counts from 1; 0 if there is none. */
+static int take_name(struct str *s, const char *names)
+{
+    for (size_t i = 0; at(*s, 3) == ' ' && names[i]; i += 3)
+        if (memcmp(s->data, names + i, 3) == 0) {
+            *s = str_from(*s, 4);
+            return (int)i / 3 + 1;
+        }
+    return 0;
+}
+
+/* Tue Mar  4 09:15:02 CET 2025, or syslog's Mar  4 09:15:02 */
+static bool take_ctime(struct str *s, struct stamp *stamp)
+{
+    const bool has_weekday = take_name(s, "MonTueWedThuFriSatSun");
+    const int month = take_name(s, "JanFebMarAprMayJunJulAugSepOctNovDec");
+    if (!month)
+        return false;
+    str_take(s, " ");
+    const size_t width = is_digit(at(*s, 1)) ? 2 : 1;
+    if (at(*s, width) != ' ' || !set_date(stamp, STAMP_YEARLESS, 0, month, digits(*s, 0, width)) ||
+        !take_clock(s, width + 1, stamp))
+        return false;
+    if (!has_weekday || at(*s, 0) != ' ')
+        return true;
+    size_t start = 1;
+    while (start < 6 && is_upper(at(*s, start)))
+        start++;
+    start += start > 1 && at(*s, start) == ' ';
+    const int year = digits(*s, start, 4);
+    if (year < FIRST_YEAR || year >= LAST_YEAR || is_digit(at(*s, start + 4)))
+        return true;
+    *s = str_from(*s, start + 4);
+    return set_date(stamp, STAMP_DATED, year, month, stamp->day);
+}
+
+static inline bool take_any(struct str *s, struct stamp *stamp)
+{
+    if (is_upper(s->data[0]))
+        return is_digit(s->data[1]) ? take_glog(s, stamp) : take_ctime(s, stamp);
+    if (!is_digit(s->data[0]))
+        return false;
+    if (is_date_separator(s->data[4]))
+        return take_iso(s, stamp);
+    if (is_date_separator(s->data[2]))
+        return take_short_date(s, stamp);
+    if (s->data[2] == ':')
+        return set_date(stamp, STAMP_CLOCK, 0, 1, 1) && take_clock(s, 0, stamp);
+    return s->size > 8 && s->data[8] == ' ' ? take_packed(s, stamp) : take_epoch(s, stamp);
+}
+
+bool stamp_take(struct str *text, struct stamp *stamp)
+{
+    struct str rest = *text;
+    *stamp = (struct stamp){STAMP_NONE};
+    if (rest.size >= STR("09:15:02").size && take_any(&rest, stamp)) {
+        *text = rest;
+        return true;
+    }
+    *stamp = (struct stamp){STAMP_NONE};
+    return false;
+}
+
+/* Years are counted from March, which puts the leap day last. timegm costs 20 times as much. */
+static inline int64_t midnight(int year, int month, int day)
+{
+    const unsigned years = (unsigned)(year - (month <= 2));
+    const unsigned months = (unsigned)(month > 2 ? month - 3 : month + 9);
+    const unsigned days =
+        years * 365 + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5;
+    const int64_t days_to_1970 = 719468;
+    return (days - days_to_1970 + day - 1) * DAY;
+}
+
+int64_t stamp_time(const struct stamp *stamp, const struct calendar *calendar, int64_t before)
+{
+    const int64_t into_day = stamp->ns - (stamp->zoned ? 0 : calendar->zone);
+    if (stamp->kind == STAMP_DATED || stamp->kind == STAMP_EPOCH)
+        return midnight(stamp->year, stamp->month, stamp->day) + into_day;
+
+    const int64_t near = MIN(MAX(before == NO_TIME ? calendar->anchor : before, 0), LAST_TIME);
+    if (stamp->kind == STAMP_CLOCK) {
+        /* A long silence is likelier than a long step back. */
+        const int64_t least = near - 6 * HOUR;
+        return least + ((into_day - least) % DAY + DAY) % DAY;
+    }
+    const int year = FIRST_YEAR + (int)(near / MEAN_YEAR);
+    const int64_t time = midnight(year, stamp->month, stamp->day) + into_day;
+    const int years_off = (time - near > HALF_YEAR) - (near - time > HALF_YEAR);
+    return years_off ? midnight(year - years_off, stamp->month, stamp->day) + into_day : time;
+}
+
+static __attribute__((noinline)) bool set_minute(struct minute *minute, struct str text)
+{
+    struct str rest = text;
+    struct stamp stamp;
+    if (!is_date_separator(text.data[4]) || !take_iso(&rest, &stamp))
+        return false;
+    memcpy(minute->text, text.data, sizeof minute->text);
+    minute->time = midnight(stamp.year, stamp.month, stamp.day) +
+                   (digits(text, 11, 2) * 60 + digits(text, 14, 2)) * 60 * SECOND;
+    return true;
+}
+
+int64_t iso_time(struct str text, const struct calendar *calendar, struct minute *minute)
+{
+    const size_t size = sizeof minute->text;
+    if (text.size < size + 3 || !is_digit(text.data[0]) ||
+        (memcmp(text.data, minute->text, size) != 0 && !set_minute(minute, text)))
+        return NO_TIME;
+    const int second = digits(text, size, 2);
+    struct str rest = str_from(text, size + 2);
+    if (second < 0 || second > 60 || is_digit(rest.data[0]))
+        return NO_TIME;
+    struct stamp stamp = {.ns = second * SECOND + take_fraction(&rest)};
+    take_zone(&rest, &stamp);
+    return minute->time + stamp.ns - (stamp.zoned ? 0 : calendar->zone);
+}
+
+struct time_text time_text(int64_t time)
+{
+    const struct timespec parts = ns_timespec(time);
+    struct tm fields;
+    struct time_text out;
+    size_t size = strftime(out.text, sizeof out.text, "%FT%T", gmtime_r(&parts.tv_sec, &fields));
+    size += (size_t)snprintf(out.text + size, sizeof out.text - size, ".%09ld", parts.tv_nsec);
+    for (int i = 0; i < 3 && memcmp(out.text + size - 3, "000", 3) == 0; i++)
+        size -= 3;
+    size -= out.text[size - 1] == '.';
+    memcpy(out.text + size, "Z", 2);
+    return out;
+}

@@ -1,0 +1,62 @@
+/* The ways in which logs write a time. */
+#ifndef RANKFS_FORMATS_LOGS_STAMP_H
+#define RANKFS_FORMATS_LOGS_STAMP_H
+
+#include "base/clock.h"
+#include "base/str.h"
+
+#define NO_TIME INT64_MIN
+#define DAY (86400 * SECOND)
+#define HALF_YEAR (183 * DAY)
+
+enum stamp_kind {
+    STAMP_NONE,
+    STAMP_DATED,    /* 2025-03-04 09:15:02 */
+    STAMP_YEARLESS, /* 03-04 09:15:02 */
+    STAMP_CLOCK,    /* 09:15:02 */
+    STAMP_EPOCH,    /* 1741079702.123 */
+    STAMP_KINDS
+};
+
+struct stamp {
+    enum stamp_kind kind;
+    int year, month, day;
+    int64_t ns; /* into that day; in UTC if `zoned` */
+    bool zoned;
+    char level; /* the letter in front of a glog stamp, or 0 */
+};
+
+/* What a stamp leaves unsaid. The same for all files of a run. */
+struct calendar {
+    int64_t zone;   /* nanoseconds east of UTC */
+    int64_t anchor; /* some time near the run's start */
+    unsigned kinds; /* a bit for each kind that counts as a stamp */
+};
+
+#define ALL_STAMP_KINDS (~0U << 1)
+
+/* Consumes a stamp from the front of *text. On false, *text is unchanged. */
+bool stamp_take(struct str *text, struct stamp *stamp);
+
+/*
+ * Nanoseconds since 1970, UTC. A missing year or day is the one that comes nearest to `before`, the
+ * latest time so far in the file, or to the anchor if that is NO_TIME.
+ */
+int64_t stamp_time(const struct stamp *stamp, const struct calendar *calendar, int64_t before);
+
+/* The minute that a line began with. The next one mostly begins alike. A zeroed one is none. */
+struct minute {
+    char text[sizeof "2025-03-04T09:15:" - 1];
+    int64_t time; /* as if it were in UTC */
+};
+
+/* A shortcut to the same time for text that starts with an ISO 8601 stamp. Else NO_TIME. */
+int64_t iso_time(struct str text, const struct calendar *calendar, struct minute *minute);
+
+/* Like 2025-03-04T09:15:02.123Z. */
+struct time_text {
+    char text[40];
+};
+struct time_text time_text(int64_t time);
+
+#endif
