@@ -58,10 +58,10 @@ static int copy_incidents(struct output *output, struct error *err)
     struct buf scratch = {0}, blanks = {0};
     unsigned blank_count = 0;
     int64_t key = 0;
-    walk_start(&walk, search->scope->env, search->log, output->worker, 0,
-               output->worker->stream->span_count);
+    log_walk_start(&walk, search->scope->env, search->log, output->worker, 0,
+                   output->worker->stream->span_count);
     int result;
-    while ((result = walk_next(&walk, err)) > 0) {
+    while ((result = log_walk_next(&walk, err)) > 0) {
         const enum verdict verdict = incident_judge(&incident, line_visible(walk.text, &scratch));
         if (verdict == LINE_BLANK) {
             if (blank_count++ < MOST_BLANKS)
@@ -80,7 +80,7 @@ static int copy_incidents(struct output *output, struct error *err)
     }
     if (result == 0 && (scratch.failed || blanks.failed))
         result = FAIL_MEMORY(err);
-    walk_release(&walk);
+    log_walk_release(&walk);
     buf_release(&scratch);
     buf_release(&blanks);
     return result;

@@ -223,10 +223,10 @@ static int take_turn(struct grouping *grouping, struct env *env, const struct tu
     const struct log_worker *worker = &grouping->log->workers.items[turn->spot.worker];
     struct progress *progress = &grouping->progress[turn->spot.worker];
     struct log_walk *walk = &grouping->walk;
-    walk_start(walk, env, grouping->log, worker, turn->span, turn->span + 1);
+    log_walk_start(walk, env, grouping->log, worker, turn->span, turn->span + 1);
     grouping->first_unshared = grouping->groups.count;
     int found;
-    for (struct spot spot = turn->spot; (found = walk_next(walk, err)) > 0; spot.line++) {
+    for (struct spot spot = turn->spot; (found = log_walk_next(walk, err)) > 0; spot.line++) {
         if (walk->key < grouping->from || walk->key >= grouping->to)
             continue;
         const struct str text = line_visible(walk->text, &grouping->visible);
@@ -278,7 +278,7 @@ static void release_grouping(struct grouping *grouping)
     map_release(&grouping->by_repeat);
     free(grouping->progress);
     free(grouping->turns.items);
-    walk_release(&grouping->walk);
+    log_walk_release(&grouping->walk);
     ranges_release(&grouping->ranks);
     buf_release(&grouping->visible);
     buf_release(&grouping->masked);

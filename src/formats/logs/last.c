@@ -52,11 +52,11 @@ static int read_ending(const struct inquest *inquest, struct ending *ending, siz
 {
     const size_t most = is_timed(ending->worker) ? MOST_LINES : 1;
     struct log_walk walk = {0};
-    walk_start(&walk, inquest->scope->env, inquest->log, ending->worker, first, end);
+    log_walk_start(&walk, inquest->scope->env, inquest->log, ending->worker, first, end);
     size_t count = ending->words.size = 0;
     bool whole = false;
     int found;
-    while ((found = walk_next(&walk, err)) > 0 && walk.key < inquest->to) {
+    while ((found = log_walk_next(&walk, err)) > 0 && walk.key < inquest->to) {
         const struct str text = line_visible(walk.text, scratch);
         struct log_line line;
         line_parse(text, inquest->log->calendar.kinds, &line);
@@ -69,7 +69,7 @@ static int read_ending(const struct inquest *inquest, struct ending *ending, siz
         keep_line(&ending->words, &count, most, text);
         ending->time = is_timed(ending->worker) ? walk.key : NO_TIME;
     }
-    walk_release(&walk);
+    log_walk_release(&walk);
     return found < 0 ? found : whole || count == most;
 }
 

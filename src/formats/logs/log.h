@@ -43,7 +43,7 @@ static inline bool is_timed(const struct log_worker *worker)
     return worker->stream->scan.key != NO_TIME;
 }
 
-/* Goes through one worker's lines. Zero it, then call walk_start as often as needed. */
+/* Goes through one worker's lines. Zero it, then call log_walk_start as often as needed. */
 struct log_walk {
     struct str text; /* the current line, with its line end; valid until the next call */
     int64_t key;
@@ -57,10 +57,10 @@ struct log_walk {
 };
 
 /* Through the spans from `first` up to `end`. */
-void walk_start(struct log_walk *walk, struct env *env, const struct log *log,
-                const struct log_worker *worker, size_t first, size_t end);
-int walk_next(struct log_walk *walk, struct error *err); /* 1 with a line, or 0 at the end */
-void walk_release(struct log_walk *walk);
+void log_walk_start(struct log_walk *walk, struct env *env, const struct log *log,
+                    const struct log_worker *worker, size_t first, size_t end);
+int log_walk_next(struct log_walk *walk, struct error *err); /* 1 with a line, or 0 at the end */
+void log_walk_release(struct log_walk *walk);
 
 /* workers.tsv */
 int log_workers_table(const struct scope *scope, struct buf *out, struct error *err);

@@ -1,7 +1,7 @@
 #include "formats/logs/log.h"
 
-void walk_start(struct log_walk *walk, struct env *env, const struct log *log,
-                const struct log_worker *worker, size_t first, size_t end)
+void log_walk_start(struct log_walk *walk, struct env *env, const struct log *log,
+                    const struct log_worker *worker, size_t first, size_t end)
 {
     walk->log = log;
     walk->reader.env = env;
@@ -10,7 +10,7 @@ void walk_start(struct log_walk *walk, struct env *env, const struct log *log,
     walk->rest = STR("");
 }
 
-int walk_next(struct log_walk *walk, struct error *err)
+int log_walk_next(struct log_walk *walk, struct error *err)
 {
     const struct span *spans = walk->reader.stream->spans;
     while (!walk->rest.size) {
@@ -29,7 +29,7 @@ int walk_next(struct log_walk *walk, struct error *err)
     return 1;
 }
 
-void walk_release(struct log_walk *walk)
+void log_walk_release(struct log_walk *walk)
 {
     span_reader_release(&walk->reader);
 }
