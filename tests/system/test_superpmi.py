@@ -240,6 +240,17 @@ class Small(Case):
         self.assertEqual(self.read("fail.mcl", "merged/superpmi/1"), mcl(*sorted(sum(lists, []))))
         self.assertIn(b"Exit code: unknown", self.read("summary.txt", "merged/superpmi/1"))
 
+    def test_a_list_reads_the_same_at_any_offset(self):
+        contexts = sorted([*range(20000), *(10 ** n + d for n in range(5, 10) for d in (-1, 0))])
+        self.path("1-0.mcl").write_bytes(mcl(*reversed(contexts)))
+        right, generator = mcl(*contexts), random.Random(5)
+        with self.mount(self.results, "-o", "direct_io") as mount:
+            with open(mount / "merged/superpmi/1/fail.mcl", "rb") as merged:
+                self.assertEqual(merged.read(), right)
+                for offset in [*range(40), *range(len(right) - 120, len(right) + 2),
+                               *generator.sample(range(len(right)), 50)]:
+                    self.assertEqual(os.pread(merged.fileno(), 9, offset), right[offset:offset + 9])
+
     def test_exit_codes(self):
         for counters, code in (("0 Excluded 0 Missing 0", 0), ("2 Excluded 0 Missing 1 Diffs 1", 1),
                                ("1 Excluded 0 Missing 1 Diffs 1", 2), ("1 Excluded 0 Missing 1", 3)):

@@ -25,19 +25,21 @@ int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err)
 {
     if (contexts->count < 2)
         return 0;
-    uint32_t *spare = array_new(contexts->count, sizeof *spare);
+    uint32_t *const spare = malloc(contexts->count * sizeof *spare);
     if (!spare)
         return FAIL_MEMORY(err);
-    uint64_t bits = 0;
-    for (size_t i = 0; i < contexts->count; i++)
-        bits |= contexts->items[i];
-    for (unsigned shift = 0; bits >> shift; shift += DIGIT_BITS) {
-        uint32_t *sorted = spare;
-        sort_by_digit(contexts->items, sorted, contexts->count, shift);
-        spare = contexts->items;
-        contexts->items = sorted;
+    uint32_t *from = contexts->items, *to = spare;
+    uint64_t varying = 0;
+    for (size_t i = 1; i < contexts->count; i++)
+        varying |= from[i] ^ from[0];
+    for (unsigned shift = 0; varying >> shift; shift += DIGIT_BITS) {
+        uint32_t *const sorted = to;
+        sort_by_digit(from, sorted, contexts->count, shift);
+        to = from;
+        from = sorted;
     }
-    contexts->capacity = contexts->count;
+    if (from == spare)
+        memcpy(contexts->items, spare, contexts->count * sizeof *spare);
     free(spare);
     return 0;
 }
@@ -91,6 +93,24 @@ uint64_t spmi_contexts_size(const struct spmi_contexts *contexts)
     for (uint64_t power = 10; power <= UINT32_MAX; power *= 10)
         size += contexts->count - count_below(contexts, power);
     return size;
+}
+
+size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset)
+{
+    /* The lines come in runs of equal length. */
+    size_t first = 0;
+    for (uint64_t power = 10, width = strlen("0\r\n"); first < contexts->count;
+         power *= 10, width++) {
+        const size_t count = count_below(contexts, power) - first;
+        if (*offset < count * width) {
+            first += *offset / width;
+            *offset %= width;
+            break;
+        }
+        *offset -= count * width;
+        first += count;
+    }
+    return first;
 }
 
 void spmi_contexts_format(const struct spmi_contexts *contexts, struct buf *out)

@@ -13,7 +13,7 @@ struct spmi_contexts {
     size_t count, capacity;
 };
 
-/* In linear time; duplicates are kept. */
+/* In place and in linear time; duplicates are kept. */
 int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err);
 
 /* As `superpmi -c` wants them: sorted, with no duplicates and no 0. */
@@ -23,6 +23,8 @@ int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err);
 size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context);
 void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_contexts *unwanted);
 uint64_t spmi_contexts_size(const struct spmi_contexts *contexts); /* when formatted */
+/* The index of the line that holds `*offset`, which becomes an offset in it; or the count. */
+size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset);
 void spmi_contexts_format(const struct spmi_contexts *contexts, struct buf *out);
 
 #endif

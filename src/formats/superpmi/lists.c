@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    QUOTED_BYTES = 40
+    QUOTED_BYTES = 40,
+    BUCKETS = 512
 };
 
 struct part {
@@ -19,6 +20,7 @@ struct reading {
     struct spmi_roster roster;
     struct part *parts;
     struct spmi_list *list;
+    size_t ends[BUCKETS + 1]; /* of the buckets in the list */
 };
 
 static int read_numbers(struct lines *lines, struct part *part, uint32_t *highest,
@@ -60,22 +62,50 @@ static int read_part(void *arg, size_t index, struct error *err)
     return result;
 }
 
+/* Deals the numbers out by their top bits, into buckets that can each be sorted in the cache. */
+static void deal(struct reading *reading, uint32_t highest)
+{
+    const struct part *const parts = reading->parts, *const end = parts + reading->roster.count;
+    size_t *ends = reading->ends;
+    uint32_t *numbers = reading->list->contexts.items;
+    unsigned shift = 0;
+    while (highest >> shift >= BUCKETS)
+        shift++;
+    for (const struct part *part = parts; part < end; part++)
+        for (size_t i = 0, count = part->contexts.count; i < count; i++)
+            ends[(part->contexts.items[i] >> shift) + 1]++;
+    for (size_t bucket = 1; bucket < BUCKETS; bucket++)
+        ends[bucket] += ends[bucket - 1];
+    for (const struct part *part = parts; part < end; part++)
+        for (size_t i = 0, count = part->contexts.count; i < count; i++)
+            numbers[ends[part->contexts.items[i] >> shift]++] = part->contexts.items[i];
+}
+
+static int sort_bucket(void *arg, size_t bucket, struct error *err)
+{
+    const struct reading *reading = arg;
+    const size_t start = bucket ? reading->ends[bucket - 1] : 0;
+    struct spmi_contexts numbers = {reading->list->contexts.items + start,
+                                    reading->ends[bucket] - start};
+    return spmi_contexts_sort(&numbers, err);
+}
+
 static int join_parts(struct reading *reading, struct error *err)
 {
     struct spmi_list *list = reading->list;
     size_t total = 0;
-    for (size_t i = 0; i < reading->roster.count; i++)
-        total += reading->parts[i].contexts.count;
-    if (!ARRAY_RESERVE(&list->contexts, total))
-        return FAIL_MEMORY(err);
+    uint32_t highest = 0;
     for (size_t i = 0; i < reading->roster.count; i++) {
-        const struct part *part = &reading->parts[i];
-        for (size_t at = 0; at < part->contexts.count; at++)
-            list->contexts.items[list->contexts.count++] = part->contexts.items[at];
-        problems_join(&list->problems, &part->problems);
+        total += reading->parts[i].contexts.count;
+        highest = MAX(highest, list->highest[i]);
+        problems_join(&list->problems, &reading->parts[i].problems);
         list->written |= reading->roster.items[i].files[reading->role] != NULL;
     }
-    return problems_check(&list->problems, err);
+    if (list->problems.failed || !ARRAY_RESERVE(&list->contexts, total))
+        return FAIL_MEMORY(err);
+    list->contexts.count = total;
+    deal(reading, highest);
+    return pool_for(reading->env->cpus, BUCKETS, sort_bucket, reading, err);
 }
 
 static int read_parts(struct reading *reading, struct error *err)
@@ -103,8 +133,6 @@ static int build_list(struct spmi_list *list, const struct scope *scope, enum sp
     int result = spmi_roster_build(&reading.roster, scope->run, err);
     if (result == 0)
         result = read_parts(&reading, err);
-    if (result == 0)
-        result = spmi_contexts_sort(&list->contexts, err);
     if (result == 0)
         env_report(scope->env, &list->problems);
     *cost = (list->contexts.capacity + reading.roster.count) * sizeof(uint32_t) +

@@ -3,6 +3,7 @@
 
 #include "tree/render.h"
 #include "views/superpmi/lines.h"
+#include "views/superpmi/list.h"
 #include "views/superpmi/summary.h"
 #include "views/superpmi/tables.h"
 
@@ -14,19 +15,6 @@ static int show(const struct place *place, spmi_view *view, struct buf *out, str
     view(findings, out);
     memo_put(findings);
     return 0;
-}
-
-/* The workers' own lists, which need no other file; or else what the other files imply. */
-static int show_list(const struct place *place, enum spmi_role role, spmi_view *derived,
-                     struct buf *out, struct error *err)
-{
-    const struct spmi_list *list = spmi_list_get(&place->scope, role, err);
-    if (!list)
-        return error_code(err);
-    spmi_contexts_format(&list->contexts, out);
-    const int result = list->written ? 0 : show(place, derived, out, err);
-    memo_put(list);
-    return result;
 }
 
 static int show_sums(const struct place *place, enum spmi_role role, struct buf *out,
@@ -52,8 +40,6 @@ static int render_context(const struct place *place, struct buf *out, struct err
 
 RENDER(render_summary, show, spmi_summary)
 RENDER(render_workers, show, spmi_workers_table)
-RENDER(render_fail_list, show_list, SPMI_FAIL_LIST, spmi_derived_fail_list)
-RENDER(render_diff_list, show_list, SPMI_DIFF_LIST, spmi_derived_diff_list)
 RENDER(render_errors_list, show, spmi_errors_list)
 RENDER(render_misses_list, show, spmi_misses_list)
 RENDER(render_asserts_list, show, spmi_asserts_list)
@@ -67,23 +53,25 @@ RENDER(render_improvements, show, spmi_improvements_table)
 RENDER(render_base_metrics, show_sums, SPMI_BASE_METRICS)
 RENDER(render_diff_metrics, show_sums, SPMI_DIFF_METRICS)
 
-#define OPEN(name, which)                                                                          \
+#define OPEN(name, how, which)                                                                     \
     static struct content *name(const struct place *place, struct error *err)                      \
     {                                                                                              \
-        return spmi_lines_open(&place->scope, which, err);                                         \
+        return how(&place->scope, which, err);                                                     \
     }
 
-OPEN(open_stdout, SPMI_LINES_STDOUT)
-OPEN(open_stderr, SPMI_LINES_STDERR)
-OPEN(open_messages, SPMI_LINES_MESSAGES)
-OPEN(open_details, SPMI_LINES_DETAILS)
-OPEN(open_sorted_details, SPMI_LINES_SORTED_DETAILS)
-OPEN(open_diffs, SPMI_LINES_DIFFS)
+OPEN(open_fail_list, spmi_list_open, SPMI_FAIL_LIST)
+OPEN(open_diff_list, spmi_list_open, SPMI_DIFF_LIST)
+OPEN(open_stdout, spmi_lines_open, SPMI_LINES_STDOUT)
+OPEN(open_stderr, spmi_lines_open, SPMI_LINES_STDERR)
+OPEN(open_messages, spmi_lines_open, SPMI_LINES_MESSAGES)
+OPEN(open_details, spmi_lines_open, SPMI_LINES_DETAILS)
+OPEN(open_sorted_details, spmi_lines_open, SPMI_LINES_SORTED_DETAILS)
+OPEN(open_diffs, spmi_lines_open, SPMI_LINES_DIFFS)
 
 static const struct entry whole_run_entries[] = {
     {"summary.txt", "the totals, the verdict, and what to look at first", .render = render_summary},
-    {"fail.mcl", "the failing contexts, as SuperPMI merges them", .render = render_fail_list},
-    {"diff.mcl", "the contexts whose code differs", .render = render_diff_list},
+    {"fail.mcl", "the failing contexts, as SuperPMI merges them", .open = open_fail_list},
+    {"diff.mcl", "the contexts whose code differs", .open = open_diff_list},
     {"errors.mcl", "for superpmi -c: compile errors, asserts too", .render = render_errors_list},
     {"misses.mcl", "for superpmi -c: misses", .render = render_misses_list},
     {"asserts.mcl", "for superpmi -c: asserts", .render = render_asserts_list},

@@ -27,23 +27,6 @@ void spmi_suspects_list(const struct spmi_findings *findings, struct buf *out)
     spmi_contexts_format(&findings->suspects, out);
 }
 
-void spmi_derived_diff_list(const struct spmi_findings *findings, struct buf *out)
-{
-    spmi_contexts_format(&findings->verdicts.diffs, out);
-}
-
-void spmi_derived_fail_list(const struct spmi_findings *findings, struct buf *out)
-{
-    const struct spmi_contexts *errors = &findings->verdicts.errors;
-    const struct spmi_contexts *misses = &findings->verdicts.misses;
-    for (size_t error = 0, miss = 0; error < errors->count || miss < misses->count;) {
-        const bool is_error = miss == misses->count ||
-                              (error < errors->count && errors->items[error] < misses->items[miss]);
-        buf_u64(out, is_error ? errors->items[error++] : misses->items[miss++]);
-        buf_text(out, "\r\n");
-    }
-}
-
 static void cell_if(struct buf *out, bool known, int64_t value)
 {
     if (known)

@@ -7,8 +7,6 @@
 typedef void spmi_view(const struct spmi_findings *findings, struct buf *out);
 
 spmi_view spmi_errors_list, spmi_misses_list, spmi_asserts_list, spmi_suspects_list;
-/* For a run whose workers wrote no such lists. */
-spmi_view spmi_derived_fail_list, spmi_derived_diff_list;
 
 spmi_view spmi_workers_table, spmi_asserts_table, spmi_assert_methods_table, spmi_misses_table;
 spmi_view spmi_asm_diffs_table, spmi_regressions_table, spmi_improvements_table;
