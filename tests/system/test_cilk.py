@@ -193,6 +193,12 @@ class Small(Case):
         self.assertEqual(self.problems(), [])
         self.assertIn(b"CILK_NWORKERS=2 CILK_MAX_USER_WORKERS=8 ", self.read("summary.txt"))
 
+    def test_a_comparison_has_the_problems_of_both(self):
+        self.rename("good")
+        self.rename("bad")
+        (self.results / "bad9.cilklog").unlink()
+        self.assertEqual(self.problems("good/against=bad"), [("error", "bad9.cilklog", "-")])
+
     def test_what_cannot_replay(self):
         faults = ["Steal 0_0 5 -1", "Steal 0_0 -2 -1", "Sync 0__1 -1 -1", "Sync 0 x -1",
                   f"Sync {2 ** 64} -1 -1", f"Sync {'0_' * 256}0 -1 -1", "Sync 0 -1 -1 x"]

@@ -76,14 +76,24 @@ static const struct entry entries[] = {{.without = SELECT_AGAINST, .splice = rec
                                         .with = SELECT_AGAINST, .render = render_differences},
                                        {0}};
 
-static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
+static int add_problems(struct scope scope, const struct run *run, struct problems *out,
+                        struct error *err)
 {
-    const struct cilk_recording *recording = cilk_recording_get(scope, err);
+    scope.run = run;
+    const struct cilk_recording *recording = cilk_recording_get(&scope, err);
     if (!recording)
         return error_code(err);
     cilk_problems(recording, out);
     memo_put(recording);
     return problems_check(out, err);
+}
+
+static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    const int result = add_problems(*scope, scope->run, out, err);
+    if (result < 0 || !scope->against || scope->against->place == scope->run->place)
+        return result;
+    return add_problems(*scope, scope->against, out, err);
 }
 
 const struct family cilk_family = {

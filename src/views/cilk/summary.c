@@ -109,8 +109,11 @@ static void add_workers(const struct cilk_recording *recording, uint32_t shown, 
         const struct cilk_counts *counts = &recording->counts[worker];
         const char *kind = cilk_thread_kind(recording, worker);
         const char *state = cilk_worker_state(recording, worker);
-        buf_printf(out, "%6u %9zu %13zu %9zu", worker, counts->records[CILK_STEAL],
-                   counts->times_victim, counts->records[CILK_SYNC]);
+        if (strcmp(state, "missing") == 0)
+            buf_printf(out, "%6u %9s %13zu %9s", worker, "?", counts->times_victim, "?");
+        else
+            buf_printf(out, "%6u %9zu %13zu %9zu", worker, counts->records[CILK_STEAL],
+                       counts->times_victim, counts->records[CILK_SYNC]);
         if (kind && worker + 1 >= recording->workers)
             buf_printf(out, "  %s thread", kind);
         if (strcmp(state, "busy") != 0)
