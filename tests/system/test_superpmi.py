@@ -312,6 +312,14 @@ class Small(Case):
         self.assertEqual(pick(table, "Context", "Base result", "Extra")[-2:],
                          [("7", "Success", "-"), ("2", "Miss", "x")])
 
+    def test_a_lost_or_buried_header_loses_no_row(self):
+        clean = self.read("details.csv")
+        header, body = self.path("Details-7-0.csv").read_bytes().split(b"\n", 1)
+        for text in (body, b"a title, of sorts\n" + header + b"\n" + body):
+            self.path("Details-7-0.csv").write_bytes(text)
+            self.assertEqual(self.read("details.csv"), clean)
+            self.assertEqual(self.problems("severity", "position"), [("error", "line 1")])
+
     def test_bad_rows_cost_only_themselves(self):
         self.edit("Details-7-1.csv", b'"Pot:Open()"', b'"Pot:Open()')
         self.edit("Details-7-1.csv", b"4,500,", b"4,")

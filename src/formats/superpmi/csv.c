@@ -48,13 +48,33 @@ static int next_filled_line(struct lines *lines, struct error *err)
     return result;
 }
 
+/* Every era's tables have one of these two columns. */
+static bool is_header(struct str line)
+{
+    const size_t count = spmi_split(line, NULL, 0);
+    return count >= 2 && count <= SPMI_MOST_COLUMNS && !is_digit(line.data[0]) &&
+           !memchr(line.data, '\0', line.size) &&
+           (str_find(line, "Context") || str_find(line, "Successful compiles"));
+}
+
+/* Skips what stands above the header. Stops at a row as well, should the header be lost. */
+static int seek_header(struct lines *lines, struct problems *problems, struct error *err)
+{
+    int result;
+    while ((result = next_filled_line(lines, err)) > 0 && lines->ended && !is_header(lines->text) &&
+           !is_digit(lines->text.data[0]))
+        if (problems)
+            problems_add(problems, SEVERITY_ERROR, lines->input->path, AT_LINE(lines->number),
+                         "expected a header of at most %d names between commas, with 'Context' "
+                         "or 'Successful compiles'",
+                         SPMI_MOST_COLUMNS);
+    return result;
+}
+
 /* Fills the empty `names`, unless the line is no header. A repeated name gets a suffix. */
 static int parse_header(struct str line, struct strtab *names, struct error *err)
 {
-    const size_t count = spmi_split(line, NULL, 0);
-    if (count < 2 || count > SPMI_MOST_COLUMNS || is_digit(line.data[0]) ||
-        memchr(line.data, '\0', line.size))
-        return 0;
+    const size_t count = is_header(line) ? spmi_split(line, NULL, 0) : 0;
     struct buf name = {0};
     for (size_t i = 0; i < count && !name.failed; i++) {
         const struct str cell = {line.data, cell_size(line)};
@@ -77,7 +97,7 @@ static int gather_from(struct strtab *columns, struct files *files, const struct
     struct lines lines;
     struct strtab names = {0};
     lines_open(&lines, files, input);
-    int result = input->error ? 0 : next_filled_line(&lines, err);
+    int result = input->error ? 0 : seek_header(&lines, NULL, err);
     if (result > 0 && (lines.ended || unended))
         result = parse_header(lines.text, &names, err);
     else if (result < 0 && (err->code == EFBIG || input_is_unreadable(err)))
@@ -138,10 +158,23 @@ static int place_columns(struct spmi_csv *csv, const struct strtab *names, struc
         report(csv, SEVERITY_UNFINISHED, "ends in the middle of its header");
     else if (csv->places.count == 0)
         problems_add(csv->problems, SEVERITY_ERROR, csv->input->path, AT_LINE(csv->lines.number),
-                     "expected a header of 2 to %d names between commas; the file is left out",
+                     "takes the columns past the limit of %d; the file is left out",
                      SPMI_MOST_COLUMNS);
     else if (csv->rearranged)
         report(csv, SEVERITY_NOTE, "has other columns than other workers; they go by name");
+    return 0;
+}
+
+/* For a file whose current line is a row, though no header came before it. */
+static int assume_columns(struct spmi_csv *csv, struct error *err)
+{
+    report(csv, SEVERITY_ERROR,
+           strtab_count(csv->columns) ? "is a row without a header; the other workers' is assumed"
+                                      : "is a row without a header; the file is left out");
+    csv->unread = true;
+    for (uint32_t i = 0; i < strtab_count(csv->columns); i++)
+        if (!ARRAY_PUSH(&csv->places, i))
+            return FAIL_MEMORY(err);
     return 0;
 }
 
@@ -152,9 +185,11 @@ int spmi_csv_open(struct spmi_csv *csv, struct files *files, struct error *err)
     csv->cells = array_new(2 * (size_t)strtab_count(csv->columns), sizeof *csv->cells);
     if (!csv->cells)
         return FAIL_MEMORY(err);
-    int result = next_filled_line(&csv->lines, err);
+    int result = seek_header(&csv->lines, csv->problems, err);
     if (result <= 0)
         return result < 0 ? run_blame(csv->input, err, csv->problems) : 0;
+    if (is_digit(csv->lines.text.data[0]))
+        return assume_columns(csv, err);
     struct strtab names = {0};
     result = parse_header(csv->lines.text, &names, err);
     if (result == 0)
@@ -184,7 +219,8 @@ int spmi_csv_next(struct spmi_csv *csv, struct error *err)
     const size_t wanted = csv->places.count;
     struct str *own = csv->cells + (csv->rearranged ? strtab_count(csv->columns) : 0);
     int result = 0;
-    while (wanted && (result = next_filled_line(&csv->lines, err)) > 0) {
+    while (wanted && (csv->unread || (result = next_filled_line(&csv->lines, err)) > 0)) {
+        csv->unread = false;
         csv->row = csv->lines.text;
         const size_t count = spmi_split(csv->row, own, wanted);
         if (!csv->lines.ended && (count < wanted || csv->crashed || str_ends(csv->row, ","))) {

@@ -41,6 +41,7 @@ struct spmi_csv {
     /* Private: */
     ARRAY(uint32_t) places; /* the merged column of each of the file's own */
     bool rearranged;
+    bool unread; /* the current line is a row that has not been given out */
     struct buf text;
 };
 
