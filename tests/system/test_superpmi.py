@@ -36,6 +36,7 @@ class Corpus(Case):
                 case = answers.parents[1].name
                 folder = mount / case / "results/merged/superpmi" / answers.name
                 files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+                files["problems"] = (folder / "check/problems.tsv").read_bytes()
                 yield case, files, root / case / "results", answers
 
     def test_every_case(self):
@@ -45,6 +46,8 @@ class Corpus(Case):
                 self.check_answers(files, answers)
                 self.check_logs(files, inputs, answers.name)
                 self.check_lists(files)
+                self.assertEqual(b"\n" in files["problems"].rstrip(),
+                                 case in ("crashed-worker", "usage-error"), files["problems"])
                 count += 1
         self.assertEqual(count, 14)
 
@@ -320,10 +323,25 @@ class Small(Case):
             self.assertEqual(self.read("details.csv"), clean)
             self.assertEqual(self.problems("severity", "position"), [("error", "line 1")])
 
+    def test_tables_from_a_spreadsheet(self):
+        clean = self.read("asmdiffs.tsv"), self.read("base-metrics.csv", "merged/superpmi/9")
+        for old, new in ((b"True", b"TRUE"), (b",", b", "), (b"\n", b"\n,,,\n")):
+            self.edit("Details-7-1.csv", old, new)
+        self.edit("BaseMetricsSummary-9-0.csv", b"Overall", b'"Overall"')
+        self.assertEqual(
+            (self.read("asmdiffs.tsv"), self.read("base-metrics.csv", "merged/superpmi/9")), clean)
+        self.assertEqual(self.problems("message"), [])
+
+    def test_a_file_that_falls_short_of_its_summary(self):
+        self.cut("7-1.mcl", b"4")
+        self.cut("Details-7-1.csv", b"8,300")
+        self.assertEqual([message[:14] for (message,) in self.problems("message")],
+                         ["has 1 of the 2", "has 3 of the 4"])
+
     def test_bad_rows_cost_only_themselves(self):
         self.edit("Details-7-1.csv", b'"Pot:Open()"', b'"Pot:Open()')
         self.edit("Details-7-1.csv", b"4,500,", b"4,")
         self.edit("Details-7-1.csv", b"50,45", b"50,many")
         self.assertEqual(self.problems("severity", "position"),
-                         [("error", f"line {n}") for n in (2, 3, 4)])
+                         [("error", f"line {n}") for n in (2, 3, 4)] + [("note", "-")])
         self.assertEqual(rows(self.read("asmdiffs.tsv"))[0]["contexts"], "4")

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* A smaller difference counts as none, as in superpmi.py. */
 #define SCORE_NOISE 0.01
@@ -63,11 +64,32 @@ static struct str cell_of(const struct reading *reading, size_t field)
     return column == STRTAB_NONE ? STR("") : spmi_unwrap(reading->cells[column]);
 }
 
-static int64_t count_of(struct reading *reading, size_t field)
+/* The cell's place among `words`, in any case. 0 if there is no such column. */
+static size_t word_of(struct reading *reading, size_t field, const char *const *words)
 {
     const struct str cell = cell_of(reading, field);
+    for (size_t i = 0; words[i]; i++)
+        if (cell.size == strlen(words[i]) && strncasecmp(cell.data, words[i], cell.size) == 0)
+            return i;
+    if (reading->columns[field] != STRTAB_NONE)
+        reading->bad = (enum field)field;
+    return 0;
+}
+
+static int64_t count_of(struct reading *reading, size_t field)
+{
     int64_t value = 0;
-    if (cell.size && (!str_to_i64(cell, &value) || value < 0))
+    if (reading->columns[field] != STRTAB_NONE &&
+        (!str_to_i64(cell_of(reading, field), &value) || value < 0))
+        reading->bad = (enum field)field;
+    return value;
+}
+
+static double score_of(struct reading *reading, size_t field)
+{
+    double value = 0;
+    if (reading->columns[field] != STRTAB_NONE &&
+        (!str_to_double(cell_of(reading, field), &value) || !isfinite(value)))
         reading->bad = (enum field)field;
     return value;
 }
@@ -75,24 +97,23 @@ static int64_t count_of(struct reading *reading, size_t field)
 /* False, with `reading->bad` set, if a cell makes no sense. */
 static bool parse_row(struct reading *reading, uint32_t context, struct row *row)
 {
-    *row = (struct row){.min_opts = str_is(cell_of(reading, MIN_OPTS), "True")};
+    static const char *const flags[] = {"False", "True", NULL};
+    static const char *const results[] = {"Success", "Miss", "Error", NULL};
     reading->bad = FIELDS;
+    *row = (struct row){.min_opts = word_of(reading, MIN_OPTS, flags)};
     for (size_t jit = 0; jit < 2; jit++) {
-        const struct str result = cell_of(reading, RESULT + jit);
-        const struct str score = cell_of(reading, SCORE + jit);
-        row->miss[jit] = str_is(result, "Miss");
-        row->error[jit] = str_is(result, "Error");
-        if (result.size && !row->miss[jit] && !row->error[jit] && !str_is(result, "Success"))
-            reading->bad = (enum field)(RESULT + jit);
-        if (score.size && !(str_to_double(score, &row->score[jit]) && isfinite(row->score[jit])))
-            reading->bad = (enum field)(SCORE + jit);
+        const size_t result = word_of(reading, RESULT + jit, results);
+        row->miss[jit] = result == 1;
+        row->error[jit] = result == 2;
+        row->score[jit] = score_of(reading, SCORE + jit);
         row->bytes[jit] = count_of(reading, BYTES + jit);
         row->instructions[jit] = count_of(reading, INSTRUCTIONS + jit);
     }
-    row->differs = reading->columns[HAS_DIFF] != STRTAB_NONE
-                       ? str_is(cell_of(reading, HAS_DIFF), "True")
-                       : row->bytes[0] != row->bytes[1] ||
-                             spmi_contexts_count(&reading->verdicts->diffs, context);
+    if (reading->columns[HAS_DIFF] != STRTAB_NONE)
+        row->differs = word_of(reading, HAS_DIFF, flags);
+    else
+        row->differs = row->bytes[0] != row->bytes[1] ||
+                       spmi_contexts_count(&reading->verdicts->diffs, context);
     return reading->bad == FIELDS;
 }
 
@@ -169,7 +190,7 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
         problems_add(reading->problems, SEVERITY_ERROR,
                      transcript->roster.items[spmi_stream_worker(stream)].files[role]->path,
                      AT_LINE(record->head.line),
-                     "the cell under '%s' makes no sense; totals leave the row out",
+                     "the cell under '%s' is empty or makes no sense; totals leave the row out",
                      strtab_get(&transcript->columns[role], reading->columns[reading->bad]).data);
         return 0;
     }

@@ -6,6 +6,8 @@
 static size_t cell_size(struct str row)
 {
     size_t size = 0;
+    while (size < row.size && row.data[size] == ' ')
+        size++;
     while (size < row.size && row.data[size] == '"') {
         const char *close = memchr(row.data + size + 1, '"', row.size - size - 1);
         if (!close)
@@ -33,17 +35,26 @@ size_t spmi_split(struct str row, struct str *cells, size_t most)
 
 struct str spmi_unwrap(struct str cell)
 {
+    cell = str_trim(cell);
     const bool quoted = cell.size >= 2 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"';
     return quoted ? (struct str){cell.data + 1, cell.size - 2} : cell;
 }
 
+struct str spmi_plain_cell(struct str cell)
+{
+    const struct str inside = spmi_unwrap(cell);
+    return str_find(inside, ",") || str_find(inside, "\"") ? str_trim(cell) : inside;
+}
+
+/* Skips blank lines, and the rows of empty cells that a spreadsheet makes of them. */
 static int next_filled_line(struct lines *lines, struct error *err)
 {
     int result;
     while ((result = lines_next(lines, err)) > 0) {
         lines->text = str_trim_end(lines->text);
-        if (lines->text.size)
-            break;
+        for (size_t i = 0; i < lines->text.size; i++)
+            if (lines->text.data[i] != ',')
+                return 1;
     }
     return result;
 }
@@ -80,7 +91,7 @@ static int parse_header(struct str line, struct strtab *names, struct error *err
         const struct str cell = {line.data, cell_size(line)};
         line = str_from(line, MIN(cell.size + 1, line.size));
         name.size = 0;
-        buf_str_add(&name, memchr(cell.data, ',', cell.size) ? cell : spmi_unwrap(cell));
+        buf_str_add(&name, spmi_plain_cell(cell));
         if (strtab_find(names, buf_str(&name)) != STRTAB_NONE)
             buf_printf(&name, "\n%zu", i);
         name.failed |= strtab_add(names, buf_str(&name)) == STRTAB_NONE;

@@ -15,8 +15,10 @@ enum {
 /* Gives at most `most` cells, with their quotes, and counts all. 0 if a quote is left open. */
 size_t spmi_split(struct str row, struct str *cells, size_t most);
 
-/* A cell without the quotes around it. Those inside it stay doubled. */
+/* A cell without the blanks and quotes around it. Those inside it stay doubled. */
 struct str spmi_unwrap(struct str cell);
+/* The same cell, with quotes only if it needs them. */
+struct str spmi_plain_cell(struct str cell);
 
 /* The merged header of the files with this role. Whatever is wrong with them is reported later. */
 int spmi_columns_gather(struct strtab *columns, struct files *files,
@@ -36,10 +38,10 @@ struct spmi_csv {
     struct str row;    /* as it goes under the merged header */
     struct str *cells; /* one for each merged column */
     struct lines lines;
-    bool cut; /* the file ends in the middle of a line */
+    bool cut;               /* the file ends in the middle of a line */
+    ARRAY(uint32_t) places; /* the merged column of each of the file's own */
 
     /* Private: */
-    ARRAY(uint32_t) places; /* the merged column of each of the file's own */
     bool rearranged;
     bool unread; /* the current line is a row that has not been given out */
     struct buf text;

@@ -58,7 +58,7 @@ static int read_part(void *arg, size_t index, struct error *err)
     const int result = read_numbers(&lines, &part, &highest, err);
     lines_close(&lines);
     reading->parts[index] = part;
-    reading->list->highest[index] = highest;
+    reading->list->shares[index] = (struct spmi_share){part.contexts.count, highest};
     return result;
 }
 
@@ -97,7 +97,7 @@ static int join_parts(struct reading *reading, struct error *err)
     uint32_t highest = 0;
     for (size_t i = 0; i < reading->roster.count; i++) {
         total += reading->parts[i].contexts.count;
-        highest = MAX(highest, list->highest[i]);
+        highest = MAX(highest, list->shares[i].highest);
         problems_join(&list->problems, &reading->parts[i].problems);
         list->written |= reading->roster.items[i].files[reading->role] != NULL;
     }
@@ -112,8 +112,8 @@ static int read_parts(struct reading *reading, struct error *err)
 {
     const size_t count = reading->roster.count;
     reading->parts = array_new(count, sizeof *reading->parts);
-    reading->list->highest = array_new(count, sizeof *reading->list->highest);
-    int result = reading->parts && reading->list->highest
+    reading->list->shares = array_new(count, sizeof *reading->list->shares);
+    int result = reading->parts && reading->list->shares
                      ? pool_for(reading->env->cpus, count, read_part, reading, err)
                      : FAIL_MEMORY(err);
     if (result == 0)
@@ -135,8 +135,8 @@ static int build_list(struct spmi_list *list, const struct scope *scope, enum sp
         result = read_parts(&reading, err);
     if (result == 0)
         env_report(scope->env, &list->problems);
-    *cost = (list->contexts.capacity + reading.roster.count) * sizeof(uint32_t) +
-            problems_cost(&list->problems);
+    *cost = list->contexts.capacity * sizeof(uint32_t) +
+            reading.roster.count * sizeof *list->shares + problems_cost(&list->problems);
     free(reading.roster.items);
     return result;
 }
@@ -155,7 +155,7 @@ static void release_list(void *value)
 {
     struct spmi_list *list = value;
     free(list->contexts.items);
-    free(list->highest);
+    free(list->shares);
     problems_release(&list->problems);
 }
 

@@ -5,10 +5,15 @@
 #include "formats/superpmi/contexts.h"
 #include "formats/superpmi/files.h"
 
+struct spmi_share {
+    size_t count;
+    uint32_t highest;
+};
+
 struct spmi_list {
     bool written;                  /* some worker has such a file */
     struct spmi_contexts contexts; /* sorted, with duplicates */
-    uint32_t *highest;             /* for each worker of the roster; 0 if it lists none */
+    struct spmi_share *shares;     /* for each worker of the roster */
     struct problems problems;
 };
 

@@ -16,12 +16,15 @@ struct sums {
 };
 
 /* The first column that should hold a number and does not, or STRTAB_NONE. */
-static uint32_t bad_column(const struct sums *sums, const struct str *cells)
+static uint32_t bad_column(const struct sums *sums, const struct spmi_csv *csv)
 {
     int64_t value;
-    for (uint32_t i = 0; i < strtab_count(&sums->columns); i++)
-        if (i != sums->name_column && cells[i].size && !str_to_i64(spmi_unwrap(cells[i]), &value))
-            return i;
+    for (size_t i = 0; i < csv->places.count; i++) {
+        const uint32_t column = csv->places.items[i];
+        if (column != sums->name_column && strtab_get(&sums->columns, column).size &&
+            !str_to_i64(spmi_unwrap(csv->cells[column]), &value))
+            return column;
+    }
     return STRTAB_NONE;
 }
 
@@ -29,8 +32,8 @@ static int add_row(struct sums *sums, const struct spmi_csv *csv, struct error *
 {
     const size_t width = strtab_count(&sums->columns);
     const struct str name =
-        sums->name_column == STRTAB_NONE ? STR("") : csv->cells[sums->name_column];
-    const uint32_t bad = bad_column(sums, csv->cells);
+        sums->name_column == STRTAB_NONE ? STR("") : spmi_plain_cell(csv->cells[sums->name_column]);
+    const uint32_t bad = bad_column(sums, csv);
     if (bad != STRTAB_NONE) {
         problems_add(csv->problems, SEVERITY_ERROR, csv->input->path, AT_LINE(csv->lines.number),
                      "expected a whole number under '%.80s'; the row is left out",

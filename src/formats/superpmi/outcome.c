@@ -1,5 +1,7 @@
 #include "formats/superpmi/outcome.h"
 
+#include <inttypes.h>
+
 enum {
     /* Where exclusions leave no trace, so many in a row may end a finished worker's details. */
     SILENT_EXCLUSIONS = 8,
@@ -38,7 +40,7 @@ static struct evidence gather_evidence(struct spmi_findings *findings, const str
     for (size_t i = 0; i < transcript->roster.count; i++) {
         const struct spmi_facts *facts = &transcript->facts[i];
         const uint32_t listed =
-            MAX(findings->fail_list->highest[i], findings->diff_list->highest[i]);
+            MAX(findings->fail_list->shares[i].highest, findings->diff_list->shares[i].highest);
         findings->fates[i].last_context = MAX(facts->last_context, listed);
         evidence.summaries_due |= facts->old;
         evidence.highest = MAX(evidence.highest, findings->fates[i].last_context);
@@ -97,6 +99,29 @@ static void decide_state(struct spmi_findings *findings, size_t index,
     }
     findings->fates[index].state = state;
     findings->states[state]++;
+}
+
+/* A file that was cut at a line end looks whole, but falls short of its worker's summary. */
+static void check_lengths(struct spmi_findings *findings, size_t index)
+{
+    const struct spmi_facts *facts = &findings->transcript->facts[index];
+    const uint64_t loaded = spmi_tally_get(&facts->tally, "Loaded");
+    const uint64_t jitted = spmi_tally_get(&facts->tally, "Jitted");
+    const struct {
+        enum spmi_role role;
+        uint64_t found, due;
+    } files[] = {{SPMI_FAIL_LIST, findings->fail_list->shares[index].count,
+                  spmi_tally_get(&facts->tally, "FailedCompile")},
+                 /* Only -repeatCount makes more compiles than contexts. */
+                 {SPMI_DETAILS, facts->detailed, jitted <= loaded ? jitted : SPMI_UNKNOWN}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const struct input *input = findings->transcript->roster.items[index].files[files[i].role];
+        if (input && !input->error && files[i].due != SPMI_UNKNOWN && files[i].found < files[i].due)
+            problems_add(&findings->problems, SEVERITY_NOTE, input->path, NOWHERE,
+                         "has %" PRIu64 " of the %" PRIu64 " contexts that the worker's summary "
+                         "counts",
+                         files[i].found, files[i].due);
+    }
 }
 
 static void check_workers(struct spmi_findings *findings)
@@ -213,8 +238,10 @@ int spmi_judge(struct spmi_findings *findings, const struct run *run, struct err
     if (!findings->fates)
         return FAIL_MEMORY(err);
     const struct evidence evidence = gather_evidence(findings, run);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         decide_state(findings, i, &evidence);
+        check_lengths(findings, i);
+    }
     check_workers(findings);
     for (enum spmi_role role = SPMI_STDOUT; role < SPMI_ROLES; role++)
         check_files(findings, run, role);
