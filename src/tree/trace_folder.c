@@ -1,5 +1,6 @@
 #include "tree/trace_folder.h"
 
+#include "tree/overview_folder.h"
 #include "tree/profile_folder.h"
 #include "views/trace_view.h"
 
@@ -76,6 +77,7 @@ static const struct entry trace_files[] = {
      .open = open_perfetto},
     {"follow.tsv", "as events.tsv, but it only grows: for tail -f",
      .without = SELECT_TIME | SELECT_CLOCK, .follows = &event_follower},
+    {.splice = overview_entries},
     {.splice = trace_profile_entries},
     {0}};
 

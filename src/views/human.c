@@ -41,7 +41,7 @@ struct human human_bytes(double bytes)
 
 struct human human_seconds(double seconds)
 {
-    static const char *const units[] = {" ns", " \u00b5s", " ms", " s", NULL};
+    static const char *const units[] = {" ns", " us", " ms", " s", NULL};
     return seconds == 0 ? (struct human){"0 s"} : scaled(seconds * 1e9, 1000, units);
 }
 
