@@ -7,6 +7,7 @@
     X(hpctoolkit) \
     X(otf2) \
     X(chrome) \
+    X(pop) \
     X(superpmi) \
     X(cilk) \
     X(logs) \

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/table.h"
 #include "tree/profile_folder.h"
+#include "tree/scaling_folder.h"
 
 #include <stdlib.h>
 
@@ -203,7 +204,8 @@ static int add_problems(const struct member *member, void *out, struct error *er
 
 static int problems(const struct scope *scope, struct problems *out, struct error *err)
 {
-    return each_member(scope, add_problems, out, err);
+    const int result = each_member(scope, add_problems, out, err);
+    return result < 0 ? result : scaling_problems(scope, out, err);
 }
 
 static const struct entry entries[] = {
@@ -214,6 +216,7 @@ static const struct entry entries[] = {
      .about = "each function's exclusive value in each run, and their sum",
      .render = render_table,
      .list = list_tables},
+    {.without = SELECT_RANKS, .splice = scaling_entries},
     {0},
 };
 

@@ -1,0 +1,19 @@
+/* scaling.txt, scaling.tsv and scaling.svg: of a series of OTF-CPT's reports, or of a run's parts.
+ */
+#ifndef RANKFS_TREE_SCALING_FOLDER_H
+#define RANKFS_TREE_SCALING_FOLDER_H
+
+#include "tree/family.h"
+
+extern const struct family pop_family;
+
+/* For a family to splice in. */
+extern const struct entry scaling_entries[];
+
+/* Appends the problems of the reports that are the run or among its parts. */
+int scaling_problems(const struct scope *scope, struct problems *out, struct error *err);
+
+/* True if the run has a trace, of a tool whose traces can tell its efficiency. */
+bool run_has_efficiency(const struct run *run);
+
+#endif
