@@ -1,20 +1,42 @@
 #include "tree/report_folder.h"
 
-#include "views/html.h"
+#include "tree/overview_folder.h"
+#include "tree/profile_folder.h"
+#include "tree/scaling_folder.h"
+#include "views/report.h"
+
+static int gather(const struct scope *scope, struct report *report, struct error *err)
+{
+    report->profile = scope_profile(scope, err);
+    if (!report->profile)
+        return error_code(err);
+    if (!(scope->run->traits & TRAIT_TRACE))
+        return 0;
+    report->overview = scope_overview(scope, err);
+    if (!report->overview)
+        return error_code(err);
+    if (!run_has_efficiency(scope->run))
+        return 0;
+    report->efficiency = efficiency_get(scope, report->overview->timeline->trace, err);
+    return report->efficiency ? 0 : error_code(err);
+}
 
 static int render_report(const struct place *place, struct buf *out, struct error *err)
 {
-    const struct family *family = place->scope.run->family;
+    const struct scope *scope = &place->scope;
+    const struct family *family = scope->run->family;
     struct problems problems = {0};
-    const int result = family->problems(&place->scope, &problems, err);
-    html_open(out, str_of(family->title));
-    html_section(out, "problems", "Problems", problems.count ? "" : "None.");
-    for (size_t i = 0; i < problems.count; i++) {
-        buf_text(out, "<p>");
-        html_prose(out, str_of(problems.items[i].message));
-    }
-    html_section_end(out);
-    html_close(out);
+    struct report report = {family->title, scope, &problems};
+    int result = family->problems(scope, &problems, err);
+    if (result == 0)
+        result = problems_check(&problems, err);
+    if (result == 0)
+        result = gather(scope, &report, err);
+    if (result == 0)
+        result = report_render(&report, out, err);
+    memo_put(report.efficiency);
+    memo_put(report.overview);
+    memo_put(report.profile);
     problems_release(&problems);
     return result;
 }

@@ -6,6 +6,7 @@
 #include "formats/tau/workers.h"
 #include "tree/efficiency_folder.h"
 #include "tree/profile_folder.h"
+#include "tree/report_folder.h"
 #include "tree/trace_folder.h"
 
 static struct content *open_trc(const struct place *place, struct error *err)
@@ -50,6 +51,7 @@ static const struct entry entries[] = {
     {.splice = trace_entries},
     {.splice = profile_entries},
     {.splice = efficiency_entries},
+    {.splice = report_entries},
     {0}};
 
 const struct family tau_family = {
