@@ -18,7 +18,7 @@ class Report(Case):
     def test_each_family_has_the_sections_that_it_can_fill(self):
         for case, folder, sections in [
                 ("pop/imbalance/results-tau", "tau", EXPLAINED),
-                ("pop/imbalance/results-otf2", "otf2/eztrace_log", EXPLAINED),
+                ("pop/imbalance/results-otf2/imbalance_trace", "otf2/eztrace_log", EXPLAINED),
                 ("tau/profile-callpath/results", "tau", ALWAYS),
                 ("hpctoolkit/v4-ranks/results", "hpctoolkit", TRACED),
                 ("chrome/public-two-ranks/results", "chrome", TRACED)]:
