@@ -229,6 +229,11 @@ stopped first: 2 at 2025-03-04T09:00:09Z, 61 s before the next
 3 ranks, at 2025-03-04T09:01:10Z to 2025-03-04T09:01:11Z:
 [0,4-5] {at(70, "in barrier")}""")
 
+    def test_last_words_are_alike_however_long_each_waited(self):
+        self.write(*(f"timed out after {600000 + rank} milliseconds\n" for rank in range(3)), "stuck\n")
+        self.assertEqual(self.read("last.log").split("\n\n")[1:],
+                         ["1 rank:\n[3] stuck", "3 ranks:\n[0-2] timed out after 600000 milliseconds\n"])
+
     def test_more_ranks_than_descriptors(self):
         self.write(*(at(rank % 7, f"rank {rank} is up") for rank in range(1500)))
         done = self.rankfs("cat", self.results, f"{RUN}/grouped.log",

@@ -142,8 +142,11 @@ static bool alike(const char *of_rank_3, const char *of_rank_12)
     struct log_worker workers[] = {{.worker.rank = 3}, {.worker.rank = 12}};
     const struct log log = {.workers = {workers, 2}, .calendar.kinds = SURE_KINDS};
     struct buf scratch = {0};
-    const bool same = likeness(str_of(of_rank_3), &log, &workers[0], &scratch) ==
-                      likeness(str_of(of_rank_12), &log, &workers[1], &scratch);
+    struct log_line a, b;
+    line_parse(str_of(of_rank_3), 0, &a);
+    line_parse(str_of(of_rank_12), 0, &b);
+    const bool same = likeness(a.said, &log, &workers[0], EXACT_DURATIONS, &scratch) ==
+                      likeness(b.said, &log, &workers[1], EXACT_DURATIONS, &scratch);
     buf_release(&scratch);
     return same;
 }
@@ -164,6 +167,8 @@ static void time_host_pid_and_rank_make_no_difference(void **state)
         {"2025-03-04 09:15:02 c401 4711 INFO text", "2025-03-04 09:15:02 c7 815 INFO text"},
         {"2025-03-04 09:15:02 [3] [Rank 3] text", "2025-03-04 09:15:02 [12] [Rank 12] text"},
         {"wrote ckpt/rank_3.pt with cuda:3", "wrote ckpt/rank_12.pt with cuda:4"},
+        {"frame #1: f + 0x57 (0x7f3a1c2d4e57 in a.so)",
+         "frame #1: f + 0x57 (0x7fb200114e57 in a.so)"},
         {"[19750, 0]: unwind failed", "[19751, 0]: unwind failed"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
@@ -185,6 +190,8 @@ static void all_else_does(void **state)
         {"I0304 09:15:02.1 47 a.py:88] text", "E0304 09:15:02.1 47 a.py:88] text"},
         {"I0304 09:15:02.1 47 a.py:188] text", "I0304 09:15:02.1 47 a.py:189] text"},
         {"step: 100 | loss: 2", "step: 200 | loss: 2"},
+        {"took 0.5 s", "took 9.5 s"},
+        {"status 0x80004005", "status 0x80004006"},
         {"layer1: ok", "layer2: ok"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)

@@ -2,15 +2,14 @@
  * grouped.log. The k-th time that a rank says something joins the k-th time of the other ranks, and
  * a group stands where its earliest line would.
  *
- * Spans are read in the order of their first keys, so all ranks advance together. When the open
- * groups outgrow their room, the older half is written out: a rank that says the same only later
- * starts a new group, and nothing is lost.
+ * All ranks are read side by side. When the open groups outgrow their room, the older half is
+ * written out: a rank that says the same only later starts a new group, and nothing is lost.
  */
 #include "formats/logs/views.h"
 
 #include "base/hash.h"
 #include "formats/logs/digest.h"
-#include "formats/logs/likeness.h"
+#include "formats/logs/recital.h"
 
 #include <stdlib.h>
 
@@ -39,30 +38,22 @@ struct progress {
     bool indented; /* its last line */
 };
 
-struct turn {
-    struct spot spot; /* of the span's first line */
-    size_t span;
-};
-
 struct grouping {
     const struct log *log;
-    int64_t from, to;
     struct spool_writer *writer;
     int64_t written;
 
     ARRAY(struct group) groups;
     struct map by_repeat; /* from a likeness and k, to an index of `groups` */
     size_t cost;
-    size_t first_unshared; /* this turn made all groups from here on, since it last joined one */
+    size_t first_unshared; /* this passage made all groups from here on, since it last joined one */
 
     struct progress *progress; /* for each worker */
-    ARRAY(struct turn) turns;
-    struct log_walk walk;
     struct ranges ranks;
-    struct buf visible, masked, label, piece;
+    struct buf label, piece;
 };
 
-/* Also for groups and turns, which start with their spot. */
+/* Also for groups, which start with their spot. */
 static int compare_spots(const void *left, const void *right)
 {
     const struct spot *a = left, *b = right;
@@ -173,13 +164,12 @@ static bool set_first_line(struct group *group, struct spot spot, struct str tex
 }
 
 /* The group that the line has joined, or NULL without memory. */
-static const struct group *join_group(struct grouping *grouping, struct spot spot, struct str text)
+static const struct group *join_group(struct grouping *grouping, struct spot spot, uint64_t hash,
+                                      struct str text)
 {
-    const uint64_t hash = likeness(text, grouping->log, &grouping->log->workers.items[spot.worker],
-                                   &grouping->masked);
     const size_t known = grouping->by_repeat.count;
     uint64_t *index = map_put(&grouping->by_repeat, next_repeat(grouping, hash, spot.worker));
-    if (!index || grouping->masked.failed || grouping->visible.failed)
+    if (!index)
         return NULL;
     const bool is_new = grouping->by_repeat.count > known;
     if (is_new) {
@@ -200,11 +190,8 @@ static const struct group *join_group(struct grouping *grouping, struct spot spo
 
 /* Without times, a line goes behind the last one that its rank shares, and a traceback is one step.
  */
-static uint64_t next_step(struct progress *progress, struct str text)
+static uint64_t next_step(struct progress *progress, bool indented)
 {
-    struct log_line line;
-    line_parse(text, 0, &line);
-    const bool indented = line.said.size && is_blank(line.said.data[0]);
     progress->step += !progress->step || (!indented && !progress->indented);
     progress->indented = indented;
     return progress->step;
@@ -217,23 +204,21 @@ static void pull_back(struct grouping *grouping, uint64_t step)
         grouping->groups.items[i].spot.step = MIN(grouping->groups.items[i].spot.step, step - 1);
 }
 
-static int take_turn(struct grouping *grouping, struct env *env, const struct turn *turn,
-                     struct error *err)
+static int take_passage(void *arg, const struct passage *passage, struct error *err)
 {
-    const struct log_worker *worker = &grouping->log->workers.items[turn->spot.worker];
-    struct progress *progress = &grouping->progress[turn->spot.worker];
-    struct log_walk *walk = &grouping->walk;
-    log_walk_start(walk, env, grouping->log, worker, turn->span, turn->span + 1);
+    struct grouping *grouping = arg;
+    struct progress *progress = &grouping->progress[passage->worker];
+    const bool timed = is_timed(&grouping->log->workers.items[passage->worker]);
+    struct str rest = buf_str(&passage->text);
     grouping->first_unshared = grouping->groups.count;
-    int found;
-    for (struct spot spot = turn->spot; (found = log_walk_next(walk, err)) > 0; spot.line++) {
-        if (walk->key < grouping->from || walk->key >= grouping->to)
-            continue;
-        const struct str text = line_visible(walk->text, &grouping->visible);
-        spot.key = walk->key;
-        spot.step = is_timed(worker) ? 0 : next_step(progress, text);
+    for (size_t i = 0; i < passage->lines.count; i++) {
+        const struct recited_line *line = &passage->lines.items[i];
+        const struct spot spot = {line->key, timed ? 0 : next_step(progress, line->indented),
+                                  passage->worker, line->number};
         const size_t known = grouping->groups.count;
-        const struct group *group = join_group(grouping, spot, text);
+        const struct group *group =
+            join_group(grouping, spot, line->likeness, (struct str){rest.data, line->size});
+        rest = str_from(rest, line->size);
         if (!group)
             return FAIL_MEMORY(err);
         if (grouping->groups.count == known) {
@@ -246,27 +231,6 @@ static int take_turn(struct grouping *grouping, struct env *env, const struct tu
         if (grouping->cost > GROUPING_ROOM && write_oldest(grouping, GROUPING_ROOM / 2, err) < 0)
             return error_code(err);
     }
-    return found;
-}
-
-static int plan_turns(struct grouping *grouping, const struct selection *selection,
-                      struct error *err)
-{
-    for (size_t w = 0; w < grouping->log->workers.count; w++) {
-        const struct log_worker *worker = &grouping->log->workers.items[w];
-        if (!selection_has_rank(selection, worker->worker.rank))
-            continue;
-        uint64_t lines = 0;
-        for (size_t s = 0; s < worker->stream->span_count; s++) {
-            const struct span *span = &worker->stream->spans[s];
-            const struct turn turn = {{span->first_key, is_timed(worker) ? 0 : lines, w, lines}, s};
-            if (span->last_key >= grouping->from && span->first_key < grouping->to &&
-                !ARRAY_PUSH(&grouping->turns, turn))
-                return FAIL_MEMORY(err);
-            lines += span->count;
-        }
-    }
-    array_sort(grouping->turns.items, grouping->turns.count, sizeof(struct turn), compare_spots);
     return 0;
 }
 
@@ -277,11 +241,7 @@ static void release_grouping(struct grouping *grouping)
     free(grouping->groups.items);
     map_release(&grouping->by_repeat);
     free(grouping->progress);
-    free(grouping->turns.items);
-    log_walk_release(&grouping->walk);
     ranges_release(&grouping->ranks);
-    buf_release(&grouping->visible);
-    buf_release(&grouping->masked);
     buf_release(&grouping->label);
     buf_release(&grouping->piece);
 }
@@ -292,12 +252,9 @@ static int write_grouped(const struct scope *scope, const struct log *log, struc
     struct grouping grouping = {.log = log, .writer = spool_writer(spool, 0, err)};
     if (!grouping.writer)
         return error_code(err);
-    selection_window(scope->selection, log->start, &grouping.from, &grouping.to);
     grouping.progress = array_new(log->workers.count, sizeof *grouping.progress);
     int result =
-        grouping.progress ? plan_turns(&grouping, scope->selection, err) : FAIL_MEMORY(err);
-    for (size_t i = 0; i < grouping.turns.count && result == 0; i++)
-        result = take_turn(&grouping, scope->env, &grouping.turns.items[i], err);
+        grouping.progress ? recite(scope, log, take_passage, &grouping, err) : FAIL_MEMORY(err);
     if (result == 0)
         result = write_oldest(&grouping, 0, err);
     release_grouping(&grouping);

@@ -86,10 +86,13 @@ static int find_ending(void *arg, size_t index, struct error *err)
         first = end - MIN(back, end - least);
         result = read_ending(inquest, ending, first, end, &scratch, err);
     }
-    for (struct str rest = buf_str(&ending->words); rest.size;)
+    for (struct str rest = buf_str(&ending->words); rest.size;) {
+        struct log_line line;
+        line_parse(str_take_until(&rest, '\n'), 0, &line);
         ending->likeness =
             hash_u64(ending->likeness,
-                     likeness(str_take_until(&rest, '\n'), inquest->log, ending->worker, &scratch));
+                     likeness(line.said, inquest->log, ending->worker, ANY_DURATIONS, &scratch));
+    }
     if (result >= 0)
         result = scratch.failed || ending->words.failed ? FAIL_MEMORY(err) : 0;
     buf_release(&scratch);

@@ -17,6 +17,7 @@ enum expected {
 struct masking {
     struct buf *out;
     uint32_t rank; /* or NO_RANK, if the number that the program knows it by is unknown */
+    enum durations durations;
     enum expected expected;
     bool in_prefix; /* no word of the message has come yet */
     char opener;    /* the last byte of punctuation since the word before, or 0 */
@@ -133,12 +134,30 @@ static bool precedes_tag(struct str rest)
            str_take_u64(&rest, &pid) && str_take(&rest, "]:");
 }
 
+/* Each process has its memory somewhere else. Error codes and flags are shorter. */
+static bool is_address(struct str word)
+{
+    return word.size >= STR("0x7f0000000000").size && str_starts(word, "0x");
+}
+
+static bool is_duration(struct str word, struct str rest)
+{
+    if (!is_digit(word.data[0]))
+        return false;
+    while (word.size && (is_digit(word.data[0]) || word.data[0] == '.'))
+        word = str_from(word, 1);
+    if (!word.size && str_take(&rest, " "))
+        word = take_name_word(&rest);
+    return word_is_among(word, " ns us ms s sec secs seconds milliseconds microseconds ");
+}
+
 static void mask_word(struct masking *masking, struct str word, struct str *rest)
 {
     uint64_t number;
     enum expected next = ANYTHING;
     bool masked;
-    if (take_host_and_pid(masking, word, rest)) {
+    if (take_host_and_pid(masking, word, rest) || is_address(word) ||
+        (masking->durations == ANY_DURATIONS && is_duration(word, *rest))) {
         masked = true;
     } else if (str_to_u64(word, &number)) {
         masked = masks_number(masking, number, *rest);
@@ -175,16 +194,20 @@ static bool take_time(struct masking *masking, struct str *text, unsigned kinds)
     return true;
 }
 
-uint64_t likeness(struct str visible, const struct log *log, const struct log_worker *worker,
-                  struct buf *scratch)
+uint64_t likeness(struct str said, const struct log *log, const struct log_worker *worker,
+                  enum durations durations, struct buf *scratch)
 {
-    struct log_line line;
-    line_parse(visible, 0, &line);
     const bool known =
         worker->basis != RANK_ASSIGNED && log->workers.items[0].worker.rank < LOWEST_ID;
-    struct masking masking = {scratch, known ? worker->worker.rank : NO_RANK, .in_prefix = true};
+    struct masking masking = {scratch, known ? worker->worker.rank : NO_RANK, durations,
+                              .in_prefix = true};
     scratch->size = 0;
-    for (struct str text = line.said; text.size;) {
+    for (struct str text = said; text.size;) {
+        if (is_blank(text.data[0])) {
+            /* Blanks pad numbers of different widths, so they only part words. */
+            text = str_from(text, 1);
+            continue;
+        }
         if (take_time(&masking, &text, log->calendar.kinds))
             continue;
         const struct str word = take_name_word(&text);
@@ -192,13 +215,10 @@ uint64_t likeness(struct str visible, const struct log *log, const struct log_wo
             mask_word(&masking, word, &text);
             continue;
         }
-        /* Blanks pad numbers of different widths, so they only part words. */
-        if (!is_blank(text.data[0])) {
-            masking.opener = text.data[0];
-            buf_char(scratch, text.data[0]);
-            if (!strchr(":=#[(", text.data[0]))
-                masking.expected = ANYTHING;
-        }
+        masking.opener = text.data[0];
+        buf_char(scratch, text.data[0]);
+        if (!strchr(":=#[(", text.data[0]))
+            masking.expected = ANYTHING;
         text = str_from(text, 1);
     }
     return hash_bytes(0, buf_str(scratch).data, scratch->size);

@@ -4,12 +4,18 @@
 
 #include "formats/logs/log.h"
 
+/* "took 0.52 s": a slow rank is worth seeing, but not how long each waited for a timeout. */
+enum durations {
+    EXACT_DURATIONS,
+    ANY_DURATIONS
+};
+
 /*
- * A hash of a visible line (see line_visible) of this worker, without its times, hosts, pids and
- * the worker's own rank. Every other number counts: where in doubt, lines differ. The caller checks
- * `scratch`.
+ * A hash of what the worker said in a visible line (see line_visible), without times, hosts, pids,
+ * addresses and its own rank. Every other number counts: where in doubt, lines differ. The caller
+ * checks `scratch`.
  */
-uint64_t likeness(struct str visible, const struct log *log, const struct log_worker *worker,
-                  struct buf *scratch);
+uint64_t likeness(struct str said, const struct log *log, const struct log_worker *worker,
+                  enum durations durations, struct buf *scratch);
 
 #endif

@@ -223,7 +223,7 @@ void line_parse(struct str text, unsigned kinds, struct log_line *line)
     line->forwarded.kind = line->own.kind = STAMP_NONE;
     line->rank = NO_RANK;
     line->said = text;
-    if (text.size && is_digit(text.data[0]) && starts_with_stamp(text, kinds, line))
+    if (kinds && text.size && is_digit(text.data[0]) && starts_with_stamp(text, kinds, line))
         return; /* by far the commonest case */
 
     skip_invisible(&text);
@@ -232,6 +232,8 @@ void line_parse(struct str text, unsigned kinds, struct log_line *line)
         skip_invisible(&text);
     while (take_rank_label(&text, line));
     line->said = line->message = text;
+    if (!kinds)
+        return;
     find_own_stamp(text, kinds, line);
     if (line->own.kind)
         return;
