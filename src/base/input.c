@@ -134,6 +134,23 @@ static int fail_changed(const struct input *input, struct error *err)
     return FAIL(err, ESTALE, "%s changed while it was being read", input->path);
 }
 
+static bool looks_rewritten(const struct files *files, const struct input *input)
+{
+    struct stat st;
+    return root_lstat(&files->root, real_path(input), &st) == 0 && st.st_ino == input->inode &&
+           timespec_ns(st.st_ctim) != input->ctime && (uint64_t)st.st_size <= input->size;
+}
+
+int input_check(const struct files *files, const struct input *input, struct error *err)
+{
+    if (!looks_rewritten(files, input))
+        return 0;
+    /* An append changes the times a moment before the size. */
+    const struct timespec moment = ns_timespec(50 * MILLISECOND);
+    nanosleep(&moment, NULL);
+    return looks_rewritten(files, input) ? fail_changed(input, err) : 0;
+}
+
 int input_open(const struct files *files, const struct input *input, struct error *err)
 {
     if (input->error)

@@ -49,6 +49,9 @@ const char *input_trouble(int code);
  */
 bool input_is_unreadable(const struct error *err);
 
+/* ESTALE if the file has been written to since, and is no longer than it was. */
+int input_check(const struct files *files, const struct input *input, struct error *err);
+
 /* Exactly `size` bytes. ESTALE if the file has been replaced or cut short. */
 int input_read(struct files *files, const struct input *input, void *bytes, size_t size,
                uint64_t offset, struct error *err);

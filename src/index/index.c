@@ -168,6 +168,8 @@ static int index_one(void *arg, size_t step, struct error *err)
     int result = rewind_to_resume(indexing, i, &memory, err);
     if (result == 0)
         result = scan_rest(indexing, i, &memory, &counted, err);
+    if (result == 0)
+        result = input_check(&indexing->env->files, stream->input, err);
     buf_release(&memory);
     indexing->env->work_done += stream->input->size - counted;
     if (result == 0 || !input_is_unreadable(err))

@@ -21,6 +21,7 @@ struct tau_node {
 
 struct tau_file {
     uint64_t records;
+    uint64_t head; /* a hash of the first record, which tells this run from a rerun */
     struct worker worker;
     uint32_t input; /* among the run's inputs */
     uint32_t node, layout, readable, finished;

@@ -1,5 +1,7 @@
 #include "formats/tau/inspect.h"
 
+#include "base/hash.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -93,6 +95,7 @@ static int look(struct looker *looker, struct error *err)
     file->layout = tau_detect_layout(buf_str(&looker->bytes));
     const size_t size = tau_record_size(file->layout);
     file->records = input->size / size;
+    file->head = file->records ? hash_bytes(0, looker->bytes.data, size) : 0;
     if (file->records && !catalog->merged &&
         tau_record_at(looker->bytes.data, file->layout).id != TAU_ID_INIT)
         problems_add(&looker->findings->problems, SEVERITY_ERROR, input->path, AT_BYTE(0),

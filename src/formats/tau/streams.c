@@ -1,5 +1,6 @@
 #include "formats/tau/streams.h"
 
+#include "base/hash.h"
 #include "index/index.h"
 #include "index/spool.h"
 
@@ -16,6 +17,8 @@ static void scan_span(const void *arg, const struct scan_window *window, struct 
     const size_t count = MIN((window->wanted + size - 1) / size, window->bytes.size / size);
     const int64_t continuation = streams->continuation;
 
+    if (window->offset == 0 && count)
+        scan->own[TAU_SCAN_HEAD] = hash_bytes(0, window->bytes.data, size);
     struct tau_clock clock = {MAX(scan->key, 0), (uint32_t)scan->own[TAU_SCAN_WRAPS]};
     uint32_t largest = (uint32_t)scan->own[TAU_SCAN_LARGEST_ID];
     for (size_t i = 0; i < count; i++) {
@@ -62,13 +65,14 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
     int result = index_build(&streams->streams, scope, &scanner, inputs, count, err);
     free(inputs);
 
-    /* The size of tau.trc was promised from the catalog. */
+    /* The size of tau.trc was promised from the catalog, whose names fit only the run it saw. */
     for (size_t i = 0; result == 0 && i < count; i++) {
         const struct tau_file *file = &catalog->files.items[i];
         struct stream *stream = &streams->streams.items[i];
         if (!file->readable)
             stream->span_count = 0;
-        if (stream_length(stream) != file->records * tau_record_size(file->layout))
+        if (stream_length(stream) != file->records * tau_record_size(file->layout) ||
+            (file->records && stream->scan.own[TAU_SCAN_HEAD] != file->head))
             result = stream->error ? FAIL(err, stream->error, "%s %s", stream->input->path,
                                           input_trouble(stream->error))
                                    : FAIL(err, ESTALE, "%s changed while it was being read",

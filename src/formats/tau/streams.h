@@ -11,6 +11,7 @@ enum {
     TAU_SCAN_LARGEST_ID, /* below the fixed ones */
     TAU_SCAN_STEPS_BACK,
     TAU_SCAN_FIRST_STEP_BACK, /* its offset */
+    TAU_SCAN_HEAD,            /* as in struct tau_file */
     TAU_SCAN_WORKER,          /* of a split stream: node << 16 | thread */
     TAU_SCAN_CLOSED           /* of a split stream: it has TAU's closing record */
 };
