@@ -29,7 +29,8 @@ struct cache {
     int trouble;
     mode_t mode;
     uint64_t most_bytes;
-    atomic_uint_fast64_t drafts, bytes;
+    atomic_uint_fast64_t drafts;
+    atomic_uint_fast64_t counted, added; /* bytes at the last count, and our own since */
     atomic_int_fast64_t counted_at;
     atomic_bool warned;
 };
@@ -208,17 +209,27 @@ int cache_evacuate(struct cache *cache, struct draft *draft, uint64_t size, stru
     return moved ? 0 : fail_no_room(err);
 }
 
+/* Logs grow between counts, so room is left for them. */
+static uint64_t room_for_files(const struct cache *cache)
+{
+    return cache->most_bytes - cache->most_bytes / CACHE_LOG_SHARE;
+}
+
 static void keep_within_limit(struct cache *cache, uint64_t added)
 {
     const int64_t now = clock_ns(CLOCK_MONOTONIC), counted_at = cache->counted_at;
-    if ((cache->bytes += added) <= cache->most_bytes && counted_at &&
-        now - counted_at < RECOUNT_AFTER)
+    const uint64_t room = room_for_files(cache);
+    const uint64_t counted = cache->counted, since = cache->added += added;
+    /* Others may add as much as we do, so the count is renewed well before the room is used up. */
+    if (counted_at && now - counted_at < RECOUNT_AFTER && since <= (room - counted) / 4)
         return;
     cache->counted_at = now;
+    cache->added = 0;
     struct cache_usage left;
     struct error ignored;
-    if (cache_trim(cache, cache->most_bytes, &left, &ignored) == 0)
-        cache->bytes = left.bytes;
+    /* Trimming further than needed spares the next files a count each. */
+    if (cache_trim(cache, MAX(room - room / 8, added), &left, &ignored) == 0)
+        cache->counted = MIN(left.bytes, room);
 }
 
 void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint64_t version,
@@ -226,7 +237,7 @@ void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint
 {
     struct trailer trailer = {MAGIC, CACHE_FORMAT, slot, version, body_size, record->size, 0};
     const uint64_t end = body_size + record->size;
-    if (!draft->name[0] || record->failed || end + sizeof trailer > cache->most_bytes) {
+    if (!draft->name[0] || record->failed || end + sizeof trailer > room_for_files(cache)) {
         cache_discard(cache, draft);
         return;
     }
@@ -257,10 +268,29 @@ void cache_remove(struct cache *cache, uint64_t slot)
     unlinkat(cache->fd, name_of(slot).text, 0);
 }
 
-int cache_open_log(struct cache *cache, uint64_t slot)
+int cache_open_log(struct cache *cache, uint64_t slot, bool create)
 {
-    return openat(cache->fd, name_of(slot).text,
-                  O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
+    const int flags = O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    const int fd = openat(cache->fd, name_of(slot).text, flags | (create ? O_CREAT : 0), 0600);
+    struct stat st;
+    if (fd < 0 || (fstat(fd, &st) == 0 && S_ISREG(st.st_mode)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+bool cache_has_log(struct cache *cache, int fd, uint64_t slot)
+{
+    struct stat opened, named;
+    return fstat(fd, &opened) == 0 &&
+           fstatat(cache->fd, name_of(slot).text, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+           opened.st_ino == named.st_ino;
+}
+
+void cache_retire_log(struct cache *cache, int fd, uint64_t slot, uint64_t older)
+{
+    if (cache_has_log(cache, fd, slot))
+        renameat(cache->fd, name_of(slot).text, cache->fd, name_of(older).text);
 }
 
 struct kept {

@@ -43,8 +43,15 @@ void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint
                    uint64_t body_size, const struct buf *record);
 void cache_discard(struct cache *cache, struct draft *draft);
 
-/* A descriptor that appends to the slot's file, which has no trailer; or -1. */
-int cache_open_log(struct cache *cache, uint64_t slot);
+/* A log is a file with no trailer, which grows. A daemon's logs keep to 1/16 of cache_max. */
+#define CACHE_LOG_SHARE 16
+
+/* A descriptor that appends to the slot's log; or -1. */
+int cache_open_log(struct cache *cache, uint64_t slot, bool create);
+/* True if the slot's file is still the one behind `fd`. */
+bool cache_has_log(struct cache *cache, int fd, uint64_t slot);
+/* Moves it to the slot `older`, if so. */
+void cache_retire_log(struct cache *cache, int fd, uint64_t slot, uint64_t older);
 
 struct cache_usage {
     const char *path; /* borrowed from the cache */

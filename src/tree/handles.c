@@ -1,5 +1,6 @@
 #include "tree/handles.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/number.h"
@@ -8,6 +9,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define CHECK_EVERY SECOND
 
 /*
  * A record is a NUL, the id in hex, the path and a NUL, appended in one write. So daemons can
@@ -18,34 +21,28 @@ enum {
     LONGEST_ENTRY = KEY_SIZE + PATH_MAX,
     CHUNK = 256 * 1024,
     LEAST_LOG_SIZE = 16 * 1024,
-    MOST_LOG_SIZE = 32 * 1024 * 1024
+    MOST_LOG_SIZE = 16 * 1024 * 1024
 };
 
 struct handles {
-    struct cache *cache;
-    uint64_t slot, most_size;
-    pthread_rwlock_t lock; /* taken for writing to change the descriptors */
+    struct cache *cache; /* NULL if it is too small to hold a log */
+    uint64_t slots[2], most_size;
+    pthread_rwlock_t lock; /* taken for writing to change these three: */
     int logs[2];           /* the current one, and the one before; -1 if absent */
-    atomic_uint_fast64_t size;
+    atomic_bool named;     /* the current one is in the cache */
+    atomic_uint_fast64_t generation;
+    atomic_int_fast64_t checked_at;
 };
 
-static int open_scratch_log(void)
+static void open_current(struct handles *handles, bool in_cache)
 {
-    const int fd = open_unlinked();
-    if (fd >= 0)
-        fcntl(fd, F_SETFL, O_APPEND);
-    return fd;
-}
-
-static int open_log(struct handles *handles)
-{
-    const int fd = cache_open_log(handles->cache, handles->slot);
-    struct stat st;
-    const bool usable = fd >= 0 && fstat(fd, &st) == 0 && S_ISREG(st.st_mode);
-    handles->size = usable ? (uint64_t)st.st_size : 0;
-    if (fd >= 0 && !usable)
-        close(fd);
-    return usable ? fd : open_scratch_log();
+    const int fd =
+        in_cache && handles->cache ? cache_open_log(handles->cache, handles->slots[0], true) : -1;
+    handles->named = fd >= 0;
+    handles->logs[0] = fd >= 0 ? fd : open_unlinked();
+    if (fd < 0 && handles->logs[0] >= 0)
+        fcntl(handles->logs[0], F_SETFL, O_APPEND);
+    handles->generation++;
 }
 
 struct handles *handles_open(struct env *env)
@@ -53,16 +50,16 @@ struct handles *handles_open(struct env *env)
     struct handles *handles = calloc(1, sizeof *handles);
     if (!handles)
         return NULL;
-    handles->cache = env->cache;
-    handles->slot = hash_text(hash_text(getuid(), env->files.root.path), "handles");
-    handles->most_size = MIN(env->options->cache_max / 16, MOST_LOG_SIZE);
-    pthread_rwlock_init(&handles->lock, NULL);
-    handles->logs[1] = -1;
-    if (handles->most_size < LEAST_LOG_SIZE) {
-        handles->cache = NULL;
+    handles->slots[0] = hash_text(hash_text(getuid(), env->files.root.path), "handles");
+    handles->slots[1] = hash_text(handles->slots[0], "older");
+    handles->most_size = MIN(env->options->cache_max / CACHE_LOG_SHARE / 2, MOST_LOG_SIZE);
+    if (handles->most_size >= LEAST_LOG_SIZE)
+        handles->cache = env->cache;
+    else
         handles->most_size = MOST_LOG_SIZE;
-    }
-    handles->logs[0] = handles->cache ? open_log(handles) : open_scratch_log();
+    pthread_rwlock_init(&handles->lock, NULL);
+    handles->logs[1] = cache_open_log(env->cache, handles->slots[1], false);
+    open_current(handles, true);
     return handles;
 }
 
@@ -77,19 +74,34 @@ void handles_close(struct handles *handles)
     free(handles);
 }
 
-/* The full log loses its name, and this daemon goes on reading it until the next one is full. */
-static void rotate(struct handles *handles, bool to_cache)
+/* Begins a new log, unless another thread has done so since `generation`. */
+static void rotate(struct handles *handles, uint64_t generation, bool in_cache)
 {
     pthread_rwlock_wrlock(&handles->lock);
-    if (handles->logs[1] >= 0)
-        close(handles->logs[1]);
-    handles->logs[1] = handles->logs[0];
-    handles->size = 0;
-    to_cache = to_cache && handles->cache;
-    if (to_cache)
-        cache_remove(handles->cache, handles->slot);
-    handles->logs[0] = to_cache ? open_log(handles) : open_scratch_log();
+    if (handles->generation == generation) {
+        if (handles->named && in_cache)
+            cache_retire_log(handles->cache, handles->logs[0], handles->slots[0],
+                             handles->slots[1]);
+        if (handles->logs[1] >= 0)
+            close(handles->logs[1]);
+        handles->logs[1] = handles->logs[0];
+        open_current(handles, in_cache);
+    }
     pthread_rwlock_unlock(&handles->lock);
+}
+
+/* A log is also over once it has lost its name: to another daemon, or to a trim of the cache. */
+static void make_room(struct handles *handles, size_t size)
+{
+    struct stat st;
+    pthread_rwlock_rdlock(&handles->lock);
+    const uint64_t generation = handles->generation;
+    const bool over =
+        (fstat(handles->logs[0], &st) == 0 && (uint64_t)st.st_size + size > handles->most_size) ||
+        (handles->named && !cache_has_log(handles->cache, handles->logs[0], handles->slots[0]));
+    pthread_rwlock_unlock(&handles->lock);
+    if (over)
+        rotate(handles, generation, true);
 }
 
 static void make_key(char key[static NUMBER_ROOM], uint64_t id)
@@ -98,25 +110,39 @@ static void make_key(char key[static NUMBER_ROOM], uint64_t id)
     put_hex64(key + 1, id);
 }
 
-void handles_record(struct handles *handles, uint64_t id, const char *path)
+/* Gives the generation of the log that it went to, or that refused it. */
+static bool append(struct handles *handles, struct str record, uint64_t *generation)
 {
-    const size_t size = KEY_SIZE + strlen(path) + 1;
-    if (!handles || size > LONGEST_ENTRY)
+    pthread_rwlock_rdlock(&handles->lock);
+    *generation = handles->generation;
+    const int result = write_all(handles->logs[0], record.data, record.size);
+    pthread_rwlock_unlock(&handles->lock);
+    return result == 0;
+}
+
+void handles_record(struct handles *handles, uint64_t id, const char *path,
+                    atomic_uint_fast64_t *recorded)
+{
+    if (!handles)
         return;
+    const int64_t now = clock_ns(CLOCK_MONOTONIC_COARSE);
+    if (*recorded == handles->generation && now - handles->checked_at < CHECK_EVERY)
+        return;
+    const size_t size = KEY_SIZE + strlen(path) + 1;
+    handles->checked_at = now;
+    make_room(handles, size);
+    if (*recorded == handles->generation || size > LONGEST_ENTRY)
+        return;
+
     char record[LONGEST_ENTRY];
     make_key(record, id);
     memcpy(record + KEY_SIZE, path, size - KEY_SIZE);
-    if ((handles->size += size) > handles->most_size)
-        rotate(handles, true);
-    for (int tries = 0; tries < 2; tries++) {
-        pthread_rwlock_rdlock(&handles->lock);
-        const int result = write_all(handles->logs[0], record, size);
-        pthread_rwlock_unlock(&handles->lock);
-        if (result == 0)
-            break;
-        if (tries == 0)
-            rotate(handles, false);
+    uint64_t generation;
+    if (!append(handles, (struct str){record, size}, &generation) && handles->named) {
+        rotate(handles, generation, false); /* the cache is full */
+        append(handles, (struct str){record, size}, &generation);
     }
+    *recorded = generation;
 }
 
 static bool search_log(int fd, const char *key, char *chunk, char path[static PATH_MAX])

@@ -76,6 +76,14 @@ static void suggest(struct rankfs *fs, const char *path, struct error *err)
     }
 }
 
+/* Whoever is given a node may come back with nothing but its id. Accepts NULL. */
+static struct rankfs_node *give_out(struct rankfs_node *node)
+{
+    if (node)
+        handles_record(node->fs->handles, node->id, node->path, &node->recorded);
+    return node;
+}
+
 static struct rankfs_node *look_up(struct rankfs *fs, const char *path, struct error *err)
 {
     char clean[PATH_MAX];
@@ -83,7 +91,7 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, struct e
         return NULL;
     struct rankfs_node *node = node_at(fs, clean, err);
     if (fs->handles) /* the kernel follows symlinks, and reads no messages */
-        return node && node->location ? hold_version(node) : node;
+        return give_out(node && node->location ? hold_version(node) : node);
 
     while (!node && (err->code == ELOOP || err->code == ENOTDIR) &&
            follow_link(&fs->env.files.root, clean))
@@ -141,7 +149,7 @@ struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rank
 {
     struct rankfs_node *node = node_find(fs, id);
     if (node)
-        return node;
+        return give_out(node);
     struct error why = {ESTALE};
     char recalled[PATH_MAX] = "", path[PATH_MAX];
     if ((id == id_of_folder("") || handles_recall(fs->handles, id, recalled) ||
@@ -149,7 +157,7 @@ struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rank
         clean_path(path, recalled, &why) == 0)
         node = node_at(fs, path, &why);
     if (node && node->id == id)
-        return node;
+        return give_out(node);
     if (node || why.code == ESTALE || input_is_unreadable(&why))
         error_set(&why, ESTALE, "the file is gone, or has a newer version");
     memo_put(node);

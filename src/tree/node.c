@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "merge/follow.h"
-#include "tree/handles.h"
 #include "tree/mirror.h"
 
 #include <stdlib.h>
@@ -71,7 +70,6 @@ static int build_node(void *value, const void *arg, size_t *cost, struct error *
         }
         *cost += sizeof *node->location + node->location->arena.cost;
     }
-    handles_record(node->fs->handles, node->id, node->path);
     return 0;
 }
 

@@ -23,6 +23,7 @@ struct rankfs_node {
     uint64_t inode;            /* of a mirrored file's source */
     struct location *location; /* of a merged file; a folder's is found anew each time */
     struct follow *follow;
+    atomic_uint_fast64_t recorded; /* see handles_record */
 
     /* Guarded by the tree's lock: */
     bool fingerprinted, sized, stale;
