@@ -17,7 +17,7 @@ static void describe(const struct rankfs_node *node, const struct location *loca
     struct audience audience = location->dependencies.audience;
     int64_t changed = location->dependencies.changed;
     if (!location->place.scope.run) /* above the runs there is nothing but their names */
-        audience.kind = AUDIENCE_EVERYONE;
+        audience = location->survey->audience;
     if (location->kind != AT_FILE)
         changed = MAX(changed, location->survey->finder.changed);
     /* An NFS client looks a name up again only if its folder has changed since it last did. */

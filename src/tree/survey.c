@@ -70,6 +70,9 @@ static int take_survey(void *value, const void *arg, size_t *cost, struct error 
         size_t size = (size_t)snprintf(survey->merged, sizeof survey->merged, "merged");
         while (listing_find(&finder->listing, survey->merged) && size + 8 < sizeof survey->merged)
             size += (size_t)snprintf(survey->merged + size, 8, ".rankfs");
+        char path[PATH_MAX];
+        if (path_join(path, finder->directory, survey->merged))
+            survey->audience = audience_of_way_to(&finder->env->files.root, path);
     }
     survey->expires = expiry(request->fs, began);
     *cost = finder_cost(finder);
@@ -135,6 +138,19 @@ static int gather(void *arg, const struct survey *survey, struct error *err)
     return 0;
 }
 
+/*
+ * A file's times come from a clock that ticks every few milliseconds, so a second write within one
+ * tick leaves no mark. Once the tick is over, what is read is at least as new as the times say.
+ */
+static void outwait_tick(int64_t changed)
+{
+    const int64_t longest_tick = 10 * MILLISECOND;
+    const struct timespec pause = ns_timespec(MILLISECOND);
+    for (int64_t now;
+         (now = clock_ns(CLOCK_REALTIME_COARSE)) <= changed && now >= changed - longest_tick;)
+        nanosleep(&pause, NULL);
+}
+
 struct current {
     int64_t expires;
     const struct run *run; /* pinned */
@@ -155,6 +171,8 @@ static int take_current(void *value, const void *arg, size_t *cost, struct error
     if (result > 0)
         env_log(&request->fs->env, "warning: %s/ covers only the nearest %d directories",
                 draft.folder, MOST_GATHERED_DIRECTORIES);
+    for (size_t i = 0; result >= 0 && i < draft.input_count; i++)
+        outwait_tick(draft.inputs[i].file.ctime);
     if (result >= 0)
         current->run = snapshot_share(&draft, &request->fs->env, err);
     snapshot_release(&draft);

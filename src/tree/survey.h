@@ -11,6 +11,7 @@
 struct survey {
     int64_t expires;
     struct finder finder;      /* its runs are in the order of their folders */
+    struct audience audience;  /* who may list it; set only if it has a merged/ */
     char merged[NAME_MAX + 1]; /* the name of its merged/; empty if it has none */
 };
 
