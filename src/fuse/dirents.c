@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/root.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct dirent_item {
@@ -15,6 +16,7 @@ struct dirent_item {
 };
 
 struct dirents {
+    atomic_size_t users;
     ARRAY(struct dirent_item) entries;
     struct arena names;
 };
@@ -88,16 +90,25 @@ struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
 {
     *err = (struct rankfs_error){ENOMEM, "out of memory"};
     struct dirents *dirents = calloc(1, sizeof *dirents);
-    if (dirents && add_dots(dirents, fs, folder, err) == 0 &&
+    if (!dirents)
+        return NULL;
+    dirents->users = 1;
+    if (add_dots(dirents, fs, folder, err) == 0 &&
         rankfs_node_list(folder, add_entry, dirents, err) == 0 && sort_entries(dirents))
         return dirents;
-    dirents_free(dirents);
+    dirents_put(dirents);
     return NULL;
 }
 
-void dirents_free(struct dirents *dirents)
+struct dirents *dirents_hold(struct dirents *dirents)
 {
-    if (!dirents)
+    dirents->users++;
+    return dirents;
+}
+
+void dirents_put(struct dirents *dirents)
+{
+    if (!dirents || --dirents->users)
         return;
     free(dirents->entries.items);
     arena_release(&dirents->names);

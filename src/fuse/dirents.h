@@ -11,7 +11,9 @@
 /* NULL on failure. */
 struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
                              struct rankfs_error *err);
-void dirents_free(struct dirents *dirents); /* accepts NULL */
+/* One more user, and one fewer. The last frees it. dirents_put accepts NULL. */
+struct dirents *dirents_hold(struct dirents *dirents);
+void dirents_put(struct dirents *dirents);
 
 /* Replies with as many of the entries after `offset` as fit. */
 void dirents_reply(const struct dirents *dirents, fuse_req_t request, size_t size, off_t offset);

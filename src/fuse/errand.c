@@ -23,7 +23,7 @@ void errand_release(struct errand *errand)
 {
     rankfs_file_close(errand->file);
     rankfs_node_release(errand->node);
-    dirents_free(errand->dirents);
+    dirents_put(errand->dirents);
 }
 
 static void *run_job(void *arg)

@@ -90,8 +90,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     if (!find_node(request, parent, &errand) ||
         !errand_run(request, &errand, look_up, is_computed(&errand)))
         return;
-    /* The library decides how long a merged file's name keeps its version, so it is always asked.
-     */
+    /* The library decides how long a name keeps its version, so it is always asked. */
     const struct fuse_entry_param entry = {.ino = errand.st.st_ino,
                                            .attr = errand.st,
                                            .attr_timeout = attribute_timeout(&errand),
@@ -229,6 +228,8 @@ static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t off
     struct session *session = session_of(request);
     struct handle *handle = handle_hold(session, handle_of(info));
     pthread_mutex_lock(&handle->lock);
+    if (!handle->dirents && offset)
+        handle->dirents = listing_recall(session, id);
     bool listed = handle->dirents && offset;
     struct errand errand = {0};
     if (!listed && find_node(request, id, &errand) &&
@@ -236,6 +237,7 @@ static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t off
         struct dirents *older = handle->dirents;
         handle->dirents = errand.dirents;
         errand.dirents = older;
+        listing_remember(session, id, handle->dirents);
         errand_release(&errand);
         listed = true;
     }

@@ -1,6 +1,7 @@
 #include "fuse/session.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/escape.h"
 #include "fuse/dirents.h"
 
@@ -93,9 +94,33 @@ void handle_put(struct session *session, struct handle *handle)
     if (!last)
         return;
     rankfs_file_close(handle->file);
-    dirents_free(handle->dirents);
+    dirents_put(handle->dirents);
     pthread_mutex_destroy(&handle->lock);
     free(handle);
+}
+
+struct dirents *listing_recall(struct session *session, fuse_ino_t id)
+{
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    struct recent_listing *recent = &session->recent[id % RECENT_LISTINGS];
+    struct dirents *dirents = NULL;
+    pthread_mutex_lock(&session->lock);
+    if (recent->id == id && now - recent->used_at < SECOND) {
+        recent->used_at = now;
+        dirents = dirents_hold(recent->dirents);
+    }
+    pthread_mutex_unlock(&session->lock);
+    return dirents;
+}
+
+void listing_remember(struct session *session, fuse_ino_t id, struct dirents *dirents)
+{
+    struct recent_listing *recent = &session->recent[id % RECENT_LISTINGS];
+    pthread_mutex_lock(&session->lock);
+    struct dirents *older = recent->dirents;
+    *recent = (struct recent_listing){id, clock_ns(CLOCK_MONOTONIC), dirents_hold(dirents)};
+    pthread_mutex_unlock(&session->lock);
+    dirents_put(older);
 }
 
 struct loop_choices {
@@ -159,6 +184,8 @@ static void wind_down(struct session *session)
         next = LIST_NEXT(handle, link);
         handle_put(session, handle);
     }
+    for (size_t i = 0; i < RECENT_LISTINGS; i++)
+        dirents_put(session->recent[i].dirents);
 }
 
 bool server_run(const struct server_setup *setup)

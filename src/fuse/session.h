@@ -17,6 +17,20 @@ struct handle {
     struct dirents *dirents;
 };
 
+/*
+ * An NFS server opens a folder anew for each few hundred names. If each of those listed it again,
+ * the time would grow with the square of its size.
+ */
+struct recent_listing {
+    fuse_ino_t id;
+    int64_t used_at;
+    struct dirents *dirents;
+};
+
+enum {
+    RECENT_LISTINGS = 4
+};
+
 struct session {
     const struct server_setup *setup;
     struct fuse_session *fuse;
@@ -24,6 +38,7 @@ struct session {
     pthread_cond_t errand_done;
     size_t errands;
     LIST_HEAD(, handle) handles; /* the kernel releases none of them if it is cut off */
+    struct recent_listing recent[RECENT_LISTINGS];
 };
 
 extern const struct fuse_lowlevel_ops operations;
@@ -40,5 +55,9 @@ void reply_error(fuse_req_t request, const struct rankfs_error *err);
 struct handle *handle_new(struct session *session, struct rankfs_file *file);
 struct handle *handle_hold(struct session *session, struct handle *handle);
 void handle_put(struct session *session, struct handle *handle);
+
+/* The folder's latest listing, with one more user, if it was used a moment ago; else NULL. */
+struct dirents *listing_recall(struct session *session, fuse_ino_t id);
+void listing_remember(struct session *session, fuse_ino_t id, struct dirents *dirents);
 
 #endif
