@@ -1,0 +1,170 @@
+"""Signals, dead daemons, odd inputs and odd mount points: nothing hangs."""
+
+import os
+import signal
+import stat
+import subprocess
+from pathlib import Path
+
+import job
+import tau
+from job import TRACE, digest
+from support import SAMPLE, TIMEOUT, Case, is_mounted, need, rows, wait_for
+
+TRC = "merged/tau/tau.trc"
+
+
+def read(path):
+    """In a process of its own, so that a deadlock fails the test instead of stopping it."""
+    return subprocess.run(["cat", path], capture_output=True, check=True, timeout=TIMEOUT).stdout
+
+
+class Signals(Case):
+    def start_endless_index(self, mount):
+        """Returns a caller that waits for it."""
+        def bytes_read():
+            return int(Path(f"/proc/{mount.daemon.pid}/io").read_text().split()[1])
+
+        caller = subprocess.Popen(["cat", mount / "huge" / TRACE / "events.tsv"],
+                                  stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+                                  preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        self.addCleanup(caller.wait)
+        self.addCleanup(caller.kill)
+        wait_for(lambda: bytes_read() > 16 << 20, "indexing to begin")
+        self.assertIsNone(caller.poll())
+        return caller
+
+    def setUp(self):
+        super().setUp()
+        self.copy(SAMPLE)
+        (self.results / "huge").mkdir()
+        for rank in range(2):
+            trace = tau.write_rank(self.results / "huge", rank, [(1, 1, tau.EPOCH)] * 200)
+            os.truncate(trace, 24 << 35)  # a hole, which takes no room and many minutes to read
+
+    def test_ctrl_c_frees_a_caller_and_others_are_served(self):
+        with self.mount(self.results, "-o", "threads=2") as mount:
+            caller = self.start_endless_index(mount)
+            self.assertEqual(read(mount / TRC), self.cat(self.results, TRC))
+            self.assertIn(b"trace.json", read(mount / "huge/merged/tau/README.txt"))
+            self.assertIn("events.tsv", os.listdir(mount / "huge" / TRACE))
+            self.assertTrue(read(mount / "huge/events.0.edf"))
+            self.assertIsNone(caller.poll())
+            caller.send_signal(signal.SIGINT)
+            self.assertEqual(caller.wait(10), -signal.SIGINT)
+
+    def test_sigterm_unmounts_even_while_indexing(self):
+        with self.mount(self.results, "-o", "threads=1") as mount, open(mount / TRC, "rb") as file:
+            file.read(10)
+            caller = self.start_endless_index(mount)
+            mount.daemon.terminate()
+            self.assertEqual(mount.daemon.wait(20), 0)
+            self.assertFalse(is_mounted(mount.path))
+            self.assertEqual(caller.wait(10), 1)
+
+
+class MountPoints(Case):
+    def setUp(self):
+        super().setUp()
+        self.copy(SAMPLE)
+        self.right = digest(self.cat(self.results, TRC))
+
+    def check_mounting_on_remains(self, at):
+        with self.mount(self.results, at=at) as killed:
+            killed.kill()
+            self.assertTrue(is_mounted(killed.path))
+            again = self.rankfs(self.results, f"{killed.path}/")
+            self.assertIn(b"removed the remains", again.stderr)
+            self.assertEqual(digest(read(killed / TRC)), self.right)
+            self.rankfs("unmount", killed.path)
+            self.assertFalse(is_mounted(killed.path))
+
+    def test_on_the_remains_of_a_killed_daemon(self):
+        self.check_mounting_on_remains(at=None)
+
+    def test_on_remains_over_results(self):
+        self.check_mounting_on_remains(at=self.results)
+
+    def add_links_into(self, mountpoint):
+        """Inputs that the daemon could read only by asking itself."""
+        (self.results / "links").mkdir()
+        (self.results / "links/tautrace.0.0.0.trc").symlink_to(mountpoint / "links" / TRC)
+        (self.results / "links/tautrace.1.0.0.trc").symlink_to(
+            os.path.relpath(mountpoint / "links" / TRC, self.results / "links"))
+        (self.results / "links/tautrace.2.0.0.trc").symlink_to("../tautrace.2.0.0.trc")
+        (self.results / "links/events.2.edf").symlink_to(self.results / "events.2.edf")
+
+    def check_links(self, mount):
+        self.assertEqual(digest(read(mount / TRC)), self.right)
+        self.assertEqual(len(read(mount / "links" / TRC)),
+                         (SAMPLE / "tautrace.2.0.0.trc").stat().st_size)
+        problems = rows(read(mount / "links/merged/tau/check/problems.tsv"))
+        self.assertEqual({row["file"] for row in problems if row["severity"] == "error"},
+                         {"links/tautrace.0.0.0.trc", "links/tautrace.1.0.0.trc"})
+        subprocess.run(["find", mount.path], stdout=subprocess.DEVNULL, check=True, timeout=TIMEOUT)
+
+    def test_over_results_with_the_cache_inside(self):
+        self.add_links_into(self.results)
+        self.cache = self.results / "cache"
+        env = {**os.environ, "TMPDIR": str(self.results)}
+        with self.mount(self.results, "-o", "max_threads=2", at=self.results, env=env) as mount:
+            self.check_links(mount)
+
+    def test_inside_results(self):
+        inside = self.results / "MULTI__TIME"  # a name that a format looks into
+        inside.mkdir()
+        self.add_links_into(inside)
+        with self.mount(self.results, "-o", "max_threads=2", at=inside) as mount:
+            self.check_links(mount)
+            self.assertNotIn(inside.name, os.listdir(mount.path))
+
+    def test_above_results(self):
+        above = self.scratch / "above"
+        above.mkdir()
+        self.results = self.results.rename(above / "results")
+        self.add_links_into(above)
+        with self.mount(self.results, "-o", "max_threads=2", at=above) as mount:
+            self.check_links(mount)
+
+
+class OddInputs(Case):
+    NAMES = ["tautrace.7.0.0.trc", "events.7.edf", "profile.7.0.0", "tauprofile.xml", "traces.otf2",
+             "app-000007-000-a8c00270-1-0.hpcrun", "app-000007-000-a8c00270-1-0.hpctrace",
+             "rank7.json", "rank8.json.gz", "ParallelSuperPMI-7-0.mcl", "fib0.cilklog",
+             "fib1.cilklog", "rank.0.log", "rank.1.log", "app-2x2.txt"]
+
+    def check(self, make):
+        ranks = job.start(self.results, 2, calls=5)
+        for name in self.NAMES:
+            make(self.results / name)
+        with self.mount(self.results) as mount:
+            subprocess.run(["tar", "-cf", self.scratch / "all.tar", "-C", mount.path, "merged"],
+                           check=True, timeout=TIMEOUT)
+            self.assertEqual(len(read(mount / TRC)), sum(r.trace.stat().st_size for r in ranks))
+            problems = rows(read(mount / "merged/tau/check/problems.tsv"))
+            self.assertIn(("error", self.NAMES[0]), [(r["severity"], r["file"]) for r in problems])
+        self.rankfs("check", self.results, status=1)
+
+    def test_fifo(self):
+        self.check(os.mkfifo)
+
+    def test_directory(self):
+        self.check(os.mkdir)
+
+    def test_symlink_loop(self):
+        self.check(lambda path: path.symlink_to(path.name))
+
+    def test_link_to_an_endless_device(self):
+        self.check(lambda path: path.symlink_to("/dev/zero"))
+
+    def test_device(self):
+        need(os.geteuid() == 0, "root")
+        self.check(lambda path: os.mknod(path, stat.S_IFCHR | 0o644, os.stat("/dev/zero").st_rdev))
+
+    def test_a_fifo_takes_an_inputs_place_after_it_was_seen(self):
+        ranks = job.start(self.results, 2)
+        with self.mount(self.results) as mount:
+            self.assertIn("tau.trc", os.listdir(mount / "merged/tau"))
+            ranks[1].trace.unlink()
+            os.mkfifo(ranks[1].trace)
+            self.assertEqual(len(read(mount / TRC)), ranks[0].trace.stat().st_size)
