@@ -38,7 +38,7 @@ target_include_directories(rankfs_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_S
 set_target_properties(rankfs_shared PROPERTIES OUTPUT_NAME rankfs EXPORT_NAME rankfs
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 
-# The program has the library built in, so that it runs from wherever it is copied.
+# The programs have the library built in, so that they run from wherever they are copied.
 file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c fuse/*.c)
 add_executable(rankfs ${program_sources})
 if(FUSE_VERSION VERSION_GREATER_EQUAL 3.12)
@@ -47,3 +47,15 @@ else()
   target_compile_definitions(rankfs PRIVATE FUSE_USE_VERSION=35)
 endif()
 target_link_libraries(rankfs PRIVATE rankfs_core rankfs_warnings PkgConfig::FUSE)
+
+option(RANKFS_MPI "Build rankfs-mpi, if MPI is found" ON)
+if(RANKFS_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(RANKFS_MPI AND MPI_C_FOUND)
+  file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
+  add_executable(rankfs-mpi ${mpi_sources} cli/arguments.c cli/cli.c cli/destination.c)
+  target_link_libraries(rankfs-mpi PRIVATE rankfs_core rankfs_warnings MPI::MPI_C)
+else()
+  message(STATUS "Without MPI: rankfs-mpi is not built")
+endif()

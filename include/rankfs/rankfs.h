@@ -151,8 +151,25 @@ int rankfs_check(struct rankfs_node *run,
                  void (*each)(void *arg, enum rankfs_severity severity, const char *line),
                  void *arg, struct rankfs_error *err);
 
-/* Builds the run's indexes, and leaves them in the cache. */
-int rankfs_index(struct rankfs_node *run, struct rankfs_error *err);
+/*
+ * Computes all that the files at or under a merged node need, and leaves it in the cache: first
+ * the indexes of the large files, then the small files themselves.
+ */
+int rankfs_index(struct rankfs_node *node, struct rankfs_error *err);
+
+/* The first part of that alone. */
+int rankfs_index_large(struct rankfs_node *node, struct rankfs_error *err);
+
+/*
+ * For processes that share one cache, and index together. After this, a call that needs a pass over
+ * the inputs does only the share of `member`, of 0 to `members` - 1, and fails with EINPROGRESS. A
+ * `member` beyond those does no work, and only finds out whether there is any. 0 `members` ends it.
+ * No other thread may use `fs` during this call or the next.
+ */
+void rankfs_share(struct rankfs *fs, unsigned member, unsigned members);
+
+/* For one process, when all have done their shares. False if the cache lacks some of them. */
+bool rankfs_share_join(struct rankfs *fs, unsigned members);
 
 /* How many input bytes the passes so far have finished, and have taken on. */
 void rankfs_progress(struct rankfs *fs, uint64_t *done, uint64_t *planned);

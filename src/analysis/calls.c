@@ -2,6 +2,7 @@
 
 #include "analysis/calls_pack.h"
 #include "base/hash.h"
+#include "index/share.h"
 
 #include <stdlib.h>
 
@@ -108,13 +109,13 @@ struct pass {
     struct env *env;
     struct calls *calls;
     struct calls_progress *progress;
-    ARRAY(size_t) due;
+    struct chores due;
 };
 
 static int walk_worker(void *arg, size_t step, struct error *err)
 {
     const struct pass *pass = arg;
-    const size_t worker = pass->due.items[step];
+    const size_t worker = pass->due.items[step].index;
     const struct trace *trace = pass->calls->trace;
     const struct stream *stream = trace->workers[worker].stream;
     struct calls_progress *progress = &pass->progress[worker];
@@ -162,7 +163,7 @@ static void report_open_calls(struct calls *calls, size_t worker)
         depth == 1 ? "" : "s");
 }
 
-static int plan_pass(struct pass *pass, const struct calls_pack *kept, struct error *err)
+static int plan_pass(struct pass *pass, const struct pack *kept, struct error *err)
 {
     const struct trace *trace = pass->calls->trace;
     for (size_t i = 0; i < trace->worker_count; i++) {
@@ -172,12 +173,32 @@ static int plan_pass(struct pass *pass, const struct calls_pack *kept, struct er
         if (!own->checkpoints)
             return FAIL_MEMORY(err);
         calls_recall(kept, trace, i, own, &pass->progress[i]);
-        if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, i))
-            return FAIL_MEMORY(err);
+        struct chore chore = {i, 0};
         for (size_t j = pass->progress[i].spans; j < stream->span_count; j++)
-            pass->env->work_planned += stream->spans[j].length;
+            chore.size += stream->spans[j].length;
+        if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, chore))
+            return FAIL_MEMORY(err);
     }
     return 0;
+}
+
+static int run_pass(struct pass *pass, uint64_t slot, struct error *err)
+{
+    struct env *env = pass->env;
+    if (share_choose(env, &pass->due, err) < 0 ||
+        pool_for(env->cpus, pass->due.count, walk_worker, pass, err) < 0)
+        return error_code(err);
+    const bool sharing = env->share.members != 0;
+    struct buf record = {0};
+    for (size_t i = 0; i < (sharing ? pass->due.count : pass->calls->trace->worker_count); i++) {
+        const size_t worker = sharing ? pass->due.items[i].index : i;
+        calls_pack(pass->calls, worker, &pass->progress[worker], &record);
+    }
+    const int result = sharing ? share_leave(env, slot, 0, &record, err) : 0;
+    if (!sharing)
+        cache_store(env->cache, slot, 0, &record);
+    buf_release(&record);
+    return result;
 }
 
 static int compare_workers(const void *a, const void *b, void *arg)
@@ -211,14 +232,13 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
     qsort_r(calls->order, trace->worker_count, sizeof *calls->order, compare_workers,
             trace->workers);
 
-    struct calls_pack kept = {0};
-    calls_pack_load(&kept, request->scope, trace);
+    const uint64_t slot = run_slot(request->scope->run, "calls");
+    struct pack kept = {0};
+    pack_load(&kept, pass.env->cache, slot, 0);
     int result = plan_pass(&pass, &kept, err);
-    calls_pack_release(&kept);
-    if (result == 0)
-        result = pool_for(pass.env->cpus, pass.due.count, walk_worker, &pass, err);
+    pack_release(&kept);
     if (result == 0 && pass.due.count)
-        calls_pack_store(request->scope, calls, pass.progress);
+        result = run_pass(&pass, slot, err);
 
     problems_join(&calls->problems, &trace->problems);
     for (size_t i = 0; i < trace->worker_count; i++) {

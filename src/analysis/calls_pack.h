@@ -18,20 +18,12 @@ struct calls_progress {
     struct problems problems;
 };
 
-/* A zeroed one is empty. */
-struct calls_pack {
-    struct pack pack;
-    ARRAY(uint32_t) names; /* from the pack's ids to the trace's, which change as ranks appear */
-};
-
-void calls_pack_load(struct calls_pack *kept, const struct scope *scope, const struct trace *trace);
-void calls_pack_release(struct calls_pack *kept);
-
 /* Fills the worker's checkpoints as far as the pack's still hold; at the least, the first. */
-void calls_recall(const struct calls_pack *kept, const struct trace *trace, size_t worker,
+void calls_recall(const struct pack *kept, const struct trace *trace, size_t worker,
                   struct worker_calls *own, struct calls_progress *progress);
 
-void calls_pack_store(const struct scope *scope, const struct calls *calls,
-                      const struct calls_progress *progress);
+/* Appends one worker's entry. Names go in as text, since their ids change as ranks appear. */
+void calls_pack(const struct calls *calls, size_t worker, const struct calls_progress *progress,
+                struct buf *out);
 
 #endif

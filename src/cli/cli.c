@@ -2,8 +2,11 @@
 
 #include "base/escape.h"
 
+#include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char *line_start(void)
@@ -108,10 +111,44 @@ bool list_names(struct rankfs_node *folder, struct names *names)
     return false;
 }
 
+static int add_run(void *arg, const struct rankfs_run *run)
+{
+    return names_add(arg, run->path) ? 0 : -ENOMEM;
+}
+
+bool list_runs(struct rankfs *fs, const char *results, struct names *paths)
+{
+    struct rankfs_error err;
+    const bool listed = rankfs_runs(fs, SIZE_MAX, add_run, paths, &err) >= 0;
+    if (!listed)
+        complain("%s", err.message);
+    else if (paths->count == 0)
+        complain("found no run in %s; merged/README.txt says what rankfs looks for", results);
+    return listed;
+}
+
 void names_release(struct names *names)
 {
     for (size_t i = 0; i < names->count; i++)
         free(names->items[i]);
     free(names->items);
     *names = (struct names){0};
+}
+
+void tune_process(void)
+{
+    /* More descriptors save reopening inputs; any limit works. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 16384));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    /* A cache file that meets a limit on file sizes is a failed write, and no reason to die. */
+    signal(SIGXFSZ, SIG_IGN);
+#ifdef M_MMAP_THRESHOLD
+    /* Blocks come and go by the megabyte. Fresh pages for each would cost more than merging. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_ARENA_MAX, 4);
+#endif
 }

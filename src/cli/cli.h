@@ -23,6 +23,12 @@ struct invocation {
     bool flags[128];      /* by letter */
 };
 
+/* Fills a zeroed invocation, or complains and returns false. --help is flag h, --version V. */
+bool parse_arguments(int argc, char **argv, struct invocation *invocation);
+
+/* Sets the limits and the allocator that suit this work. */
+void tune_process(void);
+
 /* Each returns the exit status. */
 int command_mount(const struct invocation *invocation);
 int command_unmount(const struct invocation *invocation);
@@ -55,6 +61,7 @@ struct names {
     size_t count, capacity;
 };
 bool list_names(struct rankfs_node *folder, struct names *names);
+bool list_runs(struct rankfs *fs, const char *results, struct names *paths); /* says if none */
 bool names_add(struct names *names, const char *name);
 void names_release(struct names *names);
 

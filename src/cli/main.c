@@ -3,11 +3,8 @@
 
 #include "base/str.h"
 
-#include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 static const struct command {
     const char *name, *usage, *about;
@@ -65,69 +62,6 @@ static void print_help(const struct command *only)
     fputs(options_help, stdout);
 }
 
-/* Splits in place, at each comma that has no backslash before it. */
-static bool split_options(char *text, struct words *options)
-{
-    for (char *start = text, *out = text;; text++) {
-        if (*text && *text != ',') {
-            text += text[0] == '\\' && text[1] == ',';
-            *out++ = *text;
-            continue;
-        }
-        const bool last = !*text;
-        *out++ = '\0';
-        if (*start && !ARRAY_PUSH(options, start))
-            return false;
-        if (last)
-            return true;
-        start = out;
-    }
-}
-
-static bool take_long_flag(const char *word, struct invocation *invocation)
-{
-    struct nearest nearest = {.typed = str_of(word + 2)};
-    nearest.typed = str_take_until(&nearest.typed, '=');
-    nearest_offer(&nearest, STR("help"));
-    nearest_offer(&nearest, STR("version"));
-    if (nearest.distance == 0) {
-        invocation->flags[word[2] == 'h' ? 'h' : 'V'] = true;
-        return true;
-    }
-    const size_t to_flag = nearest.distance;
-    for (size_t i = 0; rankfs_option_name(i); i++)
-        nearest_offer(&nearest, str_of(rankfs_option_name(i)));
-    complain("unknown option '%s'; did you mean '%s%s'?", word,
-             nearest.distance < to_flag ? "-o " : "--", nearest.best);
-    return false;
-}
-
-static bool parse(int argc, char **argv, struct invocation *invocation)
-{
-    bool enough = true, only_operands = false;
-    for (int i = 1; enough && i < argc; i++) {
-        char *word = argv[i];
-        if (only_operands || word[0] != '-' || !word[1]) {
-            enough = ARRAY_PUSH(&invocation->operands, word);
-        } else if (word[1] == '-') {
-            only_operands = !word[2];
-            if (word[2] && !take_long_flag(word, invocation))
-                return false;
-        } else {
-            for (word++; *word && *word != 'o'; word++)
-                invocation->flags[*word & 127] = true;
-            if (*word && !word[1] && ++i == argc) {
-                complain("-o needs an option, like -o memory=1G");
-                return false;
-            }
-            enough = !*word || split_options(word[1] ? word + 1 : argv[i], &invocation->options);
-        }
-    }
-    if (!enough)
-        complain("out of memory");
-    return enough;
-}
-
 /* Takes the command's name off the operands, if they start with one. */
 static const struct command *take_command(struct words *operands)
 {
@@ -182,29 +116,11 @@ static int run(struct invocation *invocation)
     return command->run(invocation);
 }
 
-static void tune_process(void)
-{
-    /* More descriptors save reopening inputs; any limit works. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-        files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 16384));
-        setrlimit(RLIMIT_NOFILE, &files);
-    }
-    /* A cache file that meets a limit on file sizes is a failed write, and no reason to die. */
-    signal(SIGXFSZ, SIG_IGN);
-#ifdef M_MMAP_THRESHOLD
-    /* Blocks come and go by the megabyte. Fresh pages for each would cost more than merging. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_ARENA_MAX, 4);
-#endif
-}
-
 int main(int argc, char **argv)
 {
     tune_process();
     struct invocation invocation = {0};
-    int status = parse(argc, argv, &invocation) ? run(&invocation) : EXIT_USAGE;
+    int status = parse_arguments(argc, argv, &invocation) ? run(&invocation) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write: %s", strerror(errno));
         status = EXIT_USAGE;

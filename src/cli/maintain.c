@@ -6,11 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-static int add_run(void *arg, const struct rankfs_run *run)
-{
-    return names_add(arg, run->path) ? 0 : -ENOMEM;
-}
-
 /* Calls `work` on each run. Returns how many there were, or -1 if anything failed. */
 static long for_each_run(struct rankfs *fs, const char *results,
                          int (*work)(struct rankfs_node *run, void *arg, struct rankfs_error *err),
@@ -18,11 +13,7 @@ static long for_each_run(struct rankfs *fs, const char *results,
 {
     struct rankfs_error err;
     struct names runs = {0};
-    bool failed = rankfs_runs(fs, SIZE_MAX, add_run, &runs, &err) < 0;
-    if (failed)
-        complain("%s", err.message);
-    else if (runs.count == 0)
-        complain("found no run in %s; merged/README.txt says what rankfs looks for", results);
+    bool failed = !list_runs(fs, results, &runs);
     for (size_t i = 0; i < runs.count; i++) {
         struct rankfs_node *run = rankfs_lookup(fs, runs.items[i], &err);
         if (!run || work(run, arg, &err) < 0) {

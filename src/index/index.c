@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "index/pack.h"
+#include "index/share.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,7 +23,7 @@ struct indexing {
     struct stream *streams;
     struct scan *resumes; /* each stream's summary as it was before its last span */
     struct pack kept;
-    ARRAY(size_t) due; /* the streams that the pack does not cover */
+    struct chores due; /* the streams that the pack does not cover */
 };
 
 size_t span_wanted(const struct options *options, uint64_t offset)
@@ -161,7 +162,7 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
 static int index_one(void *arg, size_t step, struct error *err)
 {
     struct indexing *indexing = arg;
-    const size_t i = indexing->due.items[step];
+    const size_t i = indexing->due.items[step].index;
     struct stream *stream = &indexing->streams[i];
     struct buf memory = {0};
     uint64_t counted = 0;
@@ -179,22 +180,42 @@ static int index_one(void *arg, size_t step, struct error *err)
     return 0;
 }
 
-static void keep(const struct indexing *indexing, size_t count, uint64_t slot, uint64_t version)
+static void pack_stream(const struct indexing *indexing, size_t i, struct buf *record)
 {
+    const struct stream *stream = &indexing->streams[i];
+    if (stream->error)
+        return;
+    const size_t begun = pack_begin_entry(record, hash_text(0, indexing->inputs[i]->name));
+    pack_u64(record, signature_of(stream->input));
+    pack_u64(record, stream->input->size);
+    buf_add(record, &indexing->resumes[i], sizeof *indexing->resumes);
+    spans_pack(stream, record);
+    pack_end_entry(record, begun);
+}
+
+static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uint64_t version,
+                     struct error *err)
+{
+    struct env *env = indexing->env;
+    const struct chores *due = &indexing->due;
+    if (share_choose(env, &indexing->due, err) < 0)
+        return error_code(err);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < due->count; i++)
+        bytes += due->items[i].size;
+    struct pool *pool = bytes < due->count * SMALL_INPUT ? env->waiters : env->cpus;
+    if (pool_for(pool, due->count, index_one, indexing, err) < 0)
+        return error_code(err);
+
+    const bool sharing = env->share.members != 0;
     struct buf record = {0};
-    for (size_t i = 0; i < count; i++) {
-        const struct stream *stream = &indexing->streams[i];
-        if (stream->error)
-            continue;
-        const size_t begun = pack_begin_entry(&record, hash_text(0, indexing->inputs[i]->name));
-        pack_u64(&record, signature_of(stream->input));
-        pack_u64(&record, stream->input->size);
-        buf_add(&record, &indexing->resumes[i], sizeof *indexing->resumes);
-        spans_pack(stream, &record);
-        pack_end_entry(&record, begun);
-    }
-    cache_store(indexing->env->cache, slot, version, &record);
+    for (size_t i = 0; i < (sharing ? due->count : count); i++)
+        pack_stream(indexing, sharing ? due->items[i].index : i, &record);
+    const int result = sharing ? share_leave(env, slot, version, &record, err) : 0;
+    if (!sharing)
+        cache_store(env->cache, slot, version, &record);
     buf_release(&record);
+    return result;
 }
 
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
@@ -210,26 +231,17 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
     if (!indexing.streams || !indexing.resumes || !ARRAY_RESERVE(&indexing.due, count))
         result = FAIL_MEMORY(err);
 
-    uint64_t bytes_due = 0;
     pack_load(&indexing.kept, env->cache, slot, version);
     for (size_t i = 0; result == 0 && i < count; i++) {
         const struct input *input = &inputs[i]->file;
         streams->items[streams->count++] = (struct stream){
             .input = input, .spool = -1, .slot = slot, .scan = fresh_scan, .error = input->error};
-        if (input->size && !recall(&indexing, i)) {
-            indexing.due.items[indexing.due.count++] = i;
-            bytes_due += input->size;
-        }
+        if (input->size && !recall(&indexing, i))
+            indexing.due.items[indexing.due.count++] = (struct chore){i, input->size};
     }
     pack_release(&indexing.kept);
-
-    if (result == 0 && indexing.due.count) {
-        env->work_planned += bytes_due;
-        result = pool_for(bytes_due / indexing.due.count < SMALL_INPUT ? env->waiters : env->cpus,
-                          indexing.due.count, index_one, &indexing, err);
-        if (result == 0)
-            keep(&indexing, count, slot, version);
-    }
+    if (result == 0 && indexing.due.count)
+        result = index_due(&indexing, count, slot, version, err);
     free(indexing.due.items);
     free(indexing.resumes);
     return result;

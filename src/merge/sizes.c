@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "index/cache.h"
+#include "index/share.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,7 @@ struct measuring {
     struct buf used;  /* those of them that this plan needed */
     ARRAY(struct task) tasks;
     ARRAY(size_t) steps; /* where each step's tasks begin */
+    struct chores due;   /* the steps */
 };
 
 static void pack_row(const struct row *row, struct buf *out)
@@ -72,20 +74,6 @@ static bool recall(struct measuring *measuring, uint64_t check, uint64_t *size)
     *size = sizes[measuring->plan->column];
     buf_add(&measuring->used, row, ROW_ON_DISK);
     return true;
-}
-
-static void keep_rows(struct measuring *measuring)
-{
-    /* Rows that nobody needs any more go at the next whole pass, or when there are far too many. */
-    const struct merge_plan *plan = measuring->plan;
-    const bool all = plan->partial && measuring->kept.size < plan->env->options->memory / 32;
-    struct buf *rows = all ? &measuring->kept : &measuring->used;
-    const size_t before = rows->size;
-    for (size_t i = 0; i < measuring->tasks.count; i++)
-        if (measuring->tasks.items[i].whole)
-            pack_row(&measuring->tasks.items[i].row, rows);
-    if (rows->size > before)
-        cache_store(plan->env->cache, plan->slot, 0, rows);
 }
 
 /* Sets the sizes that need no rendering, and makes a task of each other span. */
@@ -134,9 +122,10 @@ static int measure_one(const struct merge_plan *plan, struct task *task, struct 
     return result;
 }
 
-static int measure_step(void *arg, size_t step, struct error *err)
+static int measure_step(void *arg, size_t chore, struct error *err)
 {
     const struct measuring *measuring = arg;
+    const size_t step = measuring->due.items[chore].index;
     const struct merge_plan *plan = measuring->plan;
     struct task *const first = &measuring->tasks.items[measuring->steps.items[step]];
     struct task *const end = &measuring->tasks.items[measuring->steps.items[step + 1]];
@@ -160,22 +149,57 @@ static int measure_step(void *arg, size_t step, struct error *err)
     return result;
 }
 
-static int run_tasks(struct measuring *measuring, struct error *err)
+static int plan_steps(struct measuring *measuring, struct error *err)
+{
+    struct chores *due = &measuring->due;
+    for (size_t i = 0; i < measuring->tasks.count; i++) {
+        if ((i == 0 || due->items[due->count - 1].size >= STEP_BYTES) &&
+            !(ARRAY_PUSH(&measuring->steps, i) &&
+              ARRAY_PUSH(due, (struct chore){measuring->steps.count - 1, 0})))
+            return FAIL_MEMORY(err);
+        const struct task *task = &measuring->tasks.items[i];
+        due->items[due->count - 1].size +=
+            measuring->plan->lanes[task->lane].stream->spans[task->span].length;
+    }
+    return ARRAY_PUSH(&measuring->steps, measuring->tasks.count) ? 0 : FAIL_MEMORY(err);
+}
+
+static void pack_new_rows(const struct measuring *measuring, struct buf *rows)
+{
+    for (size_t i = 0; i < measuring->due.count; i++) {
+        const size_t *step = &measuring->steps.items[measuring->due.items[i].index];
+        for (size_t task = step[0]; task < step[1]; task++)
+            if (measuring->tasks.items[task].whole)
+                pack_row(&measuring->tasks.items[task].row, rows);
+    }
+}
+
+static int run_tasks(struct measuring *measuring, bool cached, struct error *err)
 {
     const struct merge_plan *plan = measuring->plan;
-    size_t bytes = STEP_BYTES;
-    for (size_t i = 0; i <= measuring->tasks.count; i++) {
-        const bool last = i == measuring->tasks.count;
-        if ((last || bytes >= STEP_BYTES) && !ARRAY_PUSH(&measuring->steps, i))
-            return FAIL_MEMORY(err);
-        if (last)
-            break;
-        const struct task *task = &measuring->tasks.items[i];
-        const size_t length = plan->lanes[task->lane].stream->spans[task->span].length;
-        bytes = (bytes >= STEP_BYTES ? 0 : bytes) + length;
-        plan->env->work_planned += length;
+    struct env *env = plan->env;
+    bool news = false; /* for the cache */
+    for (size_t i = 0; cached && !news && i < measuring->tasks.count; i++)
+        news = measuring->tasks.items[i].whole;
+    if (plan_steps(measuring, err) < 0 || (news && share_choose(env, &measuring->due, err) < 0))
+        return error_code(err);
+    for (size_t i = 0; !news && i < measuring->due.count; i++)
+        env->work_planned += measuring->due.items[i].size;
+    if (pool_for(env->cpus, measuring->due.count, measure_step, measuring, err) < 0)
+        return error_code(err);
+    if (!news)
+        return 0;
+    if (env->share.members) {
+        measuring->used.size = 0;
+        pack_new_rows(measuring, &measuring->used);
+        return share_leave(env, plan->slot, 0, &measuring->used, err);
     }
-    return pool_for(plan->env->cpus, measuring->steps.count - 1, measure_step, measuring, err);
+    /* Rows that nobody needs any more go at the next whole pass, or when there are far too many. */
+    const bool all = plan->partial && measuring->kept.size < env->options->memory / 32;
+    struct buf *rows = all ? &measuring->kept : &measuring->used;
+    pack_new_rows(measuring, rows);
+    cache_store(env->cache, plan->slot, 0, rows);
+    return 0;
 }
 
 /* Finds each lane's spans in the window, and says how many input bytes they hold. */
@@ -214,9 +238,7 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
     for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++)
         result = plan_lane(&measuring, lane, err);
     if (result == 0)
-        result = run_tasks(&measuring, err);
-    if (result == 0 && cached)
-        keep_rows(&measuring);
+        result = run_tasks(&measuring, cached, err);
     for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
         const struct lane_sizes *own = &sizes->lanes[lane];
         for (size_t i = 0; i < own->end - own->first; i++)
@@ -228,6 +250,7 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
     map_release(&measuring.index);
     free(measuring.tasks.items);
     free(measuring.steps.items);
+    free(measuring.due.items);
     return result;
 }
 

@@ -13,6 +13,12 @@
 
 typedef void log_function(void *arg, const char *line);
 
+/* This process's part in passes that several share; see index/share.h. */
+struct share {
+    unsigned member, members; /* `members` is 0 unless sharing */
+    uint64_t slot, version;   /* of the record that the last shared pass was for */
+};
+
 struct env {
     const struct options *options; /* borrowed */
     struct files files;
@@ -26,6 +32,9 @@ struct env {
     atomic_uint_fast64_t epoch;
     /* Input bytes that long passes have taken on and finished, for a progress bar. */
     atomic_uint_fast64_t work_planned, work_done;
+
+    struct share share;    /* changes only while no other thread is at work */
+    atomic_bool keeps_all; /* even small files that were quick to make go to the cache */
 
     log_function *log; /* may be NULL */
     void *log_arg;

@@ -62,7 +62,7 @@ static struct content *open_small(const struct location *location, struct error 
         buf_release(&bytes);
         return NULL;
     }
-    if (clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING)
+    if (scope->env->keeps_all || clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING)
         cache_store(scope->env->cache, slot, version, &bytes);
     return content_from_buf(&bytes, err);
 }

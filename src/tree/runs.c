@@ -1,5 +1,4 @@
-/* The public functions that find, check and index whole runs. */
-#include "tree/entries.h"
+/* The public functions that find and check whole runs. */
 #include "tree/node.h"
 
 struct reporting {
@@ -72,46 +71,6 @@ int rankfs_check(struct rankfs_node *run,
     }
     buf_release(&line);
     problems_release(&problems);
-    location_free(location);
-    return result < 0 ? publish_error(&why, err) : 0;
-}
-
-struct indexing {
-    const struct place *place;
-    struct error *err;
-};
-
-/* What a large file needs from the cache, it has built once it has given its size and a piece. */
-static int index_entry(void *arg, const struct entry *entry)
-{
-    const struct indexing *indexing = arg;
-    if (entry->list)
-        return 0;
-    if (entry->children)
-        return entries_each(entry->children, &indexing->place->scope, index_entry, arg);
-    if (!entry->open)
-        return 0;
-    struct content *content = entry->open(indexing->place, indexing->err);
-    if (!content)
-        return error_code(indexing->err);
-    uint64_t size = 0;
-    struct piece piece = {0};
-    int result = content->ops->size(content, &size, indexing->err);
-    if (result == 0)
-        result = content->ops->piece(content, size / 2, &piece, indexing->err);
-    memo_put(piece.pin);
-    content_close(content);
-    return result;
-}
-
-int rankfs_index(struct rankfs_node *run, struct rankfs_error *err)
-{
-    struct error why;
-    struct location *location = find_run(run, &why);
-    if (!location)
-        return publish_error(&why, err);
-    struct indexing indexing = {&location->place, &why};
-    const int result = entries_each_at_top(&location->place.scope, index_entry, &indexing);
     location_free(location);
     return result < 0 ? publish_error(&why, err) : 0;
 }
