@@ -47,7 +47,7 @@ struct reading {
     struct problems *problems;
     uint32_t columns[FIELDS];
     struct str *cells;
-    size_t width;
+    size_t needed;              /* how many cells there are up to the last of `columns` */
     struct spmi_contexts diffs; /* kept apart while verdicts->diffs is searched */
     enum field bad;             /* in the current row; FIELDS if none is */
 };
@@ -182,7 +182,7 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
     struct reading *reading = arg;
     const uint32_t context = record->head.context;
     struct row row;
-    if (spmi_split(record->text, reading->cells, reading->width) != reading->width)
+    if (spmi_split(record->text, reading->cells, reading->needed) < reading->needed)
         return 0;
     if (!parse_row(reading, context, &row)) {
         const enum spmi_role role = spmi_stream_role(stream);
@@ -216,6 +216,8 @@ static void find_columns(struct reading *reading, const struct strtab *names)
         columns[field] = strtab_find(names, str_of(field_names[field][0]));
         if (columns[field] == STRTAB_NONE && field_names[field][1])
             columns[field] = strtab_find(names, str_of(field_names[field][1]));
+        if (columns[field] != STRTAB_NONE)
+            reading->needed = MAX(reading->needed, columns[field] + 1);
     }
     struct spmi_compiles *compiles = reading->compiles;
     compiles->has_results = columns[RESULT] != STRTAB_NONE;
@@ -242,10 +244,9 @@ int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *ver
 {
     const enum spmi_role role =
         strtab_count(&transcript->columns[SPMI_DETAILS]) ? SPMI_DETAILS : SPMI_DIFFS_INFO;
-    struct reading reading = {compiles, verdicts, transcript, problems,
-                              .width = strtab_count(&transcript->columns[role])};
+    struct reading reading = {compiles, verdicts, transcript, problems};
     find_columns(&reading, &transcript->columns[role]);
-    reading.cells = array_new(reading.width, sizeof *reading.cells);
+    reading.cells = array_new(reading.needed, sizeof *reading.cells);
     int result = reading.cells ? spmi_visit(scope, transcript, role, visit_row, &reading, err)
                                : FAIL_MEMORY(err);
     for (size_t i = 0; i < reading.diffs.count && result == 0; i++)

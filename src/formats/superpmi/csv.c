@@ -19,9 +19,30 @@ static size_t cell_size(struct str row)
     return size;
 }
 
+static size_t count_commas(struct str text)
+{
+    enum {
+        BLOCK = 32 /* a fixed size lets the compiler use vectors */
+    };
+    size_t count = 0, at = 0;
+    for (; text.size - at >= BLOCK; at += BLOCK) {
+        unsigned char in_block = 0;
+        for (size_t i = 0; i < BLOCK; i++)
+            in_block = (unsigned char)(in_block + (text.data[at + i] == ','));
+        count += in_block;
+    }
+    for (; at < text.size; at++)
+        count += text.data[at] == ',';
+    return count;
+}
+
 size_t spmi_split(struct str row, struct str *cells, size_t most)
 {
+    /* Past the last quote, commas alone count the cells; there are up to 160 metrics. */
+    const char *const last_quote = memrchr(row.data, '"', row.size);
     for (size_t count = 0;; count++) {
+        if (count >= most && (!last_quote || last_quote < row.data))
+            return count + count_commas(row) + 1;
         const size_t size = cell_size(row);
         if (size == SIZE_MAX)
             return 0;
@@ -229,11 +250,12 @@ int spmi_csv_next(struct spmi_csv *csv, struct error *err)
 {
     const size_t wanted = csv->places.count;
     struct str *own = csv->cells + (csv->rearranged ? strtab_count(csv->columns) : 0);
+    const size_t split = csv->rearranged ? wanted : MIN(csv->needed, wanted);
     int result = 0;
     while (wanted && (csv->unread || (result = next_filled_line(&csv->lines, err)) > 0)) {
         csv->unread = false;
         csv->row = csv->lines.text;
-        const size_t count = spmi_split(csv->row, own, wanted);
+        const size_t count = spmi_split(csv->row, own, split);
         if (!csv->lines.ended && (count < wanted || csv->crashed || str_ends(csv->row, ","))) {
             csv->cut = true;
             report(csv, SEVERITY_UNFINISHED, "ends in the middle of a row, which is left out");

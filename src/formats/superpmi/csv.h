@@ -27,16 +27,17 @@ int spmi_columns_gather(struct strtab *columns, struct files *files,
 /* Appends the header with its line end; nothing if there are no columns. */
 void spmi_columns_format(const struct strtab *columns, struct buf *out);
 
-/* Reads one worker's file. Zero it, then set the first four. Not thread-safe. */
+/* Reads one worker's file. Zero it, then set the first five. Not thread-safe. */
 struct spmi_csv {
     const struct strtab *columns;
     struct problems *problems;
     const struct input *input;
-    bool crashed; /* so a last row without a line end may have lost digits */
+    size_t needed; /* how many of the first cells the caller looks at */
+    bool crashed;  /* so a last row without a line end may have lost digits */
 
     /* The current row: */
     struct str row;    /* as it goes under the merged header */
-    struct str *cells; /* one for each merged column */
+    struct str *cells; /* by merged column; at least those needed */
     struct lines lines;
     bool cut;               /* the file ends in the middle of a line */
     ARRAY(uint32_t) places; /* the merged column of each of the file's own */

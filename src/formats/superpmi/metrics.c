@@ -62,7 +62,8 @@ static int add_row(struct sums *sums, const struct spmi_csv *csv, struct error *
 static int add_file(struct sums *sums, struct files *files, const struct input *input,
                     struct problems *problems, struct error *err)
 {
-    struct spmi_csv csv = {.columns = &sums->columns, .problems = problems, .input = input};
+    struct spmi_csv csv = {
+        .columns = &sums->columns, .problems = problems, .input = input, .needed = SIZE_MAX};
     int result = spmi_csv_open(&csv, files, err);
     while (result == 0 && (result = spmi_csv_next(&csv, err)) > 0)
         result = add_row(sums, &csv, err);

@@ -219,6 +219,7 @@ int spmi_transcribe_table(const struct spmi_scribe *scribe, enum spmi_role role,
     struct spmi_csv csv = {
         .columns = columns, .problems = scribe->problems, .input = sheet.input, .crashed = crashed};
     const uint32_t column = strtab_find(columns, STR("Context"));
+    csv.needed = (size_t)column + 1;
     result = spmi_csv_open(&csv, scribe->files, err);
     while (result == 0 && (result = spmi_csv_next(&csv, err)) > 0)
         result = add_row(&sheet, &csv, column, err);
