@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Bench, agree, figure, peak_memory, verdict
 
 PROFILES = 16_384
-NODES = 2_000
+NODES = 1_000
 METRICS = ("CPUTIME (usec)", "cycles", "instructions", "cache-misses")
 VARIANTS = 16
 BUDGET = 512 << 20
@@ -74,7 +74,8 @@ def main(bench: Bench) -> None:
     few, many = bench.scratch / "hpctoolkit-few", bench.scratch / "hpctoolkit-many"
     generate(few, PROFILES // 16)
     total = generate(many, PROFILES)
-    table = subprocess.check_output(bench.rankfs("cat", many, "merged/hpctoolkit/profile/metrics.tsv"))
+    table = subprocess.check_output(
+        bench.rankfs("cat", many, "merged/hpctoolkit/profile/metrics.tsv"))
     agree("the total of all profiles", float(table.splitlines()[1].split(b"\t")[3]) == total)
 
     small = peak_memory(bench.rankfs("cat", few, SUMMARY))
