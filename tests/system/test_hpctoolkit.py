@@ -274,7 +274,7 @@ class Sources(Base):
                 return (mount / path).read_text()
 
             views = [f"{TIME}/functions.tsv", f"{RUN}/trace/events.tsv", f"{RUN}/trace/trace.json",
-                     f"{RUN}/trace/profile/time/tree.txt",
+                     f"{RUN}/trace/profile/time/tree.txt", f"{RUN}/report/index.html",
                      "merged/compare/CPUTIME_sec.tsv"]
             sources = [f"{RUN}/src/gone/src/main.c", f"{TIME}/src/gone/src/main.c"]
             for path in views + sources:

@@ -10,9 +10,8 @@ enum {
 
 static void keep_pair(struct cct_header *header, struct str name, struct str value)
 {
-    if (str_is(name, "program-path") && value.size)
-        header->program = value;
-    else if (str_is(name, "program-name") && !header->program.size)
+    if ((str_is(name, "program-path") && value.size) ||
+        (str_is(name, "program-name") && !header->program.size))
         header->program = value;
     else if (str_is(name, "mpi-rank"))
         str_to_u64(value, &header->rank);

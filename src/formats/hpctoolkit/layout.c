@@ -76,7 +76,7 @@ static bool is_of_a_worker(struct hpc_layout *layout, const struct run_input *in
                      "is ignored: it is part of hpcprof's database, and the profiles are read");
     else if (input->role == ROLE_METRIC_DB && !layout->experiment)
         problems_add(&layout->problems, SEVERITY_ERROR, path, NOWHERE,
-                     "cannot be read without the experiment.xml that belongs beside it");
+                     "cannot be read without a valid experiment.xml from hpcprof beside it");
     else
         return input->role != ROLE_STRUCTURE && input->role != ROLE_EXPERIMENT;
     return false;

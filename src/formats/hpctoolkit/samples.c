@@ -93,7 +93,7 @@ int samples_next(struct samples *samples, struct error *err)
 {
     if (!samples->record_size && read_header(samples, err) < 0)
         return error_code(err);
-    if (samples->offset == samples->end)
+    if (!samples->record_size || samples->offset == samples->end)
         return 0;
     /* The last records of a batch may belong after some that are still to be read. */
     const size_t disorder = MIN(samples->profile->disorder, MOST_DISORDER);

@@ -132,25 +132,30 @@ const struct input *hpc_source_at(const struct hpc_sources *sources, const char 
     return shown_at(sources, strtab_find(&sources->paths, str_of(path)));
 }
 
-static int compare_recorded(const void *a, const void *b)
+struct source_order {
+    const char *recorded;
+    size_t file;
+};
+
+static int compare_recorded(const void *left, const void *right)
 {
-    return strcmp((*(const struct wanted *const *)a)->recorded,
-                  (*(const struct wanted *const *)b)->recorded);
+    const struct source_order *a = left, *b = right;
+    return strcmp(a->recorded, b->recorded);
 }
 
 typedef void source_row(const struct hpc_sources *sources, size_t file, struct buf *out);
 
 static void add_rows(const struct hpc_sources *sources, source_row *add_row, struct buf *out)
 {
-    const struct wanted **order = array_new(sources->count, sizeof *order);
+    struct source_order *order = array_new(sources->count, sizeof *order);
     out->failed |= !order;
     if (!order)
         return;
     for (size_t i = 0; i < sources->count; i++)
-        order[i] = &sources->files[i];
+        order[i] = (struct source_order){sources->files[i].recorded, i};
     array_sort(order, sources->count, sizeof *order, compare_recorded);
     for (size_t i = 0; i < sources->count; i++)
-        add_row(sources, (size_t)(order[i] - sources->files), out);
+        add_row(sources, order[i].file, out);
     free(order);
 }
 
@@ -226,7 +231,8 @@ static double take_cost(struct margins *margins, uint64_t line)
 static void add_line(const struct margins *margins, double cost, struct str text, struct buf *out)
 {
     if (cost != 0)
-        buf_printf(out, "%12.6g %6.2f%% |", cost, margins->total ? 100 * cost / margins->total : 0);
+        buf_printf(out, "%12.6g %6.2f%% |", cost,
+                   margins->total != 0 ? 100 * cost / margins->total : 0);
     else
         buf_printf(out, "%20s |", "");
     buf_text(out, text.size ? "  " : ""); /* the text starts at a tab stop */
