@@ -261,7 +261,7 @@ static void draw_time_axis(const struct picture *picture)
     const double first = (double)picture->overview->timeline->first_ns;
     const double last = (double)picture->overview->timeline->last_ns;
     const double step = fmax(svg_tick_step(last - first, 10), 1);
-    const int unit = (int)fmin(log10(fmax(last, 1)) / 3, COUNT_OF(units) - 1);
+    const int unit = (last >= 1e3) + (last >= 1e6) + (last >= 1e9);
     const int decimals = (int)fmax(3 * unit - floor(log10(step) + 0.01), 0);
     const double y = TOP + plot_height(picture);
     svg_line(picture->out, LEFT, y + 2.5, LEFT + PLOT_WIDTH, y + 2.5, SVG_MUTED);
