@@ -89,8 +89,12 @@ static void find_functions(const struct profile *profile, const struct metric *m
                                      .mean = cost->exclusive / peers,
                                      .peak = cost->peak,
                                      .peak_worker = profile->workers.items[cost->peak_worker].id};
-        if (!(exclusive > 0) || (spot.function->flags & FUNCTION_OVERLAPS))
+        if (!(exclusive > 0))
             continue;
+        if (spot.function->flags & FUNCTION_OVERLAPS) {
+            offer(out->details, &out->detail_count, &spot, by_exclusive);
+            continue;
+        }
         offer(out->top, &out->top_count, &spot, by_exclusive);
         if (cost->idle_exclusive < exclusive && by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
             by_excess(&spot) > LEAST_EXCESS * out->busy_total / peers)

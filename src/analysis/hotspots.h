@@ -30,9 +30,10 @@ struct hotspots {
     double busy_total, waiting; /* of the workers that are not idle */
     double idle_total;
     size_t idle_workers;
-    struct hotspot top[MOST_HOTSPOTS];    /* by exclusive */
-    struct hotspot uneven[MOST_HOTSPOTS]; /* by peak - mean; only those where that matters */
-    size_t top_count, uneven_count;
+    struct hotspot top[MOST_HOTSPOTS];     /* by exclusive */
+    struct hotspot uneven[MOST_HOTSPOTS];  /* by peak - mean; only those where that matters */
+    struct hotspot details[MOST_HOTSPOTS]; /* those with FUNCTION_OVERLAPS, by exclusive */
+    size_t top_count, uneven_count, detail_count;
     struct straggler straggler;
 };
 

@@ -84,7 +84,7 @@ int outline_build(struct outline *outline, const struct profile *profile,
         outline->count = sum_branches(profile, metric, branches, siblings);
         outline->rows = array_new(outline->count, sizeof *outline->rows);
     }
-    if (outline->rows) {
+    if (branches && siblings && outline->rows) {
         array_sort(siblings, outline->count, sizeof *siblings, by_parent_then_size);
         place_rows(outline, branches, siblings);
     }

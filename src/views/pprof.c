@@ -2,6 +2,7 @@
 #include "analysis/outline.h"
 #include "base/escape.h"
 #include "views/profile_views.h"
+#include "views/protobuf.h"
 
 #include <math.h>
 #define ZLIB_CONST
@@ -39,21 +40,20 @@ struct writer {
 
 static void add_varint(struct buf *out, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        buf_char(out, (char)(value | 0x80));
-    buf_char(out, (char)value);
+    char bytes[10];
+    buf_add(out, bytes, (size_t)(put_varint(bytes, value) - bytes));
 }
 
 static void add_number(struct buf *out, unsigned field, uint64_t value)
 {
-    add_varint(out, field << 3);
+    add_varint(out, field << 3 | WIRE_VARINT);
     add_varint(out, value);
 }
 
 /* Empties `body`. */
 static void wrap(struct buf *out, unsigned field, struct buf *body)
 {
-    add_varint(out, field << 3 | 2);
+    add_varint(out, field << 3 | WIRE_BYTES);
     add_varint(out, body->size);
     buf_str_add(out, buf_str(body));
     out->failed |= body->failed;

@@ -7,7 +7,7 @@
 
 enum {
     NAME_WIDTH = 52, /* lines stay within 100 columns */
-    UNEVEN_ROWS = 5
+    SHORT_LIST = 5
 };
 
 static const char *plural(size_t count)
@@ -61,12 +61,14 @@ static void write_straggler(const struct profile *profile, const struct metric *
     }
 }
 
-static void write_top(const struct metric *metric, const struct hotspots *spots, struct buf *out)
+static void write_spots(const struct metric *metric, const char *title, const struct hotspot *spots,
+                        size_t count, struct buf *out)
 {
-    buf_printf(out, "\nTop functions, summed over workers\n%7s %10s %10s %9s  %s\n", "share",
-               "exclusive", "inclusive", isnan(spots->top[0].calls) ? "" : "calls", "function");
-    for (size_t i = 0; i < spots->top_count; i++) {
-        const struct hotspot *spot = &spots->top[i];
+    if (!count)
+        return;
+    buf_printf(out, "\n%s\n%7s %10s %10s %9s  %s\n", title, "share", "exclusive", "inclusive",
+               isnan(spots->calls) ? "" : "calls", "function");
+    for (const struct hotspot *spot = spots; spot < spots + count; spot++) {
         buf_printf(out, "%6.1f%% %10s %10s %9s  ", 100 * spot->share,
                    amount_of(metric, spot->exclusive).text, amount_of(metric, spot->inclusive).text,
                    isnan(spot->calls) ? "" : amount_of_count(spot->calls).text);
@@ -84,7 +86,7 @@ static void write_uneven(const struct metric *metric, const struct hotspots *spo
     }
     buf_printf(out, "\nMost imbalanced over %ss, by how far the max is above the mean\n", peer);
     buf_printf(out, "%7s %10s %10s %9s  %s\n", "above", "max", "mean", peer, "function");
-    for (size_t i = 0; i < MIN(spots->uneven_count, UNEVEN_ROWS); i++) {
+    for (size_t i = 0; i < MIN(spots->uneven_count, SHORT_LIST); i++) {
         const struct hotspot *spot = &spots->uneven[i];
         buf_printf(out, "%6.0f%% %10s %10s %9s  ", percent(spot->peak - spot->mean, spot->mean),
                    amount_of(metric, spot->peak).text, amount_of(metric, spot->mean).text,
@@ -102,8 +104,9 @@ int metric_summary(const struct profile *profile, const struct metric *metric, s
     problems_banner(&profile->problems, out);
     write_totals(profile, metric, &spots, out);
     write_straggler(profile, metric, &spots, out);
-    if (spots.top_count)
-        write_top(metric, &spots, out);
+    write_spots(metric, "Top functions, summed over workers", spots.top, spots.top_count, out);
+    write_spots(metric, "Within those: samples, call sites and parameters", spots.details,
+                MIN(spots.detail_count, SHORT_LIST), out);
     if (spots.top_count && (spots.by_rank || profile->workers.count - spots.idle_workers > 1))
         write_uneven(metric, &spots, out);
     if (profile->remarks.size) {

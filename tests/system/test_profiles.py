@@ -266,6 +266,7 @@ class MadeUp(ProfileCase):
             "main;a;x => y [THROTTLED]": 64})
         self.assertEqual(self.table(self.results, f"{PROFILE}/metrics.tsv"),
                          [{"metric": "TIME", "folder": "TIME", "unit": "us", "total": "127"}])
+        self.assertRegex(self.text("summary.txt"), r"Within those.*\n.*\n +39.4% .*\[SAMPLE\] hot")
 
     def test_a_very_deep_tree_keeps_its_sums(self):
         depth = 3000

@@ -89,6 +89,7 @@ static void check_metric(const struct profile *profile, const struct metric *met
 
 static void random_stacks_add_up(void **state)
 {
+    (void)state;
     for (uint64_t round = 1; round <= 200; round++) {
         uint64_t seed = round;
         struct truth truths[METRICS] = {0};
@@ -136,6 +137,7 @@ static size_t cost_of_equal_workers(uint32_t count)
 
 static void a_worker_costs_less_than_a_byte_a_node(void **state)
 {
+    (void)state;
     assert_true(cost_of_equal_workers(513) - cost_of_equal_workers(1) < 512 * 200);
 }
 
