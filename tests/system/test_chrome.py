@@ -110,6 +110,8 @@ class Events(ChromeCase):
                   {"Input type": ["float", "float"], "note": "café", "fused": True}),
             Slice(2000, 80000, "train", "python", {"epoch": 1, "loss": Decimal("0.5")}),
             Slice(4250, 10250, "put", "python", None)])
+        self.assertIn(("train", "1"),
+                      self.rows("trace/profile/time/functions.tsv", "function", "calls"))
         self.assertIn(b"stream 7 (python3, GPU 0) lane 2", self.merged("trace/trace.json"))
 
     def test_every_file_through_a_mount(self):
@@ -150,6 +152,12 @@ class Events(ChromeCase):
         tracks = self.slices()
         self.assertEqual(len(tracks), 2 * len(ids))
         self.assertTrue(all(0 < number < 2**31 for track in tracks for number in track))
+
+    def test_a_whole_float_is_an_id_and_null_is_absent(self):
+        self.write("a.json", document([complete("a", 0, 2, 7, 8), complete(None, 1, 1, 7.0, "8", cat=None)],
+                                      info(3.0)))
+        self.assertEqual(self.rows("tracks/tracks.tsv", "worker", "pid", "tid"), [("3t0", "7", "8")])
+        self.assertEqual(self.all_slices()[1], Slice(1000, 2000, "(unnamed)", None, None))
 
     def test_names_and_args_stay_text(self):
         self.write("rank0.json", b'[{"ph":"X","name":"a\\"\\u00e9\t\xff\\q","cat":"c\\"","ts":0,"dur":1,'
@@ -192,11 +200,11 @@ class Events(ChromeCase):
     def test_spilling_and_threads_change_no_byte(self):
         for rank in (0, 1):
             self.write(f"r{rank}.json",
-                       subprocess.check_output([BUILD / "make_chrome", str(rank), "9000000"]))
+                       subprocess.check_output([BUILD / "make_chrome", str(rank), "5000000"]))
         roomy = self.merged("trace/trace.json")
         self.assertEqual(self.merged("trace/trace.json"), roomy)
         self.cache = self.scratch / "other"
-        self.assertEqual(self.merged("trace/trace.json", "-o", "memory=16M,threads=1"), roomy)
+        self.assertEqual(self.merged("trace/trace.json", "-o", "memory=4M,threads=1"), roomy)
 
 
 class Damage(ChromeCase):

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    STEP_BYTES = 1830, /* about */
+    STEP_BYTES = 1685, /* about */
     STEP_NS = 100000
 };
 

@@ -15,6 +15,7 @@ static struct json_value scanned(const char *text)
 
 static void copies_are_strict_and_compact(void **state)
 {
+    (void)state;
     static const char *const cases[][2] = {
         {" { \"a\" : [ 1 , -2.5e+3 , true , null ] ,\n\"b\" : { } } ",
          "{\"a\":[1,-2.5e+3,true,null],\"b\":{}}"},
@@ -37,6 +38,7 @@ static void copies_are_strict_and_compact(void **state)
 
 static void malformed_values_are_refused(void **state)
 {
+    (void)state;
     static const char *const cases[] = {"",     "{",        "[1 2]",  "{\"a\" 1}", "{a:1}", "[,]",
                                         "[1.]", "[1e]",     "[-]",    "[tru]",     "[1}",   "\"a",
                                         "[,1]", "{\"a\":}", "[1,,2]", "\"a\\\""};
@@ -50,6 +52,7 @@ static void malformed_values_are_refused(void **state)
 /* The reader relies on it to tell a window that is too short from malformed text. */
 static void every_prefix_fails_near_its_end(void **state)
 {
+    (void)state;
     const struct str text = STR("{\"a long key of more than 16 bytes\":[-Infinity,false,-1.5e-7,"
                                 "\"\\ud83d\\ude00\xf0\x9f\x98\x80\\\"\"],\"b\":{}}");
     for (size_t size = 1; size < text.size; size++) {
@@ -65,6 +68,7 @@ static void every_prefix_fails_near_its_end(void **state)
 
 static void nesting_is_limited(void **state)
 {
+    (void)state;
     char text[2 * DEEPEST_JSON + 2];
     memset(text, '[', DEEPEST_JSON + 1);
     memset(text + DEEPEST_JSON + 1, ']', DEEPEST_JSON + 1);
@@ -78,6 +82,7 @@ static void nesting_is_limited(void **state)
 
 static void members_are_found_and_decoded(void **state)
 {
+    (void)state;
     const struct json_value object =
         scanned("{\"x\":{\"k\":1},\"k\":\"\\u00e9\\u20AC\\ud83d\\ude00\\t\\q\\/\"}");
     const struct json_value found = json_find(&object, "k");
@@ -91,6 +96,7 @@ static void members_are_found_and_decoded(void **state)
 
 static void fixed_point_is_exact(void **state)
 {
+    (void)state;
     static const struct {
         const char *text;
         int64_t ns;

@@ -19,6 +19,9 @@ struct import {
     size_t budget;      /* of memory, for sorting one file */
     struct buf *notes;  /* by input */
     atomic_size_t next; /* the first input that nobody has taken */
+    /* Ranks have nearly the same names, so the notes hold each once. Their order is chance. */
+    struct strtab names;
+    pthread_mutex_t names_lock;
 };
 
 static int read_events(struct env *env, struct reader *reader, struct intake *intake,
@@ -57,20 +60,24 @@ static int write_streams(const struct import *import, size_t index, struct intak
     return lay_lanes(&laying, err);
 }
 
-static void pack_file(const struct file_facts *facts, const struct intake *intake, struct buf *out)
+static void pack_file(struct import *import, const struct file_facts *facts,
+                      const struct intake *intake, struct buf *out)
 {
     buf_add(out, facts, sizeof *facts);
     tracks_pack(&intake->tracks, out);
     problems_pack(intake->problems, out);
     pack_u64(out, strtab_count(&intake->names));
+    pthread_mutex_lock(&import->names_lock);
     for (uint32_t i = 0; i < strtab_count(&intake->names); i++) {
-        const struct str name = strtab_get(&intake->names, i);
-        pack_bytes(out, name.data, name.size);
+        const uint32_t shared = strtab_add(&import->names, strtab_get(&intake->names, i));
+        out->failed |= shared == STRTAB_NONE;
+        buf_add(out, &shared, sizeof shared);
         buf_char(out, (char)intake->name_flags.items[i]);
     }
+    pthread_mutex_unlock(&import->names_lock);
 }
 
-static int import_file(const struct import *import, size_t index, struct error *err)
+static int import_file(struct import *import, size_t index, struct error *err)
 {
     struct env *env = import->scope->env;
     const struct run_input *input = &import->scope->run->inputs[index];
@@ -85,7 +92,7 @@ static int import_file(const struct import *import, size_t index, struct error *
                       write_streams(import, index, &intake, err) == 0 &&
                       problems_check(&problems, err) == 0;
     if (done)
-        pack_file(&reader.facts, &intake, &import->notes[index]);
+        pack_file(import, &reader.facts, &intake, &import->notes[index]);
     reader_close(&reader);
     sorter_free(intake.pieces);
     sorter_free(intake.halves);
@@ -115,8 +122,10 @@ static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *
     const size_t count = scope->run->input_count, memory = env->options->memory / 3;
     const size_t at_once =
         MAX(MIN(MIN(pool_threads(env->cpus), count), MIN(memory / LEAST_BUDGET, MOST_AT_ONCE)), 1);
-    struct import import = {
-        .scope = scope, .budget = memory / at_once, .notes = array_new(count, sizeof *notes)};
+    struct import import = {.scope = scope,
+                            .budget = memory / at_once,
+                            .notes = array_new(count, sizeof *notes),
+                            .names_lock = PTHREAD_MUTEX_INITIALIZER};
     if (!import.notes)
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++)
@@ -124,6 +133,8 @@ static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *
     import.spool = spool_new(env, slot, err);
     int result =
         import.spool ? pool_for(env->cpus, at_once, import_files, &import, err) : error_code(err);
+    strtab_pack(&import.names, notes);
+    strtab_release(&import.names);
     for (size_t i = 0; i < count; i++) {
         buf_str_add(notes, buf_str(&import.notes[i]));
         buf_release(&import.notes[i]);
@@ -137,7 +148,8 @@ static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *
     return result;
 }
 
-static void unpack_file(struct chrome_file *file, struct trace *trace, struct unpacker *in)
+static void unpack_file(struct chrome_file *file, const struct strtab *names, struct trace *trace,
+                        struct unpacker *in)
 {
     unpack(in, &file->facts, sizeof file->facts);
     tracks_unpack(&file->tracks, in);
@@ -145,13 +157,15 @@ static void unpack_file(struct chrome_file *file, struct trace *trace, struct un
     problems_unpack(&problems, in);
     problems_join(&trace->problems, &problems);
     problems_release(&problems);
-    file->name_count = unpack_count(in, sizeof(uint64_t));
+    file->name_count = unpack_count(in, sizeof(uint32_t));
     file->names = array_new(file->name_count, sizeof *file->names);
     in->failed |= !file->names;
     for (size_t i = 0; i < file->name_count && file->names && !in->failed; i++) {
-        const struct str name = unpack_bytes(in);
+        uint32_t shared;
         uint8_t flags;
+        unpack(in, &shared, sizeof shared);
         unpack(in, &flags, sizeof flags);
+        const struct str name = strtab_get(names, shared);
         file->names[i] = trace_name(trace, name, flags | call_flags(name));
         in->failed |= file->names[i] == STRTAB_NONE;
     }
@@ -167,10 +181,14 @@ int chrome_import(const struct scope *scope, struct streams *streams, struct chr
         result = fill_spool(scope, slot, streams, &notes, err);
     /* The cache has checked the notes, so unpacking them can fail only for lack of memory. */
     struct unpacker in = {buf_str(&notes)};
+    struct strtab names = {0};
+    if (result == 0)
+        strtab_unpack(&names, &in);
     for (size_t i = 0; i < scope->run->input_count && result == 0; i++) {
-        unpack_file(&files[i], trace, &in);
+        unpack_file(&files[i], &names, trace, &in);
         result = in.failed ? FAIL_MEMORY(err) : 0;
     }
+    strtab_release(&names);
     buf_release(&notes);
     return result;
 }

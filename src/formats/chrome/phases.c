@@ -25,6 +25,11 @@ static struct str text_of(const struct json_value *value, struct buf *scratch)
     return buf_str(scratch);
 }
 
+static struct str id_of(const struct json_value *value, struct buf *scratch)
+{
+    return value->plain ? id_text(value) : text_of(value, scratch);
+}
+
 static int check_scratch(const struct intake *intake, struct error *err)
 {
     const bool failed = intake->name.failed || intake->category.failed || intake->pid.failed ||
@@ -36,10 +41,10 @@ static int check_scratch(const struct intake *intake, struct error *err)
 static int find_track(struct intake *intake, const struct written_event *event,
                       enum track_kind kind, uint32_t *track, struct error *err)
 {
-    const struct str pid = text_of(field_of(event, FIELD_PID), &intake->pid);
+    const struct str pid = id_of(field_of(event, FIELD_PID), &intake->pid);
     struct str tid = STR("");
     if (kind == TRACK_THREAD || kind == TRACK_ASYNCHRONOUS)
-        tid = text_of(field_of(event, kind == TRACK_THREAD ? FIELD_TID : FIELD_CAT), &intake->tid);
+        tid = id_of(field_of(event, kind == TRACK_THREAD ? FIELD_TID : FIELD_CAT), &intake->tid);
     *track = tracks_get(&intake->tracks, kind, pid, tid);
     if (*track == TOO_MANY_TRACKS)
         tally_add(&intake->trackless, event->offset);
@@ -80,7 +85,7 @@ static struct str category_of(struct intake *intake, const struct written_event 
 static struct str args_of(struct intake *intake, const struct written_event *event)
 {
     const struct json_value *args = field_of(event, FIELD_ARGS);
-    if (args->type == JSON_OBJECT || args->type == JSON_ABSENT || str_is(args->text, "null"))
+    if (args->type == JSON_OBJECT || args->type == JSON_ABSENT)
         return args->type == JSON_OBJECT && args->text.size > 2 ? args->text : STR("");
     intake->args.size = 0;
     buf_text(&intake->args, "{\"args\":");
@@ -94,8 +99,8 @@ static uint64_t hash_id(uint64_t hash, const struct json_value *id)
 {
     uint64_t number = 0;
     if (id->type != JSON_STRING)
-        return str_to_u64(id->text, &number) ? hash_u64(hash, number)
-                                             : hash_bytes(~hash, id->text.data, id->text.size);
+        return str_to_u64(id_text(id), &number) ? hash_u64(hash, number)
+                                                : hash_bytes(~hash, id->text.data, id->text.size);
     char digits[20] = "", *end;
     memcpy(digits, id->text.data, MIN(id->text.size, sizeof digits - 1));
     errno = 0;

@@ -131,6 +131,8 @@ static bool scan_event(struct reader *reader, struct json *json, void *out)
         } else if (!json_scan(json, value)) {
             return false;
         }
+        if (value->type == JSON_WORD && str_is(value->text, "null"))
+            event->present = (event->present & ~(1U << field)) | 1U << FIELD_COUNT;
     }
     return more == 0;
 }
@@ -152,10 +154,17 @@ static bool scan_member(struct reader *reader, struct json *json, void *out)
     return json_take(json, '[');
 }
 
+struct str id_text(const struct json_value *id)
+{
+    const bool padded = id->type == JSON_NUMBER && id->text.size > 2 &&
+                        memcmp(id->text.data + id->text.size - 2, ".0", 2) == 0;
+    return (struct str){id->text.data, id->text.size - (padded ? 2 : 0)};
+}
+
 static bool to_rank(struct json_value value, uint32_t *rank)
 {
     uint64_t number;
-    if (!str_to_u64(value.text, &number) || number > HIGHEST_RANK)
+    if (!str_to_u64(id_text(&value), &number) || number > HIGHEST_RANK)
         return false;
     *rank = (uint32_t)number;
     return true;

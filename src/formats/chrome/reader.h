@@ -35,7 +35,7 @@ enum field {
 /* An event as it was written. Valid until the next one is read. */
 struct written_event {
     uint64_t offset;  /* in the inflated file */
-    unsigned present; /* a bit for each field; the others hold nothing */
+    unsigned present; /* a bit for each field that is there and not null, and one for the rest */
     struct json_value fields[FIELD_COUNT];
 };
 
@@ -44,6 +44,9 @@ static inline const struct json_value *field_of(const struct written_event *even
     static const struct json_value absent = {{"", 0}, JSON_ABSENT, true};
     return event->present >> field & 1 ? &event->fields[field] : &absent;
 }
+
+/* An id as written, but without the ".0" that it gains in a table of floats. */
+struct str id_text(const struct json_value *id);
 
 /* What the keys beside the events say. Plain data. */
 struct file_facts {

@@ -11,7 +11,7 @@ static int compare_ids(const char *a, const char *b)
     return order ? order : strcmp(a, b);
 }
 
-/* Sort indexes are at hand only where a file names a track, and an absent one is the largest. */
+/* 0 for the lanes of one track, in whichever file. An absent sort index is the largest. */
 static int compare_places(const struct chrome_worker *a, const struct chrome_worker *b)
 {
     const struct track *left = a->track, *right = b->track;
@@ -56,8 +56,12 @@ void workers_number(struct chrome_worker *workers, size_t count)
 
 static void add_id(struct buf *out, const char *what, const char *id)
 {
-    const bool number = is_digit(id[id[0] == '-']);
-    buf_printf(out, "%s%s%s", number || !id[0] ? what : "", number ? " " : "", id);
+    if (is_digit(id[id[0] == '-']))
+        buf_printf(out, "%s %s", what, id);
+    else if (id[0])
+        buf_text(out, id);
+    else
+        buf_printf(out, "no %s", what);
 }
 
 static void add_track_name(struct buf *out, const struct track *track)
