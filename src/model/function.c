@@ -68,6 +68,8 @@ unsigned function_flags(struct str name)
                                         "cuStreamSynchronize",
                                         "hipDeviceSynchronize",
                                         "hipStreamSynchronize",
+                                        "ncclKernel_",
+                                        "ncclDevKernel_",
                                         "shmem_barrier",
                                         NULL};
     static const char *const services[] = {"progress_engine",         "opal_progress_thread_engine",
@@ -82,7 +84,7 @@ unsigned function_flags(struct str name)
         return FUNCTION_SCAFFOLD;
     if (str_take(&name, "[PTHREAD] ") && starts_with_one(name, unnamed))
         return FUNCTION_SCAFFOLD;
-    if (is_one_of(first_word(name), services))
+    if (is_one_of(first_word(name), services) || str_starts(name, "PyTorch Profiler ("))
         return FUNCTION_SERVICE;
     while (name.size && name.data[0] == '_')
         name = str_from(name, 1);

@@ -23,7 +23,7 @@
 /* sheet_function sets those that a name implies; a format may add more. */
 enum function_flag {
     FUNCTION_WAITS = 1 << 0,    /* MPI or another wait: time in and below it is no work */
-    FUNCTION_SERVICE = 1 << 1,  /* the main loop of one of an MPI library's own threads */
+    FUNCTION_SERVICE = 1 << 1,  /* the main loop of an MPI library's or a profiler's thread */
     FUNCTION_OVERLAPS = 1 << 2, /* repeats what other functions count, so it is in no total */
     FUNCTION_MPI = 1 << 3,
     FUNCTION_SCAFFOLD = 1 << 4 /* the tool's own, which even a thread that does nothing has */

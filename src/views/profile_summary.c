@@ -40,7 +40,8 @@ static void write_totals(const struct profile *profile, const struct metric *met
     buf_text(out, ".\n");
     if (spots->idle_workers)
         buf_printf(
-            out, "Apart from that: %s in %zu idle thread%s of the MPI library (see workers.tsv).\n",
+            out,
+            "Apart from that: %s in %zu idle thread%s of MPI or a profiler (see workers.tsv).\n",
             amount_of(metric, spots->idle_total).text, spots->idle_workers,
             plural(spots->idle_workers));
 }

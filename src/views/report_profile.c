@@ -45,7 +45,7 @@ void report_top_functions(const struct metric *metric, const struct hotspots *ho
     svg_escape(&about, metric->name);
     buf_text(&about, ", summed over workers");
     if (hotspots->idle_workers)
-        buf_printf(&about, ", without the MPI library&#39;s %zu idle threads",
+        buf_printf(&about, ", without %zu idle threads of MPI or a profiler",
                    hotspots->idle_workers);
     buf_text(&about, ". MPI and waiting are blue.");
     html_section(out, "functions", "Top functions", buf_cstr(&about));

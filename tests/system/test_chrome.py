@@ -118,11 +118,18 @@ class Events(ChromeCase):
         self.copy(SOURCE / "tests/data/chrome")
         with self.mount(self.results) as mount:
             files = [path for path in (mount / RUN).rglob("*") if path.is_file()]
-            self.assertLessEqual({"trace.pftrace", "index.html", "follow.tsv"},
+            self.assertLessEqual({"trace.pftrace", "timeline.svg", "index.html", "follow.tsv"},
                                  {path.name for path in files})
             for path in files:
                 self.assertEqual(path.stat().st_size, len(path.read_bytes()), path)
                 self.assertEqual(path.read_bytes(), self.merged(path.relative_to(mount / RUN)), path)
+
+    def test_the_rank_that_waits_in_nccl_is_not_the_straggler(self):
+        for rank, work in enumerate((10, 60)):
+            self.write(f"rank{rank}.json", [
+                complete("gemm", 0, work), complete("ncclDevKernel_AllReduce", work, 70 - work),
+                complete("PyTorch Profiler (0)", 0, 500 - 400 * rank, "Spans")])
+        self.assertIn(b"Straggler: rank 1", self.merged("trace/profile/time/summary.txt"))
 
     def test_selectors(self):
         self.copy(SOURCE / "tests/data/chrome")
