@@ -21,7 +21,7 @@ endforeach()
 
 # This one fails each allocation and each read in turn.
 target_sources(faults_test PRIVATE unit/faults.c)
-foreach(function malloc calloc realloc strdup free pread64)
+foreach(function malloc calloc realloc strdup free pread64 pthread_create)
   target_link_options(faults_test PRIVATE LINKER:--wrap=${function})
 endforeach()
 

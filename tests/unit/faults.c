@@ -17,43 +17,34 @@ enum {
 };
 
 static struct {
-    pthread_mutex_t lock; /* guards all below */
     bool armed;
     enum fault fault;
     size_t nth, calls, live;
     void *struck_at[DEPTH];
     int depth;
-} state = {PTHREAD_MUTEX_INITIALIZER};
+} state;
 
 static uint64_t stacks[MOST_CALLS];
 static uintptr_t blocks[MOST_BLOCKS]; /* the live ones; the newest are mostly freed first */
 
 void fault_arm(enum fault fault, size_t nth)
 {
-    pthread_mutex_lock(&state.lock);
     state.armed = true;
     state.fault = fault;
     state.nth = nth;
     state.calls = state.live = 0;
     state.depth = 0;
-    pthread_mutex_unlock(&state.lock);
 }
 
 size_t fault_disarm(void)
 {
-    pthread_mutex_lock(&state.lock);
     state.armed = false;
-    const size_t live = state.live;
-    pthread_mutex_unlock(&state.lock);
-    return live;
+    return state.live;
 }
 
 bool fault_struck(void)
 {
-    pthread_mutex_lock(&state.lock);
-    const bool struck = state.depth > 0;
-    pthread_mutex_unlock(&state.lock);
-    return struck;
+    return state.depth > 0;
 }
 
 int fault_code(void)
@@ -75,7 +66,6 @@ const uint64_t *fault_stacks(size_t *count)
 
 static bool strikes(enum fault fault)
 {
-    pthread_mutex_lock(&state.lock);
     const bool counts = state.armed && state.fault == fault;
     if (counts && state.nth == 0 && state.calls < MOST_CALLS) {
         void *stack[DEPTH] = {0};
@@ -83,35 +73,30 @@ static bool strikes(enum fault fault)
         stacks[state.calls] = hash_bytes(0, (const void *)stack, sizeof stack);
     }
     const bool now = counts && ++state.calls == state.nth;
-    if (now)
+    if (now) {
         state.depth = backtrace(state.struck_at, DEPTH);
-    pthread_mutex_unlock(&state.lock);
-    if (now)
         errno = fault_code();
+    }
     return now;
 }
 
 static void *track(void *block)
 {
-    pthread_mutex_lock(&state.lock);
     if (block && state.armed && state.live == MOST_BLOCKS)
         abort();
     if (block && state.armed)
         blocks[state.live++] = (uintptr_t)block;
-    pthread_mutex_unlock(&state.lock);
     return block;
 }
 
 static void untrack(const void *block)
 {
-    pthread_mutex_lock(&state.lock);
     for (size_t i = block ? state.live : 0; i-- > 0;) {
         if (blocks[i] == (uintptr_t)block) {
             blocks[i] = blocks[--state.live];
             break;
         }
     }
-    pthread_mutex_unlock(&state.lock);
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
@@ -154,5 +139,12 @@ void __wrap_free(void *block)
 ssize_t __wrap_pread64(int fd, void *bytes, size_t size, off_t offset)
 {
     return strikes(FAULT_READ) ? -1 : __real_pread64(fd, bytes, size, offset);
+}
+
+/* Without threads the Nth call is the same in each trial. The pools then work on the caller's. */
+int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                          void *(*start)(void *), void *arg)
+{
+    return EAGAIN;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
