@@ -59,6 +59,8 @@ static int build_node(void *value, const void *arg, size_t *cost, struct error *
         node->follow = follow_new((*draft->location)->entry->follows);
         if (!node->follow)
             return FAIL_MEMORY(err);
+        /* It will keep models alive, and a scratch file open, so only a few may be idle. */
+        *cost += (size_t)(node->fs->env.options->memory / NODE_MEMORY_SHARE / 2 / MOST_FOLLOWED);
     } else if (node->nature == RANKFS_MERGED && node->type == S_IFREG) {
         node->location = *draft->location;
         *draft->location = NULL;

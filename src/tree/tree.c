@@ -105,7 +105,7 @@ static int start(struct rankfs *fs, const char *results, struct error *err)
         return error_code(err);
 
     fs->env.cache = cache_open(&options->chosen, &fs->env);
-    fs->nodes = memo_new(options->chosen.memory / 32, 64);
+    fs->nodes = memo_new(options->chosen.memory / NODE_MEMORY_SHARE, 64);
     if (!fs->env.cache || !fs->nodes)
         return FAIL_MEMORY(err);
     if (options->mountpoint[0])

@@ -14,6 +14,7 @@ struct rankfs_options {
 };
 
 enum {
+    NODE_MEMORY_SHARE = 32, /* nodes get one part in so many of memory= */
     MOST_FOLLOWED = 32,
     MOST_SHOWN_SELECTORS = 16
 };

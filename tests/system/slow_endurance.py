@@ -1,0 +1,82 @@
+"""A daemon that is killed again and again, and one that lives long."""
+
+import os
+import random
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import job
+from job import TRACE, digest
+from support import SAMPLE, Case, wait_for
+
+# The second run is a merged trace, which is split by worker into a spool in the cache.
+PATHS = [f"{TRACE}/trace.pftrace", f"whole/{TRACE}/trace.pftrace"]
+
+
+class Kills(Case):
+    def start_indexing(self, mount):
+        return subprocess.Popen(["head", "-c1", *(mount / path for path in PATHS)],
+                                stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def test_the_next_mount_is_right_after_each_of_a_hundred(self):
+        job.make_run(self.results, 4, 25_000)
+        (self.results / "whole").mkdir()
+        for name in "tau.trc", "tau.edf":
+            (self.results / "whole" / name).write_bytes(self.cat(self.results, f"merged/tau/{name}"))
+        right = [digest(self.cat(self.results, path, "-o", "cache_max=0")) for path in PATHS]
+        inputs = sorted(self.results.rglob("*.trc"))
+        chance, kills, longest = random.Random(1), 0, 0.2
+        while kills < 100:
+            if chance.random() < 0.5:
+                shutil.rmtree(self.cache)
+            for path in chance.sample(inputs, 3):
+                os.utime(path)
+            with self.mount(self.results) as mount, self.start_indexing(mount) as caller:
+                time.sleep(chance.uniform(0, longest))
+                mount.kill()
+            # A kill that came too late does not count. The range follows the machine's speed.
+            kills += caller.returncode != 0
+            longest *= 1.05 if caller.returncode else 0.8
+            with self.mount(self.results) as mount:
+                self.assertEqual([digest((mount / path).read_bytes()) for path in PATHS], right)
+
+
+class Soak(Case):
+    def test_memory_is_flat_over_a_hundred_thousand_selectors(self):
+        self.copy(SAMPLE)
+        with self.mount(self.results, "-o", "memory=16M,cache_max=4M") as mount:
+            daemon = Path(f"/proc/{mount.daemon.pid}")
+
+            def touch(numbers):
+                for number in numbers:
+                    folder = f"{mount.path}/merged/tau/ranks={number % 4},{number + 4}"
+                    os.stat(folder)
+                    if number % 20 == 0:
+                        name = ["tau.trc", "trace/events.tsv", "trace/follow.tsv"][number % 3]
+                        self.assertTrue(Path(folder, name).read_bytes())
+                kilobytes = re.search(r"VmRSS:\s*(\d+)", (daemon / "status").read_text())[1]
+                return int(kilobytes), len(os.listdir(daemon / "fd"))
+
+            early_memory, early_descriptors = touch(range(30_000))
+            memory, descriptors = touch(range(30_000, 100_000))
+            self.assertLess(memory, early_memory + 3000)  # less than 44 bytes for each
+            self.assertLess(memory, 2 * 16 * 1024)
+            self.assertLessEqual(descriptors, early_descriptors + 4)
+            self.assertLessEqual(sum(path.stat().st_size for path in self.cache.iterdir()), 4 << 20)
+            self.assertEqual((mount / "merged/tau/ranks=0,4/tau.trc").read_bytes(),
+                             self.cat(self.results, "merged/tau/ranks=0/tau.trc"))
+
+    def test_files_that_were_followed_are_let_go(self):
+        rank, = job.start(self.results, 1, calls=1)
+        with self.mount(self.results) as mount:
+            for group in range(1, 10):
+                paths = [mount / f"merged/tau/ranks=0-{group}{last:02}/trace/follow.tsv"
+                         for last in range(30)]
+                sizes = {path: path.stat().st_size for path in paths}
+                rank.flush(1)  # each now needs a scratch file
+                for path, size in sizes.items():
+                    wait_for(lambda path=path, size=size: path.stat().st_size > size, "a batch")
+            self.assertLess(len(os.listdir(f"/proc/{mount.daemon.pid}/fd")), 140)
