@@ -77,6 +77,13 @@ void rankfs_cancel(struct rankfs *fs);
 /* `path` is relative to RESULTS; "" is the root. A symlink at its end is not followed. */
 struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err);
 
+/*
+ * The same for a front end that serves many processes. For a moment, a merged file's name gives
+ * one `caller`, such as a pid, the version that it last gave it. With 0 that does not apply.
+ */
+struct rankfs_node *rankfs_lookup_for(struct rankfs *fs, const char *path, uint64_t caller,
+                                      struct rankfs_error *err);
+
 /* The node with this st_ino, even from an earlier process. ESTALE if there is none. */
 struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rankfs_error *err);
 

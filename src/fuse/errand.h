@@ -14,6 +14,7 @@
 struct errand {
     struct rankfs_node *node;
     char name[NAME_MAX + 1];
+    pid_t caller;
     struct stat st;
     bool exact;
     struct rankfs_file *file;

@@ -71,7 +71,7 @@ static int look_up(struct rankfs *fs, struct errand *errand, struct rankfs_error
     if (strcmp(errand->name, "..") == 0)
         errand->node = rankfs_node_parent(from, err);
     else if (path_join(path, rankfs_node_path(from), errand->name))
-        errand->node = rankfs_lookup(fs, path, err);
+        errand->node = rankfs_lookup_for(fs, path, (uint64_t)errand->caller, err);
     else
         errand->node = NULL;
     rankfs_node_release(from);
@@ -82,7 +82,7 @@ static int look_up(struct rankfs *fs, struct errand *errand, struct rankfs_error
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    struct errand errand = {0};
+    struct errand errand = {.caller = fuse_req_ctx(request)->pid};
     if (!memccpy(errand.name, name, '\0', sizeof errand.name)) {
         fuse_reply_err(request, ENAMETOOLONG);
         return;

@@ -5,7 +5,8 @@
 
 #define HOLD_AFTER_SIZE SECOND
 #define HOLD_AFTER_LOOKUP (150 * MILLISECOND)
-#define MOST_OVERTIME (400 * MILLISECOND)
+#define MOST_OVERTIME (150 * MILLISECOND)
+#define GRANTED_FOR (400 * MILLISECOND)
 
 /* Guarded by the tree's lock. */
 struct hold {
@@ -34,7 +35,18 @@ static bool keeps(struct hold *hold, const struct rankfs_node *held, int64_t now
            now < hold->overdue_since + MOST_OVERTIME;
 }
 
-struct rankfs_node *hold_version(struct rankfs_node *newest)
+/* The node that the name gives now. `held` is the older one that it gave before, or NULL. */
+static struct rankfs_node *advance(struct hold *hold, struct rankfs_node *held,
+                                   struct rankfs_node *newest, int64_t now)
+{
+    const bool kept = held && keeps(hold, held, now);
+    if (!kept)
+        *hold = (struct hold){.id = newest->id};
+    hold->looked_up_at = now;
+    return kept ? held : newest;
+}
+
+struct rankfs_node *hold_version(struct rankfs_node *newest, uint64_t caller)
 {
     static const struct memo_type hold_type = {sizeof(struct hold), build_hold, NULL};
     struct rankfs *fs = newest->fs;
@@ -44,21 +56,30 @@ struct rankfs_node *hold_version(struct rankfs_node *newest)
     if (!value)
         return newest;
     struct hold *hold = (struct hold *)(uintptr_t)value; /* NOLINT(performance-no-int-to-ptr) */
+    const uint64_t key = hash_text(caller, newest->path);
+    struct grant *grant = &fs->grants[key % MOST_GRANTS];
 
     pthread_mutex_lock(&fs->lock);
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
     struct rankfs_node *held = hold->id == newest->id ? NULL : node_find(fs, hold->id);
-    const bool kept = held && keeps(hold, held, now);
-    if (kept)
+    struct rankfs_node *given = advance(hold, held, newest, now);
+    struct rankfs_node *granted =
+        grant->key == key && grant->id != given->id && now < grant->given_at + GRANTED_FOR
+            ? node_find(fs, grant->id)
+            : NULL;
+    if (granted && !granted->stale)
+        given = granted;
+    else if (caller)
+        *grant = (struct grant){key, given->id, now};
+    if (given != newest)
         fs->holding_until = clock_ns(CLOCK_REALTIME) + HOLD_AFTER_SIZE + MOST_OVERTIME;
-    else
-        *hold = (struct hold){.id = newest->id};
-    hold->looked_up_at = now;
-    struct rankfs_node *given = kept ? held : newest;
     given->awaited = true;
     pthread_mutex_unlock(&fs->lock);
 
-    memo_put(kept ? newest : held);
+    node_hold(given);
+    memo_put(granted);
+    memo_put(held);
+    memo_put(newest);
     memo_put(value);
     return given;
 }

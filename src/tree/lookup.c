@@ -84,14 +84,15 @@ static struct rankfs_node *give_out(struct rankfs_node *node)
     return node;
 }
 
-static struct rankfs_node *look_up(struct rankfs *fs, const char *path, struct error *err)
+static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t caller,
+                                   struct error *err)
 {
     char clean[PATH_MAX];
     if (clean_path(clean, path, err) < 0)
         return NULL;
     struct rankfs_node *node = node_at(fs, clean, err);
     if (fs->handles) /* the kernel follows symlinks, and reads no messages */
-        return give_out(node && node->location ? hold_version(node) : node);
+        return give_out(node && node->location ? hold_version(node, caller) : node);
 
     while (!node && (err->code == ELOOP || err->code == ENOTDIR) &&
            follow_link(&fs->env.files.root, clean))
@@ -101,13 +102,19 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, struct e
     return node;
 }
 
-struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err)
+struct rankfs_node *rankfs_lookup_for(struct rankfs *fs, const char *path, uint64_t caller,
+                                      struct rankfs_error *err)
 {
     struct error why;
-    struct rankfs_node *node = look_up(fs, path, &why);
+    struct rankfs_node *node = look_up(fs, path, caller, &why);
     if (!node)
         publish_error(&why, err);
     return node;
+}
+
+struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err)
+{
+    return rankfs_lookup_for(fs, path, 0, err);
 }
 
 struct rankfs_node *rankfs_node_parent(struct rankfs_node *node, struct rankfs_error *err)

@@ -16,7 +16,15 @@ struct rankfs_options {
 enum {
     NODE_MEMORY_SHARE = 32, /* nodes get one part in so many of memory= */
     MOST_FOLLOWED = 32,
-    MOST_SHOWN_SELECTORS = 16
+    MOST_SHOWN_SELECTORS = 16,
+    MOST_GRANTS = 1024
+};
+
+/* The version of a merged file that a caller was given; see holds.h. */
+struct grant {
+    uint64_t key; /* of the caller and the path */
+    uint64_t id;
+    int64_t given_at;
 };
 
 struct rankfs {
@@ -36,6 +44,7 @@ struct rankfs {
         int64_t until;
     } shown_selectors[MOST_SHOWN_SELECTORS];
     size_t shown_count;
+    struct grant grants[MOST_GRANTS]; /* by key; a newer one takes an older one's place */
 };
 
 _Static_assert(sizeof(struct rankfs_error) == sizeof(struct error), "each message fits");

@@ -4,6 +4,7 @@ import errno
 import os
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import job
@@ -18,6 +19,12 @@ PROMISED_SECONDS = 2
 def bytes_read(mount):
     """By the daemon so far, from any file."""
     return int(Path(f"/proc/{mount.daemon.pid}/io").read_text().split()[1])
+
+
+def in_new_thread(work):
+    """To the daemon, that is a new caller."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(work).result()
 
 
 class Growth(Case):
@@ -85,6 +92,22 @@ class Growth(Case):
                                    timeout=TIMEOUT)
                     self.assertTrue(job.count_values(copy.read_bytes()))
                     sizes.add(copy.stat().st_size)
+
+    def test_a_version_that_others_leave_still_opens_for_who_just_saw_it(self):
+        """As with several cp at once: each fails if its stat and its open disagree."""
+        ranks = job.start(self.results, 2)
+        with self.mount(self.results) as mount, job.running(ranks, calls=1):
+            def opened():
+                with open(mount / TRC, "rb") as file:
+                    return os.fstat(file.fileno()).st_ino
+
+            def overtaken():
+                began, mine = time.monotonic(), (mount / TRC).stat().st_ino
+                time.sleep(0.2)
+                theirs, again = in_new_thread(opened), opened()
+                return theirs != mine and time.monotonic() - began < 0.35 and (mine, again)
+
+            self.assertEqual(*wait_for(lambda: in_new_thread(overtaken), "a new version", TIMEOUT))
 
     def test_tail_follows_a_mirrored_log(self):
         log, seen = self.results / "job.out", self.scratch / "seen"
