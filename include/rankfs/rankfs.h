@@ -158,14 +158,11 @@ int rankfs_check(struct rankfs_node *run,
                  void (*each)(void *arg, enum rankfs_severity severity, const char *line),
                  void *arg, struct rankfs_error *err);
 
-/*
- * Computes all that the files at or under a merged node need, and leaves it in the cache: first
- * the indexes of the large files, then the small files themselves.
- */
+/* Computes all that the files at or under a merged node need, and leaves it in the cache. */
 int rankfs_index(struct rankfs_node *node, struct rankfs_error *err);
 
-/* The first part of that alone. */
-int rankfs_index_large(struct rankfs_node *node, struct rankfs_error *err);
+/* The same for only the merged traces and logs, whose passes rankfs_share can spread. */
+int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err);
 
 /*
  * For processes that share one cache, and index together. After this, a call that needs a pass over

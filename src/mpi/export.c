@@ -181,6 +181,6 @@ bool team_export(struct team *team, const char *results, const char *path, const
     char draft[PATH_MAX];
     memcpy(draft, destination.draft, sizeof draft);
     team_follow(draft, sizeof draft);
-    const bool copied = team_index_large(team, path) && copy(team, path, draft);
+    const bool copied = team_index_shareable(team, path) && copy(team, path, draft);
     return team_agrees(team->member ? copied : destination_end(&destination, copied));
 }

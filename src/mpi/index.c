@@ -33,7 +33,7 @@ bool team_index(struct team *team, const char *results)
     bool indexed = team_agrees(team->member || list_runs(team->fs, results, &runs)) &&
                    team_follow_names(team, &runs);
     for (size_t i = 0; indexed && i < runs.count; i++)
-        indexed = team_index_large(team, runs.items[i]);
+        indexed = team_index_shareable(team, runs.items[i]);
     for (size_t i = 0, turn = 0; indexed && i < runs.count; i++)
         indexed = index_small(team, runs.items[i], &turn);
     names_release(&runs);

@@ -43,7 +43,7 @@ static int index_as(const struct team *team, const char *path, unsigned member, 
     struct rankfs_error err;
     rankfs_share(team->fs, member, members);
     struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
-    const int result = node ? rankfs_index_large(node, &err) : -err.code;
+    const int result = node ? rankfs_index_shareable(node, &err) : -err.code;
     rankfs_node_release(node);
     rankfs_share(team->fs, 0, 0);
     if (result < 0 && result != -EINPROGRESS)
@@ -51,7 +51,7 @@ static int index_as(const struct team *team, const char *path, unsigned member, 
     return result;
 }
 
-bool team_index_large(const struct team *team, const char *path)
+bool team_index_shareable(const struct team *team, const char *path)
 {
     const bool leads = team->member == 0;
     bool shared = true;

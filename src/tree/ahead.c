@@ -3,10 +3,10 @@
 #include "tree/folder.h"
 #include "tree/node.h"
 
-static int index_file(struct rankfs_node *node, bool large, struct rankfs_error *err)
+static int index_file(struct rankfs_node *node, bool only_shareable, struct rankfs_error *err)
 {
     if (!node->location || node->location->kind != AT_FILE ||
-        (node->location->entry->open != NULL) != large)
+        (only_shareable && !node->location->entry->shareable))
         return 0;
     struct rankfs_file *file = rankfs_file_open(node, err);
     struct stat st;
@@ -15,28 +15,29 @@ static int index_file(struct rankfs_node *node, bool large, struct rankfs_error 
     return result;
 }
 
-static int index_below(struct rankfs_node *node, bool large, struct rankfs_error *err)
+static int index_below(struct rankfs_node *node, bool only_shareable, struct rankfs_error *err)
 {
     if (node->type != S_IFDIR || node->nature != RANKFS_MERGED)
-        return index_file(node, large, err);
+        return index_file(node, only_shareable, err);
     struct listing listing = {0};
     struct error why;
-    /* No variable entry leads to a large file, and its names may take a pass of their own. */
-    int result =
-        folder_list(node->fs, node->path, large, &listing, &why) < 0 ? publish_error(&why, err) : 0;
+    /* No variable entry leads to a shareable file, and its names may take a pass of their own. */
+    int result = folder_list(node->fs, node->path, only_shareable, &listing, &why) < 0
+                     ? publish_error(&why, err)
+                     : 0;
     for (size_t i = 0; result == 0 && i < listing.count; i++) {
         char path[PATH_MAX];
         if (!path_join(path, node->path, listing.items[i].name))
             continue;
         struct rankfs_node *child = node_at(node->fs, path, &why);
-        result = child ? index_below(child, large, err) : publish_error(&why, err);
+        result = child ? index_below(child, only_shareable, err) : publish_error(&why, err);
         rankfs_node_release(child);
     }
     listing_release(&listing);
     return result;
 }
 
-int rankfs_index_large(struct rankfs_node *node, struct rankfs_error *err)
+int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err)
 {
     return index_below(node, true, err);
 }
@@ -44,8 +45,7 @@ int rankfs_index_large(struct rankfs_node *node, struct rankfs_error *err)
 int rankfs_index(struct rankfs_node *node, struct rankfs_error *err)
 {
     node->fs->env.keeps_all = true;
-    const int result = index_below(node, true, err);
-    return result < 0 ? result : index_below(node, false, err);
+    return index_below(node, false, err);
 }
 
 void rankfs_share(struct rankfs *fs, unsigned member, unsigned members)

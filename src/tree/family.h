@@ -57,6 +57,7 @@ struct entry {
     /* For this entry and all below it. Called at each lookup, so it keeps its own answer. */
     int (*depends)(const struct place *place, struct dependencies *out, struct error *err);
 
+    bool shareable; /* a merge of streams, whose passes processes can share; see index/share.h */
     bool despite_damage; /* it can be read even with -o strict */
 };
 

@@ -5,7 +5,7 @@
 #include "index/cache.h"
 #include "tree/readme.h"
 
-/* A small file that took this long to compute is worth a file in the cache. */
+/* A small file, or a large one's size, that took this long is worth a file in the cache. */
 #define WORTH_KEEPING (30 * MILLISECOND)
 
 struct verdict {
@@ -47,11 +47,21 @@ int merged_check_strict(const struct location *location, struct error *err)
     return refused ? error_code(err) : 0;
 }
 
+static uint64_t slot_of(const struct location *location)
+{
+    const struct scope *scope = &location->place.scope;
+    return hash_u64(hash_u64(scope->run->place, location->trail), selection_hash(scope->selection));
+}
+
+static bool is_worth_keeping(const struct env *env, int64_t began)
+{
+    return env->keeps_all || clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING;
+}
+
 static struct content *open_small(const struct location *location, struct error *err)
 {
     const struct scope *scope = &location->place.scope;
-    const uint64_t slot =
-        hash_u64(hash_u64(scope->run->place, location->trail), selection_hash(scope->selection));
+    const uint64_t slot = slot_of(location);
     const uint64_t version = location_key(location);
     struct buf bytes = {0};
     if (cache_load(scope->env->cache, slot, version, &bytes))
@@ -62,7 +72,7 @@ static struct content *open_small(const struct location *location, struct error 
         buf_release(&bytes);
         return NULL;
     }
-    if (scope->env->keeps_all || clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING)
+    if (is_worth_keeping(scope->env, began))
         cache_store(scope->env->cache, slot, version, &bytes);
     return content_from_buf(&bytes, err);
 }
@@ -101,25 +111,57 @@ void merged_failed(struct rankfs_node *node, const struct error *err)
     survey_expire(node->fs, node->location->place.scope.run);
 }
 
+/* The first fingerprint that a node meets is the one that it keeps. */
+static int check_fingerprint(struct rankfs_node *node, uint64_t fingerprint, struct error *err)
+{
+    pthread_mutex_lock(&node->fs->lock);
+    if (!node->fingerprinted)
+        node->fingerprint = fingerprint;
+    node->fingerprinted = true;
+    const bool same = node->fingerprint == fingerprint;
+    pthread_mutex_unlock(&node->fs->lock);
+    return same ? 0
+                : FAIL(err, ESTALE, "%s: its inputs changed while it was being read", node->path);
+}
+
 const struct opened *merged_open(struct rankfs_node *node, struct error *err)
 {
     static const struct memo_type type = {sizeof(struct opened), build_opened, release_opened};
     const struct opened *opened = memo_get(node->fs->env.models, &type, merged_key(node->location),
                                            node->location, node, err);
-    if (opened) {
-        pthread_mutex_lock(&node->fs->lock);
-        if (!node->fingerprinted)
-            node->fingerprint = opened->content->fingerprint;
-        node->fingerprinted = true;
-        const bool same = node->fingerprint == opened->content->fingerprint;
-        pthread_mutex_unlock(&node->fs->lock);
-        if (same)
-            return opened;
-        memo_put(opened);
-        error_set(err, ESTALE, "%s: its inputs changed while it was being read", node->path);
-    }
+    if (opened && check_fingerprint(node, opened->content->fingerprint, err) == 0)
+        return opened;
+    memo_put(opened);
     merged_failed(node, err);
     return NULL;
+}
+
+static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err)
+{
+    const struct location *location = node->location;
+    struct env *env = &node->fs->env;
+    const bool large = location->kind == AT_FILE && location->entry->open;
+    struct buf record = {0};
+    if (large && cache_load(env->cache, slot_of(location), location_key(location), &record)) {
+        struct unpacker in = {.rest = buf_str(&record)};
+        *size = unpack_u64(&in);
+        const int result = check_fingerprint(node, unpack_u64(&in), err);
+        buf_release(&record);
+        return result;
+    }
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
+    const struct opened *opened = merged_open(node, err);
+    if (!opened)
+        return error_code(err);
+    const int result = opened->content->ops->size(opened->content, size, err);
+    if (result == 0 && large && is_worth_keeping(env, began)) {
+        pack_u64(&record, *size);
+        pack_u64(&record, opened->content->fingerprint);
+        cache_store(env->cache, slot_of(location), location_key(location), &record);
+        buf_release(&record);
+    }
+    memo_put(opened);
+    return result;
 }
 
 int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err)
@@ -132,10 +174,7 @@ int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err)
     if (known)
         return 0;
 
-    const struct opened *opened = merged_open(node, err);
-    const int result =
-        opened ? opened->content->ops->size(opened->content, size, err) : error_code(err);
-    memo_put(opened);
+    const int result = find_size(node, size, err);
     if (result < 0)
         merged_failed(node, err);
 

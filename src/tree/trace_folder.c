@@ -71,10 +71,10 @@ static int render_clocks(const struct place *place, struct buf *out, struct erro
 static const struct follower event_follower = {open_batch};
 
 static const struct entry trace_files[] = {
-    {"events.tsv", "every event, in time order", .open = open_tsv},
-    {"trace.json", "the timeline as Chrome JSON", .open = open_json},
+    {"events.tsv", "every event, in time order", .open = open_tsv, .shareable = true},
+    {"trace.json", "the timeline as Chrome JSON", .open = open_json, .shareable = true},
     {"trace.pftrace", "the timeline for ui.perfetto.dev; the smaller of the two",
-     .open = open_perfetto},
+     .open = open_perfetto, .shareable = true},
     {"follow.tsv", "as events.tsv, but it only grows: for tail -f",
      .without = SELECT_TIME | SELECT_CLOCK, .follows = &event_follower},
     {.splice = overview_entries},

@@ -39,7 +39,7 @@ static int find_problems(const struct scope *scope, struct problems *out, struct
 }
 
 static const struct entry entries[] = {
-    {"all.log", "every line behind its [RANK], in time order", .open = open_all},
+    {"all.log", "every line behind its [RANK], in time order", .open = open_all, .shareable = true},
     {"grouped.log", "lines that ranks share appear once, so the odd rank stands out",
      .open = open_grouped},
     {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors},

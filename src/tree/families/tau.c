@@ -44,7 +44,8 @@ static int problems(const struct scope *scope, struct problems *out, struct erro
 }
 
 static const struct entry entries[] = {
-    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc},
+    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc,
+     .shareable = true},
     {"tau.edf", "the names of its events", TRAIT_TRACE, .render = render_edf},
     {"metadata.tsv", "what TAU noted of each rank: host, pid, settings", TRAIT_TRACE,
      .render = render_metadata},
