@@ -2,11 +2,12 @@ cmake_minimum_required(VERSION 3.18)
 project(rankfs VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A filesystem that merges the per-worker files of a parallel run")
 
-if(NOT CMAKE_BUILD_TYPE)
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
 option(RANKFS_WERROR "Treat warnings as errors" OFF)
 option(RANKFS_TESTS "Build the tests and the benchmark's tools" OFF)
+option(RANKFS_FUZZ "Build the fuzzer as well; needs clang" OFF)
 set(RANKFS_SANITIZE "" CACHE STRING "Sanitizers to build with, like address,undefined")
 
 set(CMAKE_C_STANDARD 17)
@@ -22,8 +23,13 @@ if(RANKFS_SANITIZE)
   add_link_options(-fsanitize=${RANKFS_SANITIZE})
 endif()
 
+if(RANKFS_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(GNUInstallDirs)
 add_subdirectory(src)
+include(contrib/install.cmake)
 if(RANKFS_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -25,6 +25,20 @@ foreach(function malloc calloc realloc strdup free pread64 pthread_create)
   target_link_options(faults_test PRIVATE LINKER:--wrap=${function})
 endforeach()
 
+# The fuzz target. Without libFuzzer, a test replays the inputs that once broke it.
+target_sources(fuzz_replay_test PRIVATE fuzz/target.c)
+if(RANKFS_FUZZ)
+  add_executable(fuzz fuzz/main.c fuzz/target.c)
+  target_link_libraries(fuzz PRIVATE test_support)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzz_main OBJECT fuzz/main.c) # so that it is compiled and linted all the same
+  target_link_libraries(fuzz_main PRIVATE test_support)
+endif()
+
+add_executable(example ../contrib/example.c)
+target_link_libraries(example PRIVATE rankfs_shared rankfs_warnings)
+
 # Programs that the system tests and the benchmark run.
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source IN LISTS tools)
