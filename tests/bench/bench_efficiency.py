@@ -3,8 +3,7 @@
 import shutil
 from pathlib import Path
 
-from harness import (BUILD, Bench, Command, Work, agree, figure, peak_memory, run, speedup,
-                     tau_tool, verdict)
+from harness import BUILD, Bench, Command, Work, agree, figure, run, speedup, tau_tool, verdict
 
 RANKS = 16
 EVENTS = 12_000_000
@@ -21,6 +20,13 @@ def make_run(bench: Bench, events: int) -> Path:
 
 def read_all(bench: Bench, results: Path) -> Command:
     return bench.rankfs("cat", results, *(f"{FOLDER}/{name}" for name in FILES))
+
+
+def peak_mib(bench: Bench, command: Command) -> float:
+    """Through GNU time: a direct child's peak includes this interpreter's, which is larger."""
+    report = bench.scratch / "peak"
+    run(["time", "-f", "%M", "-o", report, *command])
+    return int(report.read_text()) / 1024
 
 
 def check(bench: Bench, results: Path) -> None:
@@ -60,7 +66,7 @@ def main(bench: Bench) -> None:
     peaks = []
     for results in small, large:
         bench.empty_cache()
-        peaks.append(peak_memory(read_all(bench, results)) / 2**20)
+        peaks.append(peak_mib(bench, read_all(bench, results)))
     figure("peak memory for 1.2 M and 12 M events", f"{peaks[0]:.1f} and {peaks[1]:.1f} MiB")
     verdict("memory for ten times the events", f"{peaks[1] / peaks[0]:.2f}x",
             "the same, within a tenth", peaks[1] <= 1.1 * peaks[0])

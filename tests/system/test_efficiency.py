@@ -132,6 +132,8 @@ class Corpus(EfficiencyCase):
                          r"serialisation .*: 1\.2 s .* rank 3 for rank 2: 1\.2\d* s in MPI_Recv")
         self.assertRegex(self.tau("openmp", results="results-tau-timers").verdict,
                          r"serialisation \(OpenMP .* in work")
+        self.assertRegex(self.tau("hybrid", results="results-tau-timers").verdict,
+                         r"serialisation \(ranks .*: 0\.3\d* s of")
         self.assertIn("Little is lost", self.tau("balanced").verdict)
 
     def test_time_gives_the_phase_that_pcontrol_marks(self):

@@ -173,6 +173,27 @@ class Labelled(EfficiencyCase):
                 program.call(0, name, START + 3000, *records)
                 self.assert_no_path(self.tau(program), reason)
 
+    def test_time_that_the_tracer_did_not_watch(self):
+        for name, advice in (("MPI_Test [THROTTLED]", "TAU_THROTTLE=0"),
+                             ("MEASUREMENT OFF", "switched tracing off")):
+            program = self.begun()
+            program.call(0, name, START + 3000)
+            found = self.tau(program)
+            self.assertEqual(set(found.basis.values()), {"assumed"})
+            self.assertIn(advice, found.words)
+
+    def test_openmp_tasks_are_useful_but_hide_the_path(self):
+        program = self.begun(1)
+        program.mark(0, "enter", "!$omp parallel")
+        program.mark(0, "enter", "!$omp implicit barrier")
+        program.now[0] += 300
+        program.work(0, 500, "!$omp task @a.c:3")
+        program.mark(0, "leave", "!$omp implicit barrier")
+        program.mark(0, "leave", "!$omp parallel")
+        found = self.tau(program)
+        self.assertAlmostEqual(found.value["max_useful_s"], 0.0015)
+        self.assert_no_path(found, "OpenMP tasks")
+
     def test_ranks_that_wait_in_a_circle(self):
         program = self.begun(3)
         for rank in range(3):

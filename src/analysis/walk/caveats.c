@@ -57,6 +57,10 @@ static void judge_input(struct judgement *j)
         note(j, BASIS_ASSUMED, EVERYTHING,
              "The program switched tracing off for a while, and that time counts as useful. Use "
              "time= to measure a phase that was traced throughout.");
+    if (found->throttled)
+        note(j, BASIS_ASSUMED, EVERYTHING,
+             "TAU stopped recording some frequent MPI or OpenMP calls, whose time then counts as "
+             "useful. Next time set TAU_THROTTLE=0.");
     if (found->other_threads)
         note(j, BASIS_ASSUMED, EVERYTHING,
              "Only the first thread of each rank and OpenMP's workers are measured. Threads left "

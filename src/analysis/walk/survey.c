@@ -19,6 +19,8 @@ static int assign_roles(struct walk *walk, struct error *err)
             role_of(strtab_get(&trace->names, name), trace->name_flags.items[name]);
         walk->roles[name] = (uint8_t)role;
         walk->present[role] = true;
+        walk->findings.throttled |=
+            role != ROLE_PLAIN && str_find(strtab_get(&trace->names, name), "[THROTTLED]");
     }
     return 0;
 }

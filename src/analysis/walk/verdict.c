@@ -33,7 +33,7 @@ static const struct loss {
 struct finding {
     enum loss_kind kind;
     bool by_openmp;
-    double ns; /* negative if it is unknown */
+    double ns; /* of the larger part; negative if it is unknown */
 };
 
 static bool is_known(const struct judgement *j, enum quantity quantity)
@@ -51,9 +51,9 @@ static struct finding measure(const struct judgement *j, enum loss_kind kind)
         return (struct finding){.ns = -1};
     const double ns = j->values[loss->high].value - j->values[low].value;
     const double lower = j->values[loss->middle].value - j->values[low].value;
-    const bool by_openmp =
-        j->has_openmp && is_known(j, loss->middle) && (lower > ns / 2) == loss->openmp_is_lower;
-    return (struct finding){kind, by_openmp, MAX(ns, 0)};
+    const bool is_split = j->has_openmp && is_known(j, loss->middle);
+    const bool by_openmp = is_split && (lower > ns / 2) == loss->openmp_is_lower;
+    return (struct finding){kind, by_openmp, MAX(is_split ? MAX(lower, ns - lower) : ns, 0)};
 }
 
 static void say_worker(const struct efficiency *result, size_t worker, struct buf *out)
@@ -192,9 +192,11 @@ int judge_verdict(const struct judgement *j, struct error *err)
     if (largest.ns > 0)
         status = say_loss(j, largest, &words, err);
     else if (largest.ns == 0 && is_known(j, MAX_USEFUL))
-        buf_text(&words, "No time is lost: every thread does useful work throughout.");
+        buf_text(&words, "No time is lost: every measured thread does useful work throughout.");
     else
         buf_text(&words, "This trace cannot show where time is lost.");
+    if (j->walk->findings.other_threads)
+        buf_text(&words, " Threads that are not OpenMP's were left out, and may lose more.");
 
     struct efficiency *result = j->walk->result;
     result->verdict = words.failed ? NULL : arena_copy(&result->arena, buf_str(&words));

@@ -151,7 +151,7 @@ struct findings {
     int64_t unlisted_waits;
     uint64_t seen[ROLE_COUNT]; /* calls within the window */
     size_t other_threads, untimed_threads, timed_threads;
-    bool overflowed, nested, unseen_joins, shared_mpi;
+    bool overflowed, throttled, nested, unseen_joins, shared_mpi;
     bool cut_short, missing_ranks, marks_apart;
 };
 

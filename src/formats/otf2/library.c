@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/io.h"
 
+#include <malloc.h>
 #include <otf2/otf2.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -424,6 +425,11 @@ void library_run(const struct order *order, int fd)
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, NULL);
     OTF2_Error_RegisterCallback(on_error, NULL);
+#ifdef M_TRIM_THRESHOLD
+    /* Each location takes buffers of up to 16 MiB, which cost less if their pages are kept. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
 
     if (!order->locations)
         read_part(order, NULL);

@@ -86,7 +86,7 @@ static bool number_ranks(struct definitions *all, const struct map *places, stru
     }
     array_sort(all->locations.items, all->locations.count, sizeof(struct location), by_process);
     uint64_t count = all->world.count;
-    for (size_t i = 0; i < all->locations.count; i++) {
+    for (size_t i = 0; all->locations.items && i < all->locations.count; i++) {
         struct location *location = &all->locations.items[i];
         if (location->is_main)
             continue;
