@@ -19,7 +19,7 @@ enum {
     TALLEST_ROW = 36,
     LEAST_GAPPED_ROW = 8,
     AXIS_HEIGHT = 36,
-    MOST_BOLD_LEGS = 64, /* with more, a bold critical path would hide the rows */
+    MOST_JOINED_LEGS = 64, /* with more, the lines between them would hide the rows */
     KEYS_ACROSS = 4,
     KEY_HEIGHT = 20,
     /* The colours of one activity: some for single names, and then these two. */
@@ -213,15 +213,15 @@ static double y_of(const struct picture *picture, size_t row)
 static void draw_path(const struct picture *picture, const struct efficiency *efficiency)
 {
     static const char *const strokes[] = {"#fff", PATH_COLOR}; /* a halo, and the line on it */
-    const double width = efficiency->drawn.count > MOST_BOLD_LEGS ? 0.8 : 2.2;
+    const bool joined = efficiency->drawn.count <= MOST_JOINED_LEGS;
     for (size_t layer = 0; layer < COUNT_OF(strokes); layer++) {
         buf_printf(picture->out,
                    "<path fill=\"none\" stroke-linejoin=\"round\" stroke=\"%s\" "
                    "stroke-width=\"%.1f\" d=\"",
-                   strokes[layer], layer ? width : 2 * width);
+                   strokes[layer], layer ? 2.2 : 4.4);
         for (size_t i = 0; i < efficiency->drawn.count; i++) {
             const struct leg *leg = &efficiency->drawn.items[i];
-            buf_printf(picture->out, "%c%.1f %.1fH%.1f", i ? 'L' : 'M',
+            buf_printf(picture->out, "%c%.1f %.1fH%.1f", i && joined ? 'L' : 'M',
                        x_of(picture, (double)leg->start),
                        y_of(picture, overview_row_of(picture->overview, leg->worker)),
                        x_of(picture, (double)leg->end));
