@@ -39,7 +39,8 @@ class Corpus(Case):
                 with self.subTest(case=case, prefix=prefix):
                     self.assertEqual(contents(run / "replay"), contents(folder / "replay-ready"))
                     self.check_tables(lambda name, run=run: (run / name).read_bytes(), folder)
-                    severities = {r["severity"] for r in rows((run / "check/problems.tsv").read_bytes())}
+                    severities = {r["severity"]
+                                  for r in rows((run / "check/problems.tsv").read_bytes())}
                     self.assertEqual(severities - {"note"},
                                      {"unfinished"} if case == "killed" else set())
                     ElementTree.parse(run / "matrix.svg")
@@ -49,13 +50,15 @@ class Corpus(Case):
         self.assertEqual(cells(rows(read("steals.tsv")), STEAL), cells(steals, STEAL))
         self.assertEqual(cells(rows(read("workers.tsv")), COUNTS),
                          cells(rows(expected(answers / "counts.tsv")), COUNTS))
-        self.assertEqual({(r["thief"], r["victim"]): int(r["steals"]) for r in rows(read("matrix.tsv"))},
+        self.assertEqual({(r["thief"], r["victim"]): int(r["steals"])
+                          for r in rows(read("matrix.tsv"))},
                          Counter(cells(steals, ("thief", "victim"))))
         right = sorted(rows(expected(answers / "records.tsv")), key=lambda r: terms(r["pedigree"]))
         ours = rows(read("records.tsv"))
         for row in ours:
             row["value"] = row["victim"] or ("0" if row["matched"] == "yes" else "-1")
-        self.assertTrue(cells(ours, right[0] if right else ()) == cells(right, right[0] if right else ()))
+        columns = ("worker", "line", "type", "pedigree", "value")
+        self.assertTrue(cells(ours, columns) == cells(right, columns), "records.tsv differs")
 
     def test_the_large_recording(self):
         root = corpus("cilk", "large")
@@ -68,7 +71,8 @@ class Corpus(Case):
                              expected(root / "expected" / "replay-ready" / name))
 
     def summary(self, case, prefix="fib"):
-        return self.cat(corpus("cilk", case, "results"), f"merged/cilk/{prefix}/summary.txt").decode()
+        return self.cat(corpus("cilk", case, "results"),
+                        f"merged/cilk/{prefix}/summary.txt").decode()
 
     def test_summaries_name_the_cause(self):
         causes = {
@@ -119,7 +123,8 @@ class Small(Case):
         """Writes a recording as the runtime would, over whatever is there."""
         for worker in range(files or workers + max(3, 2 * workers) - 1):
             header = f"Workers 0 {workers} 1\n" * (worker == 0)
-            (self.results / f"{prefix}{worker}.cilklog").write_text(header + (logs or {}).get(worker, ""))
+            path = self.results / f"{prefix}{worker}.cilklog"
+            path.write_text(header + (logs or {}).get(worker, ""))
 
     def rename(self, prefix):
         for path in DATA.iterdir():
@@ -129,7 +134,8 @@ class Small(Case):
         return self.cat(self.results, f"merged/cilk/{prefix}/{name}")
 
     def problems(self, prefix="fib"):
-        return cells(rows(self.read("check/problems.tsv", prefix)), ("severity", "file", "position"))
+        return cells(rows(self.read("check/problems.tsv", prefix)),
+                     ("severity", "file", "position"))
 
     def prefixes(self):
         return sorted(name.rstrip("/") for name in self.ls(self.results, "merged/cilk"))
@@ -235,7 +241,8 @@ class Small(Case):
             self.assertEqual(Counter(r["pedigree"] for r in steals if r["orphaned"] == "missing"),
                              stolen - orphaned)
             self.assertEqual(cells(rows(self.read("records.tsv", prefix)), ("worker", "line")),
-                             [(str(r[0]), str(r[1])) for r in sorted(records, key=lambda r: terms(r[3]))])
+                             [(str(r[0]), str(r[1]))
+                              for r in sorted(records, key=lambda r: terms(r[3]))])
             sides[prefix] = Counter(cells(steals, ("pedigree", "thief", "victim")))
 
         differences = rows(self.read("against=b/differences.tsv", "a"))

@@ -35,7 +35,8 @@ class Corpus(Case):
             for answers in sorted(root.glob("*/expected/*")):
                 case = answers.parents[1].name
                 folder = mount / case / "results/merged/superpmi" / answers.name
-                files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+                files = {path.name: path.read_bytes()
+                         for path in folder.iterdir() if path.is_file()}
                 files["problems"] = (folder / "check/problems.tsv").read_bytes()
                 yield case, files, root / case / "results", answers
 
@@ -84,7 +85,8 @@ class Corpus(Case):
             right = b""
             for worker in range(len(rows(files["workers.tsv"]))):
                 text = (inputs / f"ParallelSuperPMI-{stream}-{tag}-{worker}.txt").read_bytes()
-                right += b"".join(b"[%d] %s\n" % (worker, line) for line in text.splitlines() if line)
+                right += b"".join(b"[%d] %s\n" % (worker, line)
+                                  for line in text.splitlines() if line)
             self.assertEqual(files[f"{stream}.log"], right)
         contexts = [int(row["context"]) for row in rows(files["messages.tsv"]) if row["context"]]
         self.assertEqual(contexts, sorted(contexts))
@@ -122,7 +124,8 @@ class Corpus(Case):
         counts = Counter(row["Result"] for row in details)
         summary = self.cat(results, f"{run}/summary.txt").decode()
         self.assertRegex(summary, rf"^Loaded \S+  Jitted {sum(counts.values())}  FailedCompile "
-                         rf"{counts['Miss'] + counts['Error']} Excluded \S+ Missing {counts['Miss']}\n")
+                         rf"{counts['Miss'] + counts['Error']} "
+                         rf"Excluded \S+ Missing {counts['Miss']}\n")
         self.assertIn("derived from the details", summary)
         self.assertNotIn("PARTIAL", summary)
         self.rankfs("check", results)
@@ -137,13 +140,15 @@ class Corpus(Case):
         results, run = self.case("new-linux-diffs")
         details = csv.DictReader(io.StringIO(self.cat(results, f"{run}/details.csv").decode()))
         self.assertEqual(self.cat(results, f"{run}/diff.mcl"),
-                         mcl(*sorted(int(r["Context"]) for r in details if r["Has diff"] == "True")))
+                         mcl(*sorted(int(r["Context"])
+                                     for r in details if r["Has diff"] == "True")))
 
     def test_inferred_contexts_are_the_stated_ones(self):
         source, run = self.case("metrics-and-diffsinfo")
         for path in self.copy(source).glob("*stdout*"):
             lines = [line.split(b" ") for line in path.read_bytes().splitlines(keepends=True)]
-            path.write_bytes(b"".join(b" ".join(w for w in line if w[:1] != b"#") for line in lines))
+            path.write_bytes(b"".join(b" ".join(w for w in line if w[:1] != b"#")
+                                      for line in lines))
         ours, stated = (self.table(r, f"{run}/assert-methods.tsv") for r in (self.results, source))
         self.assertEqual(pick(ours, "context", "method"), pick(stated, "context", "method"))
         self.assertEqual({row["basis"] for row in ours}, {"inferred"})
@@ -219,8 +224,9 @@ class Small(Case):
         self.assertIn(b"main method 3", self.read("context=3/summary.txt"))
 
     def test_saved_in_any_form(self):
-        names = [f"{RUN}/{name}" for name in ("summary.txt", "fail.mcl", "details.csv", "stdout.log",
-                                              "asserts.tsv", "workers.tsv", "check/problems.tsv")]
+        names = [f"{RUN}/{name}"
+                 for name in ("summary.txt", "fail.mcl", "details.csv", "stdout.log",
+                              "asserts.tsv", "workers.tsv", "check/problems.tsv")]
         names += [f"merged/superpmi/9/{name}" for name in ("diffs.csv", "base-metrics.csv")]
         clean = self.rankfs("cat", DATA, *names).stdout
         for title, form in {**resaved.FORMS, "spaced": resaved.spaced}.items():
@@ -256,7 +262,8 @@ class Small(Case):
 
     def test_exit_codes(self):
         for counters, code in (("0 Excluded 0 Missing 0", 0), ("2 Excluded 0 Missing 1 Diffs 1", 1),
-                               ("1 Excluded 0 Missing 1 Diffs 1", 2), ("1 Excluded 0 Missing 1", 3)):
+                               ("1 Excluded 0 Missing 1 Diffs 1", 2),
+                               ("1 Excluded 0 Missing 1", 3)):
             self.path(f"stdout-{code}-0.txt").write_text(
                 f"Loaded 5  Jitted 5  FailedCompile {counters}\n")
             self.assertIn(b"Exit code: %d\n" % code,
