@@ -30,12 +30,10 @@ def run(command: Command, cwd: Optional[Path] = None) -> None:
 
 def peak_memory(command: Command) -> int:
     """Runs a command, and returns its largest resident size in bytes."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = status
-    if status:
-        sys.exit(f"{command[0]} failed")
-    return usage.ru_maxrss * 1024
+    # A child of this process would count the memory that it had before its exec.
+    done = subprocess.run(["time", "-f", "%M", *command], stdout=subprocess.DEVNULL,
+                          stderr=subprocess.PIPE, check=True)
+    return int(done.stderr.split()[-1]) * 1024
 
 
 class Bench:
