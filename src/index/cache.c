@@ -219,7 +219,7 @@ static void keep_within_limit(struct cache *cache, uint64_t added)
 {
     const int64_t now = clock_ns(CLOCK_MONOTONIC), counted_at = cache->counted_at;
     const uint64_t room = room_for_files(cache);
-    const uint64_t counted = cache->counted, since = cache->added += added;
+    const uint64_t counted = cache->counted, since = atomic_fetch_add(&cache->added, added) + added;
     /* Others may add as much as we do, so the count is renewed well before the room is used up. */
     if (counted_at && now - counted_at < RECOUNT_AFTER && since <= (room - counted) / 4)
         return;
