@@ -1,10 +1,9 @@
-"""HPCToolkit: the memory that a summary of 16,384 profiles takes."""
+"""HPCToolkit: the memory that one metric's views of 16,384 profiles take."""
 
 import os
 import random
 import resource
 import struct
-import subprocess
 from pathlib import Path
 
 from harness import Bench, agree, figure, peak_memory, verdict
@@ -14,7 +13,7 @@ NODES = 1_000
 METRICS = ("CPUTIME (usec)", "cycles", "instructions", "cache-misses")
 VARIANTS = 16
 BUDGET = 512 << 20
-SUMMARY = "merged/hpctoolkit/profile/CPUTIME_usec/summary.txt"
+FOLDER = "merged/hpctoolkit/profile/CPUTIME_usec"
 
 
 def text(value: str) -> bytes:
@@ -74,14 +73,13 @@ def main(bench: Bench) -> None:
     few, many = bench.scratch / "hpctoolkit-few", bench.scratch / "hpctoolkit-many"
     generate(few, PROFILES // 16)
     total = generate(many, PROFILES)
-    table = subprocess.check_output(
-        bench.rankfs("cat", many, "merged/hpctoolkit/profile/metrics.tsv"))
-    agree("the total of all profiles", float(table.splitlines()[1].split(b"\t")[3]) == total)
-
-    small = peak_memory(bench.rankfs("cat", few, SUMMARY))
+    small = peak_memory(bench.rankfs("export", few, FOLDER, bench.scratch / "few"))
     before = cpu_seconds()
-    large = peak_memory(bench.rankfs("cat", many, SUMMARY))
-    what = f"HPCToolkit: summary of {PROFILES:,} profiles of {NODES:,} nodes"
+    large = peak_memory(bench.rankfs("export", many, FOLDER, bench.scratch / "many"))
+    rows = (bench.scratch / "many" / "functions.tsv").read_text().splitlines()[1:]
+    agree("the total of all profiles", sum(float(row.split("\t")[2]) for row in rows) == total)
+
+    what = f"HPCToolkit: views of {PROFILES:,} profiles of {NODES:,} nodes"
     verdict(f"{what}, memory", f"{large >> 20} MiB", f"{BUDGET >> 20} MiB", large <= BUDGET)
     figure(f"{what}, CPU", f"{cpu_seconds() - before:.1f} s")
     figure("HPCToolkit: memory against a 16th of the profiles", f"{large / small:.1f}x")
