@@ -190,9 +190,8 @@ int spool_add(struct spool_writer *writer, int64_t time, struct str record, stru
         struct spool *spool = writer->spool;
         if (writer->pending.failed)
             return FAIL_MEMORY(err);
-        if ((spool->buffered += writer->pending.capacity - capacity) >
-                spool->env->options->memory / 4 &&
-            writer->pending.size >= 1024)
+        spool->buffered += writer->pending.capacity - capacity;
+        if (spool->buffered > spool->env->options->memory / 4 && writer->pending.size >= 1024)
             return spool_flush(writer, err);
     }
     return writer->pending.size >= writer->wanted ? write_pending(writer, err) : 0;

@@ -38,61 +38,39 @@ struct writer {
     uint64_t string_count;
 };
 
-static void add_varint(struct buf *out, uint64_t value)
-{
-    char bytes[10];
-    buf_add(out, bytes, (size_t)(put_varint(bytes, value) - bytes));
-}
-
-static void add_number(struct buf *out, unsigned field, uint64_t value)
-{
-    add_varint(out, field << 3 | WIRE_VARINT);
-    add_varint(out, value);
-}
-
-/* Empties `body`. */
-static void wrap(struct buf *out, unsigned field, struct buf *body)
-{
-    add_varint(out, field << 3 | WIRE_BYTES);
-    add_varint(out, body->size);
-    buf_str_add(out, buf_str(body));
-    out->failed |= body->failed;
-    body->size = 0;
-}
-
 /* Its index in the string table, whose entries may lie between the other fields. */
 static uint64_t add_string(struct writer *writer, struct str text)
 {
     if (!text.size && writer->string_count)
         return 0;
     escape_utf8(&writer->inner, text);
-    wrap(&writer->profile, PROFILE_STRING, &writer->inner);
+    protobuf_nested(&writer->profile, PROFILE_STRING, &writer->inner);
     return writer->string_count++;
 }
 
 static void add_sample_type(struct writer *writer, struct str name, const char *unit)
 {
-    add_number(&writer->message, TYPE_NAME, add_string(writer, name));
-    add_number(&writer->message, TYPE_UNIT, add_string(writer, str_of(unit)));
-    wrap(&writer->profile, PROFILE_SAMPLE_TYPE, &writer->message);
+    protobuf_number(&writer->message, TYPE_NAME, add_string(writer, name));
+    protobuf_number(&writer->message, TYPE_UNIT, add_string(writer, str_of(unit)));
+    protobuf_nested(&writer->profile, PROFILE_SAMPLE_TYPE, &writer->message);
 }
 
 /* Each function has one location, with the same id. */
 static void add_function(struct writer *writer, const struct function_spec *function, uint64_t id)
 {
     struct buf *message = &writer->message;
-    add_number(message, FUNCTION_ID, id);
-    add_number(message, FUNCTION_NAME, add_string(writer, function->name));
-    add_number(message, FUNCTION_FILE, add_string(writer, function->file));
-    add_number(message, FUNCTION_LINE, function->line);
-    wrap(&writer->profile, PROFILE_FUNCTION, message);
+    protobuf_number(message, FUNCTION_ID, id);
+    protobuf_number(message, FUNCTION_NAME, add_string(writer, function->name));
+    protobuf_number(message, FUNCTION_FILE, add_string(writer, function->file));
+    protobuf_number(message, FUNCTION_LINE, function->line);
+    protobuf_nested(&writer->profile, PROFILE_FUNCTION, message);
 
-    add_number(message, LOCATION_ID, id);
-    add_number(message, LOCATION_MAPPING, 1);
-    add_number(&writer->inner, LINE_FUNCTION, id);
-    add_number(&writer->inner, LINE_NUMBER, function->line);
-    wrap(message, LOCATION_LINE, &writer->inner);
-    wrap(&writer->profile, PROFILE_LOCATION, message);
+    protobuf_number(message, LOCATION_ID, id);
+    protobuf_number(message, LOCATION_MAPPING, 1);
+    protobuf_number(&writer->inner, LINE_FUNCTION, id);
+    protobuf_number(&writer->inner, LINE_NUMBER, function->line);
+    protobuf_nested(message, LOCATION_LINE, &writer->inner);
+    protobuf_nested(&writer->profile, PROFILE_LOCATION, message);
 }
 
 /* pprof has only integers. What rounding takes from one value goes to the next, so totals hold. */
@@ -116,13 +94,14 @@ static void add_samples(struct writer *writer, const struct outline *outline, bo
         if (row->exclusive == 0 && row->calls == 0)
             continue;
         for (size_t depth = row->depth + 1; depth-- > 0;)
-            add_varint(&writer->inner, stack[depth] + 1ULL);
-        wrap(&writer->message, SAMPLE_LOCATIONS, &writer->inner);
+            protobuf_varint(&writer->inner, stack[depth] + 1ULL);
+        protobuf_nested(&writer->message, SAMPLE_LOCATIONS, &writer->inner);
         if (with_calls)
-            add_number(&writer->message, SAMPLE_VALUE, round_carrying(row->calls, &calls_carry));
-        add_number(&writer->message, SAMPLE_VALUE,
-                   round_carrying(row->exclusive * scale, &value_carry));
-        wrap(&writer->profile, PROFILE_SAMPLE, &writer->message);
+            protobuf_number(&writer->message, SAMPLE_VALUE,
+                            round_carrying(row->calls, &calls_carry));
+        protobuf_number(&writer->message, SAMPLE_VALUE,
+                        round_carrying(row->exclusive * scale, &value_carry));
+        protobuf_nested(&writer->profile, PROFILE_SAMPLE, &writer->message);
     }
 }
 
@@ -141,9 +120,9 @@ static void add_profile(struct writer *writer, const struct profile *profile,
                                  : metric->unit);
 
     /* This keeps pprof from looking for a binary to name the functions by. */
-    add_number(&writer->message, MAPPING_ID, 1);
-    add_number(&writer->message, MAPPING_HAS_FUNCTIONS, 1);
-    wrap(&writer->profile, PROFILE_MAPPING, &writer->message);
+    protobuf_number(&writer->message, MAPPING_ID, 1);
+    protobuf_number(&writer->message, MAPPING_HAS_FUNCTIONS, 1);
+    protobuf_nested(&writer->profile, PROFILE_MAPPING, &writer->message);
 
     for (uint32_t i = 0; i < profile->functions.specs.count; i++)
         add_function(writer, profile_function(profile, i), i + 1ULL);

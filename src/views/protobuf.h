@@ -2,6 +2,9 @@
 #ifndef RANKFS_VIEWS_PROTOBUF_H
 #define RANKFS_VIEWS_PROTOBUF_H
 
+#include "base/buf.h"
+#include "base/varint.h"
+
 #include <endian.h>
 #include <stdint.h>
 #include <string.h>
@@ -11,14 +14,6 @@ enum {
     WIRE_FIXED64 = 1,
     WIRE_BYTES = 2
 };
-
-static inline char *put_varint(char *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        *out++ = (char)(value | 0x80);
-    *out++ = (char)value;
-    return out;
-}
 
 static inline char *put_tag(char *out, unsigned field, unsigned wire)
 {
@@ -65,7 +60,12 @@ static inline char *end_nested(char *begun, char *end)
     }
     const size_t more = (size_t)(63 - __builtin_clzll(size)) / 7;
     memmove(begun + more, begun, size);
-    return put_varint(begun - 1, size) + size;
+    return (char *)put_varint(begun - 1, size) + size;
 }
+
+/* The same into a buffer. The last empties `inner`, for the next field. */
+void protobuf_varint(struct buf *out, uint64_t value);
+void protobuf_number(struct buf *out, unsigned field, uint64_t value);
+void protobuf_nested(struct buf *out, unsigned field, struct buf *inner);
 
 #endif

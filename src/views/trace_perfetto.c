@@ -68,23 +68,6 @@ enum {
     FIELD_ROOM = 24
 };
 
-static void add_number(struct buf *out, unsigned field, uint64_t value)
-{
-    char bytes[FIELD_ROOM];
-    buf_add(out, bytes, (size_t)(put_number(bytes, field, value) - bytes));
-}
-
-/* Empties `inner`. */
-static void add_nested(struct buf *out, unsigned field, struct buf *inner)
-{
-    char bytes[FIELD_ROOM];
-    buf_add(out, bytes,
-            (size_t)(put_varint(put_tag(bytes, field, WIRE_BYTES), inner->size) - bytes));
-    buf_str_add(out, buf_str(inner));
-    out->failed |= inner->failed;
-    inner->size = 0;
-}
-
 static uint64_t counter_track(const struct trace *trace, size_t worker, uint32_t name)
 {
     return (uint64_t)viewer_tid(trace, worker) << 32 | name;
@@ -97,20 +80,20 @@ struct header {
 
 static void end_packet(struct header *header, unsigned field)
 {
-    add_nested(&header->packet, field, &header->message);
-    add_number(&header->packet, PACKET_SEQUENCE, SEQUENCE);
-    add_nested(header->out, TRACE_PACKET, &header->packet);
+    protobuf_nested(&header->packet, field, &header->message);
+    protobuf_number(&header->packet, PACKET_SEQUENCE, SEQUENCE);
+    protobuf_nested(header->out, TRACE_PACKET, &header->packet);
 }
 
 static void intern_names(struct header *header, const struct trace *trace)
 {
-    add_number(&header->packet, PACKET_FLAGS, FLAG_STATE_CLEARED);
+    protobuf_number(&header->packet, PACKET_FLAGS, FLAG_STATE_CLEARED);
     end_packet(header, PACKET_INTERNED);
     for (uint32_t i = 0; i < strtab_count(&trace->names); i++) {
         escape_utf8(&header->text, strtab_get(&trace->names, i));
-        add_number(&header->part, INTERNED_ID, i + 1);
-        add_nested(&header->part, INTERNED_TEXT, &header->text);
-        add_nested(&header->message, INTERNED_NAMES, &header->part);
+        protobuf_number(&header->part, INTERNED_ID, i + 1);
+        protobuf_nested(&header->part, INTERNED_TEXT, &header->text);
+        protobuf_nested(&header->message, INTERNED_NAMES, &header->part);
         if (header->message.size > 1 << 20 || i + 1 == strtab_count(&trace->names))
             end_packet(header, PACKET_INTERNED);
     }
@@ -118,11 +101,11 @@ static void intern_names(struct header *header, const struct trace *trace)
 
 static void describe_rank(struct header *header, const struct trace *trace, size_t worker)
 {
-    add_number(&header->message, TRACK_ID, (uint64_t)1 << 31 | viewer_pid(trace, worker));
-    add_number(&header->part, PROCESS_PID, viewer_pid(trace, worker));
+    protobuf_number(&header->message, TRACK_ID, (uint64_t)1 << 31 | viewer_pid(trace, worker));
+    protobuf_number(&header->part, PROCESS_PID, viewer_pid(trace, worker));
     buf_printf(&header->text, "rank %u", trace->workers[worker].id.rank);
-    add_nested(&header->part, PROCESS_NAME, &header->text);
-    add_nested(&header->message, TRACK_PROCESS, &header->part);
+    protobuf_nested(&header->part, PROCESS_NAME, &header->text);
+    protobuf_nested(&header->message, TRACK_PROCESS, &header->part);
     end_packet(header, PACKET_TRACK);
 }
 
@@ -134,21 +117,21 @@ static void describe_worker(struct header *header, const struct timeline *timeli
     escape_utf8(&header->text, buf_str(&raw));
     header->text.failed |= raw.failed;
     buf_release(&raw);
-    add_number(&header->message, TRACK_ID, viewer_tid(trace, worker));
-    add_number(&header->part, THREAD_PID, viewer_pid(trace, worker));
-    add_number(&header->part, THREAD_TID, viewer_tid(trace, worker));
-    add_nested(&header->part, THREAD_NAME, &header->text);
-    add_nested(&header->message, TRACK_THREAD, &header->part);
+    protobuf_number(&header->message, TRACK_ID, viewer_tid(trace, worker));
+    protobuf_number(&header->part, THREAD_PID, viewer_pid(trace, worker));
+    protobuf_number(&header->part, THREAD_TID, viewer_tid(trace, worker));
+    protobuf_nested(&header->part, THREAD_NAME, &header->text);
+    protobuf_nested(&header->message, TRACK_THREAD, &header->part);
     end_packet(header, PACKET_TRACK);
 
     const struct worker_calls *calls = &timeline->calls->workers[worker];
     for (size_t i = 0; i < calls->counters.count; i++) {
-        add_number(&header->message, TRACK_ID,
-                   counter_track(trace, worker, calls->counters.items[i]));
-        add_number(&header->message, TRACK_PARENT, viewer_tid(trace, worker));
+        protobuf_number(&header->message, TRACK_ID,
+                        counter_track(trace, worker, calls->counters.items[i]));
+        protobuf_number(&header->message, TRACK_PARENT, viewer_tid(trace, worker));
         escape_utf8(&header->text, strtab_get(&trace->names, calls->counters.items[i]));
-        add_nested(&header->message, TRACK_NAME, &header->text);
-        add_nested(&header->message, TRACK_COUNTER, &header->part);
+        protobuf_nested(&header->message, TRACK_NAME, &header->text);
+        protobuf_nested(&header->message, TRACK_COUNTER, &header->part);
         end_packet(header, PACKET_TRACK);
     }
 }
@@ -180,7 +163,7 @@ static void write_name(struct buf *out, struct str name, uint32_t id)
 
 static void write_place(struct buf *out, const struct trace *trace, size_t worker)
 {
-    add_number(out, EVENT_TRACK, viewer_tid(trace, worker));
+    protobuf_number(out, EVENT_TRACK, viewer_tid(trace, worker));
 }
 
 static char *put_annotation(char *out, struct str name, bool real, int64_t bits)

@@ -1,13 +1,13 @@
 #include "analysis/walk/feed.h"
 
-#include "analysis/walk/numbers.h"
+#include "base/varint.h"
 
 /* A packed event is a byte with its kind and these, the time since the last, and its name. */
 enum {
     KIND_BITS = 7,
     IS_CUT = 1 << 3,
     HAS_PEER = 1 << 4, /* then the peer and channel follow */
-    LONGEST_STEP = 1 + 4 * LONGEST_NUMBER
+    LONGEST_STEP = 1 + 4 * LONGEST_VARINT
 };
 
 void feed_open(struct feed *feed, const struct timeline *timeline, size_t worker)
@@ -34,9 +34,9 @@ static int pack(struct feed *feed, const struct events *events, struct error *er
         const int64_t time = MAX(MIN(event->time, LATEST_TIME), before);
         *out++ = (uint8_t)(event->kind | (event->position == CUT_POSITION ? IS_CUT : 0) |
                            (has_peer ? HAS_PEER : 0));
-        out = put_number(put_number(out, (uint64_t)(time - before)), event->name);
+        out = put_varint(put_varint(out, (uint64_t)(time - before)), event->name);
         if (has_peer)
-            out = put_number(put_number(out, event->peer), event->channel);
+            out = put_varint(put_varint(out, event->peer), event->channel);
         feed->packed.size = (size_t)((char *)out - feed->packed.data);
         before = time;
     }
@@ -67,10 +67,10 @@ int feed_next(struct feed *feed, struct cursor_room *room, struct error *err)
     struct step *step = &feed->step;
     step->kind = head & KIND_BITS;
     step->is_cut = head & IS_CUT;
-    step->time += (int64_t)take_number(&in);
-    step->name = (uint32_t)take_number(&in);
-    step->peer = head & HAS_PEER ? (uint32_t)take_number(&in) : 0;
-    step->channel = head & HAS_PEER ? (uint32_t)take_number(&in) : 0;
+    step->time += (int64_t)take_varint(&in);
+    step->name = (uint32_t)take_varint(&in);
+    step->peer = head & HAS_PEER ? (uint32_t)take_varint(&in) : 0;
+    step->channel = head & HAS_PEER ? (uint32_t)take_varint(&in) : 0;
     feed->used = (size_t)(in - start);
     return 1;
 }

@@ -1,6 +1,6 @@
 #include "analysis/walk/trail.h"
 
-#include "analysis/walk/numbers.h"
+#include "base/varint.h"
 
 #include <stdlib.h>
 
@@ -9,7 +9,7 @@
  * the distance back to the link before, the worker, start, length, and each name + 1 with its time.
  */
 enum {
-    LONGEST_LINK = 4 * LONGEST_NUMBER + MOST_SHARES * (5 + LONGEST_NUMBER) + 1,
+    LONGEST_LINK = 4 * LONGEST_VARINT + MOST_SHARES * (5 + LONGEST_VARINT) + 1,
     WINDOW_SIZE = 64 << 10
 };
 _Static_assert(LONGEST_LINK <= UINT8_MAX, "a link's size must fit its last byte");
@@ -18,12 +18,12 @@ int trail_extend(struct scratch *trail, uint64_t *link, size_t worker, struct st
                  struct error *err)
 {
     uint8_t bytes[LONGEST_LINK];
-    uint8_t *out = put_number(bytes, scratch_size(trail) - *link);
-    out = put_number(out, worker);
-    out = put_number(out, (uint64_t)stint->start);
-    out = put_number(out, (uint64_t)(stint->end - stint->start));
+    uint8_t *out = put_varint(bytes, scratch_size(trail) - *link);
+    out = put_varint(out, worker);
+    out = put_varint(out, (uint64_t)stint->start);
+    out = put_varint(out, (uint64_t)(stint->end - stint->start));
     for (unsigned i = 0; i < stint->count; i++)
-        out = put_number(put_number(out, (uint32_t)(stint->names[i] + 1)), (uint64_t)stint->ns[i]);
+        out = put_varint(put_varint(out, (uint32_t)(stint->names[i] + 1)), (uint64_t)stint->ns[i]);
     *out = (uint8_t)(out - bytes);
     stint->count = 0;
     if (scratch_add(trail, bytes, (size_t)(out + 1 - bytes), err) < 0)
@@ -60,10 +60,10 @@ static int step_back(struct sweep *sweep, uint64_t *link, struct error *err)
     }
     const uint8_t *const end = sweep->window + (*link - sweep->window_start) - 1;
     const uint8_t *in = end - *end;
-    *link -= *end + 1u + take_number(&in);
-    const uint64_t worker = take_number(&in);
-    const int64_t start = (int64_t)take_number(&in);
-    const int64_t length = (int64_t)take_number(&in);
+    *link -= *end + 1u + take_varint(&in);
+    const uint64_t worker = take_varint(&in);
+    const int64_t start = (int64_t)take_varint(&in);
+    const int64_t length = (int64_t)take_varint(&in);
 
     if (!sweep->leg.end || sweep->leg.worker != worker) {
         if (end_leg(sweep, err) < 0)
@@ -72,10 +72,10 @@ static int step_back(struct sweep *sweep, uint64_t *link, struct error *err)
     }
     sweep->leg.start = start;
     while (in < end) {
-        uint64_t *time = map_put(&sweep->times, (take_number(&in) - 1) << 32 | worker);
+        uint64_t *time = map_put(&sweep->times, (take_varint(&in) - 1) << 32 | worker);
         if (!time)
             return FAIL_MEMORY(err);
-        *time += take_number(&in);
+        *time += take_varint(&in);
     }
     return 0;
 }
