@@ -39,7 +39,8 @@ def main(bench: Bench) -> None:
     works = {"ours": lambda: run(fifth)}
     if shutil.which("lnav"):
         lnav: Command = ["env", f"HOME={bench.scratch}", "TZ=UTC", "lnav", "-n", *files]
-        agree("all.log and lnav -n", checksum(fifth, without_ranks) == checksum(lnav))
+        # lnav orders by whole milliseconds, so within one its lines are put in order first.
+        agree("all.log and lnav -n", checksum(fifth, without_ranks) == checksum(lnav, "sort"))
         works["lnav"] = lambda: run(lnav)
     best = bench.race(works, bench.empty_cache)
     speedup(f"all.log, {LINES // 5:,} lines, against lnav -n", best["ours"], best.get("lnav"), 30)
