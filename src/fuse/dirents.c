@@ -85,6 +85,13 @@ static int add_dots(struct dirents *dirents, struct rankfs *fs, struct rankfs_no
     return added ? 0 : -ENOMEM;
 }
 
+static void destroy(struct dirents *dirents)
+{
+    free(dirents->entries.items);
+    arena_release(&dirents->names);
+    free(dirents);
+}
+
 struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
                              struct rankfs_error *err)
 {
@@ -96,7 +103,7 @@ struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
     if (add_dots(dirents, fs, folder, err) == 0 &&
         rankfs_node_list(folder, add_entry, dirents, err) == 0 && sort_entries(dirents))
         return dirents;
-    dirents_put(dirents);
+    destroy(dirents);
     return NULL;
 }
 
@@ -108,11 +115,8 @@ struct dirents *dirents_hold(struct dirents *dirents)
 
 void dirents_put(struct dirents *dirents)
 {
-    if (!dirents || --dirents->users)
-        return;
-    free(dirents->entries.items);
-    arena_release(&dirents->names);
-    free(dirents);
+    if (dirents && --dirents->users == 0)
+        destroy(dirents);
 }
 
 void dirents_reply(const struct dirents *dirents, fuse_req_t request, size_t size, off_t offset)

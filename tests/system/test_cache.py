@@ -124,7 +124,7 @@ class Cache(Case):
     def test_without_any_disk_only_what_needs_one_fails(self):
         self.mount_tmpfs(self.cache, "size=16k")
         env = {**os.environ, "TMPDIR": str(self.cache)}
-        self.assertTrue(self.rankfs("cat", self.results, PATHS[2], env=env).stdout)
+        self.assertTrue(self.rankfs("cat", self.results, PATHS[1], env=env).stdout)
         refused = self.rankfs("cat", self.results, PATHS[3], env=env, status=None)
         self.assertNotEqual(refused.returncode, 0)
         self.assertIn(b"neither the cache nor $TMPDIR", refused.stderr)

@@ -90,8 +90,10 @@ class Growth(Case):
                     self.assertEqual(times, sorted(times))
                     subprocess.run([*command, mount / TRACE / "events.tsv", copy], check=True,
                                    timeout=TIMEOUT)
-                    self.assertTrue(job.count_values(copy.read_bytes()))
-                    sizes.add(copy.stat().st_size)
+                    events = copy.read_bytes()
+                    if b"<unknown event" not in events:  # else an edf was in mid-rewrite
+                        self.assertEqual(len(job.count_values(events)), 3)
+                        sizes.add(len(events))
 
     def test_a_version_that_others_leave_still_opens_for_who_just_saw_it(self):
         """As with several cp at once: each fails if its stat and its open disagree."""

@@ -142,9 +142,11 @@ ssize_t __wrap_pread64(int fd, void *bytes, size_t size, off_t offset)
 }
 
 /* Without threads the Nth call is the same in each trial. The pools then work on the caller's. */
+/* NOLINTNEXTLINE(readability-non-const-parameter) */
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                           void *(*start)(void *), void *arg)
 {
+    (void)thread, (void)attributes, (void)start, (void)arg;
     return EAGAIN;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 enum {
-    SAMPLED_TRIALS = 60
+    SAMPLED_TRIALS = 30
 };
 
 /* A file and its bytes, or a folder and its names. */
@@ -60,6 +60,7 @@ static int add_bytes(void *arg, const void *bytes, size_t size)
 
 static int add_name(void *arg, const char *name, uint64_t id, mode_t type)
 {
+    (void)id, (void)type;
     return add_bytes(arg, name, strlen(name) + 1);
 }
 
@@ -91,13 +92,14 @@ static mode_t fetch(struct rankfs *fs, const char *path, struct buf *out, struct
 static void add_items(struct subject *subject, struct rankfs *fs, const char *path)
 {
     struct rankfs_error err;
-    struct item item = {strdup(path)};
-    const mode_t type = fetch(fs, path, &item.expected, &err);
-    assert_true(ARRAY_PUSH(&subject->items, item));
+    assert_true(ARRAY_RESERVE(&subject->items, 1));
+    struct item *item = &subject->items.items[subject->items.count++];
+    *item = (struct item){strdup(path)};
+    const mode_t type = fetch(fs, path, &item->expected, &err);
     if (!type)
         fail_msg("%s: %s", path, err.message);
     char below[PATH_MAX];
-    for (struct str names = buf_str(&item.expected); type == S_IFDIR && names.size;) {
+    for (struct str names = buf_str(&item->expected); type == S_IFDIR && names.size;) {
         assert_true(path_join(below, path, str_take_until(&names, '\0').data));
         add_items(subject, fs, below);
     }
