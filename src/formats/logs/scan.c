@@ -135,7 +135,7 @@ static int copy_to_spool(const struct build *build, struct log_source *source,
         struct span span = {0};
         scan_lines(build->calendar, &window, &next, &span);
         if (!span.length && !window.last) {
-            if (used)
+            if (text->data)
                 memmove(text->data, window.bytes.data, window.bytes.size);
             text->size = window.bytes.size;
             used = 0;
