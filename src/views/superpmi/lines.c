@@ -157,7 +157,6 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
     *view = (struct view){layout, transcript, scope->selection};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
-                              .view = view,
                               .lanes = lanes,
                               .from = INT64_MIN,
                               .to = INT64_MAX,
@@ -166,5 +165,6 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
                               .expansion = 1,
                               .identity = hash_text(scope_key(scope), layout->name)};
     plan_lanes(&plan, view);
+    plan.view = view;
     return merge_open(&plan, err);
 }
