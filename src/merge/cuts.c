@@ -9,6 +9,7 @@ enum {
     LEAST_BLOCK = 1024 * 1024,
     /* A block's edges fall inside spans, which both neighbours read. This bounds that waste. */
     SPANS_PER_LANE = 6,
+    COST_OF_A_LANE = 2400,
     MOST_AHEAD = 8
 };
 
@@ -90,7 +91,10 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     /* Each block in the making has its text twice, and an item or two for each record. */
     const double expansion = MAX(plan->expansion, 1);
     const double in_use = (double)(blocks_ahead(options) + 1) * (3 * expansion + 1.5);
-    const double most = (double)options->memory / 2 / in_use;
+    /* Very many workers take their part of the budget in indexes and names. */
+    const double budget = (double)options->memory,
+                 models = (double)plan->lane_count * COST_OF_A_LANE;
+    const double most = MAX(budget / 2 - models, budget / 8) / in_use;
     return (size_t)MIN(MAX(one_span_each * SPANS_PER_LANE, LEAST_BLOCK / sqrt(expansion)), most);
 }
 

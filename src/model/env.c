@@ -19,7 +19,7 @@ int env_init(struct env *env, const char *results, const struct options *options
     env->waiters = pool_new(WAITERS);
     /* The rest of the budget is for the scratch space of work in progress. */
     env->models = memo_new(options->memory / 4, 8);
-    env->blocks = memo_new(options->memory / 4, MIN(options->threads, 8) + 1);
+    env->blocks = memo_new(options->memory / 8, MIN(options->threads, 8) + 1);
     return env->cpus && env->waiters && env->models && env->blocks ? 0 : FAIL_MEMORY(err);
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 import subprocess
 
 from support import BUILD, RANKFS, TIMEOUT, Case, program
@@ -15,6 +16,9 @@ def few_descriptors():
 
 
 class Wide(Case):
+    # A disk takes minutes to make and remove so many files.
+    scratch_in = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 2 << 30 else None
+
     def read(self, *paths):
         """The files, through a mount that may open 256 descriptors and must keep its budget."""
         with self.mount(self.results, preexec_fn=few_descriptors) as mount:

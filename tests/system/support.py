@@ -109,9 +109,10 @@ class Case(unittest.TestCase):
     """Each test has `self.scratch`, with an empty `self.results` and a `self.cache` of its own."""
 
     maxDiff = None
+    scratch_in = None
 
     def setUp(self):
-        self.scratch = Path(tempfile.mkdtemp(prefix="rankfs-test.")).resolve()
+        self.scratch = Path(tempfile.mkdtemp(prefix="rankfs-test.", dir=self.scratch_in)).resolve()
         self.addCleanup(shutil.rmtree, self.scratch)
         self.results = self.scratch / "results"
         self.results.mkdir()
