@@ -142,7 +142,12 @@ struct rankfs_run {
     size_t inputs;
 };
 
-/* Calls `each` for the runs in up to `most_directories`, nearest first. 1 if it stopped short. */
+enum {
+    RANKFS_STOPPED_SHORT = 1,
+    RANKFS_SOME_UNREADABLE = 2, /* each such directory is logged */
+};
+
+/* Calls `each` for the runs in up to `most_directories`, nearest first. Returns those flags. */
 int rankfs_runs(struct rankfs *fs, size_t most_directories,
                 int (*each)(void *arg, const struct rankfs_run *run), void *arg,
                 struct rankfs_error *err);

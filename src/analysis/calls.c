@@ -76,8 +76,8 @@ static int set_checkpoint(struct walker *walker, size_t span, struct error *err)
             return FAIL_MEMORY(err);
     }
     replay->lowest = replay->stack.count;
-    walker->own->checkpoints[span] =
-        (struct checkpoint){replay->decoder, replay->floor, caller, replay->overflow};
+    walker->own->checkpoints[span] = (struct checkpoint){
+        replay->decoder, replay->floor, caller, replay->overflow, walker->own->totals.name_bytes};
     return 0;
 }
 
@@ -142,6 +142,16 @@ static int walk_worker(void *arg, size_t step, struct error *err)
     map_release(&walker.frames);
     map_release(&walker.counters);
     return result < 0 ? result : problems_check(&progress->problems, err);
+}
+
+/* What a running job might yet have mended is an error once its worker has finished. */
+static void join_problems(struct calls *calls, size_t worker, struct problems *found)
+{
+    for (size_t i = 0; !calls->trace->workers[worker].unfinished && i < found->count; i++)
+        if (found->items[i].severity == SEVERITY_UNFINISHED)
+            found->items[i].severity = SEVERITY_ERROR;
+    problems_join(&calls->problems, found);
+    problems_release(found);
 }
 
 static void report_open_calls(struct calls *calls, size_t worker)
@@ -242,8 +252,7 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
 
     problems_join(&calls->problems, &trace->problems);
     for (size_t i = 0; i < trace->worker_count; i++) {
-        problems_join(&calls->problems, &pass.progress[i].problems);
-        problems_release(&pass.progress[i].problems);
+        join_problems(calls, i, &pass.progress[i].problems);
         if (result == 0)
             report_open_calls(calls, i);
         *cost += sizeof *calls->workers + calls->workers[i].frames.capacity * sizeof(struct frame) +

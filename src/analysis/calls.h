@@ -19,9 +19,10 @@ struct frame {
 
 struct checkpoint {
     struct decoder_state decoder;
-    int64_t floor;     /* the largest time of an event so far */
-    uint32_t frame;    /* the innermost open call: an index + 1, or 0 */
-    uint32_t overflow; /* open calls beyond DEEPEST_CALL */
+    int64_t floor;       /* the largest time of an event so far */
+    uint32_t frame;      /* the innermost open call: an index + 1, or 0 */
+    uint32_t overflow;   /* open calls beyond DEEPEST_CALL */
+    uint64_t name_bytes; /* of all events so far */
 };
 
 struct call_totals {

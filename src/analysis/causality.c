@@ -124,15 +124,20 @@ static int compare_bounds(const void *a, const void *b)
  * Bellman and Ford's relaxation, sweeping both ways in turn: moves receivers later until all
  * bounds hold. False if they contradict each other.
  */
-static bool relax(const struct matching *matching, int64_t *shifts, size_t rank_count)
+static bool relax(const struct matching *matching, const struct clocks *clocks, int64_t margin,
+                  int64_t *shifts)
 {
+    const size_t rank_count = clocks->rank_count;
+    for (size_t i = 0; i < rank_count; i++)
+        shifts[i] = clocks->ranks[i].shift;
     const size_t count = matching->bounds.count;
     const size_t most_rounds = MIN(rank_count, 256 + (UINT64_C(1) << 28) / (count + 1));
     for (size_t round = 0; round <= most_rounds; round++) {
         bool moved = false;
         for (size_t i = 0; i < count; i++) {
             const struct bound *bound = &matching->bounds.items[round % 2 ? count - 1 - i : i];
-            const int64_t least = subtract_saturating(shifts[bound->sender], bound->fastest);
+            const int64_t least =
+                add_saturating(subtract_saturating(shifts[bound->sender], bound->fastest), margin);
             if (shifts[bound->receiver] >= least)
                 continue;
             shifts[bound->receiver] = least;
@@ -146,9 +151,9 @@ static bool relax(const struct matching *matching, int64_t *shifts, size_t rank_
 
 static void apply(const struct matching *matching, struct clocks *clocks, int64_t *shifts)
 {
-    for (size_t i = 0; i < clocks->rank_count; i++)
-        shifts[i] = clocks->ranks[i].shift;
-    if (!relax(matching, shifts, clocks->rank_count))
+    /* Within one tick the merge might put a receive first, so a tick is left where there is room.
+     */
+    if (!relax(matching, clocks, 1, shifts) && !relax(matching, clocks, 0, shifts))
         return;
     /* Only the differences matter, so the best-placed rank keeps its clock. */
     size_t anchor = 0;

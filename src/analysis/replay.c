@@ -48,7 +48,10 @@ static int unwind(struct replay *replay, const struct event *leave, size_t to_co
     while (depth > least && replay->stack.items[depth - 1] != leave->name)
         depth--;
     if (depth == least) {
-        report(replay, SEVERITY_NOTE, leave, "without having entered it; viewers get no such call");
+        report(replay, SEVERITY_NOTE, leave,
+               least ? "but it is not among the innermost 1024 open calls, the limit; viewers "
+                       "ignore that"
+                     : "without having entered it; viewers get no such call");
         return 0;
     }
     report(replay, SEVERITY_NOTE, leave, "while calls inside it are open; they are closed there");

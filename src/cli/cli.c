@@ -72,14 +72,20 @@ static void log_line(void *arg, const char *line)
     fprintf(stderr, "%srankfs: %s\n", line_start(), line);
 }
 
-struct rankfs *open_results(const struct invocation *invocation, bool logs)
+static void log_warning(void *arg, const char *line)
+{
+    if (str_starts(str_of(line), "warning:"))
+        log_line(arg, line);
+}
+
+struct rankfs *open_results(const struct invocation *invocation, enum logging logging)
 {
     struct rankfs_options *options = parse_options(&invocation->options);
     if (!options)
         return NULL;
     rankfs_options_freeze(options);
-    if (logs)
-        rankfs_options_log(options, log_line, NULL);
+    if (logging != LOG_NOTHING)
+        rankfs_options_log(options, logging == LOG_ALL ? log_line : log_warning, NULL);
     struct rankfs_error err;
     struct rankfs *fs = rankfs_open(invocation->operands.items[0], options, &err);
     if (!fs)
@@ -116,15 +122,15 @@ static int add_run(void *arg, const struct rankfs_run *run)
     return names_add(arg, run->path) ? 0 : -ENOMEM;
 }
 
-bool list_runs(struct rankfs *fs, const char *results, struct names *paths)
+int list_runs(struct rankfs *fs, const char *results, struct names *paths)
 {
     struct rankfs_error err;
-    const bool listed = rankfs_runs(fs, SIZE_MAX, add_run, paths, &err) >= 0;
-    if (!listed)
+    const int missed = rankfs_runs(fs, SIZE_MAX, add_run, paths, &err);
+    if (missed < 0)
         complain("%s", err.message);
     else if (paths->count == 0)
         complain("found no run in %s; merged/README.txt says what rankfs looks for", results);
-    return listed;
+    return missed;
 }
 
 void names_release(struct names *names)

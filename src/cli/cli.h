@@ -51,9 +51,15 @@ struct size_text {
 };
 struct size_text size_text(uint64_t bytes);
 
-/* Both complain and return NULL on failure. The tree is frozen, and logs to stderr if `logs`. */
+enum logging {
+    LOG_NOTHING,
+    LOG_WARNINGS, /* but not the inputs' problems */
+    LOG_ALL
+};
+
+/* Both complain and return NULL on failure. The tree is frozen, and logs to stderr. */
 struct rankfs_options *parse_options(const struct words *options);
-struct rankfs *open_results(const struct invocation *invocation, bool logs);
+struct rankfs *open_results(const struct invocation *invocation, enum logging logging);
 
 /* The names in a folder, each owned. Returns false after complaining. */
 struct names {
@@ -61,8 +67,10 @@ struct names {
     size_t count, capacity;
 };
 bool list_names(struct rankfs_node *folder, struct names *names);
-bool list_runs(struct rankfs *fs, const char *results, struct names *paths); /* says if none */
 bool names_add(struct names *names, const char *name);
 void names_release(struct names *names);
+
+/* The path of each run. Returns as rankfs_runs, and complains of an error or of finding none. */
+int list_runs(struct rankfs *fs, const char *results, struct names *paths);
 
 #endif

@@ -111,7 +111,7 @@ static bool copy(struct exporter *exporter, struct rankfs_node *node, const char
 int command_export(const struct invocation *invocation)
 {
     char *const *operands = invocation->operands.items;
-    struct exporter exporter = {.fs = open_results(invocation, true)};
+    struct exporter exporter = {.fs = open_results(invocation, LOG_ALL)};
     if (!exporter.fs)
         return EXIT_USAGE;
     struct rankfs_error err;

@@ -13,7 +13,7 @@ static long for_each_run(struct rankfs *fs, const char *results,
 {
     struct rankfs_error err;
     struct names runs = {0};
-    bool failed = !list_runs(fs, results, &runs);
+    bool failed = list_runs(fs, results, &runs) != 0; /* a directory left out may hold damage */
     for (size_t i = 0; i < runs.count; i++) {
         struct rankfs_node *run = rankfs_lookup(fs, runs.items[i], &err);
         if (!run || work(run, arg, &err) < 0) {
@@ -35,7 +35,7 @@ static int index_run(struct rankfs_node *run, void *arg, struct rankfs_error *er
 
 int command_index(const struct invocation *invocation)
 {
-    struct rankfs *fs = open_results(invocation, true);
+    struct rankfs *fs = open_results(invocation, LOG_ALL);
     if (!fs)
         return EXIT_USAGE;
     struct progress progress = {0};
@@ -60,7 +60,7 @@ static int check_run(struct rankfs_node *run, void *arg, struct rankfs_error *er
 
 int command_check(const struct invocation *invocation)
 {
-    struct rankfs *fs = open_results(invocation, false);
+    struct rankfs *fs = open_results(invocation, LOG_WARNINGS);
     if (!fs)
         return EXIT_USAGE;
     size_t counts[RANKFS_NOTE + 1] = {0};

@@ -93,13 +93,13 @@ static int print_run(void *arg, const struct rankfs_run *run)
 static void announce(struct mount *mount)
 {
     struct rankfs_error err;
-    const int stopped_short = rankfs_runs(mount->fs, DIRECTORIES_LOOKED_AT, print_run, mount, &err);
+    const int missed = rankfs_runs(mount->fs, DIRECTORIES_LOOKED_AT, print_run, mount, &err);
     if (mount->runs > RUNS_SHOWN)
         printf("... and %zu more\n", mount->runs - RUNS_SHOWN);
     fflush(stdout);
-    if (stopped_short < 0)
+    if (missed < 0)
         complain("%s", err.message);
-    else if (stopped_short)
+    else if (missed & RANKFS_STOPPED_SHORT)
         complain(
             "looked at the nearest %d directories; any other that holds a run has a merged/ too",
             DIRECTORIES_LOOKED_AT);

@@ -17,7 +17,7 @@ static int write_out(void *arg, const void *bytes, size_t size)
 
 int command_cat(const struct invocation *invocation)
 {
-    struct rankfs *fs = open_results(invocation, true);
+    struct rankfs *fs = open_results(invocation, LOG_ALL);
     if (!fs)
         return EXIT_USAGE;
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20); /* fewer wake-ups, if it is a pipe */
@@ -118,7 +118,7 @@ static void print_folder(struct lister *lister, struct rankfs_node *folder, cons
 
 int command_ls(const struct invocation *invocation)
 {
-    struct lister lister = {open_results(invocation, true), invocation->flags['l'],
+    struct lister lister = {open_results(invocation, LOG_ALL), invocation->flags['l'],
                             invocation->flags['R'], 0};
     if (!lister.fs)
         return EXIT_USAGE;

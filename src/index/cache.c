@@ -17,6 +17,8 @@
 #define RECOUNT_AFTER (10 * SECOND)        /* other processes add files too */
 #define TOUCH_AFTER (60 * SECOND)
 
+#define EPOCH_SLOT 0
+
 struct trailer {
     uint64_t magic, format, slot, version, body_size, record_size;
     uint64_t checksum; /* of the record and the fields above */
@@ -32,7 +34,8 @@ struct cache {
     atomic_uint_fast64_t drafts;
     atomic_uint_fast64_t counted, added; /* bytes at the last count, and our own since */
     atomic_int_fast64_t counted_at;
-    atomic_bool warned;
+    atomic_uint_fast64_t epoch;
+    atomic_bool warned, bypassed;
 };
 
 struct name {
@@ -87,6 +90,11 @@ struct cache *cache_open(const struct options *options, struct env *env)
     const bool shared =
         cache->fd >= 0 && fstat(cache->fd, &st) == 0 && (st.st_mode & for_group) == for_group;
     cache->mode = shared ? 0660 : 0600;
+
+    struct buf record = {0};
+    if (cache_load(cache, EPOCH_SLOT, 0, &record))
+        cache->epoch = unpack_u64(&(struct unpacker){.rest = buf_str(&record)});
+    buf_release(&record);
     return cache;
 }
 
@@ -138,6 +146,8 @@ static bool read_record(int fd, uint64_t slot, uint64_t version, struct buf *rec
 int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
                     uint64_t *body_size)
 {
+    if (cache->bypassed)
+        return -1;
     const int fd =
         openat(cache->fd, name_of(slot).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0 || read_record(fd, slot, version, record, body_size))
@@ -266,6 +276,26 @@ void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const str
 void cache_remove(struct cache *cache, uint64_t slot)
 {
     unlinkat(cache->fd, name_of(slot).text, 0);
+}
+
+void cache_distrust(struct cache *cache, uint64_t slot)
+{
+    cache_remove(cache, slot);
+    cache->epoch = (uint64_t)clock_ns(CLOCK_REALTIME);
+    struct buf record = {0};
+    pack_u64(&record, cache->epoch);
+    cache_store(cache, EPOCH_SLOT, 0, &record);
+    buf_release(&record);
+}
+
+uint64_t cache_epoch(const struct cache *cache)
+{
+    return cache->epoch;
+}
+
+void cache_bypass(struct cache *cache, bool on)
+{
+    cache->bypassed = on;
 }
 
 int cache_open_log(struct cache *cache, uint64_t slot, bool create)

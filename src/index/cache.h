@@ -26,6 +26,16 @@ bool cache_load(struct cache *cache, uint64_t slot, uint64_t version, struct buf
 void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const struct buf *record);
 void cache_remove(struct cache *cache, uint64_t slot);
 
+/*
+ * Removes a file that has proved wrong although its checksum holds, and starts a new epoch, in this
+ * process and in later ones. Versions include the epoch, so all that came of that file is dropped.
+ */
+void cache_distrust(struct cache *cache, uint64_t slot);
+uint64_t cache_epoch(const struct cache *cache);
+
+/* While this is on, nothing is found in the cache, so that all inputs are read again. */
+void cache_bypass(struct cache *cache, bool on);
+
 /* As cache_load, for a file with a body: a descriptor to read it by, or -1. */
 int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
                     uint64_t *body_size);

@@ -130,6 +130,7 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
     int result = 0;
     for (size_t least = 0; result == 0 && window.offset < stream->input->size;) {
         window.wanted = span_wanted(indexing->env->options, window.offset);
+        window.seed = hash_text(window.offset, window.input->name);
         least = MAX(least, window.wanted + window.wanted / 4 + 64);
         result = widen(indexing->env, &window, least, memory, err);
         if (result == 0 && !ARRAY_RESERVE(&spans, 1))

@@ -12,6 +12,7 @@ struct scan_window {
     const struct run_input *input;
     struct str bytes; /* from the span's start; followed by SPAN_SLACK readable bytes */
     uint64_t offset;  /* of those bytes in the input */
+    uint64_t seed;    /* for span_sample */
     size_t wanted;    /* about how long the span should be */
     bool last;        /* the input ends with these bytes */
 };

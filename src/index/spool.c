@@ -13,7 +13,7 @@
 
 struct spool_writer {
     struct spool *spool;
-    uint64_t place, written;
+    uint64_t place, written, draw;
     ARRAY(struct span) spans;
     struct scan scan;
     struct span open; /* the one that `pending` will become */
@@ -120,6 +120,7 @@ struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct er
     }
     *writer = (struct spool_writer){.spool = spool,
                                     .place = place,
+                                    .draw = place,
                                     .scan = {.key = INT64_MIN, .earliest = INT64_MAX},
                                     .wanted = span_wanted(spool->env->options, 0)};
     return writer;
@@ -184,7 +185,10 @@ int spool_add(struct spool_writer *writer, int64_t time, struct str record, stru
         writer->open = (struct span){.first_key = writer->scan.key};
     const size_t capacity = writer->pending.capacity;
     buf_str_add(&writer->pending, record);
-    writer->open.count++;
+    /* Each record replaces the sample with a chance of one in the count so far. */
+    writer->draw = (writer->draw ^ writer->draw >> 29) * 0xbf58476d1ce4e5b9 + 1;
+    if (span_sample(writer->draw, ++writer->open.count) == 0)
+        writer->open.sample_key = writer->scan.key;
     if (writer->pending.capacity != capacity || writer->pending.failed) {
         /* With very many streams open at once, spans get shorter rather than memory larger. */
         struct spool *spool = writer->spool;

@@ -95,10 +95,8 @@ static int fail_mismatch(const struct span_reader *reader, struct error *err)
                          input_hash(0, &now) == input_hash(0, stream->input);
         input_release(&now);
     }
-    if (cache_is_wrong) {
-        cache_remove(reader->env->cache, stream->slot);
-        reader->env->epoch++;
-    }
+    if (cache_is_wrong)
+        cache_distrust(reader->env->cache, stream->slot);
     if (stream->spool >= 0)
         return FAIL(err, ESTALE,
                     "a file in the cache was damaged, and has been removed; try again");

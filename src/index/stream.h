@@ -13,6 +13,7 @@
 struct span {
     uint64_t offset;
     int64_t first_key, last_key;
+    int64_t sample_key;     /* of a record picked by span_sample: where a cut may fall */
     uint64_t hash;          /* of its bytes and of all spans before it */
     uint64_t state;         /* the format's own: what parsing needs from before the span */
     uint32_t length, count; /* bytes and records */
@@ -52,6 +53,12 @@ uint64_t stream_length(const struct stream *stream);
 uint64_t stream_hash(const struct stream *stream);
 /* The first span whose last key is at least `key`; span_count if there is none. */
 size_t stream_seek(const struct stream *stream, int64_t key);
+
+/* Which of a span's `count` records to sample. It differs with `seed`, and is even over seeds. */
+static inline size_t span_sample(uint64_t seed, size_t count)
+{
+    return (size_t)((seed * 0x9e3779b97f4a7c15 >> 32) * count >> 32);
+}
 
 uint64_t span_hash(const struct span *previous, const void *bytes, size_t size);
 

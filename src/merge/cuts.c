@@ -52,8 +52,8 @@ size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut)
 }
 
 /*
- * One mark for each span, somewhere within its keys. Each lane has its own fraction, so that the
- * marks follow the records' density even where thousands of spans cover the same moment.
+ * One mark for each span, at the key of a record that was picked at random. The marks then follow
+ * the records' density, even where thousands of spans cover the same moment.
  */
 static int mark_spans(const struct merge_plan *plan, struct items *marks, double *one_span_each,
                       struct error *err)
@@ -66,14 +66,11 @@ static int mark_spans(const struct merge_plan *plan, struct items *marks, double
             continue;
         if (!ARRAY_RESERVE(marks, end - first))
             return FAIL_MEMORY(err);
-        const uint64_t fraction = (uint8_t)(lane * 159); /* of 256; the golden ratio spreads them */
         double bytes = 0;
         for (size_t i = first; i < end; i++) {
             const struct span *span = &own->stream->spans[i];
-            const uint64_t width = (uint64_t)span->last_key - (uint64_t)span->first_key;
-            const uint64_t inside = width / 256 * fraction + width % 256 * fraction / 256;
-            const int64_t key =
-                add_saturating((int64_t)((uint64_t)span->first_key + inside), own->shift);
+            const int64_t key = add_saturating(
+                MIN(MAX(span->sample_key, span->first_key), span->last_key), own->shift);
             marks->items[marks->count++] =
                 (struct item){MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)lane, (uint32_t)i};
             bytes += span->length;
@@ -98,6 +95,16 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     return (size_t)MIN(MAX(one_span_each * SPANS_PER_LANE, LEAST_BLOCK / sqrt(expansion)), most);
 }
 
+/* A span counts by its length, or for more if it expands more than the rest. */
+static size_t weigh(const struct merge_plan *plan, struct cut cut)
+{
+    const struct lane *lane = &plan->lanes[cut.lane];
+    const struct stretch stretch = {lane, cut.span, &lane->stream->spans[cut.span]};
+    const uint64_t least_output =
+        plan->ops->least_size ? plan->ops->least_size(plan->view, &stretch) : 0;
+    return MAX(stretch.span->length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
+}
+
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
 {
     struct items marks = {0};
@@ -112,7 +119,7 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
             enough = ARRAY_PUSH(cuts, cut);
             bytes = 0;
         }
-        bytes += plan->lanes[cut.lane].stream->spans[cut.span].length;
+        bytes += weigh(plan, cut);
     }
     if (result == 0 &&
         !(enough && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))

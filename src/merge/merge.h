@@ -48,6 +48,8 @@ struct view_ops {
     int (*measure)(const void *view, const struct stretch *stretch, struct items *items,
                    uint64_t sizes[MOST_SIZE_COLUMNS], struct error *err);
     void (*release)(void *view);
+    /* Optional, if spans expand unevenly: roughly a lower bound on the size. Needs no bytes. */
+    uint64_t (*least_size)(const void *view, const struct stretch *stretch);
 };
 
 struct merge_plan {

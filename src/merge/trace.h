@@ -29,7 +29,9 @@ struct decoding {
     const struct span *span;
     const char *bytes;
     struct decoder_state state; /* before the span; updated to after it */
-    struct problems *problems;  /* NULL except in the one pass that looks for them */
+    /* NULL except in the one pass that looks for them. "Unfinished" ones become errors at the end.
+     */
+    struct problems *problems;
 };
 
 /* A run of a trace's `members`. */

@@ -28,8 +28,6 @@ struct env {
     struct memo *blocks;  /* rendered parts of large files */
     struct cache *cache;  /* on disk; set by whoever owns the env. See index/cache.h */
 
-    /* Rises when an index proves wrong although its input looks unchanged. Versions include it. */
-    atomic_uint_fast64_t epoch;
     /* Input bytes that long passes have taken on and finished, for a progress bar. */
     atomic_uint_fast64_t work_planned, work_done;
 

@@ -30,7 +30,7 @@ static bool index_small(const struct team *team, const char *run, size_t *turn)
 bool team_index(struct team *team, const char *results)
 {
     struct names runs = {0};
-    bool indexed = team_agrees(team->member || list_runs(team->fs, results, &runs)) &&
+    bool indexed = team_agrees(team->member || list_runs(team->fs, results, &runs) >= 0) &&
                    team_follow_names(team, &runs);
     for (size_t i = 0; indexed && i < runs.count; i++)
         indexed = team_index_shareable(team, runs.items[i]);

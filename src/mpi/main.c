@@ -53,11 +53,11 @@ static int run(struct team *team, const struct invocation *invocation)
     rest.operands.count--;
     /* The leader tries first and logs alone, so that a mistake is not told a thousand times. */
     if (team->member == 0)
-        team->fs = open_results(&rest, true);
+        team->fs = open_results(&rest, LOG_ALL);
     if (!team_agrees(team->member || team->fs))
         return EXIT_USAGE;
     if (team->member)
-        team->fs = open_results(&rest, false);
+        team->fs = open_results(&rest, LOG_NOTHING);
     if (!team_agrees(team->fs != NULL))
         return EXIT_USAGE;
     const bool done = exporting ? team_export(team, operands[0], operands[1], operands[2])

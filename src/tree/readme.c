@@ -73,7 +73,7 @@ int readme_of_run(const struct place *place, struct buf *out, struct error *err)
     if (!(open & SELECT_TIME))
         open &= ~(unsigned)SELECT_DATES;
     if (open) {
-        buf_text(out, "\nSelectors are folders that no listing shows. Each holds these same files "
+        buf_text(out, "\nSelectors are folders that no listing shows. Each holds the files "
                       "for a part\nof the run, and they combine in any order:\n\n");
         selectors_describe(open, out);
     }

@@ -1,4 +1,5 @@
 /* The public functions that find and check whole runs. */
+#include "index/cache.h"
 #include "tree/node.h"
 
 struct reporting {
@@ -58,7 +59,9 @@ int rankfs_check(struct rankfs_node *run,
     const struct scope *scope = &location->place.scope;
     struct problems problems = {0};
     struct buf line = {0};
+    cache_bypass(scope->env->cache, true);
     int result = scope->run->family->problems(scope, &problems, &why);
+    cache_bypass(scope->env->cache, false);
     if (result == 0)
         result = problems_check(&problems, &why);
     for (size_t i = 0; result == 0 && i < problems.count; i++) {

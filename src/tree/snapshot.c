@@ -86,9 +86,9 @@ static void sum_up(struct run *run, struct env *env)
         run->changed = MAX(run->changed, part->changed);
         run->audience = audience_meet(run->audience, part->audience);
     }
-    const uint64_t rest[] = {
-        options_hash(env->options), env->files.root.confined, env->epoch, run->traits,
-        run->audience.kind,         run->audience.group};
+    const uint64_t rest[] = {options_hash(env->options), env->files.root.confined,
+                             cache_epoch(env->cache),    run->traits,
+                             run->audience.kind,         run->audience.group};
     run->version = hash_bytes(version, rest, sizeof rest);
 }
 

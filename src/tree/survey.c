@@ -168,7 +168,7 @@ static int take_current(void *value, const void *arg, size_t *cost, struct error
     if (result == 0 && draft.family->gathers)
         result = survey_walk(request->fs, directory, draft.family->gathers,
                              MOST_GATHERED_DIRECTORIES, gather, &gathering, err);
-    if (result > 0)
+    if (result > 0 && result & RANKFS_STOPPED_SHORT)
         env_log(&request->fs->env, "warning: %s/ covers only the nearest %d directories",
                 draft.folder, MOST_GATHERED_DIRECTORIES);
     for (size_t i = 0; result >= 0 && i < draft.input_count; i++)
@@ -238,14 +238,17 @@ int survey_walk(struct rankfs *fs, const char *top, unsigned levels, size_t most
                 struct error *err)
 {
     struct route route = {0};
+    int missed = 0;
     int result = ARRAY_PUSH(&route.stops, (struct stop){top, 0}) ? 0 : FAIL_MEMORY(err);
     for (size_t i = 0; result == 0 && i < MIN(route.stops.count, most); i++) {
         const struct stop stop = route.stops.items[i];
         const struct survey *survey = survey_get(fs, stop.directory, err);
         if (!survey) {
             result = i && input_is_unreadable(err) ? 0 : error_code(err);
-            if (err->code == EACCES && i)
+            if (err->code == EACCES && i) {
                 env_log(&fs->env, "warning: %s", err->message);
+                missed |= RANKFS_SOME_UNREADABLE;
+            }
             continue;
         }
         result = each(arg, survey, err);
@@ -254,7 +257,7 @@ int survey_walk(struct rankfs *fs, const char *top, unsigned levels, size_t most
         memo_put(survey);
     }
     if (result == 0)
-        result = route.stops.count > most;
+        result = missed | (route.stops.count > most ? RANKFS_STOPPED_SHORT : 0);
     free(route.stops.items);
     arena_release(&route.arena);
     return result;

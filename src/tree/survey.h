@@ -31,7 +31,7 @@ void survey_expire(struct rankfs *fs, const struct run *run);
 
 /*
  * Calls `each` for `top` and the directories down to `levels` below it, nearest first, passing
- * over those that cannot be read. Returns 1 if it stopped after `most` of them.
+ * over those that cannot be read. It stops after `most` of them, and returns as rankfs_runs does.
  */
 int survey_walk(struct rankfs *fs, const char *top, unsigned levels, size_t most,
                 int (*each)(void *arg, const struct survey *survey, struct error *err), void *arg,

@@ -170,6 +170,14 @@ static uint64_t borrowed(const void *arg, const struct stretch *stretch)
     return hash_bytes(0, parts, sizeof parts);
 }
 
+static uint64_t least_size(const void *arg, const struct stretch *stretch)
+{
+    const struct view *view = arg;
+    const struct checkpoint *before =
+        &view->timeline->calls->workers[stretch->lane->id].checkpoints[stretch->index];
+    return before[1].name_bytes - before[0].name_bytes;
+}
+
 static void release_view(void *arg)
 {
     struct view *view = arg;
@@ -212,7 +220,7 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
 static struct view *begin_plan(struct merge_plan *plan, const struct timeline *timeline,
                                enum trace_format format, struct error *err)
 {
-    static const struct view_ops ops = {render, borrowed, NULL, measure, release_view};
+    static const struct view_ops ops = {render, borrowed, NULL, measure, release_view, least_size};
     static const struct memo_type snippets_type = {sizeof(struct snippets), build_snippets,
                                                    release_snippets};
     const struct trace *trace = timeline->trace;
@@ -315,7 +323,7 @@ static int resume_lanes(struct merge_plan *plan, struct view *view, struct batch
 struct content *trace_view_follow(const struct timeline *timeline, struct batch *batch,
                                   struct error *err)
 {
-    static const struct view_ops later_batch = {render, NULL, NULL, NULL, release_view};
+    static const struct view_ops later_batch = {render, NULL, NULL, NULL, release_view, least_size};
     struct merge_plan plan = {0};
     struct view *view = begin_plan(&plan, timeline, TRACE_TSV, err);
     if (!view || resume_lanes(&plan, view, batch, err) < 0) {

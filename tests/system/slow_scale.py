@@ -5,6 +5,7 @@ import resource
 import shutil
 import subprocess
 
+import tau
 from support import BUILD, RANKFS, TIMEOUT, Case, program
 
 WORKERS = 65_536
@@ -52,6 +53,27 @@ class Wide(Case):
         self.assertEqual([int(line[1:line.index(b"]")]) for line in merged.splitlines()],
                          [*range(WORKERS), *reversed(range(WORKERS))])
         self.assertIn(b"0-65535", grouped)
+
+
+class Uneven(Case):
+    """Blocks keep to the budget where the trace is far denser in one place than on average."""
+
+    def peak(self):
+        done = subprocess.run([program("time"), "-f", "%M", RANKFS, "cat", self.results, "-o",
+                               f"cache={self.cache},memory=16M,threads=2", "merged/tau/trace/trace.json"],
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, timeout=TIMEOUT, check=True)
+        return int(done.stderr.split()[-1]) << 10
+
+    def test_long_names_in_a_row(self):
+        tau.write_rank(self.results, 0, [(1 + (200_000 <= i < 240_000), (1, -1)[i % 2], tau.EPOCH + i)
+                                         for i in range(400_000)], timers=("a", "x" * 6000))
+        self.assertLess(self.peak(), 100 << 20)  # one span alone makes 6 MB
+
+    def test_all_workers_idle_and_then_burst(self):
+        for rank in range(1000):
+            tau.write_rank(self.results, rank, [(1, 1, tau.EPOCH)] + [
+                (1, (-1, 1)[i % 2], tau.EPOCH + 10**7 + i) for i in range(319)])
+        self.assertLess(self.peak(), 30 << 20)
 
 
 class Calls(Case):

@@ -140,6 +140,17 @@ class Upkeep(Case):
         self.assertRegex(self.rankfs("check", self.results, status=1).stdout,
                          rb"^error: deep/down/events.1.edf: is missing")
 
+    def test_check_does_not_call_clean_what_it_could_not_read(self):
+        self.copy(SAMPLE, "open")
+        closed = self.copy(SAMPLE, "closed")
+        closed.chmod(0)
+        self.addCleanup(closed.chmod, 0o755)
+        without_override = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+        done = subprocess.run([*without_override * (os.geteuid() == 0), RANKFS, "check", self.results,
+                               "-o", f"cache={self.cache}"], capture_output=True, check=False)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(b"closed: Permission denied", done.stderr)
+
     def test_index_fills_the_cache_and_prune_trims_only_that(self):
         self.rankfs("index", SAMPLE)
         indexed = sorted(os.listdir(self.cache))

@@ -122,6 +122,42 @@ class Records(Merging):
         self.assertEqual([row["time_ns"] for row in self.table(self.results, "merged/tau/trace/events.tsv")],
                          ["0", "10000", "25000", "50000"])
 
+    def test_origin_zero_unwraps_a_clock_that_starts_at_zero(self):
+        tau.write_rank(self.results, 0, [(1, 1, 0), (1, 1, 2**32 - 5), (1, -1, 7)])
+        self.assertEqual(self.records(self.results, "origin=zero/")[4].time, 2**32 + 7)
+
+
+class Cached(Merging):
+    """What the cache holds never changes an answer."""
+
+    def write(self, middle, count, finished=False):
+        calls = [(1, (1, -1)[i % 2], EPOCH + i) for i in range(count)]
+        calls[5000:5002] = [(middle, 1, EPOCH + 5000), (middle, -1, EPOCH + 5001)]
+        tau.write_rank(self.results, 0, calls, timers=("a", "a longer name"), finished=finished)
+
+    def test_a_file_that_grew_and_changed_in_the_middle(self):
+        events = "merged/tau/trace/events.tsv"
+        self.write(1, 10_000)
+        self.rankfs("index", self.results)
+        self.write(2, 12_000)  # its first and last spans are as they were
+        self.rankfs("index", self.results, status=None)
+        self.rankfs("cat", self.results, events, status=None)
+        self.assertIn(b"a longer name", self.cat(self.results, events))
+        self.assertEqual(int(self.ls(self.results, events, "-l")[0].split()[1]),
+                         len(self.cat(self.results, events)))
+
+    def test_check_reads_the_inputs_themselves(self):
+        self.write(1, 10_000)
+        self.rankfs("index", self.results)
+        self.write(9, 12_000, finished=True)
+        self.assertIn(b"uses event id 9", self.rankfs("check", self.results, status=1).stdout)
+
+    def test_an_undefined_id_becomes_an_error_when_its_worker_finishes(self):
+        for finished, severity in ((False, "unfinished"), (True, "error")):
+            self.write(-5, 10_000, finished)
+            self.assertEqual({row["severity"] for row in self.table(self.results, PROBLEMS)
+                              if "uses event id -5" in row["message"]}, {severity})
+
 
 class Damage(Merging):
     """Rank 1 of three is damaged. The others must come through whole."""

@@ -156,6 +156,12 @@ class Clocks(Case):
         self.skew(corpus("tau", "mpi-ring", "results"), without=[b"ClockOffsetStart", b"MPI_"])
         self.check("messages", 2000)
 
+    def test_a_receive_also_comes_after_its_send_in_the_merge(self):
+        tau.write_rank(self.results, 0, [(tau.RECV, tau.message(1, 0, 8), EPOCH + 100)])
+        tau.write_rank(self.results, 1, [(tau.SEND, tau.message(0, 0, 8), EPOCH + 500)])
+        self.assertEqual([row["kind"] for row in self.table(self.results, "merged/tau/clock=sync/trace/events.tsv")],
+                         ["send", "recv"])
+
     def test_without_evidence_nothing_moves(self):
         for rank in (0, 1):
             tau.write_rank(self.results, rank, [(1, 1, EPOCH + rank), (1, -1, EPOCH + 9)])

@@ -297,7 +297,7 @@ static void every_fault_in_a_small_run(void **state)
 
 static void faults_in_each_family(void **state)
 {
-    static const char *const selected[] = {"ranks=0-1", NULL};
+    static const char *const selected[] = {"ranks=0-1", "context=4", "against=fib", NULL};
     const char *only = getenv("RANKFS_FAMILY");
     struct root root;
     struct listing folders = {0};

@@ -54,6 +54,7 @@ static void scan_lines(const void *arg, const struct scan_window *window, struct
                        struct span *span)
 {
     struct minute minute = {0};
+    const size_t sample = span_sample(window->seed, MIN(window->wanted, window->bytes.size));
     span->length = span->count = 0;
     span->state = 0;
     while (span->length < window->wanted && !(span->state & SPAN_UNENDED)) {
@@ -65,7 +66,9 @@ static void scan_lines(const void *arg, const struct scan_window *window, struct
             return;
         }
         const size_t size = end ? (size_t)(end + 1 - rest.data) : LONGEST_LOG_LINE;
+        const bool sampled = span->length <= sample;
         scan_line((struct str){rest.data, size}, arg, &minute, scan, span);
+        span->sample_key = sampled ? scan->key : span->sample_key;
         if (!end && !scan->own[FACT_FIRST_BROKEN])
             scan->own[FACT_FIRST_BROKEN] = scan->own[FACT_LINES];
     }

@@ -148,9 +148,11 @@ int tau_dictionary_patch(struct tau_dictionary *dictionary, struct tau_ids *ids,
     if (!ARRAY_RESERVE(&dictionary->pairs, ids->count + count))
         return FAIL_MEMORY(err);
     struct tau_pair *pairs = dictionary->pairs.items;
-    memcpy(pairs + dictionary->pairs.count, pairs + ids->first, ids->count * sizeof *pairs);
-    ids->first = dictionary->pairs.count;
-    dictionary->pairs.count += ids->count;
+    if (ids->first + ids->count != dictionary->pairs.count) { /* only the last can grow */
+        memcpy(pairs + dictionary->pairs.count, pairs + ids->first, ids->count * sizeof *pairs);
+        ids->first = dictionary->pairs.count;
+        dictionary->pairs.count += ids->count;
+    }
     for (size_t i = 0; i < count; i++) {
         const uint32_t global = define_missing(dictionary, missing[i], edf_name, merged);
         if (!global)

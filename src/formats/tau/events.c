@@ -106,8 +106,8 @@ static void report_unnamed(const struct trace *trace, const struct decoding *dec
                            uint64_t position)
 {
     const struct trace_worker *worker = &trace->workers[decoding->worker];
-    problems_add(decoding->problems, worker->unfinished ? SEVERITY_UNFINISHED : SEVERITY_ERROR,
-                 worker->file, worker->stream->spool < 0 ? AT_BYTE(position) : NOWHERE,
+    problems_add(decoding->problems, SEVERITY_UNFINISHED, worker->file,
+                 worker->stream->spool < 0 ? AT_BYTE(position) : NOWHERE,
                  "uses event id %d, which its edf does not define; shown as .TAU <unknown event>",
                  id);
 }

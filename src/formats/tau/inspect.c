@@ -158,11 +158,15 @@ static int patch(struct tau_catalog *catalog, const struct tau_file *file,
         return FAIL_MEMORY(err);
     size_t count = 0;
     uint64_t first = UINT64_MAX;
+    int32_t first_id = 0;
     for (size_t i = 0; i < findings->undefined.capacity; i++) {
         const struct map_slot *slot = &findings->undefined.slots[i];
         if (slot->used && (int32_t)slot->key >= 0)
             missing[count++] = (int32_t)slot->key;
-        first = slot->used ? MIN(first, slot->value - 1) : first;
+        if (slot->used && slot->value - 1 < first) {
+            first = slot->value - 1;
+            first_id = (int32_t)slot->key;
+        }
     }
     array_sort(missing, count, sizeof *missing, compare_ids);
     const int result = tau_dictionary_patch(&catalog->dictionary, &node->ids, missing, count,
@@ -173,7 +177,7 @@ static int patch(struct tau_catalog *catalog, const struct tau_file *file,
                      file->finished && !node->cut_short ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
                      catalog->run->inputs[file->input].file.path, AT_BYTE(first),
                      "uses event id %d%s, which %s does not define; shown as <unknown event ...>",
-                     count ? missing[0] : -1, count > 1 ? " and others" : "", edf_name);
+                     first_id, findings->undefined.count > 1 ? " and others" : "", edf_name);
     free(missing);
     return result;
 }

@@ -16,6 +16,7 @@ static void scan_span(const void *arg, const struct scan_window *window, struct 
     const size_t size = tau_record_size(layout);
     const size_t count = MIN((window->wanted + size - 1) / size, window->bytes.size / size);
     const int64_t continuation = streams->continuation;
+    const size_t sample = span_sample(window->seed, count);
 
     if (window->offset == 0 && count)
         scan->own[TAU_SCAN_HEAD] = hash_bytes(0, window->bytes.data, size);
@@ -33,6 +34,8 @@ static void scan_span(const void *arg, const struct scan_window *window, struct 
             }
         }
         largest = MAX(largest, (uint32_t)record.id < TAU_ID_INIT ? (uint32_t)record.id : 0);
+        if (i == sample)
+            span->sample_key = clock.key;
         if (i == 0) {
             span->first_key = clock.key;
             span->state = clock.wraps;

@@ -8,7 +8,8 @@
 
 struct trc_view {
     const struct tau_streams *streams; /* pinned */
-    const struct selection *filter;    /* set if ranks are chosen record by record */
+    struct selection selection; /* a copy: blocks may be rendered ahead after the scope is gone */
+    const struct selection *filter; /* that, if ranks are chosen record by record */
     int64_t origin;
     bool retimed;
 };
@@ -89,6 +90,7 @@ static void release_view(void *arg)
 {
     struct trc_view *view = arg;
     memo_put(view->streams);
+    selection_release(&view->selection);
     free(view);
 }
 
@@ -107,7 +109,7 @@ static void choose_lanes(struct merge_plan *plan, struct trc_view *view,
             plan->lanes[plan->lane_count++] = lane;
     }
     view->origin = selection->given & SELECT_ORIGIN ? first_key : 0;
-    view->retimed = view->origin || shifts;
+    view->retimed = selection->given & SELECT_ORIGIN || shifts;
     selection_ticks(selection, start, 1000, &plan->from, &plan->to);
 }
 
@@ -122,16 +124,17 @@ static struct content *open_merge(const struct scope *scope, const int64_t *shif
         return NULL;
     struct trc_view *view = calloc(1, sizeof *view);
     struct lane *lanes = array_new(streams->streams.count, sizeof *lanes);
-    if (!view || !lanes) {
+    if (!view || !lanes || !selection_copy(&view->selection, scope->selection)) {
         memo_put(streams);
-        free(view);
+        if (view)
+            release_view(view);
         free(lanes);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
     view->streams = streams;
     if (streams->catalog->merged && !streams->split && scope->selection->given & SELECT_RANKS)
-        view->filter = scope->selection;
+        view->filter = &view->selection;
     struct merge_plan plan = {.env = scope->env,
                               .ops = view->filter ? &some_records : &all_records,
                               .view = view,
