@@ -3,17 +3,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-
-#define HUGE_PAGE ((size_t)2 << 20)
-
-/* Blocks of many megabytes are filled at once. Page by page, that costs as much as merging. */
-static void prefer_huge_pages(char *memory, size_t size)
-{
-    const size_t lead = -(uintptr_t)memory % HUGE_PAGE;
-    if (size >= 2 * HUGE_PAGE)
-        madvise(memory + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-}
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more, size_t item_size)
 {
@@ -26,7 +15,6 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more
     items = realloc(items, wanted * item_size);
     if (!items)
         return false;
-    prefer_huge_pages(items, wanted * item_size);
     memcpy(items_pointer, &items, sizeof items);
     *capacity = wanted;
     return true;

@@ -9,6 +9,8 @@ enum {
     LEAST_BLOCK = 1024 * 1024,
     /* A block's edges fall inside spans, which both neighbours read. This bounds that waste. */
     SPANS_PER_LANE = 6,
+    /* Beyond this, fresh memory and cache misses cost more than reading spans twice. */
+    ROOMY_BLOCK = 8 * 1024 * 1024,
     COST_OF_A_LANE = 2400,
     MOST_AHEAD = 8
 };
@@ -92,7 +94,8 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     const double budget = (double)options->memory,
                  models = (double)plan->lane_count * COST_OF_A_LANE;
     const double most = MAX(budget / 2 - models, budget / 8) / in_use;
-    return (size_t)MIN(MAX(one_span_each * SPANS_PER_LANE, LEAST_BLOCK / sqrt(expansion)), most);
+    const double thrifty = MIN(one_span_each * SPANS_PER_LANE, MAX(one_span_each, ROOMY_BLOCK));
+    return (size_t)MIN(MAX(thrifty, LEAST_BLOCK / sqrt(expansion)), most);
 }
 
 /* A span counts by its length, or for more if it expands more than the rest. */

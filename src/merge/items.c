@@ -11,7 +11,7 @@
 enum {
     DIGIT_BITS = 11,
     MOST_LAST_DIGIT_BITS = 18,
-    STEP = 48,
+    STEP = 32,
     LOOK_AHEAD = 24
 };
 
