@@ -47,7 +47,7 @@ class Kills(Case):
 class Soak(Case):
     def test_memory_is_flat_over_a_hundred_thousand_selectors(self):
         self.copy(SAMPLE)
-        with self.mount(self.results, "-o", "memory=16M,cache_max=4M") as mount:
+        with self.mount(self.results, "-o", "memory=8M,cache_max=4M") as mount:
             daemon = Path(f"/proc/{mount.daemon.pid}")
 
             def touch(numbers):
@@ -60,10 +60,11 @@ class Soak(Case):
                 kilobytes = re.search(r"VmRSS:\s*(\d+)", (daemon / "status").read_text())[1]
                 return int(kilobytes), len(os.listdir(daemon / "fd"))
 
-            early_memory, early_descriptors = touch(range(30_000))
-            memory, descriptors = touch(range(30_000, 100_000))
-            self.assertLess(memory, early_memory + 3000)  # less than 44 bytes for each
-            self.assertLess(memory, 2 * 16 * 1024)
+            # The first half fills the caches.
+            early_memory, early_descriptors = touch(range(50_000))
+            memory, descriptors = touch(range(50_000, 100_000))
+            self.assertLess(memory, early_memory + 2000)  # about 40 bytes for each
+            self.assertLess(memory, 3 * 8 * 1024)
             self.assertLessEqual(descriptors, early_descriptors + 4)
             self.assertLessEqual(sum(path.stat().st_size for path in self.cache.iterdir()), 4 << 20)
             self.assertEqual((mount / "merged/tau/ranks=0,4/tau.trc").read_bytes(),

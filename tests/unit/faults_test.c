@@ -15,10 +15,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 enum {
-    SAMPLED_TRIALS = 30
+    SAMPLED_TRIALS = 60,
+    SAMPLE_MILLISECONDS = 500 /* of processor time; where a trial is slow, there are fewer */
 };
 
 /* A file and its bytes, or a folder and its names. */
@@ -199,13 +201,23 @@ static bool survives(const struct subject *subject, enum fault fault, size_t nth
     return right && !leaked;
 }
 
+static size_t milliseconds_used(void)
+{
+    struct tms used;
+    times(&used);
+    return (size_t)((used.tms_utime + used.tms_stime + used.tms_cutime + used.tms_cstime) * 1000 /
+                    sysconf(_SC_CLK_TCK));
+}
+
 /* Returns how many trials went wrong. */
 static size_t try_faults(const struct subject *subject, enum fault fault, bool cold)
 {
     struct buf bytes = {0};
     for (size_t i = 0; i < subject->items.count; i++) /* so that the test never allocates */
         assert_non_null(buf_room(&bytes, subject->items.items[i].expected.size + 1));
+    const size_t began = milliseconds_used();
     assert_true(survives(subject, fault, 0, cold, &bytes));
+    const size_t affordable = 3 + SAMPLE_MILLISECONDS / (1 + milliseconds_used() - began);
 
     size_t calls;
     const uint64_t *stacks = fault_stacks(&calls);
@@ -217,7 +229,8 @@ static size_t try_faults(const struct subject *subject, enum fault fault, bool c
             assert_true(ARRAY_PUSH(&trials, i + 1));
 
     size_t wrong = 0;
-    const size_t count = MIN(trials.count, subject->most_trials);
+    const size_t most = subject->most_trials;
+    const size_t count = most == SIZE_MAX ? trials.count : MIN(trials.count, MIN(most, affordable));
     for (size_t i = 0; i < count; i++)
         wrong += !survives(subject, fault, trials.items[i * trials.count / count], cold, &bytes);
     print_message("%s, %s cache: failed %zu of %zu %s\n", path_base(subject->results),
