@@ -15,8 +15,11 @@ foreach(source IN LISTS unit_tests)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE test_support)
-  add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  # The sweep of faults computes on one thread, so TSan would take minutes to learn nothing.
+  if(NOT (name STREQUAL faults_test AND RANKFS_SANITIZE STREQUAL thread))
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS unit TIMEOUT 300)
+  endif()
 endforeach()
 
 # This one fails each allocation and each read in turn.
@@ -53,7 +56,7 @@ file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 if(NOT RANKFS_SANITIZE)
   file(GLOB slow_tests CONFIGURE_DEPENDS system/slow_*.py)
 endif()
-foreach(script IN LISTS system_tests slow_tests)
+foreach(script IN LISTS slow_tests system_tests) # the long ones first, so that no core idles
   get_filename_component(name ${script} NAME_WE)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)

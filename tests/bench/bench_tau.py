@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from typing import Optional
 
@@ -37,12 +38,13 @@ def peer_works(folder: Path) -> dict[str, Work]:
     if not merge or not treemerge:
         return {}
     traces = sorted(path.name for path in folder.glob("tautrace.*"))
+    search_path = f"PATH={merge.parent}:{os.environ['PATH']}"
 
     def timed(*command: str) -> float:
         for name in ("tau.trc", "tau.edf"):
             (folder / name).unlink(missing_ok=True)
         start = time.perf_counter()
-        run(["env", f"PATH={merge.parent}:{os.environ['PATH']}", *command], cwd=folder)
+        run(["env", search_path, *command], cwd=folder)
         run(["cat", folder / "tau.trc"])
         return time.perf_counter() - start
 
@@ -66,8 +68,9 @@ def merging(bench: Bench, results: Path, targets: dict[str, float]) -> Optional[
         "rankfs cat": lambda: run(bench.rankfs("cat", results, TRC)),
         "cat through the mount": lambda: through_mount(bench, results),
         "the same with direct_io": lambda: through_mount(bench, results, "-o", "direct_io")}
-    works = {**peers, **{name: ours[name] for name in targets},
-             "cat": lambda: run(["cat", *sorted(results.glob("*.trc"))])}
+    works: dict[str, Work] = {
+        **peers, **{name: ours[name] for name in targets},
+        "cat": lambda: run(["cat", *sorted(results.glob("*.trc"))])}
     times = bench.race(works, before=bench.empty_cache)
     for name in peers:
         figure(f"  {name}, and one read of its output", f"{times[name]:.3f} s")
@@ -93,13 +96,13 @@ def converting(bench: Bench, results: Path) -> None:
     folder = bench.scratch / "peer"
     convert, to_json = tau_tool("tau_convert"), tau_tool("tau_trace2json")
     works: dict[str, Work] = {
-        name: lambda name=name: run(bench.rankfs("cat", results, f"merged/tau/trace/{name}"))  # type: ignore[misc]
+        name: partial(run, bench.rankfs("cat", results, f"merged/tau/trace/{name}"))
         for name in ("events.tsv", "trace.json", "trace.pftrace")}
     if convert and to_json:
-        works["tau_convert -dump"] = lambda: run(
-            [convert, "-dump", "tau.trc", "tau.edf", "dump.txt"], cwd=folder)
-        works["tau_trace2json -chrome"] = lambda: run(
-            [to_json, "tau.trc", "tau.edf", "-chrome", "-o", "chrome.json"], cwd=folder)
+        works["tau_convert -dump"] = partial(
+            run, [convert, "-dump", "tau.trc", "tau.edf", "dump.txt"], folder)
+        works["tau_trace2json -chrome"] = partial(
+            run, [to_json, "tau.trc", "tau.edf", "-chrome", "-o", "chrome.json"], folder)
     times = bench.race(works, before=bench.empty_cache)
     for name, peer, target in (("events.tsv", "tau_convert -dump", 10),
                                ("trace.json", "tau_trace2json -chrome", 15)):
