@@ -23,6 +23,7 @@ bool path_join(char out[static PATH_MAX], const char *folder, const char *name)
     if (folder_size + slash + name_size >= PATH_MAX)
         return false;
     memmove(out + folder_size + slash, name, name_size + 1);
+    /* NOLINTNEXTLINE(bugprone-not-null-terminated-result): the name, already in place, ends it */
     memmove(out, folder, folder_size);
     if (slash)
         out[folder_size] = '/';

@@ -58,7 +58,7 @@ enum logging {
 };
 
 /* Both complain and return NULL on failure. The tree is frozen, and logs to stderr. */
-struct rankfs_options *parse_options(const struct words *options);
+struct rankfs_options *parse_options(const struct words *words);
 struct rankfs *open_results(const struct invocation *invocation, enum logging logging);
 
 /* The names in a folder, each owned. Returns false after complaining. */

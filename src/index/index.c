@@ -135,7 +135,7 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
         result = widen(indexing->env, &window, least, memory, err);
         if (result == 0 && !ARRAY_RESERVE(&spans, 1))
             result = FAIL_MEMORY(err);
-        if (result < 0)
+        if (result != 0)
             break;
         struct scan scan = stream->scan;
         struct span span = {.offset = window.offset};

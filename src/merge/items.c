@@ -54,7 +54,7 @@ static int sort_low_bits(struct items *items, uint64_t base, unsigned bits, stru
 {
     if (bits == 0)
         return 0;
-    struct item *to = items->count <= UINT32_MAX ? malloc(items->capacity * sizeof *to) : NULL;
+    struct item *to = items->count <= UINT32_MAX ? array_new(items->capacity, sizeof *to) : NULL;
     if (!to)
         return FAIL_MEMORY(err);
     for (unsigned shift = 0; shift < bits; shift += DIGIT_BITS) {

@@ -54,7 +54,7 @@ void selection_ticks(const struct selection *selection, int64_t start, int64_t t
 uint64_t selection_hash(const struct selection *selection);
 
 /* A line about each of these selectors, for a README.txt. */
-void selectors_describe(unsigned selectors, struct buf *out);
+void selectors_describe(unsigned wanted, struct buf *out);
 
 bool selection_copy(struct selection *copy, const struct selection *selection);
 void selection_release(struct selection *selection);

@@ -164,7 +164,7 @@ static void note_cache(const struct fixture *fixture)
         uint64_t trailer[TRAILER_SIZE / sizeof(uint64_t)];
         read_file(fixture->cache, listing.items[i].name, &record.file);
         record.file.size -= TRAILER_SIZE;
-        memcpy(trailer, record.file.data + record.file.size, sizeof trailer);
+        memcpy(trailer, buf_str(&record.file).data + record.file.size, sizeof trailer);
         record.slot = trailer[2];
         record.version = trailer[3];
         record.body_size = trailer[4];
