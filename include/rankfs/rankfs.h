@@ -128,7 +128,7 @@ ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uin
 
 /*
  * Lends up to `size` bytes to `sink`, piece by piece and without a copy, and returns how many. A
- * sink stops it by returning a negative errno.
+ * sink fails it by returning a negative errno, and ends it early by returning 1.
  */
 int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t size,
                          int (*sink)(void *arg, const void *bytes, size_t size), void *arg,

@@ -21,7 +21,12 @@ int files_init(struct files *files, const char *results, struct error *err)
         return result;
     struct rlimit limit = {.rlim_cur = 256};
     getrlimit(RLIMIT_NOFILE, &limit);
-    files->descriptors = memo_new(MIN(limit.rlim_cur / 4, 4096) * DESCRIPTOR_COST, 0);
+    const size_t kept = MIN(limit.rlim_cur / 4, 4096);
+    /* Once there are threads, each doubling of the kernel's table of descriptors takes many ms. */
+    const int highest = fcntl(files->root.fd, F_DUPFD_CLOEXEC, (int)kept + 64);
+    if (highest >= 0)
+        close(highest);
+    files->descriptors = memo_new(kept * DESCRIPTOR_COST, 0);
     return files->descriptors ? 0 : FAIL_MEMORY(err);
 }
 

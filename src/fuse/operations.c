@@ -161,44 +161,63 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
     errand_release(&errand);
 }
 
-struct reply {
-    fuse_req_t request;
-    size_t wanted, size;
-    char *bytes; /* only if the answer lies in more than one piece */
-    bool sent;
+enum {
+    MOST_PIECES = 4
 };
 
+/* The answer to a read, in pieces that the library lends. Beyond a few, they are copied. */
+struct reply {
+    fuse_req_t request;
+    struct rankfs_file *file;
+    uint64_t offset;
+    size_t left;
+    struct iovec pieces[MOST_PIECES + 1];
+    int count;
+};
+
+static void answer(struct reply *reply);
+
+/* A piece is lent only for this call, so the rest of the answer is gathered and sent within it. */
 static int take_piece(void *arg, const void *bytes, size_t size)
 {
     struct reply *reply = arg;
-    if (size == reply->wanted) {
-        fuse_reply_buf(reply->request, bytes, size);
-        reply->sent = true;
-        return 0;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an iovec has no const, but is only read */
+    reply->pieces[reply->count++] = (struct iovec){(void *)(uintptr_t)bytes, size};
+    reply->offset += size;
+    reply->left -= size;
+    answer(reply);
+    return 1;
+}
+
+static void answer(struct reply *reply)
+{
+    struct rankfs_error err = {ENOMEM, "out of memory"};
+    char *rest = NULL;
+    int64_t got = 0;
+    if (reply->left && reply->count < MOST_PIECES) {
+        got = rankfs_file_send(reply->file, reply->offset, reply->left, take_piece, reply, &err);
+        if (got > 0)
+            return;
+    } else if (reply->left) {
+        rest = malloc(reply->left);
+        got = rest ? rankfs_file_read(reply->file, rest, reply->left, reply->offset, &err) : -1;
+        reply->pieces[reply->count++] = (struct iovec){rest, (size_t)MAX(got, 0)};
     }
-    if (!reply->bytes)
-        reply->bytes = malloc(reply->wanted);
-    if (!reply->bytes)
-        return -ENOMEM;
-    memcpy(reply->bytes + reply->size, bytes, size);
-    reply->size += size;
-    return 0;
+    if (got < 0)
+        reply_error(reply->request, &err);
+    else
+        fuse_reply_iov(reply->request, reply->pieces, reply->count);
+    free(rest);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *info)
 {
     (void)id;
-    struct rankfs_error err;
-    struct reply reply = {request, size};
     /* The release may come as soon as the reply is out, while the file is still in use here. */
     struct session *session = session_of(request);
     struct handle *handle = handle_hold(session, handle_of(info));
-    if (rankfs_file_send(handle->file, (uint64_t)offset, size, take_piece, &reply, &err) < 0)
-        reply_error(request, &err);
-    else if (!reply.sent)
-        fuse_reply_buf(request, reply.bytes, reply.size);
-    free(reply.bytes);
+    answer(&(struct reply){request, handle->file, (uint64_t)offset, size});
     handle_put(session, handle);
 }
 

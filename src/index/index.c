@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_SPAN = 8 * 1024,
+    LEAST_SPAN = 10 * 1024,
     MOST_SPAN = 1024 * 1024,
     READ_SIZE = 256 * 1024,
     SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */

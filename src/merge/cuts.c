@@ -8,14 +8,15 @@
 enum {
     LEAST_BLOCK = 1024 * 1024,
     /* A block's edges fall inside spans, which both neighbours read. This bounds that waste. */
-    SPANS_PER_LANE = 6,
+    SPANS_PER_LANE = 4,
     /* Beyond this, fresh memory and cache misses cost more than reading spans twice. */
     ROOMY_BLOCK = 8 * 1024 * 1024,
     COST_OF_A_LANE = 2400,
     MOST_AHEAD = 8
 };
 
-size_t blocks_ahead(const struct options *options)
+/* How many blocks are in the making at once, besides the reader's own. */
+static size_t blocks_ahead(const struct options *options)
 {
     return MIN(options->threads, MOST_AHEAD);
 }
@@ -114,6 +115,12 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
     double one_span_each = 0;
     int result = plan->from < plan->to ? mark_spans(plan, &marks, &one_span_each, err) : 0;
     cuts->block_size = choose_block_size(plan, one_span_each);
+    /* A longer queue keeps the threads from sleeping between blocks, if there is room for it. */
+    const struct options *options = plan->env->options;
+    const size_t longer = 3 * blocks_ahead(options);
+    const bool fits = (double)((longer + 2) * cuts->block_size) * MAX(plan->expansion, 1) <
+                      (double)options->memory / 16;
+    cuts->queued = fits ? longer : blocks_ahead(options);
     bool enough = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
     size_t bytes = 0;
     for (size_t i = 0; result == 0 && enough && i < marks.count; i++) {

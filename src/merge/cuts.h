@@ -14,10 +14,8 @@ struct cuts {
     struct cut *items; /* from the start of the plan's window to its end */
     size_t count, capacity;
     size_t block_size; /* about how many input bytes lie between two */
+    size_t queued;     /* how many blocks to ask for ahead of a reader */
 };
-
-/* How many blocks are rendered ahead of a reader. */
-size_t blocks_ahead(const struct options *options);
 
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err);
 

@@ -99,7 +99,7 @@ static void note_reading(struct merge *merge, size_t index)
     pthread_mutex_lock(&merge->lock);
     const bool onward = index == merge->last_block + 1;
     const size_t first = MAX(merge->queued_until, index + 1);
-    const size_t end = MIN(index + 1 + blocks_ahead(merge->plan.env->options), merge->block_count);
+    const size_t end = MIN(index + 1 + merge->cuts.queued, merge->block_count);
     /* Requests of one reader arrive a little out of order, so one step back is no move. */
     if (index != merge->last_block && index + 1 != merge->last_block) {
         merge->last_block = index;

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-    PREFERRED_READ = 128 * 1024
+    PREFERRED_READ = 1024 * 1024 /* the most that one request carries; cat and cp go by it */
 };
 
 static void describe(const struct rankfs_node *node, const struct location *location,

@@ -48,6 +48,7 @@ class Bench:
 
     def empty_cache(self) -> None:
         shutil.rmtree(self.cache, ignore_errors=True)
+        os.sync()  # so that nobody is timed while the kernel writes out what the one before left
 
     @contextlib.contextmanager
     def mount(self, results: Path, *options: str) -> Iterator[Path]:

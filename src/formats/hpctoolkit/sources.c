@@ -161,7 +161,8 @@ static void add_rows(const struct hpc_sources *sources, source_row *add_row, str
 
 static void add_if_lost(const struct hpc_sources *sources, size_t file, struct buf *out)
 {
-    if (shown_at(sources, sources->path_of[file]))
+    const uint32_t path = sources->path_of[file];
+    if (path != STRTAB_NONE && sources->shown.items[path] != NO_FILE)
         return;
     escape_plain(out, str_of(sources->files[file].recorded));
     buf_char(out, '\n');
