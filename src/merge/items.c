@@ -126,9 +126,13 @@ int items_merge(struct items *items, int64_t least, int64_t most, struct buf *ou
     for (const struct item *item = items->items; item != end; item++)
         starts[((uint64_t)item->key - base) >> shift]++;
     sum_before(starts, buckets);
-    for (const struct item *item = items->items; item != end; item++)
+    for (const struct item *item = items->items; item != end; item++) {
+        /* With many workers, each of one worker's items lands in another cache line. */
+        const struct item *soon = end - item > LOOK_AHEAD ? item + LOOK_AHEAD : item;
+        __builtin_prefetch(&extents[starts[((uint64_t)soon->key - base) >> shift]], 1);
         extents[starts[((uint64_t)item->key - base) >> shift]++] =
             (struct extent){item->offset, item->size};
+    }
     out->size += (size_t)(gather(to, items->text.data, extents, items->count) - to);
     return 0;
 }
