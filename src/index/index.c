@@ -9,6 +9,7 @@
 
 enum {
     LEAST_SPAN = 10 * 1024,
+    USUAL_SPAN = 48 * 1024, /* past it they grow slowly, for blocks to fit the processor's cache */
     MOST_SPAN = 1024 * 1024,
     READ_SIZE = 256 * 1024,
     SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */
@@ -30,7 +31,8 @@ size_t span_wanted(const struct options *options, uint64_t offset)
 {
     if (options->span_size)
         return options->span_size;
-    return MIN(MAX((size_t)(8 * sqrt((double)offset)), LEAST_SPAN), MOST_SPAN);
+    const uint64_t length = MIN((uint64_t)(8 * sqrt((double)offset)), USUAL_SPAN + offset / 16384);
+    return (size_t)MIN(MAX(length, LEAST_SPAN), MOST_SPAN);
 }
 
 /* The same wherever RESULTS begins, so that mounts of a folder and of its parent share a pack. */

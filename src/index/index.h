@@ -38,7 +38,7 @@ struct scanner {
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
                 const struct run_input *const *inputs, size_t count, struct error *err);
 
-/* Spans lengthen with the square root of their offset: few for huge files, short for small ones. */
+/* Spans lengthen with their offset: few for huge files, short for small ones. */
 size_t span_wanted(const struct options *options, uint64_t offset);
 
 #endif

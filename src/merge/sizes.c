@@ -8,7 +8,7 @@
 
 enum {
     STEP_BYTES = 2 * 1024 * 1024,
-    LANES_PER_STEP = 64,
+    LANES_PER_STEP = 32,
     /* A slice with less input than this is measured faster than the whole table is loaded. */
     SMALL_SLICE = 4 * 1024 * 1024
 };
@@ -310,7 +310,7 @@ int sizes_locate(const struct sizes *sizes, const struct merge_plan *plan, struc
 {
     struct locating locating = {sizes, plan, cut};
     const int result =
-        pool_for(plan->env->cpus, (plan->lane_count + LANES_PER_STEP - 1) / LANES_PER_STEP,
+        pool_for(plan->env->waiters, (plan->lane_count + LANES_PER_STEP - 1) / LANES_PER_STEP,
                  locate_step, &locating, err);
     *offset = locating.offset;
     return result;
