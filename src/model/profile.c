@@ -146,12 +146,6 @@ const struct metric *profile_metric(const struct profile *profile, const char *f
     return NULL;
 }
 
-double metric_line(const struct metric *metric, uint32_t file, uint32_t line)
-{
-    const uint64_t *at = map_find(&metric->line_at, (uint64_t)file << 32 | line);
-    return at ? metric->lines.items[*at - 1].value : 0;
-}
-
 double metric_seconds(const struct metric *metric)
 {
     static const struct {

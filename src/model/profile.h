@@ -134,9 +134,6 @@ static inline struct worker_cost metric_worker(const struct metric *metric, size
     return worker < metric->workers.count ? metric->workers.items[worker] : (struct worker_cost){0};
 }
 
-/* The value of a line of one of the profile's `files`; 0 if it has none. */
-double metric_line(const struct metric *metric, uint32_t file, uint32_t line);
-
 /* Seconds in one unit of the metric, or 0 if it is no time. */
 double metric_seconds(const struct metric *metric);
 

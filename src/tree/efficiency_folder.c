@@ -1,11 +1,12 @@
 #include "tree/efficiency_folder.h"
 
+#include "tree/render.h"
 #include "views/efficiency_views.h"
 
-static const struct efficiency *pin(const struct place *place, struct error *err)
+const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err)
 {
-    const struct trace *trace = place->scope.run->family->trace(&place->scope, err);
-    const struct efficiency *efficiency = trace ? efficiency_get(&place->scope, trace, err) : NULL;
+    const struct trace *trace = scope->run->family->trace(scope, err);
+    const struct efficiency *efficiency = trace ? efficiency_get(scope, trace, err) : NULL;
     memo_put(trace);
     return efficiency;
 }
@@ -13,7 +14,7 @@ static const struct efficiency *pin(const struct place *place, struct error *err
 static int render(const struct place *place, void (*view)(const struct efficiency *, struct buf *),
                   struct buf *out, struct error *err)
 {
-    const struct efficiency *efficiency = pin(place, err);
+    const struct efficiency *efficiency = scope_efficiency(&place->scope, err);
     if (!efficiency)
         return error_code(err);
     view(efficiency, out);
@@ -21,34 +22,15 @@ static int render(const struct place *place, void (*view)(const struct efficienc
     return 0;
 }
 
-static int render_summary(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, efficiency_summary, out, err);
-}
-
-static int render_metrics(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, efficiency_metrics_table, out, err);
-}
-
-static int render_functions(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, efficiency_functions_table, out, err);
-}
-
-static int render_waits(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, efficiency_waits_table, out, err);
-}
-
-static int render_workers(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, efficiency_workers_table, out, err);
-}
+RENDER(render_summary, render, efficiency_summary)
+RENDER(render_metrics, render, efficiency_metrics_table)
+RENDER(render_functions, render, efficiency_functions_table)
+RENDER(render_waits, render, efficiency_waits_table)
+RENDER(render_workers, render, efficiency_workers_table)
 
 static struct content *open_route(const struct place *place, struct error *err)
 {
-    const struct efficiency *efficiency = pin(place, err);
+    const struct efficiency *efficiency = scope_efficiency(&place->scope, err);
     struct content *content = efficiency ? efficiency_route_table(efficiency, err) : NULL;
     memo_put(efficiency);
     return content;

@@ -1,5 +1,7 @@
 #include "tree/scaling_folder.h"
 
+#include "tree/efficiency_folder.h"
+#include "tree/render.h"
 #include "views/scaling_svg.h"
 #include "views/scaling_table.h"
 
@@ -55,12 +57,10 @@ static int add_trace(struct scaling *scaling, const struct scope *scope, struct 
                                     run->directory[0] ? "/" : "", run->folder);
     if (!name)
         return FAIL_MEMORY(err);
-    const struct trace *trace = run->family->trace(scope, err);
-    const struct efficiency *efficiency = trace ? efficiency_get(scope, trace, err) : NULL;
+    const struct efficiency *efficiency = scope_efficiency(scope, err);
     const int result =
         efficiency ? scaling_add_trace(scaling, name, efficiency, err) : error_code(err);
     memo_put(efficiency);
-    memo_put(trace);
     return result;
 }
 
@@ -99,20 +99,9 @@ static int render(const struct place *place, void (*view)(const struct scaling *
     return 0;
 }
 
-static int render_text(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, scaling_text, out, err);
-}
-
-static int render_table(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, scaling_tsv, out, err);
-}
-
-static int render_picture(const struct place *place, struct buf *out, struct error *err)
-{
-    return render(place, scaling_svg, out, err);
-}
+RENDER(render_text, render, scaling_text)
+RENDER(render_table, render, scaling_tsv)
+RENDER(render_picture, render, scaling_svg)
 
 const struct entry scaling_entries[] = {
     {"scaling.txt", "POP efficiencies and scalability, a column per run", .render = render_text},

@@ -29,14 +29,6 @@ static double character_width(struct str text)
     return strchr("mwMW%@", first) ? 0.92 : 0.64;
 }
 
-double svg_text_width(struct str text, int size)
-{
-    double width = 0;
-    for (; text.size; text = str_from(text, character_size(text)))
-        width += character_width(text);
-    return width * size;
-}
-
 /* Appends as much as is at most `room` font sizes wide and `most` bytes long. */
 static void add_cut(struct buf *out, struct str text, double room, size_t most)
 {

@@ -51,9 +51,6 @@ void svg_line(struct buf *out, double x1, double y1, double x2, double y2, const
 /* As escape_xml, but a very long name is cut, so that it cannot swell a picture or a page. */
 void svg_escape(struct buf *out, struct str name);
 
-/* A generous guess, since the viewer picks the font. */
-double svg_text_width(struct str text, int size);
-
 /* The least of 1, 2, 5, 10, 20, ... (or 0.5, 0.2, ...) that cuts `span` into at most `most`. */
 double svg_tick_step(double span, double most);
 

@@ -2,6 +2,7 @@
 #include "formats/hpctoolkit/sources.h"
 #include "formats/hpctoolkit/trace.h"
 #include "tree/profile_folder.h"
+#include "tree/render.h"
 #include "tree/report_folder.h"
 #include "tree/trace_folder.h"
 
@@ -134,8 +135,9 @@ static int render_formulas(const struct place *place, struct buf *out, struct er
     return result;
 }
 
-static int show_sources(void (*view)(const struct hpc_sources *, struct buf *),
-                        const struct place *place, struct buf *out, struct error *err)
+static int show_sources(const struct place *place,
+                        void (*view)(const struct hpc_sources *, struct buf *), struct buf *out,
+                        struct error *err)
 {
     const struct hpc_sources *sources = hpc_sources_get(&place->scope, err);
     if (!sources)
@@ -145,15 +147,8 @@ static int show_sources(void (*view)(const struct hpc_sources *, struct buf *),
     return 0;
 }
 
-static int render_sources_table(const struct place *place, struct buf *out, struct error *err)
-{
-    return show_sources(hpc_sources_table, place, out, err);
-}
-
-static int render_lost_sources(const struct place *place, struct buf *out, struct error *err)
-{
-    return show_sources(hpc_lost_sources, place, out, err);
-}
+RENDER(render_sources_table, show_sources, hpc_sources_table)
+RENDER(render_lost_sources, show_sources, hpc_lost_sources)
 
 static int list_sources(const struct place *place, struct strtab *names, struct error *err)
 {
