@@ -86,6 +86,8 @@ class Mount:
     def wait_until_up(self):
         wait_for(lambda: is_mounted(self.path) or self.daemon.poll() is not None, "the mount")
         assert self.daemon.poll() is None, self.log.read_text()
+        # The daemon answers only after its first look for runs, which a test must not write under.
+        subprocess.run(["stat", "-f", self.path], stdout=subprocess.DEVNULL, timeout=TIMEOUT, check=True)
 
     def kill(self):
         self.daemon.kill()
