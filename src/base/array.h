@@ -29,6 +29,23 @@
 #define ARRAY_PUSH(array, ...)                                                                     \
     (ARRAY_RESERVE(array, 1) && ((array)->items[(array)->count++] = (__VA_ARGS__), true))
 
+/*
+ * Binary search. `is_before` is an expression in the variable `index`: true up to some place, and
+ * false from there on. Sets `index` to that place, which may be `count`.
+ */
+#define BISECT(index, count, is_before)                                                            \
+    do {                                                                                           \
+        size_t bisect_low = 0, bisect_high = (count);                                              \
+        while (bisect_low < bisect_high) {                                                         \
+            (index) = bisect_low + (bisect_high - bisect_low) / 2;                                 \
+            if (is_before)                                                                         \
+                bisect_low = (index) + 1;                                                          \
+            else                                                                                   \
+                bisect_high = (index);                                                             \
+        }                                                                                          \
+        (index) = bisect_low;                                                                      \
+    } while (0)
+
 bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more, size_t item_size);
 
 /* As calloc, but NULL always means that memory is out, also for a count of zero. */

@@ -74,15 +74,9 @@ void listing_sort(struct listing *listing)
 
 size_t listing_seek(const struct listing *listing, const char *name)
 {
-    size_t low = 0;
-    for (size_t high = listing->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (strcmp(listing->items[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, listing->count, strcmp(listing->items[at].name, name) < 0);
+    return at;
 }
 
 const struct listed *listing_find(const struct listing *listing, const char *name)

@@ -5,15 +5,9 @@
 /* The first range that ends at or after `value`. */
 static size_t first_reaching(const struct ranges *ranges, uint32_t value)
 {
-    size_t low = 0;
-    for (size_t high = ranges->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (ranges->items[middle].last < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, ranges->count, ranges->items[at].last < value);
+    return at;
 }
 
 bool ranges_add(struct ranges *ranges, uint32_t first, uint32_t last)

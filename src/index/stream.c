@@ -44,15 +44,9 @@ uint64_t stream_hash(const struct stream *stream)
 
 size_t stream_seek(const struct stream *stream, int64_t key)
 {
-    size_t low = 0;
-    for (size_t high = stream->span_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (stream->spans[middle].last_key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, stream->span_count, stream->spans[at].last_key < key);
+    return at;
 }
 
 uint64_t span_hash(const struct span *previous, const void *bytes, size_t size)

@@ -81,23 +81,17 @@ static int route_piece(struct content *content, uint64_t offset, struct piece *p
 {
     static const struct memo_type block_type = {sizeof(struct buf), render_block, release_block};
     const struct route_table *table = (const struct route_table *)content;
-    size_t low = 0, high = table->ends.count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (table->ends.items[middle] <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t at;
+    BISECT(at, table->ends.count, table->ends.items[at] <= offset);
     *piece = (struct piece){STR(""), NULL};
-    if (low == table->ends.count)
+    if (at == table->ends.count)
         return 0;
-    const struct block_request request = {table->efficiency, low};
+    const struct block_request request = {table->efficiency, at};
     const struct buf *block = memo_get(table->efficiency->timeline->scope.env->blocks, &block_type,
-                                       hash_u64(content->fingerprint, low), &request, NULL, err);
+                                       hash_u64(content->fingerprint, at), &request, NULL, err);
     if (!block)
         return error_code(err);
-    const uint64_t start = low ? table->ends.items[low - 1] : 0;
+    const uint64_t start = at ? table->ends.items[at - 1] : 0;
     *piece = (struct piece){str_from(buf_str(block), offset - start), block};
     return 0;
 }

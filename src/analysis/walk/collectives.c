@@ -184,15 +184,9 @@ static const struct arrival *arrived_by(struct operation *operation, int64_t tim
         for (size_t i = 1; i < operation->sorted; i++)
             reading_raise(&arrivals[i].reading, &arrivals[i - 1].reading);
     }
-    size_t low = 0, high = operation->sorted;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (arrivals[middle].time <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &arrivals[low - 1] : NULL;
+    size_t at;
+    BISECT(at, operation->sorted, arrivals[at].time <= time);
+    return at ? &arrivals[at - 1] : NULL;
 }
 
 /*

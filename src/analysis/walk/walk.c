@@ -15,15 +15,9 @@ uint32_t walk_find_rank(const struct walk *walk, uint32_t number)
 {
     if (number < walk->rank_count && walk->ranks[number].number == number)
         return number;
-    size_t low = 0, high = walk->rank_count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (walk->ranks[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < walk->rank_count && walk->ranks[low].number == number ? (uint32_t)low : NO_RANK;
+    size_t at;
+    BISECT(at, walk->rank_count, walk->ranks[at].number < number);
+    return at < walk->rank_count && walk->ranks[at].number == number ? (uint32_t)at : NO_RANK;
 }
 
 static void schedule(struct walk *walk, const struct rank *rank)

@@ -20,15 +20,9 @@ void lookup_release(struct lookup *lookup)
 
 size_t lookup_seek(const struct lookup *lookup, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = lookup->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (lookup->addresses[middle] < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, lookup->count, lookup->addresses[at] < address);
+    return at;
 }
 
 uint32_t lookup_string(struct lookup *lookup, struct str text)

@@ -57,15 +57,9 @@ int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err)
 
 static size_t count_below(const struct spmi_contexts *contexts, uint64_t bound)
 {
-    size_t low = 0, high = contexts->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (contexts->items[middle] < bound)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, contexts->count, contexts->items[at] < bound);
+    return at;
 }
 
 size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context)

@@ -177,15 +177,9 @@ int tau_dictionary_finish(struct tau_dictionary *dictionary, bool needed, struct
 /* How many of the edf's ids are at most `local`. */
 static size_t count_up_to(const struct tau_pair *pairs, size_t count, int32_t local)
 {
-    size_t low = 0;
-    while (low < count) {
-        const size_t middle = low + (count - low) / 2;
-        if (pairs[middle].local <= local)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    size_t at;
+    BISECT(at, count, pairs[at].local <= local);
+    return at;
 }
 
 uint32_t tau_search_id(const struct tau_dictionary *dictionary, const struct tau_ids *ids,
