@@ -20,12 +20,13 @@ def header(version, pairs):
     return b"HPCRUN-profile____" + version + struct.pack(">I", len(pairs)) + body
 
 
-def metric_table(metrics, flags=bytes([1, 0, 2]).ljust(16, b"\0")):
+def metric_table(metrics, flags=bytes([1, 0, 2]).ljust(16, b"\0"), tail=True):
     """Each metric is a name, or a name and a formula. All are stored as doubles."""
     table = struct.pack(">I", len(metrics))
     for metric in metrics:
         title, formula = (metric, "") if isinstance(metric, str) else metric
-        table += text(title) * 2 + flags + struct.pack(">Q", 1) + text(formula) + text("") + bytes(20)
+        table += text(title) * 2 + flags + struct.pack(">Q", 1) + text(formula) + text("")
+        table += bytes(20 if tail else 0)
     return table
 
 
@@ -56,14 +57,18 @@ def sparse(modules, nodes, metrics=("CPUTIME (sec)",), **pairs):
     return data + footer + struct.pack(">Q", len(data)) + b"HPCRUNsm"
 
 
-def dense(modules, nodes, logical=False, **table):
-    """A profile 03.00 with one metric. Each node is (id, parent, module, address, value)."""
+def epoch(modules, nodes, metrics=("CPUTIME (sec)",), logical=False, **table):
+    """Each node is (id, parent, module, address, value of each metric...)."""
     before, after = (bytes(4), bytes(16)) if logical else (b"", b"")
-    return (header(b"03.00b", {}) + b"EPOCH___" + struct.pack(">QQII", logical, 1, 1, 0) +
-            metric_table(["CPUTIME (sec)"], **table) + load_map(modules) +
-            struct.pack(">Q", len(nodes)) +
+    return (b"EPOCH___" + struct.pack(">QQII", logical, 1, 1, 0) + metric_table(metrics, **table) +
+            load_map(modules) + struct.pack(">Q", len(nodes)) +
             b"".join(struct.pack(">ii", *n[:2]) + before + struct.pack(">HQ", *n[2:4]) + after +
-                     struct.pack(">d", n[4]) for n in nodes))
+                     struct.pack(f">{len(metrics)}d", *n[4:]) for n in nodes))
+
+
+def dense(modules, nodes, version=b"03.00b", **layout):
+    """A profile 02.00 or 03.00 with one epoch. More may be appended."""
+    return header(version, {}) + epoch(modules, nodes, **layout)
 
 
 def flat(modules):
@@ -80,6 +85,12 @@ def trace(records, flags=0):
     """Each record is (nanoseconds from START, id)."""
     return b"HPCRUN-trace______01.01b" + struct.pack(">Q", flags) + b"".join(
         struct.pack(">QI", START + time, path) for time, path in records)
+
+
+def old_trace(records):
+    """A trace 01.00. Each record is (microseconds from START, id)."""
+    return b"HPCRUN-trace______01.00b" + b"".join(
+        struct.pack(">QI", START // 1000 + time, path) for time, path in records)
 
 
 def structure(module, procedures):
