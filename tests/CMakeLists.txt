@@ -29,11 +29,12 @@ foreach(function malloc calloc realloc strdup free pread64 pthread_create)
 endforeach()
 
 # The fuzz target. Without libFuzzer, a test replays the inputs that once broke it.
-target_sources(fuzz_replay_test PRIVATE fuzz/target.c)
+set(fuzz_sources fuzz/files.c fuzz/reading.c fuzz/records.c fuzz/targets.c)
+target_sources(fuzz_replay_test PRIVATE ${fuzz_sources})
 if(RANKFS_FUZZ)
-  add_executable(fuzz fuzz/main.c fuzz/target.c)
+  add_executable(fuzz fuzz/main.c ${fuzz_sources})
   target_link_libraries(fuzz PRIVATE test_support)
-  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer LINKER:--wrap=clock_gettime)
 else()
   add_library(fuzz_main OBJECT fuzz/main.c) # so that it is compiled and linted all the same
   target_link_libraries(fuzz_main PRIVATE test_support)

@@ -1,5 +1,6 @@
 #include "model/env.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 
 int env_init(struct env *env, const char *results, const struct options *options, struct error *err)
 {
-    *env = (struct env){.options = options};
+    *env = (struct env){.options = options, .worth_keeping = 30 * MILLISECOND};
     pthread_mutex_init(&env->log_lock, NULL);
     const int result = files_init(&env->files, results, err);
     if (result < 0)

@@ -31,8 +31,9 @@ struct env {
     /* Input bytes that long passes have taken on and finished, for a progress bar. */
     atomic_uint_fast64_t work_planned, work_done;
 
-    struct share share;    /* changes only while no other thread is at work */
-    atomic_bool keeps_all; /* even small files that were quick to make go to the cache */
+    struct share share; /* changes only while no other thread is at work */
+    /* A small file, or a large one's size, goes to the cache if it took this many ns. */
+    atomic_int_fast64_t worth_keeping;
 
     log_function *log; /* may be NULL */
     void *log_arg;

@@ -44,7 +44,7 @@ int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err)
 
 int rankfs_index(struct rankfs_node *node, struct rankfs_error *err)
 {
-    node->fs->env.keeps_all = true;
+    node->fs->env.worth_keeping = 0;
     return index_below(node, false, err);
 }
 

@@ -5,9 +5,6 @@
 #include "index/cache.h"
 #include "tree/readme.h"
 
-/* A small file, or a large one's size, that took this long is worth a file in the cache. */
-#define WORTH_KEEPING (30 * MILLISECOND)
-
 struct verdict {
     struct error error; /* code 0 for a clean run */
 };
@@ -55,7 +52,7 @@ static uint64_t slot_of(const struct location *location)
 
 static bool is_worth_keeping(const struct env *env, int64_t began)
 {
-    return env->keeps_all || clock_ns(CLOCK_MONOTONIC) - began >= WORTH_KEEPING;
+    return clock_ns(CLOCK_MONOTONIC) - began >= env->worth_keeping;
 }
 
 static struct content *open_small(const struct location *location, struct error *err)
