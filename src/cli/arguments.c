@@ -1,8 +1,6 @@
 /* Takes a command line apart. Options may stand anywhere in it. */
 #include "cli/cli.h"
 
-#include "base/str.h"
-
 /* Splits in place, at each comma that has no backslash before it. */
 static bool split_options(char *text, struct words *options)
 {
@@ -33,11 +31,23 @@ static bool take_long_flag(const char *word, struct invocation *invocation)
         return true;
     }
     const size_t to_flag = nearest.distance;
-    for (size_t i = 0; rankfs_option_name(i); i++)
-        nearest_offer(&nearest, str_of(rankfs_option_name(i)));
-    complain("unknown option '%s'; did you mean '%s%s'?", word,
-             nearest.distance < to_flag ? "-o " : "--", nearest.best);
+    offer_names(&nearest, rankfs_option_name);
+    refuse_option(str_of(word), &nearest, nearest.distance < to_flag ? "-o " : "--");
     return false;
+}
+
+/* Takes a word like -lR or -fo, and returns where its letters end: at the o, if it has one. */
+static char *take_letters(char *word, struct invocation *invocation)
+{
+    char *letter = word + 1;
+    for (; *letter && *letter != 'o'; letter++) {
+        if ((unsigned char)*letter >= COUNT_OF(invocation->flags)) {
+            complain("unknown option '%s'; see rankfs --help", word);
+            return NULL;
+        }
+        invocation->flags[(unsigned char)*letter] = true;
+    }
+    return letter;
 }
 
 bool parse_arguments(int argc, char **argv, struct invocation *invocation)
@@ -52,8 +62,9 @@ bool parse_arguments(int argc, char **argv, struct invocation *invocation)
             if (word[2] && !take_long_flag(word, invocation))
                 return false;
         } else {
-            for (word++; *word && *word != 'o'; word++)
-                invocation->flags[*word & 127] = true;
+            word = take_letters(word, invocation);
+            if (!word)
+                return false;
             if (*word && !word[1] && ++i == argc) {
                 complain("-o needs an option, like -o memory=1G");
                 return false;

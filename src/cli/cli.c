@@ -28,6 +28,23 @@ void complain(const char *format, ...)
     buf_release(&safe);
 }
 
+bool offer_names(struct nearest *nearest, const char *(*names)(size_t index))
+{
+    for (size_t i = 0; names(i); i++)
+        nearest_offer(nearest, str_of(names(i)));
+    return nearest->distance == 0;
+}
+
+void refuse_option(struct str shown, const struct nearest *nearest, const char *prefix)
+{
+    const size_t longer = MAX(nearest->typed.size, strlen(nearest->best));
+    if (nearest->distance <= longer / 2)
+        complain("unknown option '%.*s'; did you mean '%s%s'?", STR_ARG(shown), prefix,
+                 nearest->best);
+    else
+        complain("unknown option '%.*s'; see rankfs --help", STR_ARG(shown));
+}
+
 void print_name(const char *name)
 {
     struct buf safe = {0};
@@ -50,15 +67,27 @@ struct size_text size_text(uint64_t bytes)
     return size;
 }
 
+static bool set_option(struct rankfs_options *options, const char *option)
+{
+    struct str rest = str_of(option);
+    struct nearest nearest = {.typed = str_take_until(&rest, '=')};
+    struct rankfs_error err;
+    if (!offer_names(&nearest, rankfs_option_name))
+        refuse_option(nearest.typed, &nearest, "");
+    else if (rankfs_options_set(options, option, &err) < 0)
+        complain("%s", err.message);
+    else
+        return true;
+    return false;
+}
+
 struct rankfs_options *parse_options(const struct words *words)
 {
     struct rankfs_options *options = rankfs_options_new();
     if (!options)
         complain("out of memory");
     for (size_t i = 0; options && i < words->count; i++) {
-        struct rankfs_error err;
-        if (rankfs_options_set(options, words->items[i], &err) < 0) {
-            complain("%s", err.message);
+        if (!set_option(options, words->items[i])) {
             rankfs_options_free(options);
             return NULL;
         }
@@ -129,7 +158,8 @@ int list_runs(struct rankfs *fs, const char *results, struct names *paths)
     if (missed < 0)
         complain("%s", err.message);
     else if (paths->count == 0)
-        complain("found no run in %s; merged/README.txt says what rankfs looks for", results);
+        complain("found no run; for what rankfs looks for, see: rankfs cat %s merged/README.txt",
+                 results);
     return missed;
 }
 

@@ -4,10 +4,11 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/str.h"
 #include "rankfs/rankfs.h"
 
 enum {
-    EXIT_TROUBLE = 1, /* something could not be read; for check, the input is damaged */
+    EXIT_TROUBLE = 1, /* the work failed; for check, the input is damaged */
     EXIT_USAGE = 2    /* the command could not run at all */
 };
 
@@ -42,6 +43,12 @@ int command_cache(const struct invocation *invocation);
 /* Prints "rankfs: ", the message with its control characters escaped, and a line end. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Offers `nearest` each of `names`, such as rankfs_option_name. True if one is what was typed. */
+bool offer_names(struct nearest *nearest, const char *(*names)(size_t index));
+
+/* Complains of the option `shown`. If the best match is close, names that behind `prefix`. */
+void refuse_option(struct str shown, const struct nearest *nearest, const char *prefix);
+
 /* Prints a name to stdout. On a terminal, its control characters are escaped. */
 void print_name(const char *name);
 
@@ -57,7 +64,7 @@ enum logging {
     LOG_ALL
 };
 
-/* Both complain and return NULL on failure. The tree is frozen, and logs to stderr. */
+/* Both complain and return NULL on failure. RESULTS is the first operand, and is opened frozen. */
 struct rankfs_options *parse_options(const struct words *words);
 struct rankfs *open_results(const struct invocation *invocation, enum logging logging);
 

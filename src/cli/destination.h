@@ -2,6 +2,8 @@
 #ifndef RANKFS_CLI_DESTINATION_H
 #define RANKFS_CLI_DESTINATION_H
 
+#include "rankfs/rankfs.h"
+
 #include <limits.h>
 #include <stdbool.h>
 
@@ -15,8 +17,8 @@ struct destination {
  * As with cp, a `wanted` that is a folder receives the export under the last name of `source`.
  * Both functions return false after complaining.
  */
-bool destination_begin(struct destination *destination, const char *results, const char *source,
-                       const char *wanted);
+bool destination_begin(struct destination *destination, const char *results,
+                       struct rankfs_node *source, const char *wanted);
 
 /* Renames the draft if it is `complete`, and leaves nothing else behind. */
 bool destination_end(const struct destination *destination, bool complete);

@@ -125,8 +125,7 @@ int command_export(const struct invocation *invocation)
         if (signal(signals[i], interrupt) == SIG_IGN)
             signal(signals[i], SIG_IGN); /* as under nohup */
     struct destination destination;
-    bool done =
-        node && destination_begin(&destination, operands[0], rankfs_node_path(node), operands[2]);
+    bool done = node && destination_begin(&destination, operands[0], node, operands[2]);
     if (done) {
         progress_start(&exporter.progress, exporter.fs);
         done = copy(&exporter, node, destination.draft, true);

@@ -1,8 +1,6 @@
 /* The rankfs program: reads the command line, and runs one command. */
 #include "cli/cli.h"
 
-#include "base/str.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -32,7 +30,7 @@ static const struct command {
 
 static const char options_help[] =
     "\nOptions, for every command, as -o NAME[=VALUE],...\n"
-    "  cache=DIR        where indexes are kept ($XDG_CACHE_HOME/rankfs)\n"
+    "  cache=DIR        where indexes are kept ($XDG_CACHE_HOME/rankfs, or ~/.cache/rankfs)\n"
     "  cache_max=SIZE   how large the cache may grow (16G)\n"
     "  memory=SIZE      about how much memory to use (512M)\n"
     "  threads=N        how many threads compute (one a core, up to 16)\n"
@@ -45,8 +43,11 @@ static const char options_help[] =
     "  struct=FILE      an hpcstruct file; repeatable\n"
     "  map=OLD=NEW      rewrite a prefix of recorded paths; repeatable\n"
     "A mount also takes the options of libfuse, such as allow_other.\n"
-    "\nExample\n"
-    "  rankfs results mnt && cat mnt/merged/README.txt\n";
+    "\nA part of a run is chosen in the path, by selectors such as ranks=0-3 and time=1s..2s.\n"
+    "Each run's README.txt lists its files and its selectors.\n"
+    "\nExamples\n"
+    "  mkdir mnt && rankfs results mnt && cat mnt/merged/README.txt\n"
+    "  rankfs cat results merged/tau/ranks=0-3/time=1s..2s/trace/events.tsv\n";
 
 /* Of one command, or of all if it is NULL. */
 static void print_help(const struct command *only)
@@ -75,16 +76,41 @@ static const struct command *take_command(struct words *operands)
     return NULL;
 }
 
+static bool is_absent(const char *path)
+{
+    struct stat st;
+    return stat(path, &st) < 0 && errno == ENOENT;
+}
+
 /* A first word that is no command and no directory is most likely a mistyped command. */
 static bool is_mistyped_command(const char *word)
 {
-    struct stat st;
-    struct nearest nearest = {.typed = str_of(word)};
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        nearest_offer(&nearest, str_of(commands[i].name));
-    if (strchr(word, '/') || stat(word, &st) == 0 || errno != ENOENT || nearest.distance > 2)
+    if (strchr(word, '/') || !is_absent(word))
         return false;
-    complain("'%s' is no command and no directory; did you mean '%s'?", word, nearest.best);
+    struct nearest nearest = {.typed = str_of(word)};
+    nearest_offer(&nearest, STR("--help"));
+    nearest_offer(&nearest, STR("--version"));
+    for (size_t i = COUNT_OF(commands); i-- > 0;) /* the first of equals wins: umount is unmount */
+        nearest_offer(&nearest, str_of(commands[i].name));
+    if (nearest.distance <= 2)
+        complain("'%s' is no command and no directory; did you mean '%s'?", word, nearest.best);
+    else
+        complain("'%s' is no command and no directory; see rankfs --help", word);
+    return true;
+}
+
+/* Whoever knows the mount writes RESULTS/PATH for RESULTS PATH. */
+static bool is_joined_path(const char *word)
+{
+    const char *slash = strstr(word, "/merged");
+    if (!slash || slash == word || !is_absent(word))
+        return false;
+    char results[PATH_MAX];
+    snprintf(results, sizeof results, "%.*s", (int)(slash - word), word);
+    if (is_absent(results))
+        return false;
+    complain("%s does not exist; without a mount, RESULTS and PATH are two words: %s %s", word,
+             results, slash + 1);
     return true;
 }
 
@@ -96,11 +122,14 @@ static int run(struct invocation *invocation)
         printf("rankfs %s\n", rankfs_version());
         return 0;
     }
-    if (invocation->flags['h']) {
+    if (invocation->flags['h'] && !invocation->flags['l']) { /* ls -lh asks for no help */
         print_help(command);
         return 0;
     }
     if (!command && operands->count && is_mistyped_command(operands->items[0]))
+        return EXIT_USAGE;
+    if (command && strstr(command->usage, "PATH") && operands->count &&
+        is_joined_path(operands->items[0]))
         return EXIT_USAGE;
     command = command ? command : &commands[0];
     for (int letter = 1; letter < (int)COUNT_OF(invocation->flags); letter++) {
@@ -123,7 +152,7 @@ int main(int argc, char **argv)
     int status = parse_arguments(argc, argv, &invocation) ? run(&invocation) : EXIT_USAGE;
     if (fflush(stdout) != 0 || ferror(stdout)) {
         complain("cannot write: %s", strerror(errno));
-        status = EXIT_USAGE;
+        status = MAX(status, EXIT_TROUBLE);
     }
     free(invocation.operands.items);
     free(invocation.options.items);

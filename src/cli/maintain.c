@@ -66,9 +66,8 @@ int command_check(const struct invocation *invocation)
     size_t counts[RANKFS_NOTE + 1] = {0};
     const long runs = for_each_run(fs, invocation->operands.items[0], check_run, counts);
     rankfs_close(fs);
-    if (runs < 0)
+    if (runs < 0 || fflush(stdout) != 0 || ferror(stdout))
         return EXIT_USAGE;
-    fflush(stdout);
     if (runs)
         complain("checked %ld run%s: %zu error%s, %zu unfinished, %zu note%s", runs,
                  runs == 1 ? "" : "s", counts[RANKFS_ERROR], counts[RANKFS_ERROR] == 1 ? "" : "s",
@@ -81,8 +80,8 @@ int command_cache(const struct invocation *invocation)
 {
     const bool prune = invocation->operands.count > 0;
     if (prune && strcmp(invocation->operands.items[0], "prune") != 0) {
-        complain("unknown word '%s'; did you mean 'prune'? To mount a directory named cache, "
-                 "write ./cache",
+        complain("unknown word '%s'; did you mean 'prune'? With -o cache_max=0, that empties the "
+                 "cache. To mount a directory named cache, write ./cache",
                  invocation->operands.items[0]);
         return EXIT_USAGE;
     }

@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 
 #include "base/io.h"
-#include "base/str.h"
 #include "cli/mountpoint.h"
 #include "fuse/server.h"
 
@@ -24,21 +23,12 @@ struct mount {
     char results[PATH_MAX], mountpoint[PATH_MAX];
     struct words own_options, fuse_options;
     bool shared, direct_io;
+    bool hides; /* the mount point is not empty */
     struct rankfs *fs;
     int parent;    /* the pipe to the process that waits for the mount, or -1 */
     bool detached; /* messages go to syslog */
     size_t runs;
 };
-
-static bool is_named(struct str name, const char *(*names)(size_t), struct nearest *nearest)
-{
-    for (size_t i = 0; names(i); i++) {
-        nearest_offer(nearest, str_of(names(i)));
-        if (str_is(name, names(i)))
-            return true;
-    }
-    return false;
-}
 
 static bool sort_options(struct mount *mount, const struct words *options)
 {
@@ -48,9 +38,9 @@ static bool sort_options(struct mount *mount, const struct words *options)
         const struct str name = nearest.typed;
         if (str_starts(name, "x-") || str_is(name, "comment")) /* fstab's notes to other programs */
             continue;
-        const bool own = is_named(name, rankfs_option_name, &nearest);
-        if (!own && !is_named(name, server_option_name, &nearest)) {
-            complain("unknown option '%.*s'; did you mean '%s'?", STR_ARG(name), nearest.best);
+        const bool own = offer_names(&nearest, rankfs_option_name);
+        if (!own && !offer_names(&nearest, server_option_name)) {
+            refuse_option(name, &nearest, "");
             return false;
         }
         struct words *list = own ? &mount->own_options : &mount->fuse_options;
@@ -104,11 +94,15 @@ static void announce(struct mount *mount)
             "looked at the nearest %d directories; any other that holds a run has a merged/ too",
             DIRECTORIES_LOOKED_AT);
     else if (mount->runs == 0)
-        complain("found no run yet; merged/README.txt says what rankfs looks for");
+        complain(
+            "found no run in %s yet; merged/README.txt in the mount says what rankfs looks for",
+            mount->results_typed);
     if (strcmp(mount->results, mount->mountpoint) == 0)
         complain(
             "%s is read-only until you unmount it; a shell that is inside it must cd there again",
             mount->results_typed);
+    else if (mount->hides)
+        complain("the files in %s are hidden until you unmount it", mount->mountpoint_typed);
 }
 
 static void on_mounted(void *arg)
@@ -200,6 +194,7 @@ int command_mount(const struct invocation *invocation)
     int status = EXIT_USAGE;
     if (sort_options(&mount, &invocation->options) &&
         mountpoint_prepare(mount.mountpoint_typed, mount.mountpoint)) {
+        mount.hides = mountpoint_has_files(mount.mountpoint);
         if (!realpath(mount.results_typed, mount.results))
             complain("%s: %s", mount.results_typed, strerror(errno));
         else if (invocation->flags['f'] || invocation->flags['d'])

@@ -3,6 +3,7 @@
 #include "base/root.h"
 #include "cli/cli.h"
 
+#include <dirent.h>
 #include <libgen.h>
 #include <mntent.h>
 #include <spawn.h>
@@ -15,7 +16,7 @@
 #include <unistd.h>
 
 /* As realpath, but it also works on a mount whose daemon is dead. */
-static bool locate(const char *path, char absolute[static PATH_MAX])
+static bool locate(const char *path, char absolute[static PATH_MAX], const char *if_absent)
 {
     char for_folder[PATH_MAX], for_name[PATH_MAX];
     if (realpath(path, absolute) ||
@@ -23,7 +24,7 @@ static bool locate(const char *path, char absolute[static PATH_MAX])
          realpath(dirname(for_folder), absolute) &&
          path_join(absolute, absolute, basename(for_name))))
         return true;
-    complain("%s: %s%s", path, strerror(errno), errno == ENOENT ? "; make it with mkdir" : "");
+    complain("%s: %s%s", path, strerror(errno), errno == ENOENT ? if_absent : "");
     return false;
 }
 
@@ -39,30 +40,34 @@ static bool is_rankfs_mount(const char *absolute)
     return ours;
 }
 
+/* Only root can unmount; for the rest there is a setuid helper, which says why if it fails. */
+static bool unmount_by_helper(char *absolute, bool lazily)
+{
+    char program[] = "fusermount3", now[] = "-u", when_unused[] = "-uz";
+    char *const arguments[] = {program, lazily ? when_unused : now, absolute, NULL};
+    pid_t child;
+    int status;
+    const int reason = posix_spawnp(&child, program, NULL, NULL, arguments, environ);
+    if (reason != 0)
+        complain("cannot run %s: %s", program, strerror(reason));
+    return reason == 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
 static bool unmount(char *absolute, bool lazily)
 {
     if (umount2(absolute, UMOUNT_NOFOLLOW | (lazily ? MNT_DETACH : 0)) == 0)
         return true;
-    int reason = errno;
-    if (reason == EPERM) { /* only root can; for the rest there is a setuid helper */
-        char program[] = "fusermount3", flags[] = "-uz";
-        flags[2] = lazily ? 'z' : '\0';
-        pid_t child;
-        int status;
-        reason = posix_spawnp(&child, program, NULL, NULL,
-                              (char *[]){program, flags, absolute, NULL}, environ);
-        if (reason == 0)
-            return waitpid(child, &status, 0) == child && status == 0;
-    }
+    if (errno == EPERM)
+        return unmount_by_helper(absolute, lazily);
     complain("cannot unmount %s: %s", absolute,
-             reason == EBUSY ? "a program, a shell or an NFS server is still using it"
-                             : strerror(reason));
+             errno == EBUSY ? "a program, a shell or an NFS server is still using it"
+                            : strerror(errno));
     return false;
 }
 
 bool mountpoint_prepare(const char *path, char absolute[static PATH_MAX])
 {
-    if (!locate(path, absolute))
+    if (!locate(path, absolute, "; make it with mkdir"))
         return false;
     /* Unlike stat, this always reaches the daemon. */
     struct statfs ignored;
@@ -85,13 +90,25 @@ bool mountpoint_prepare(const char *path, char absolute[static PATH_MAX])
     return false;
 }
 
+bool mountpoint_has_files(const char *path)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(folder));)
+        found = strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    closedir(folder);
+    return found;
+}
+
 int command_unmount(const struct invocation *invocation)
 {
     const char *path = invocation->operands.items[0];
     char absolute[PATH_MAX];
     struct rankfs_options *options = parse_options(&invocation->options);
     rankfs_options_free(options);
-    if (!options || !locate(path, absolute))
+    if (!options || !locate(path, absolute, ""))
         return EXIT_USAGE;
     if (is_rankfs_mount(absolute))
         return unmount(absolute, false) ? 0 : EXIT_TROUBLE;

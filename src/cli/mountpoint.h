@@ -1,11 +1,14 @@
-/* Mount points. Each function complains before it returns false. */
+/* Mount points. */
 #ifndef RANKFS_CLI_MOUNTPOINT_H
 #define RANKFS_CLI_MOUNTPOINT_H
 
 #include <limits.h>
 #include <stdbool.h>
 
-/* Makes sure that `path` can be mounted on, clearing away the remains of a killed daemon. */
+/* Makes sure that `path` can be mounted on, or complains. Clears away a killed daemon's remains. */
 bool mountpoint_prepare(const char *path, char absolute[static PATH_MAX]);
+
+/* False also if that cannot be told. */
+bool mountpoint_has_files(const char *path);
 
 #endif

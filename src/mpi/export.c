@@ -161,8 +161,7 @@ static bool begin(struct team *team, const char *results, const char *path, cons
     struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
     if (!node)
         complain("%s", err.message);
-    const bool begun =
-        node && destination_begin(&destination, results, rankfs_node_path(node), wanted);
+    const bool begun = node && destination_begin(&destination, results, node, wanted);
     rankfs_node_release(node);
     pthread_t thread;
     if (begun && sem_init(&terminated, 0, 0) == 0 &&

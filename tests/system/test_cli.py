@@ -6,14 +6,15 @@ import signal
 import subprocess
 
 import tau
-from support import BUILD, RANKFS, SAMPLE, TIMEOUT, Case, is_mounted, need, wait_for
+from support import BUILD, RANKFS, SAMPLE, SOURCE, TIMEOUT, Case, is_mounted, need, wait_for
 
 TRC = "merged/tau/tau.trc"
+DATA = SOURCE / "tests/data"
 
 
 class Usage(Case):
     def complaint(self, *args, status=2):
-        done = self.rankfs(*args, status=status)
+        done = self.rankfs(*args, status=status, cwd=self.scratch)
         self.assertEqual(done.stdout, b"")
         return done.stderr.decode()
 
@@ -27,13 +28,25 @@ class Usage(Case):
     def test_mistakes_get_the_nearest_right_word(self):
         for args, status, wanted in (
                 (["chek", SAMPLE], 2, "did you mean 'check'"),
+                (["umount", "mnt"], 2, "did you mean 'unmount'"),
+                (["help"], 2, "did you mean '--help'"),
+                (["merge", SAMPLE, "out"], 2, "'merge' is no command and no directory; see"),
                 (["--verison"], 2, "did you mean '--version'"),
                 (["ls", SAMPLE, "--strict"], 2, "did you mean '-o strict'"),
                 (["ls", SAMPLE, "-o", "memroy=1G"], 2, "did you mean 'memory'"),
                 ([SAMPLE, self.results, "-o", "allow_others"], 2, "did you mean 'allow_other'"),
+                (["ls", SAMPLE, "-o", "ranks=0"], 2, "unknown option 'ranks'; see rankfs --help"),
                 (["ls", SAMPLE, "-o", "memory=lots"], 2, "expected a size"),
                 (["ls", SAMPLE, "-o", "zone=2"], 2, "like +02:00"),
                 (["ls", "-x", SAMPLE], 2, "unknown option '-x'"),
+                (["ls", "-lh", SAMPLE], 2, "unknown option '-h'"),
+                (["ls", "-é", SAMPLE], 2, "unknown option '-é'"),
+                (["cat", SAMPLE / TRC], 2, f"two words: {SAMPLE} {TRC}\n"),
+                ([SAMPLE, self.scratch / "absent"], 2, "make it with mkdir"),
+                (["unmount", self.scratch / "absent"], 2, "No such file or directory\n"),
+                (["export", SAMPLE, TRC, "-"], 1, "use rankfs cat"),
+                (["export", SAMPLE, TRC, f"{self.scratch}/absent/"], 1, "there is no folder"),
+                (["export", SAMPLE, "merged", SAMPLE / "events.0.edf"], 1, "exists; remove it"),
                 (["cat", SAMPLE], 2, "usage: rankfs cat"),
                 (["cache", "purge"], 2, "did you mean 'prune'"),
                 (["ls", self.scratch / "absent"], 2, "No such file"),
@@ -49,10 +62,10 @@ class Usage(Case):
 
     def test_a_full_stdout_is_an_error(self):
         with open("/dev/full", "wb") as full:
-            for args in (["cat", SAMPLE, TRC], ["ls", SAMPLE]):
+            for args, status in ((["cat", SAMPLE, TRC], 1), (["ls", SAMPLE], 1), (["check", DATA / "logs"], 2)):
                 done = subprocess.run([RANKFS, "-o", f"cache={self.cache}", *args], stdout=full,
                                       stderr=subprocess.PIPE, timeout=TIMEOUT, check=False)
-                self.assertNotEqual(done.returncode, 0)
+                self.assertEqual(done.returncode, status)
                 self.assertIn(b"No space left", done.stderr)
 
 
@@ -183,3 +196,11 @@ class Daemon(Case):
         self.rankfs("unmount", point)
         self.assertFalse(is_mounted(point))
         self.assertIn(b"not a rankfs mount", self.rankfs("unmount", point, status=1).stderr)
+
+    def test_swapped_operands_do_not_hide_the_results_silently(self):
+        empty = self.scratch / "mnt"
+        empty.mkdir()
+        with self.mount(empty, at=self.copy(SAMPLE)) as mount:
+            self.assertIn(f"the files in {self.results} are hidden", mount.log.read_text())
+        with self.mount(self.results, at=empty) as mount:
+            self.assertNotIn("hidden", mount.log.read_text())
