@@ -42,12 +42,20 @@ static int parse_size(const char *value, uint64_t *size, struct error *err)
     return 0;
 }
 
-/* A daemon leaves its working directory, so paths are kept absolute. */
+/*
+ * A daemon leaves its working directory, so paths are kept absolute. A shell leaves the tilde in
+ * "strict,cache=~/x" alone, and a folder named "~" is a trap for whoever removes it.
+ */
 static int make_absolute(char out[static PATH_MAX], const char *path, struct error *err)
 {
+    const char *home = getenv("HOME");
     out[0] = '\0';
-    if (path[0] != '/' && !getcwd(out, PATH_MAX))
+    if (home && home[0] == '/' && (strcmp(path, "~") == 0 || str_starts(str_of(path), "~/"))) {
+        snprintf(out, PATH_MAX, "%s", home);
+        path += path[1] ? 2 : 1;
+    } else if (path[0] != '/' && !getcwd(out, PATH_MAX)) {
         return FAIL_ERRNO(err, "cannot find the working directory");
+    }
     return path_join(out, out, path) ? 0 : FAIL(err, EINVAL, "the path is too long");
 }
 

@@ -180,6 +180,11 @@ class Upkeep(Case):
                        check=True)
         self.assertTrue(os.listdir(self.cache / "rankfs"))
 
+    def test_a_tilde_in_an_option_is_the_home_directory(self):
+        self.rankfs("index", SAMPLE, "-o", "strict,cache=~/kept", cwd=self.results,
+                    env={**os.environ, "HOME": self.scratch})
+        self.assertTrue(os.listdir(self.scratch / "kept"))
+
 
 class Daemon(Case):
     def test_mount_returns_when_it_answers_and_unmount_ends_it(self):
