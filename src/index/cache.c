@@ -351,7 +351,8 @@ static int take_inventory(struct cache *cache, bool tidy, struct inventory *inve
     const int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *dir = fd < 0 ? NULL : fdopendir(fd);
     if (!dir) {
-        error_set_errno(err, cache->fd < 0 ? cache->trouble : errno, "%s", cache->path);
+        error_set_errno(err, cache->fd < 0 ? cache->trouble : errno, "cannot read the cache %s",
+                        cache->path[0] ? cache->path : "(HOME is not set)");
         if (fd >= 0)
             close(fd);
         return error_code(err);
