@@ -59,6 +59,8 @@ int rankfs_check(struct rankfs_node *run,
     const struct scope *scope = &location->place.scope;
     struct problems problems = {0};
     struct buf line = {0};
+    char folder[PATH_MAX];
+    path_join(folder, run->path, "");
     cache_bypass(scope->env->cache, true);
     int result = scope->run->family->problems(scope, &problems, &why);
     cache_bypass(scope->env->cache, false);
@@ -66,7 +68,10 @@ int rankfs_check(struct rankfs_node *run,
         result = problems_check(&problems, &why);
     for (size_t i = 0; result == 0 && i < problems.count; i++) {
         line.size = 0;
-        problem_format(&problems.items[i], &line);
+        struct problem problem = problems.items[i];
+        if (!problem.file[0]) /* among those of many runs, it must say whose it is */
+            problem.file = folder;
+        problem_format(&problem, &line);
         const char *text = buf_cstr(&line);
         result = buf_check(&line, &why);
         if (result == 0)

@@ -153,6 +153,9 @@ class Upkeep(Case):
         self.assertRegex(self.rankfs("check", self.results, status=1).stdout,
                          rb"^error: deep/down/events.1.edf: is missing")
 
+    def test_check_names_the_run_of_a_problem_that_has_no_file(self):
+        self.assertIn(b"note: logs/merged/logs/stderr: ranks that", self.rankfs("check", DATA).stdout)
+
     def test_check_does_not_call_clean_what_it_could_not_read(self):
         self.copy(SAMPLE, "open")
         closed = self.copy(SAMPLE, "closed")
