@@ -149,6 +149,11 @@ static int offer_child(void *arg, const struct child *child, struct error *err)
 
 static int refuse_name(const struct location *location, struct str name, struct error *err)
 {
+    if (str_find(name, "="))
+        return FAIL(err, ENOENT,
+                    "there is no '%.*s' here; a selector goes directly behind the run's folder, as "
+                    "in merged/tau/ranks=0/trace",
+                    STR_ARG(name));
     struct nearest nearest = {.typed = name};
     if (location_children(location, false, offer_child, &nearest, err) < 0)
         return error_code(err);

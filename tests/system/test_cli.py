@@ -54,6 +54,7 @@ class Usage(Case):
                 (["cat", SAMPLE, "merged/tau/trace/event.tsv"], 1, "did you mean 'events.tsv'"),
                 (["cat", SAMPLE, "merged/tau/rank=1/tau.trc"], 1, "did you mean 'ranks='"),
                 (["cat", SAMPLE, "merged/tau/ranks=1/ranks=2/tau.trc"], 1, "is repeated"),
+                (["cat", SAMPLE, "merged/tau/trace/ranks=1/events.tsv"], 1, "behind the run's folder"),
                 (["cat", SAMPLE, "merged/tau/context=1/tau.trc"], 1, "does not apply"),
                 (["cat", SAMPLE, "merged/tau"], 1, "is a directory"),
                 (["cat", SAMPLE, "../sample/events.0.edf"], 1, "leads out")):
