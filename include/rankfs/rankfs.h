@@ -74,7 +74,8 @@ void rankfs_close(struct rankfs *fs);
 /* Makes long calls in other threads, and all later ones, fail soon with ECANCELED. */
 void rankfs_cancel(struct rankfs *fs);
 
-/* `path` is relative to RESULTS; "" is the root. A symlink at its end is not followed. */
+/* `path` is relative to RESULTS; "" is the root. A symlink at its end is followed only if a slash
+ * comes behind it, and there is no mount. */
 struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err);
 
 /*

@@ -94,6 +94,12 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t
     if (fs->handles) /* the kernel follows symlinks, and reads no messages */
         return give_out(node && node->location ? hold_version(node, caller) : node);
 
+    char real[PATH_MAX];
+    if (node && node->type == S_IFLNK && str_ends(str_of(path), "/") &&
+        root_resolve(&fs->env.files.root, clean, real) == 0 && real[0] != '/') {
+        memo_put(node);
+        return node_at(fs, real, err);
+    }
     while (!node && (err->code == ELOOP || err->code == ENOTDIR) &&
            follow_link(&fs->env.files.root, clean))
         node = node_at(fs, clean, err);

@@ -88,6 +88,7 @@ class Tree(Case):
         (self.results / "latest").symlink_to("job")
         (self.results / "edf").symlink_to("job/events.0.edf")
         self.assertEqual(self.cat(self.results, f"latest/{TRC}"), self.cat(SAMPLE, TRC))
+        self.assertEqual(self.ls(self.results, "latest/"), self.ls(self.results, "job"))
         self.assertEqual(self.cat(self.results, "edf"), (SAMPLE / "events.0.edf").read_bytes())
 
     def test_every_listed_file_has_its_size_and_a_line_in_the_readme(self):
