@@ -42,8 +42,8 @@ const char *server_option_name(size_t index)
 static bool is_dropped(struct str name)
 {
     static const char *const dropped[] = {
-        "rw",     "suid", "dev",   "defaults", "nofail",   "_netdev",     "auto",
-        "noauto", "user", "users", "nouser",   "relatime", "strictatime", "nodiratime"};
+        "rw",   "suid",  "dev",    "defaults", "nofail",      "_netdev",    "auto",   "noauto",
+        "user", "users", "nouser", "relatime", "strictatime", "nodiratime", "subtype"};
     for (size_t i = 0; i < COUNT_OF(dropped); i++)
         if (str_is(name, dropped[i]))
             return true;
