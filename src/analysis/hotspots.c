@@ -28,23 +28,33 @@ double function_imbalance(const struct profile *profile, const struct function_c
 {
     if (cost->exclusive <= 0)
         return NAN;
-    return fmax(cost->peak * (double)profile_peers(profile) / cost->exclusive - 1, 0);
+    const double peak = profile_peak(profile, &cost->all).value;
+    return fmax(peak * (double)profile_peers(profile) / cost->exclusive - 1, 0);
+}
+
+static int preference(const struct metric *metric)
+{
+    enum {
+        WALL_CLOCK = 1 << 0,
+        ANY_TIME = 1 << 1,
+        NOT_EMPTY = 1 << 2
+    };
+    return (metric->total != 0 ? NOT_EMPTY : 0) | (metric_seconds(metric) != 0 ? ANY_TIME : 0) |
+           (str_is(metric->name, "TIME") ? WALL_CLOCK : 0);
 }
 
 const struct metric *profile_main_metric(const struct profile *profile)
 {
     const struct metric *best = NULL;
-    int best_score = -1;
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        const struct metric *metric = &profile->metrics.items[i];
-        const int score = 4 * (metric->total != 0) + 2 * (metric_seconds(metric) != 0) +
-                          str_is(metric->name, "TIME");
-        if (score > best_score) {
-            best = metric;
-            best_score = score;
-        }
-    }
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        if (!best || preference(&profile->metrics.items[i]) > preference(best))
+            best = &profile->metrics.items[i];
     return best;
+}
+
+struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worker worker)
+{
+    return worker_name(spots->by_rank ? (struct worker){worker.rank, NO_THREAD, 0} : worker);
 }
 
 static double by_exclusive(const struct hotspot *spot)
@@ -80,15 +90,16 @@ static void find_functions(const struct profile *profile, const struct metric *m
     for (size_t i = 0; i < metric->functions.count; i++) {
         const struct function_cost *cost = &metric->functions.items[i];
         const double exclusive = cost->exclusive - cost->idle_exclusive;
+        const struct peak peak = profile_peak(profile, &cost->busy);
         const struct hotspot spot = {.function = profile_function(profile, cost->function),
                                      .calls = profile->counts_calls ? cost->calls - cost->idle_calls
                                                                     : NAN,
                                      .exclusive = exclusive,
                                      .inclusive = cost->inclusive - cost->idle_inclusive,
                                      .share = out->busy_total > 0 ? exclusive / out->busy_total : 0,
-                                     .mean = cost->exclusive / peers,
-                                     .peak = cost->peak,
-                                     .peak_worker = profile->workers.items[cost->peak_worker].id};
+                                     .mean = exclusive / peers,
+                                     .peak = peak.value,
+                                     .peak_worker = profile->workers.items[peak.worker].id};
         if (!(exclusive > 0))
             continue;
         if (spot.function->flags & FUNCTION_OVERLAPS) {
@@ -96,7 +107,7 @@ static void find_functions(const struct profile *profile, const struct metric *m
             continue;
         }
         offer(out->top, &out->top_count, &spot, by_exclusive);
-        if (cost->idle_exclusive < exclusive && by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
+        if (by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
             by_excess(&spot) > LEAST_EXCESS * out->busy_total / peers)
             offer(out->uneven, &out->uneven_count, &spot, by_excess);
     }
@@ -128,8 +139,14 @@ static void find_straggler(const struct profile *profile, const struct metric *m
         best->mean_work += work;
     }
     best->mean_work /= (double)MAX(peers, 1);
-    best->named = peers > 1 && best->work > best->least_work &&
-                  !problems_count(&profile->problems, SEVERITY_UNFINISHED);
+    best->named = peers > 1 && best->work > best->least_work;
+}
+
+void hotspots_withhold_blame(struct hotspots *spots)
+{
+    spots->unfinished = true;
+    spots->straggler.named = false;
+    spots->uneven_count = 0;
 }
 
 void hotspots_find(const struct profile *profile, const struct metric *metric, struct hotspots *out)
@@ -147,4 +164,6 @@ void hotspots_find(const struct profile *profile, const struct metric *metric, s
     }
     find_functions(profile, metric, out);
     find_straggler(profile, metric, out);
+    if (problems_count(&profile->problems, SEVERITY_UNFINISHED))
+        hotspots_withhold_blame(out);
 }

@@ -27,6 +27,7 @@ struct straggler {
 
 struct hotspots {
     bool by_rank;               /* ranks are compared, and not threads */
+    bool unfinished;            /* so nobody is blamed */
     double busy_total, waiting; /* of the workers that are not idle */
     double idle_total;
     size_t idle_workers;
@@ -40,7 +41,19 @@ struct hotspots {
 void hotspots_find(const struct profile *profile, const struct metric *metric,
                    struct hotspots *out);
 
-/* The metric to show if there is room for one: the first time, else the first. NULL if none. */
+/*
+ * Names no straggler and nothing uneven: in an unfinished run, ranks that stopped at different
+ * times would pass for that. hotspots_find does this if the profile's own problems call for it.
+ */
+void hotspots_withhold_blame(struct hotspots *spots);
+
+/* The name of the worker's rank, or its own if threads are compared. */
+struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worker worker);
+
+/*
+ * The metric to show if there is room for one. Of those that are not all zero: TAU's TIME, else the
+ * first time, else the first. NULL if there is none.
+ */
 const struct metric *profile_main_metric(const struct profile *profile);
 
 /* max / mean - 1 over ranks, or over threads if there is one rank. NaN if the mean is 0. */

@@ -62,13 +62,8 @@ static bool name_folders(struct profile *profile)
 static void seal_function(const struct profile *profile, struct function_cost *cost)
 {
     const double workers = (double)profile->workers.count;
-    function_cost_close_rank(profile, cost);
     tally_join(&cost->spread, (struct tally){.count = workers - cost->spread.count});
     cost->spread.mean = cost->exclusive / workers;
-    if (profile->rank_count == 1) {
-        cost->peak = cost->spread.max;
-        cost->peak_worker = cost->max_worker;
-    }
 }
 
 /* Returns what it holds. */
@@ -110,14 +105,23 @@ int profile_seal(struct profile *profile, size_t *cost, struct error *err)
     return problems_check(&profile->problems, err);
 }
 
+static void divide_peaks(struct peaks *peaks, double divisor)
+{
+    peaks->of_workers.value /= divisor;
+    peaks->of_ranks.value /= divisor;
+    peaks->last_rank.value /= divisor;
+}
+
 static void divide_function(struct function_cost *cost, double divisor)
 {
     double *const figures[] = {&cost->exclusive,      &cost->inclusive,  &cost->idle_exclusive,
                                &cost->idle_inclusive, &cost->spread.min, &cost->spread.max,
-                               &cost->spread.mean,    &cost->peak};
+                               &cost->spread.mean};
     for (size_t i = 0; i < COUNT_OF(figures); i++)
         *figures[i] /= divisor;
     cost->spread.squares /= divisor * divisor;
+    divide_peaks(&cost->all, divisor);
+    divide_peaks(&cost->busy, divisor);
 }
 
 void profile_divide(struct profile *profile, double divisor)

@@ -31,18 +31,25 @@ struct presence {
     struct ranges ranks, threads;
 };
 
+/* The largest of some values, and the first worker in numeric order that has it. */
+struct peak {
+    double value;
+    uint32_t worker; /* an index into the workers; for a rank, one of its own */
+};
+
+/* Of one function's exclusive values. See profile_peak. */
+struct peaks {
+    struct peak of_workers;
+    struct peak of_ranks, last_rank; /* private: the last rank is still being added up */
+};
+
 /* One function in one metric. */
 struct function_cost {
     uint32_t function;
-    uint32_t max_worker; /* an index into the workers; the first of equals */
     double calls, exclusive, inclusive;
     double idle_calls, idle_exclusive, idle_inclusive; /* the idle workers' part of those */
-    struct tally spread;  /* of exclusive over all workers, absent ones as 0 */
-    double peak;          /* the largest exclusive of any one of the `peers` */
-    uint32_t peak_worker; /* that worker, or the first of that rank */
-    /* Private: the rank that is being added up. */
-    uint32_t open_worker;
-    double open_sum;
+    struct tally spread;    /* of exclusive over all workers, absent ones as 0 */
+    struct peaks all, busy; /* with and without the idle workers */
 };
 
 struct node_cost {
@@ -123,6 +130,9 @@ static inline size_t profile_peers(const struct profile *profile)
     return profile->rank_count > 1 ? profile->rank_count : profile->workers.count;
 }
 
+/* The largest of any one of those peers. */
+struct peak profile_peak(const struct profile *profile, const struct peaks *peaks);
+
 static inline const struct function_spec *profile_function(const struct profile *profile,
                                                            uint32_t function)
 {
@@ -142,8 +152,5 @@ double metric_seconds(const struct metric *metric);
  * nothing or is in `taken`. Adds it to `taken`, where it lives. NULL without memory.
  */
 const char *metric_folder(struct strtab *taken, struct str name);
-
-/* Private: takes the rank that was being added up into `peak`. */
-void function_cost_close_rank(const struct profile *profile, struct function_cost *cost);
 
 #endif

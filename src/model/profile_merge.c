@@ -1,6 +1,7 @@
 /* Merges sheets into a profile. Each step returns false if memory is out. */
 #include "model/profile.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* One sheet's ids, as the profile's. */
@@ -127,21 +128,30 @@ static bool merge_charge(const struct merging *merging, const struct sheet_figur
     return true;
 }
 
-static bool outdoes(const struct profile *profile, double value, uint32_t worker, double best,
-                    uint32_t best_worker)
+static struct peak higher(const struct profile *profile, struct peak a, struct peak b)
 {
     const struct profile_worker *workers = profile->workers.items;
-    return value > best ||
-           (value == best && worker_compare(workers[worker].id, workers[best_worker].id) < 0);
+    if (a.value != b.value)
+        return a.value > b.value ? a : b;
+    return worker_compare(workers[a.worker].id, workers[b.worker].id) < 0 ? a : b;
 }
 
-void function_cost_close_rank(const struct profile *profile, struct function_cost *cost)
+static void peaks_add(const struct profile *profile, struct peaks *peaks, struct peak own)
 {
-    if (outdoes(profile, cost->open_sum, cost->open_worker, cost->peak, cost->peak_worker)) {
-        cost->peak = cost->open_sum;
-        cost->peak_worker = cost->open_worker;
+    const struct profile_worker *workers = profile->workers.items;
+    peaks->of_workers = higher(profile, own, peaks->of_workers);
+    if (workers[peaks->last_rank.worker].id.rank == workers[own.worker].id.rank) {
+        peaks->last_rank.value += own.value;
+    } else {
+        peaks->of_ranks = higher(profile, peaks->last_rank, peaks->of_ranks);
+        peaks->last_rank = own;
     }
-    cost->open_sum = 0;
+}
+
+struct peak profile_peak(const struct profile *profile, const struct peaks *peaks)
+{
+    return profile->rank_count > 1 ? higher(profile, peaks->last_rank, peaks->of_ranks)
+                                   : peaks->of_workers;
 }
 
 static bool merge_statement(const struct merging *merging, const struct sheet_figure *statement)
@@ -149,10 +159,9 @@ static bool merge_statement(const struct merging *merging, const struct sheet_fi
     const struct profile *profile = merging->profile;
     const uint32_t worker = merging->worker;
     struct metric *metric = &profile->metrics.items[merging->metrics[statement->metric]];
-    const struct function_cost fresh = {.function = merging->functions[statement->subject],
-                                        .max_worker = worker,
-                                        .peak_worker = worker,
-                                        .open_worker = worker};
+    const struct peaks none = {{-INFINITY, worker}, {-INFINITY, worker}, {0, worker}};
+    const struct function_cost fresh = {
+        .function = merging->functions[statement->subject], .all = none, .busy = none};
     uint64_t *at = map_put(&metric->function_at, fresh.function);
     if (!at || (!*at && !ARRAY_PUSH(&metric->functions, fresh)))
         return false;
@@ -168,15 +177,11 @@ static bool merge_statement(const struct merging *merging, const struct sheet_fi
         cost->idle_calls += statement->calls;
         cost->idle_exclusive += value;
         cost->idle_inclusive += statement->inclusive;
+    } else {
+        peaks_add(profile, &cost->busy, (struct peak){value, worker});
     }
-    if (outdoes(profile, value, worker, cost->spread.max, cost->max_worker))
-        cost->max_worker = worker;
+    peaks_add(profile, &cost->all, (struct peak){value, worker});
     tally_join(&cost->spread, (struct tally){1, value, value, value, 0});
-    if (profile->workers.items[cost->open_worker].id.rank != merging->sheet->id.rank) {
-        function_cost_close_rank(profile, cost);
-        cost->open_worker = worker;
-    }
-    cost->open_sum += value;
     return true;
 }
 

@@ -20,12 +20,6 @@ static double percent(double part, double whole)
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* The name of a rank, or of a thread if threads are compared. */
-static struct worker_name peer_name(const struct hotspots *spots, struct worker worker)
-{
-    return worker_name(spots->by_rank ? (struct worker){worker.rank, NO_THREAD, 0} : worker);
-}
-
 static void write_totals(const struct profile *profile, const struct metric *metric,
                          const struct hotspots *spots, struct buf *out)
 {
@@ -46,19 +40,20 @@ static void write_totals(const struct profile *profile, const struct metric *met
             plural(spots->idle_workers));
 }
 
-static void write_straggler(const struct profile *profile, const struct metric *metric,
-                            const struct hotspots *spots, struct buf *out)
+static void write_straggler(const struct metric *metric, const struct hotspots *spots,
+                            struct buf *out)
 {
     const struct straggler *straggler = &spots->straggler;
     if (straggler->named) {
         buf_printf(out, "\nStraggler: %s %s, with %s outside MPI and waiting",
-                   spots->by_rank ? "rank" : "thread", peer_name(spots, straggler->worker).text,
+                   spots->by_rank ? "rank" : "thread",
+                   hotspots_peer_name(spots, straggler->worker).text,
                    amount_of(metric, straggler->work).text);
         buf_printf(out, ", %.0f%% above the mean of %s.\n",
                    percent(straggler->work - straggler->mean_work, straggler->mean_work),
                    amount_of(metric, straggler->mean_work).text);
-    } else if (problems_count(&profile->problems, SEVERITY_UNFINISHED)) {
-        buf_text(out, "\nNo straggler is named, because the run is unfinished.\n");
+    } else if (spots->unfinished) {
+        buf_text(out, "\nNo straggler or imbalance is named, because the run is unfinished.\n");
     }
 }
 
@@ -91,7 +86,7 @@ static void write_uneven(const struct metric *metric, const struct hotspots *spo
         const struct hotspot *spot = &spots->uneven[i];
         buf_printf(out, "%6.0f%% %10s %10s %9s  ", percent(spot->peak - spot->mean, spot->mean),
                    amount_of(metric, spot->peak).text, amount_of(metric, spot->mean).text,
-                   peer_name(spots, spot->peak_worker).text);
+                   hotspots_peer_name(spots, spot->peak_worker).text);
         name_within(out, function_label(spot->function), NAME_WIDTH);
         buf_char(out, '\n');
     }
@@ -104,11 +99,12 @@ int metric_summary(const struct profile *profile, const struct metric *metric, s
     hotspots_find(profile, metric, &spots);
     problems_banner(&profile->problems, out);
     write_totals(profile, metric, &spots, out);
-    write_straggler(profile, metric, &spots, out);
+    write_straggler(metric, &spots, out);
     write_spots(metric, "Top functions, summed over workers", spots.top, spots.top_count, out);
     write_spots(metric, "Within those: samples, call sites and parameters", spots.details,
                 MIN(spots.detail_count, SHORT_LIST), out);
-    if (spots.top_count && (spots.by_rank || profile->workers.count - spots.idle_workers > 1))
+    const bool several = spots.by_rank || profile->workers.count - spots.idle_workers > 1;
+    if (spots.top_count && several && !spots.unfinished)
         write_uneven(metric, &spots, out);
     if (profile->remarks.size) {
         buf_char(out, '\n');

@@ -165,7 +165,7 @@ static void cost_row(const struct profile *profile, const struct metric *metric,
     cell_double(out, cost->spread.min);
     cell_double(out, cost->spread.max);
     cell_double(out, deviation(&cost->spread));
-    cell_text(out, worker_name(profile->workers.items[cost->max_worker].id).text);
+    cell_text(out, worker_name(profile->workers.items[cost->all.of_workers.worker].id).text);
     cell_double(out, function_imbalance(profile, cost));
     function_place_cells(out, function);
 }

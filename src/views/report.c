@@ -172,8 +172,7 @@ static void add_functions(const struct page *page)
     buf_text(page->out, "<div class=\"pair\">\n");
     if (page->report->efficiency)
         report_critical_path(page->report->efficiency, page->out);
-    /* Ranks that stopped at different times would pass for stragglers. */
-    if (page->metric && !problems_count(page->report->problems, SEVERITY_UNFINISHED))
+    if (page->metric)
         report_uneven_functions(page->metric, &page->hotspots, page->out);
     buf_text(page->out, "</div>\n");
 }
@@ -250,6 +249,8 @@ int report_render(const struct report *report, struct buf *out, struct error *er
         report->overview ? overview_visit(report->overview, offer_pair, &page.pairs, err) : 0;
     if (page.metric)
         hotspots_find(report->profile, page.metric, &page.hotspots);
+    if (problems_count(report->problems, SEVERITY_UNFINISHED))
+        hotspots_withhold_blame(&page.hotspots);
 
     add_header(&page);
     add_alarms(report->problems, out);

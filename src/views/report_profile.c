@@ -10,11 +10,6 @@
 /* A straggler that is less far above the mean is not worth a verdict. */
 #define NOTABLE_EXCESS 0.05
 
-static struct worker_name peer_name(const struct hotspots *hotspots, struct worker worker)
-{
-    return worker_name(hotspots->by_rank ? (struct worker){worker.rank, NO_THREAD} : worker);
-}
-
 void report_profile_verdict(const struct metric *metric, const struct hotspots *hotspots,
                             struct buf *out)
 {
@@ -29,10 +24,11 @@ void report_profile_verdict(const struct metric *metric, const struct hotspots *
     buf_char(out, '.');
     const struct straggler *straggler = &hotspots->straggler;
     if (straggler->named && straggler->work > straggler->mean_work * (1 + NOTABLE_EXCESS))
-        buf_printf(
-            out, " %s %s has the most outside MPI and waiting: %s, against a mean of %s.",
-            hotspots->by_rank ? "Rank" : "Thread", peer_name(hotspots, straggler->worker).text,
-            amount_of(metric, straggler->work).text, amount_of(metric, straggler->mean_work).text);
+        buf_printf(out, " %s %s has the most outside MPI and waiting: %s, against a mean of %s.",
+                   hotspots->by_rank ? "Rank" : "Thread",
+                   hotspots_peer_name(hotspots, straggler->worker).text,
+                   amount_of(metric, straggler->work).text,
+                   amount_of(metric, straggler->mean_work).text);
 }
 
 void report_top_functions(const struct metric *metric, const struct hotspots *hotspots,
@@ -45,8 +41,8 @@ void report_top_functions(const struct metric *metric, const struct hotspots *ho
     svg_escape(&about, metric->name);
     buf_text(&about, ", summed over workers");
     if (hotspots->idle_workers)
-        buf_printf(&about, ", without %zu idle threads of MPI or a profiler",
-                   hotspots->idle_workers);
+        buf_printf(&about, ", without %zu idle thread%s of MPI or a profiler",
+                   hotspots->idle_workers, hotspots->idle_workers == 1 ? "" : "s");
     buf_text(&about, ". MPI and waiting are blue.");
     html_section(out, "functions", "Top functions", buf_cstr(&about));
     out->failed |= about.failed;
@@ -83,7 +79,7 @@ void report_uneven_functions(const struct metric *metric, const struct hotspots 
         html_name(out, function_label(spot->function));
         html_number(out, amount_of(metric, spot->mean).text);
         html_number(out, amount_of(metric, spot->peak).text);
-        html_number(out, peer_name(hotspots, spot->peak_worker).text);
+        html_number(out, hotspots_peer_name(hotspots, spot->peak_worker).text);
     }
     html_table_end(out);
     html_section_end(out);

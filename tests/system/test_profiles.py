@@ -189,6 +189,7 @@ class AgainstTau(ProfileCase):
         summary = self.cat(results, "merged/tau/trace/profile/time/summary.txt").decode()
         self.assertIn("UNFINISHED RUN", summary)
         self.assertNotIn("Straggler:", summary)
+        self.assertNotIn("imbalanced", summary)
 
     def test_odd_names_stay_text(self):
         results = support.corpus("tau", "odd-names", "results")
@@ -343,6 +344,14 @@ class MadeUp(ProfileCase):
         self.write("profile.2.0.0", flat(main=5000), pid=12, Starting_Timestamp=then)
         self.assertEqual([row["file"] for row in self.problems()], ["profile.0.0.1", "profile.2.0.0"])
         self.assertIn("ranks 0,2 seem left over", self.text("summary.txt"))
+
+    def test_an_idle_thread_neither_makes_nor_hides_an_imbalance(self):
+        for rank in (0, 1):
+            self.write(f"profile.{rank}.0.0", flat(MPI_Init=1, poll=100, copy=100 + 200 * rank))
+        self.write("profile.0.0.1", flat(progress_engine=1, poll=90, copy=900))
+        uneven = self.text("summary.txt").split("Most imbalanced")[1].splitlines()[2:]
+        self.assertEqual([line.split() for line in uneven], ["50% 300 us 200 us 1 copy".split()])
+        self.assertClose(self.functions()["copy"]["imbalance"], 1000 / 650 - 1)
 
     def test_threads_do_not_change_a_byte(self):
         chance = random.Random(2)
