@@ -28,6 +28,7 @@ static struct compared_metric *find_metric(struct comparison *comparison, const 
 static uint32_t find_function(struct comparison *comparison, const struct function_spec *function)
 {
     struct function_spec spec = *function;
+    spec.name = function_label(function);
     spec.module = str_of(path_base(function->module.data));
     spec.file = str_of(path_base(function->file.data));
     spec.line = 0;

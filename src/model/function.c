@@ -33,9 +33,17 @@ static bool is_one_of(struct str word, const char *const *words)
     return false;
 }
 
+/* Fortran's symbols end in an underscore, which tells mpi_send_ from a user's mpi_worker. */
+static bool is_mpi(struct str name)
+{
+    static const char *const in_c[] = {"MPI_", "PMPI_", "MPI ", NULL};
+    static const char *const in_fortran[] = {"mpi_", "pmpi_", NULL};
+    return starts_with_one(name, in_c) ||
+           (starts_with_one(name, in_fortran) && str_ends(first_word(name), "_"));
+}
+
 unsigned function_flags(struct str name)
 {
-    static const char *const mpi[] = {"MPI_", "PMPI_", "MPI ", "mpi_", "pmpi_", NULL};
     static const char *const waits[] = {"pthread_join",
                                         "pthread_cond_wait",
                                         "pthread_cond_timedwait",
@@ -78,7 +86,7 @@ unsigned function_flags(struct str name)
                                            "btl_openib_async_thread", NULL};
     static const char *const unnamed[] = {"__UNKNOWN__", "UNRESOLVED", "addr=", NULL};
 
-    if (starts_with_one(name, mpi))
+    if (is_mpi(name))
         return FUNCTION_MPI | FUNCTION_WAITS;
     if (str_is(name, ".TAU application") || str_is(name, "FLUSH"))
         return FUNCTION_SCAFFOLD;
@@ -94,7 +102,8 @@ unsigned function_flags(struct str name)
 struct str function_split_position(struct str name, struct function_spec *spec)
 {
     /* "name [{file} {line,column}-{line,column}]", where all after the line is optional. */
-    const char *open = str_ends(name, "}]") ? str_find(name, " [{") : NULL;
+    const bool throttled = str_ends(name, "}] [THROTTLED]");
+    const char *open = throttled || str_ends(name, "}]") ? str_find(name, " [{") : NULL;
     if (!open)
         return name;
     const struct str position = str_from(name, (size_t)(open - name.data) + 3);
@@ -105,7 +114,8 @@ struct str function_split_position(struct str name, struct function_spec *spec)
     uint64_t line = 0;
     spec->file = (struct str){position.data, (size_t)(close - position.data)};
     spec->line = str_take_u64(&numbers, &line) && line <= UINT32_MAX ? (uint32_t)line : 0;
-    return str_trim_end((struct str){name.data, (size_t)(open - name.data)});
+    /* The mark behind the position must stay in sight: the timer's figures are incomplete. */
+    return throttled ? name : str_trim_end((struct str){name.data, (size_t)(open - name.data)});
 }
 
 static uint32_t add_by_key(struct function_table *table, struct str key,

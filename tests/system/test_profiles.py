@@ -353,6 +353,26 @@ class MadeUp(ProfileCase):
         self.assertEqual([line.split() for line in uneven], ["50% 300 us 200 us 1 copy".split()])
         self.assertClose(self.functions()["copy"]["imbalance"], 1000 / 650 - 1)
 
+    def test_a_users_function_named_like_mpi_is_work(self):
+        self.write("profile.0.0.0", flat(mpi_worker=1, mpi_send_=2, MPI_Send=4) + [("mpi_worker => MPI_Send", 1, 4, 4)])
+        self.assertEqual(self.table(self.results, f"{PROFILE}/TIME/workers.tsv")[0]["waiting"], "6")
+
+    def test_a_throttled_timer_keeps_its_line_and_its_mark(self):
+        self.write("profile.0.0.0", [("hot [{a.c} {12,0}] [THROTTLED]", 100001, 7, 7, "TAU_DISABLE")])
+        self.assertEqual(self.text("lines.tsv"), "file\tline\texclusive\na.c\t12\t7\n")
+        self.assertIn("[THROTTLED]", self.text("summary.txt"))
+
+    def test_metadata_is_no_counter(self):
+        self.write("profile.0.0.0", flat(main=1), ['"pid | 7" 1 1 1 1 1', '"in | out" 2 1 1 1 2', '"once" 1 1 1 1 1'])
+        self.assertEqual([row["counter"] for row in self.table(self.results, f"{PROFILE}/counters.tsv")],
+                         ["in | out", "once"])
+
+    def test_compare_matches_a_function_whose_source_has_moved(self):
+        self.write("a/profile.0.0.0", [("solve [{/old/s.c} {10,1}-{20,1}]", 1, 5, 5)])
+        self.write("b/profile.0.0.0", [("solve [{/new/s.c} {14,1}-{24,1}]", 1, 3, 3)])
+        self.assertEqual(self.cat(self.results, "merged/compare/TIME.tsv").splitlines()[1:],
+                         [b"solve\t5\t3\t8\t\ts.c"])
+
     def test_threads_do_not_change_a_byte(self):
         chance = random.Random(2)
         for rank in range(600):
