@@ -8,6 +8,7 @@ import statistics
 from xml.etree import ElementTree
 
 import support
+import tau
 
 PROFILE = "merged/tau/profile"
 PROBLEMS = "merged/tau/check/problems.tsv"
@@ -372,6 +373,24 @@ class MadeUp(ProfileCase):
         self.write("b/profile.0.0.0", [("solve [{/new/s.c} {14,1}-{24,1}]", 1, 3, 3)])
         self.assertEqual(self.cat(self.results, "merged/compare/TIME.tsv").splitlines()[1:],
                          [b"solve\t5\t3\t8\t\ts.c"])
+
+    def test_a_last_rank_without_a_profile_shows_in_its_trace(self):
+        for rank in (0, 1):
+            self.write(f"profile.{rank}.0.0", flat(main=1 + rank))
+            tau.write_rank(self.results, rank, [])
+        tau.write_rank(self.results, 2, [])
+        self.assertRegex(self.text("summary.txt"), "(?s)^TIME.*Straggler: rank 1.*no profile of rank 2")
+        tau.write_rank(self.results, 2, [], finished=False)
+        self.assertRegex(self.text("summary.txt"),
+                         "(?s)^UNFINISHED RUN.*no profile of rank 2, whose trace is unfinished.*No straggler")
+        self.assertIn(b"Straggler: rank 1", self.cat(self.results, "merged/tau/ranks=0-1/profile/TIME/summary.txt"))
+
+    def test_a_thread_lacks_a_metric_only_if_a_folder_lacks_it(self):
+        for name in ("A/profile.0.0.0", "B/profile.0.0.0", "A/profile.1.0.0", "B/profile.1.0.0", "A/profile.2.0.0"):
+            self.write(f"MULTI__{name}", flat(main=1), metric=name[0])
+        self.write("profile.0.0.0", flat(main=1))
+        self.assertEqual([(row["file"], row["message"]) for row in self.problems()],
+                         [("MULTI__A/profile.2.0.0", "this thread has files for only 1 of 2 metrics")])
 
     def test_threads_do_not_change_a_byte(self):
         chance = random.Random(2)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "formats/tau/find.h"
 #include "formats/tau/inspect.h"
+#include "formats/tau/ranks.h"
 #include "index/cache.h"
 
 #include <stdlib.h>
@@ -90,24 +91,19 @@ static int report_gaps(struct tau_catalog *catalog, const struct map *edfs, stru
 {
     struct ranges present = {0}, absent = {0};
     bool enough = true;
-    uint64_t end = 0, next = 0;
-    for (size_t i = 0; enough && i < catalog->nodes.count; i++) {
+    for (size_t i = 0; enough && i < catalog->nodes.count; i++)
         enough = ranges_add(&present, catalog->nodes.items[i].rank, catalog->nodes.items[i].rank);
-        end = MAX(end, catalog->nodes.items[i].rank + UINT64_C(1));
-    }
+    uint32_t end = 0;
     for (size_t i = 0; i < edfs->capacity; i++)
-        end = MAX(end, edfs->slots[i].used ? edfs->slots[i].key + 1 : 0);
-    for (size_t i = 0; enough && i <= present.count; i++) {
-        const uint64_t stop = i < present.count ? present.items[i].first : end;
-        enough = next >= stop || ranges_add(&absent, (uint32_t)next, (uint32_t)stop - 1);
-        next = i < present.count ? present.items[i].last + UINT64_C(1) : next;
-    }
+        if (edfs->slots[i].used)
+            end = MAX(end, (uint32_t)edfs->slots[i].key + 1);
+    enough = enough && tau_missing_ranks(&present, end, &absent);
     struct buf list = {0};
-    ranges_format(&absent, &list);
-    const bool one = absent.count == 1 && absent.items[0].first == absent.items[0].last;
-    if (absent.count)
+    if (absent.count) {
+        tau_name_ranks(&absent, ALL_RANGES, &list);
         problems_add(&catalog->problems, SEVERITY_UNFINISHED, catalog->run->directory, NOWHERE,
-                     "the trace of rank%s %s is missing", one ? "" : "s", buf_cstr(&list));
+                     "the trace of %s is missing", buf_cstr(&list));
+    }
     enough = enough && !list.failed;
     buf_release(&list);
     ranges_release(&present);

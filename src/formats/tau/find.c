@@ -82,9 +82,8 @@ static int find_traces(struct finder *finder, struct error *err)
 
 static int find_profiles(struct finder *finder, struct error *err)
 {
-    static const char metric_prefix[] = "MULTI__";
     const struct listing *listing = &finder->listing;
-    if (str_starts(str_of(path_base(finder->directory)), metric_prefix)) {
+    if (str_starts(str_of(path_base(finder->directory)), TAU_METRIC_PREFIX)) {
         /* These belong to the run in the directory above, and are nobody else's either. */
         for (size_t i = 0; i < listing->count; i++)
             if (str_starts(str_of(listing->items[i].name), "profile.") &&
@@ -94,8 +93,8 @@ static int find_profiles(struct finder *finder, struct error *err)
     }
     if (add_numbered(finder, "", TAU_PROFILE, err) < 0)
         return error_code(err);
-    for (size_t i = listing_seek(listing, metric_prefix);
-         i < listing->count && str_starts(str_of(listing->items[i].name), metric_prefix); i++)
+    for (size_t i = listing_seek(listing, TAU_METRIC_PREFIX);
+         i < listing->count && str_starts(str_of(listing->items[i].name), TAU_METRIC_PREFIX); i++)
         if (listing->items[i].type == DT_DIR &&
             add_numbered(finder, listing->items[i].name, TAU_PROFILE, err) < 0)
             return error_code(err);

@@ -15,6 +15,9 @@ enum tau_role {
     TAU_PROFILE_XML /* tauprofile.xml */
 };
 
+/* Of the folder that TAU makes for each metric, if there are several. */
+#define TAU_METRIC_PREFIX "MULTI__"
+
 int tau_find(struct finder *finder, struct error *err);
 
 /* Reads a file's name of the form PREFIX N.C.T SUFFIX. The context becomes the worker's twin. */

@@ -32,9 +32,18 @@ struct reading {
     struct env *env;
     const struct tau_profile_files *files;
     ARRAY(size_t) firsts;       /* each worker's first file, and then the number of files */
-    size_t most_files;          /* of one worker */
+    size_t most_metrics;        /* of one worker, by count_metrics */
     struct tau_origin *origins; /* by file */
 };
+
+/* How many of these files are in MULTI__ folders. Any other is of an earlier or later run. */
+static size_t count_metrics(const struct tau_profile_files *files, size_t first, size_t end)
+{
+    size_t count = 0;
+    for (size_t i = first; i < end; i++)
+        count += str_starts(str_of(files->items[i].input->name), TAU_METRIC_PREFIX);
+    return count;
+}
 
 static int read_worker(const void *arg, size_t index, struct sheet *sheet, struct error *err)
 {
@@ -48,11 +57,11 @@ static int read_worker(const void *arg, size_t index, struct sheet *sheet, struc
     for (size_t i = first; result == 0 && i < end; i++)
         result = tau_profile_read_text(reading->env, &files[i].input->file, sheet,
                                        &reading->origins[i], err);
-    if (end - first < reading->most_files &&
-        str_starts(str_of(files[first].input->name), "MULTI__"))
+    const size_t metrics = count_metrics(reading->files, first, end);
+    if (metrics && metrics < reading->most_metrics)
         problems_add(&sheet->problems, SEVERITY_UNFINISHED, sheet->file, NOWHERE,
-                     "this thread has files for only %zu of %zu metrics", end - first,
-                     reading->most_files);
+                     "this thread has files for only %zu of %zu metrics", metrics,
+                     reading->most_metrics);
     return result;
 }
 
@@ -63,7 +72,8 @@ static bool group_by_worker(struct reading *reading, struct ranges *ranks)
         const struct worker id = files->items[first].id;
         while (end < files->count && worker_compare(files->items[end].id, id) == 0)
             end++;
-        reading->most_files = MAX(reading->most_files, end - first);
+        const size_t metrics = count_metrics(files, first, end);
+        reading->most_metrics = MAX(reading->most_metrics, metrics);
         if (!ARRAY_PUSH(&reading->firsts, first) || !ranges_add(ranks, id.rank, id.rank))
             return false;
     }
@@ -90,33 +100,6 @@ static int read_files(const struct scope *scope, const struct tau_profile_files 
     return result;
 }
 
-/* pprof stops at a gap without a word. Here the ranks behind it count, and the gap is named. */
-static int report_gaps(const struct ranges *ranks, const struct run_input *merged,
-                       struct profile *profile, struct error *err)
-{
-    struct ranges missing = {0};
-    struct buf list = {0};
-    for (size_t i = 0; i < ranks->count; i++) {
-        const uint32_t first = i ? ranks->items[i - 1].last + 1 : 0;
-        if (first < ranks->items[i].first)
-            list.failed |= !ranges_add(&missing, first, ranks->items[i].first - 1);
-    }
-    if (missing.count) {
-        tau_name_ranks(&missing, &list);
-        /* Rank 0 is written last, so a merged file without it was cut between two threads. */
-        const bool cut = merged && missing.items[0].first == 0;
-        problems_add(&profile->problems, cut ? SEVERITY_UNFINISHED : SEVERITY_NOTE,
-                     merged ? merged->file.path : "", NOWHERE, "there is no profile of %s",
-                     buf_cstr(&list));
-        if (!cut)
-            buf_printf(&profile->remarks, "There is no profile of %s.\n", buf_cstr(&list));
-    }
-    const int result = buf_check(&list, err);
-    ranges_release(&missing);
-    buf_release(&list);
-    return result;
-}
-
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
     struct profile *profile = value;
@@ -129,8 +112,8 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     if (result == 0)
         result = merged ? tau_profile_read_xml(scope, &merged->file, profile, &ranks, err)
                         : read_files(scope, &files, profile, &ranks, err);
-    if (result == 0 && !(scope->selection->given & SELECT_RANKS))
-        result = report_gaps(&ranks, merged, profile, err);
+    if (result == 0)
+        result = tau_profile_find_gaps(scope, &ranks, merged, profile, err);
     free(files.items);
     ranges_release(&ranks);
     if (result == 0)

@@ -6,29 +6,18 @@
 #include "base/lines.h"
 #include "formats/tau/find.h"
 #include "formats/tau/profile_read.h"
+#include "formats/tau/ranks.h"
 #include "formats/tau/record.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-void tau_name_ranks(const struct ranges *ranks, struct buf *out)
-{
-    enum {
-        MOST_SHOWN = 6
-    };
-    const bool one = ranks->count == 1 && ranks->items[0].first == ranks->items[0].last;
-    buf_text(out, one ? "rank " : "ranks ");
-    ranges_format(&(struct ranges){ranks->items, MIN(ranks->count, MOST_SHOWN)}, out);
-    if (ranks->count > MOST_SHOWN)
-        buf_text(out, " and more");
-}
 
 static void remark(struct profile *profile, struct ranges *ranks, const char *before,
                    const char *after)
 {
     if (ranks->count) {
         buf_text(&profile->remarks, before);
-        tau_name_ranks(ranks, &profile->remarks);
+        tau_name_ranks(ranks, FEW_RANGES, &profile->remarks);
         buf_text(&profile->remarks, after);
     }
     ranges_release(ranks);

@@ -35,7 +35,9 @@ int tau_profile_find_leftovers(const struct scope *scope, const struct tau_profi
                                const struct tau_origin *origins, struct profile *profile,
                                struct error *err);
 
-/* Appends "rank 3" or "ranks 0-2,5", and keeps a long list to a line. */
-void tau_name_ranks(const struct ranges *ranks, struct buf *out);
+/* Reports the ranks that have no profile. `present` has at least the selected ones that do. */
+int tau_profile_find_gaps(const struct scope *scope, const struct ranges *present,
+                          const struct run_input *merged, struct profile *profile,
+                          struct error *err);
 
 #endif
