@@ -3,6 +3,7 @@
 #include "analysis/trace_profile.h"
 #include "tree/trace_folder.h"
 #include "views/flamegraph.h"
+#include "views/folded.h"
 #include "views/profile_views.h"
 
 typedef const struct profile *profile_source(const struct scope *scope, struct error *err);
@@ -61,21 +62,48 @@ static int show_profile(profile_source *source, profile_view *view, const struct
     return result;
 }
 
+/* NULL if the profile no longer has the metric in whose folder the place is. */
+static const struct metric *find_metric(profile_source *source, const struct profile *profile,
+                                        const struct place *place, struct error *err)
+{
+    const char *folder = source == from_trace ? "time" : place->names[0];
+    const struct metric *metric = profile_metric(profile, folder);
+    if (!metric)
+        error_set(err, ESTALE, "the metric %s is gone", folder);
+    return metric;
+}
+
 static int show_metric(profile_source *source, metric_view *view, const struct place *place,
                        struct buf *out, struct error *err)
 {
     const struct profile *profile = source(&place->scope, err);
-    if (!profile)
-        return error_code(err);
-    const char *folder = source == from_trace ? "time" : place->names[0];
-    const struct metric *metric = profile_metric(profile, folder);
-    const int result = metric ? view(profile, metric, out, err)
-                              : FAIL(err, ESTALE, "the metric %s is gone", folder);
+    const struct metric *metric = profile ? find_metric(source, profile, place, err) : NULL;
+    const int result = metric ? view(profile, metric, out, err) : error_code(err);
     memo_put(profile);
     return result;
 }
 
-/* Both profile folders have the same files: X(source, how, view, name, about). */
+static struct content *open_stacks(profile_source *source, const struct place *place,
+                                   struct error *err)
+{
+    const struct profile *profile = source(&place->scope, err);
+    const struct metric *metric = profile ? find_metric(source, profile, place, err) : NULL;
+    struct content *content = metric ? folded_open(place->scope.env, profile, metric, err) : NULL;
+    memo_put(profile);
+    return content;
+}
+
+static struct content *stacks_from_files(const struct place *place, struct error *err)
+{
+    return open_stacks(from_files, place, err);
+}
+
+static struct content *stacks_from_trace(const struct place *place, struct error *err)
+{
+    return open_stacks(from_trace, place, err);
+}
+
+/* Both profile folders have the same small files: X(source, how, view, name, about). */
 #define PROFILE_FILES(X, source)                                                                   \
     X(source, show_profile, profile_functions_table, "functions.tsv",                              \
       "every function, and the ranks that have it")                                                \
@@ -92,8 +120,6 @@ static int show_metric(profile_source *source, metric_view *view, const struct p
     X(source, show_metric, metric_workers_table, "workers.tsv", "each worker's total")             \
     X(source, show_metric, metric_lines_table, "lines.tsv", "each source line's total")            \
     X(source, show_metric, metric_tree_text, "tree.txt", "the merged call tree")                   \
-    X(source, show_metric, metric_folded_stacks, "stacks.folded",                                  \
-      "the call tree as folded stacks")                                                            \
     X(source, show_metric, flamegraph_render, "flamegraph.svg", "the call tree as a picture")      \
     X(source, show_metric, metric_pprof, "profile.pb.gz", "the call tree for `go tool pprof`")
 
@@ -104,6 +130,10 @@ static int show_metric(profile_source *source, metric_view *view, const struct p
     }
 #define AS_ENTRY(source, how, view, file, line)                                                    \
     {.name = (file), .about = (line), .render = view##_##source},
+#define METRIC_ENTRIES(source)                                                                     \
+    METRIC_FILES(AS_ENTRY, source){.name = "stacks.folded",                                        \
+                                   .about = "the call tree as folded stacks",                      \
+                                   .open = stacks_##source},
 
 PROFILE_FILES(AS_RENDERER, from_files)
 METRIC_FILES(AS_RENDERER, from_files)
@@ -111,9 +141,9 @@ PROFILE_FILES(AS_RENDERER, from_trace)
 METRIC_FILES(AS_RENDERER, from_trace)
 
 const struct entry profile_files[] = {PROFILE_FILES(AS_ENTRY, from_files){0}};
-const struct entry profile_metric_files[] = {METRIC_FILES(AS_ENTRY, from_files){0}};
+const struct entry profile_metric_files[] = {METRIC_ENTRIES(from_files){0}};
 static const struct entry trace_files[] = {PROFILE_FILES(AS_ENTRY, from_trace){0}};
-static const struct entry trace_metric_files[] = {METRIC_FILES(AS_ENTRY, from_trace){0}};
+static const struct entry trace_metric_files[] = {METRIC_ENTRIES(from_trace){0}};
 
 static const struct entry profile_folder[] = {
     {.splice = profile_files},

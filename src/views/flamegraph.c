@@ -14,10 +14,11 @@ enum {
     ROW_HEIGHT = 19,
     PADDING = 4,
     NARROWEST_LABEL = 30,
-    LONGEST_TOOLTIP = 300
+    LONGEST_TOOLTIP = 300,
+    MOST_FRAMES = 10000
 };
 
-/* In pixels. Narrower frames are not drawn, which bounds the picture's size. */
+/* In pixels. Narrower frames are never drawn. */
 #define NARROWEST_FRAME 0.4
 
 struct flames {
@@ -43,6 +44,20 @@ static const char *colour_of(const struct function_spec *function)
 static double width_of(const struct flames *flames, double value)
 {
     return flames->total > 0 && value > 0 ? fmin(value / flames->total, 1) * PLOT_WIDTH : 0;
+}
+
+/* The narrowest width to draw, so that the picture's size is bounded. */
+static double narrowest_frame(const struct flames *flames, const struct outline *outline)
+{
+    double narrowest = NARROWEST_FRAME;
+    for (;;) {
+        size_t count = 0;
+        for (size_t i = 0; i < outline->count; i++)
+            count += width_of(flames, outline->rows[i].inclusive) >= narrowest;
+        if (count <= MOST_FRAMES)
+            return narrowest;
+        narrowest *= 2;
+    }
 }
 
 static void draw_frame(struct flames *flames, const struct function_spec *function,
@@ -83,9 +98,10 @@ int flamegraph_render(const struct profile *profile, const struct metric *metric
     if (result < 0)
         return result;
     struct flames flames = {.metric = metric, .total = outline.total};
+    const double narrowest = narrowest_frame(&flames, &outline);
     uint32_t rows = 0;
     for (size_t i = 0; i < outline.count; i++)
-        if (width_of(&flames, outline.rows[i].inclusive) >= NARROWEST_FRAME)
+        if (width_of(&flames, outline.rows[i].inclusive) >= narrowest)
             rows = MAX(rows, outline.rows[i].depth + 1);
     flames.floor = SVG_HEADING_HEIGHT + (double)rows * ROW_HEIGHT;
 
@@ -97,7 +113,7 @@ int flamegraph_render(const struct profile *profile, const struct metric *metric
         const double x = next_x[row->depth], width = width_of(&flames, row->inclusive);
         next_x[row->depth] += width;
         next_x[row->depth + 1] = x;
-        if (width >= NARROWEST_FRAME)
+        if (width >= narrowest)
             draw_frame(&flames, profile_function(profile, row->function), row, x, out);
     }
     svg_close(out);

@@ -1,4 +1,4 @@
-/* The files of profile/, apart from the flame graph. Each appends a whole file to `out`. */
+/* The files of profile/, but for flamegraph.h and folded.h. Each appends a whole file to `out`. */
 #ifndef RANKFS_VIEWS_PROFILE_VIEWS_H
 #define RANKFS_VIEWS_PROFILE_VIEWS_H
 
@@ -12,7 +12,7 @@ profile_view profile_functions_table, profile_metrics_table, profile_counters_ta
 
 metric_view metric_summary;
 metric_view metric_functions_table, metric_workers_table, metric_lines_table;
-metric_view metric_tree_text, metric_folded_stacks;
+metric_view metric_tree_text;
 metric_view metric_pprof;
 
 #endif

@@ -2,6 +2,7 @@
 
 import collections
 import math
+import os
 import random
 import re
 import statistics
@@ -391,6 +392,32 @@ class MadeUp(ProfileCase):
         self.write("profile.0.0.0", flat(main=1))
         self.assertEqual([(row["file"], row["message"]) for row in self.problems()],
                          [("MULTI__A/profile.2.0.0", "this thread has files for only 1 of 2 metrics")])
+
+    def write_chains(self, names, count, depth):
+        """`count` chains of calls, joined from paths of two. Only each chain's last call has a cost."""
+        chains = [[f"{names}{chain}.{level}" for level in range(depth)] for chain in range(count)]
+        self.write("profile.0.0.0",
+                   [(name, 1, int(name == chain[-1]), 1) for chain in chains for name in chain] +
+                   [(f"{a} => {b}", 1, int(b == chain[-1]), 1) for chain in chains for a, b in zip(chain, chain[1:])])
+        return chains
+
+    def test_stacks_are_whole_across_blocks(self):
+        chains = self.write_chains("x" * 900, 3, 400)
+        self.assertTrue(self.text("stacks.folded") == "".join(";".join(chain) + " 1\n" for chain in chains))
+
+    def test_stacks_far_larger_than_memory(self):
+        name, depth = "f" * 1_000_000, 1000
+        calls = [(1, 1, tau.EPOCH + i) for i in range(depth)] + [(1, -1, tau.EPOCH + depth)] * depth
+        tau.write_rank(self.results, 0, calls, timers=[name])
+        with self.mount(self.results) as mount, open(mount / "merged/tau/trace/profile/time/stacks.folded", "rb") as file:
+            self.assertEqual(file.seek(-12, os.SEEK_END) + 12,
+                             sum(frames * (len(name) + 1) + len("0.000001\n") for frames in range(1, depth + 1)))
+            self.assertEqual(file.read(), b"ff 0.000001\n")
+
+    def test_a_flame_graph_of_too_many_frames_keeps_the_widest(self):
+        self.write_chains("f", 30, 400)
+        self.write("profile.1.0.0", flat(wide=30))
+        self.assertEqual(re.findall(r"<title>(.*?):", self.text("flamegraph.svg")), ["wide"])
 
     def test_threads_do_not_change_a_byte(self):
         chance = random.Random(2)
