@@ -384,6 +384,7 @@ class MadeUp(ProfileCase):
         tau.write_rank(self.results, 2, [], finished=False)
         self.assertRegex(self.text("summary.txt"),
                          "(?s)^UNFINISHED RUN.*no profile of rank 2, whose trace is unfinished.*No straggler")
+        self.assertEqual(str(self.problems()).count("no profile"), 1)
         self.assertIn(b"Straggler: rank 1", self.cat(self.results, "merged/tau/ranks=0-1/profile/TIME/summary.txt"))
 
     def test_a_thread_lacks_a_metric_only_if_a_folder_lacks_it(self):

@@ -63,6 +63,21 @@ static void report(struct profile *profile, enum severity severity, const char *
     }
 }
 
+/* The ranks that are neither present nor known to have stopped. False if memory is out. */
+static bool find_missing(const struct ranges *present, const struct unprofiled *unprofiled,
+                         struct ranges *missing)
+{
+    const struct ranges *const parts[] = {present, &unprofiled->stopped};
+    struct ranges known = {0};
+    bool ok = true;
+    for (size_t part = 0; part < COUNT_OF(parts); part++)
+        for (size_t i = 0; ok && i < parts[part]->count; i++)
+            ok = ranges_add(&known, parts[part]->items[i].first, parts[part]->items[i].last);
+    ok = ok && tau_missing_ranks(&known, unprofiled->end, missing);
+    ranges_release(&known);
+    return ok;
+}
+
 int tau_profile_find_gaps(const struct scope *scope, const struct ranges *present,
                           const struct run_input *merged, struct profile *profile,
                           struct error *err)
@@ -71,7 +86,7 @@ int tau_profile_find_gaps(const struct scope *scope, const struct ranges *presen
     struct ranges missing = {0};
     int result = find_unprofiled(scope, present, &unprofiled, err);
     if (result == 0 && !(scope->selection->given & SELECT_RANKS) &&
-        !tau_missing_ranks(present, unprofiled.end, &missing))
+        !find_missing(present, &unprofiled, &missing))
         result = FAIL_MEMORY(err);
 
     const char *file = merged ? merged->file.path : scope->run->directory;
