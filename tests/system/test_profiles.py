@@ -420,6 +420,14 @@ class MadeUp(ProfileCase):
         self.write("profile.1.0.0", flat(wide=30))
         self.assertEqual(re.findall(r"<title>(.*?):", self.text("flamegraph.svg")), ["wide"])
 
+    def test_a_repeated_row_of_the_xml_counts_once(self):
+        (self.results / "tauprofile.xml").write_text(
+            '<profile_xml><metric id="0"><name>TIME</name></metric><event id="0"><name>main</name></event>\n'
+            '<thread node="0" context="0" thread="0"/><profile><interval_data metrics="0">\n'
+            "0 1 0 5 5\n0 1 0 5 5\n</interval_data></profile></profile_xml>\n")
+        self.assertEqual(self.stacks(), {"main": 5})
+        self.assertEqual([(row["severity"], row["position"]) for row in self.problems()], [("error", "line 4")])
+
     def test_threads_do_not_change_a_byte(self):
         chance = random.Random(2)
         for rank in range(600):

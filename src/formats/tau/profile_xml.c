@@ -28,6 +28,11 @@ struct definition {
     uint32_t name, groups; /* in the reader's `texts` */
 };
 
+static uint64_t definition_key(enum kind kind, uint64_t id)
+{
+    return id * KIND_NONE + kind;
+}
+
 struct reader {
     const struct scope *scope;
     const char *path;
@@ -51,7 +56,8 @@ struct reader {
 
     struct worker worker; /* of the last <thread> */
     bool has_worker, in_profile;
-    struct map seen; /* threads, to tell one that comes twice */
+    struct map seen;   /* threads, to tell one that comes twice */
+    struct map listed; /* the definitions that this thread has had a row for */
     struct sheet sheet;
     struct tau_rows rows[MOST_METRICS];
     size_t metric_count;
@@ -83,17 +89,30 @@ static bool to_id(struct str text, uint64_t *id)
 }
 
 /* False if there is none with that id. */
-static bool look_up(const struct reader *reader, enum kind kind, struct str id, struct str *name,
+static bool look_up(const struct reader *reader, enum kind kind, uint64_t id, struct str *name,
                     struct str *groups)
 {
-    uint64_t number;
-    const uint64_t *found =
-        to_id(id, &number) ? map_find(&reader->definitions, number << 2 | kind) : NULL;
+    const uint64_t *found = map_find(&reader->definitions, definition_key(kind, id));
     if (!found)
         return false;
     *name = strtab_get(&reader->texts, (uint32_t)(*found >> 32));
     *groups = strtab_get(&reader->texts, (uint32_t)*found);
     return true;
+}
+
+/*
+ * Looks up the id that a row starts with. A thread has one row for each: more would count twice,
+ * and let a few bytes each repeat a long name.
+ */
+static bool take_event(struct reader *reader, enum kind kind, struct str *row, struct str *name,
+                       struct str *groups)
+{
+    uint64_t number;
+    if (!to_id(str_take_word(row), &number) || !look_up(reader, kind, number, name, groups))
+        return false;
+    uint64_t *rows = map_put(&reader->listed, definition_key(kind, number));
+    check_memory(reader, rows != NULL);
+    return rows && (*rows)++ == 0;
 }
 
 static uint32_t keep_text(struct reader *reader, struct str text)
@@ -124,7 +143,8 @@ static void start_definition(struct reader *reader, enum kind kind, const char *
 
 static void end_definition(struct reader *reader)
 {
-    uint64_t *packed = map_put(&reader->definitions, reader->defining_id << 2 | reader->defining);
+    uint64_t *packed =
+        map_put(&reader->definitions, definition_key(reader->defining, reader->defining_id));
     check_memory(reader, packed != NULL);
     if (packed)
         *packed = (uint64_t)reader->definition.name << 32 | reader->definition.groups;
@@ -176,6 +196,7 @@ static void end_profile(struct reader *reader)
     if (reader->in_profile && reader->result == 0)
         reader->result = profile_add(reader->profile, &reader->sheet, reader->err);
     sheet_release(&reader->sheet);
+    map_release(&reader->listed);
     reader->in_profile = false;
 }
 
@@ -183,8 +204,9 @@ static bool start_intervals(struct reader *reader, struct str metrics)
 {
     finish_rows(reader);
     for (struct str id, name, groups; (id = str_take_word(&metrics)).size;) {
-        if (reader->metric_count == MOST_METRICS ||
-            !look_up(reader, KIND_METRIC, id, &name, &groups)) {
+        uint64_t number;
+        if (reader->metric_count == MOST_METRICS || !to_id(id, &number) ||
+            !look_up(reader, KIND_METRIC, number, &name, &groups)) {
             complain(reader, reader->line,
                      "timers are left out: a metric is not defined, or there are more than 256");
             return false;
@@ -200,7 +222,7 @@ static bool read_interval(struct reader *reader, struct str text)
 {
     struct tau_row row;
     double numbers[2 + 2 * MOST_METRICS];
-    if (!look_up(reader, KIND_EVENT, str_take_word(&text), &row.name, &row.groups) ||
+    if (!take_event(reader, KIND_EVENT, &text, &row.name, &row.groups) ||
         !tau_numbers(text, numbers, 2 + 2 * reader->metric_count))
         return false;
     row.calls = numbers[0];
@@ -218,7 +240,7 @@ static bool read_atomic(struct reader *reader, struct str text)
 {
     struct str name, groups;
     double numbers[5];
-    if (!look_up(reader, KIND_USER_EVENT, str_take_word(&text), &name, &groups) ||
+    if (!take_event(reader, KIND_USER_EVENT, &text, &name, &groups) ||
         !tau_numbers(text, numbers, COUNT_OF(numbers)))
         return false;
     tau_user_event(&reader->sheet, name, numbers);
@@ -231,7 +253,7 @@ static void read_rows(struct reader *reader, bool (*read)(struct reader *, struc
     for (uint64_t line = reader->text_line; rest.size; line++) {
         const struct str text = str_trim(str_take_until(&rest, '\n'));
         if (text.size && !read(reader, text))
-            complain(reader, line, "expected the id of a defined event, and its numbers");
+            complain(reader, line, "expected the id of a defined event, once, and its numbers");
     }
 }
 
