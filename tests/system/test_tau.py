@@ -218,6 +218,14 @@ class Damage(Merging):
         self.edf.write_bytes(tau.edf(["main"]))
         self.expect("error", self.trace.name, "byte 72", "uses event id 2", 8)
 
+    def test_threads_share_the_placeholders_of_their_rank(self):
+        for thread, ids in enumerate(((7, 8), (8, 9))):
+            tau.write_rank(self.results, 1, [(id, 5, EPOCH) for id in ids], thread=thread)
+        self.assertEqual([record.id for record in self.records(self.results) if record.parameter == 5],
+                         [b"<unknown event %d of events.1.edf>" % id for id in (7, 8, 8, 9)])
+        self.assertEqual([row["file"] for row in self.table(self.results, PROBLEMS)],
+                         ["tautrace.1.0.0.trc", "tautrace.1.0.1.trc"])
+
     def test_an_undefined_id_deep_inside_a_large_file(self):
         filler = [(1, (1, -1)[i % 2], EPOCH) for i in range(4000)]
         tau.write_rank(self.results, 1, filler + [(9, 1, EPOCH), (9, -1, EPOCH)] + filler)

@@ -35,15 +35,14 @@ static enum tau_meaning meaning_of(const struct edf_line *line)
 }
 
 /* The global id of a line's name, which keeps the rest of its first line. 0 without memory. */
-static uint32_t define(struct tau_dictionary *dictionary, const struct edf_line *line,
-                       enum tau_meaning meaning)
+static uint32_t define(struct tau_dictionary *dictionary, const struct edf_line *line)
 {
     const uint32_t index = strtab_add(&dictionary->names, line->name);
     if (index != dictionary->definitions.count)
         return index + 1;
     const struct tau_definition definition = {strtab_add(&dictionary->words, line->group),
                                               strtab_add(&dictionary->words, line->kind), line->tag,
-                                              meaning == TAU_MEANINGS ? meaning_of(line) : meaning};
+                                              meaning_of(line)};
     const bool added = definition.group != STRTAB_NONE && definition.kind != STRTAB_NONE &&
                        ARRAY_PUSH(&dictionary->definitions, definition);
     return added ? index + 1 : 0;
@@ -99,7 +98,7 @@ int tau_dictionary_add(struct tau_dictionary *dictionary, const struct edf *edf,
     ids->first = dictionary->pairs.count;
     for (size_t i = 0; i < edf->lines.count; i++) {
         const struct tau_pair pair = {edf->lines.items[i].id,
-                                      define(dictionary, &edf->lines.items[i], TAU_MEANINGS)};
+                                      define(dictionary, &edf->lines.items[i])};
         if (!pair.global)
             return FAIL_MEMORY(err);
         dictionary->pairs.items[dictionary->pairs.count++] = pair;
@@ -108,10 +107,16 @@ int tau_dictionary_add(struct tau_dictionary *dictionary, const struct edf *edf,
     return buf_check(&dictionary->comment, err);
 }
 
-static struct edf_line placeholder(const char *name)
+/* In tau.edf it is a user event, but its records may as well be calls. 0 without memory. */
+static uint32_t define_placeholder(struct tau_dictionary *dictionary, struct str name)
 {
-    return (struct edf_line){
-        .group = STR("TAUEVENT"), .name = str_of(name), .kind = STR("TriggerValue")};
+    const struct edf_line line = {
+        .group = STR("TAUEVENT"), .name = name, .kind = STR("TriggerValue")};
+    const size_t known = dictionary->definitions.count;
+    const uint32_t global = define(dictionary, &line);
+    if (global > known)
+        dictionary->definitions.items[global - 1].meaning = TAU_UNDEFINED;
+    return global;
 }
 
 static uint32_t define_missing(struct tau_dictionary *dictionary, int32_t id, const char *edf_name,
@@ -133,12 +138,11 @@ static uint32_t define_missing(struct tau_dictionary *dictionary, int32_t id, co
     if (!merged && index < TAU_FIXED_IDS) {
         const struct edf_line line = {id, fixed[index].tag, str_of(fixed[index].group),
                                       str_of(fixed[index].name), str_of(fixed[index].kind)};
-        return define(dictionary, &line, TAU_MEANINGS);
+        return define(dictionary, &line);
     }
     char name[96];
     snprintf(name, sizeof name, "<unknown event %d of %s>", id, edf_name);
-    const struct edf_line line = placeholder(name);
-    return define(dictionary, &line, TAU_UNDEFINED);
+    return define_placeholder(dictionary, str_of(name));
 }
 
 int tau_dictionary_patch(struct tau_dictionary *dictionary, struct tau_ids *ids,
@@ -165,9 +169,9 @@ int tau_dictionary_patch(struct tau_dictionary *dictionary, struct tau_ids *ids,
 
 int tau_dictionary_finish(struct tau_dictionary *dictionary, bool needed, struct error *err)
 {
-    const struct edf_line line = placeholder(".TAU <unknown event>");
-    dictionary->unknown = needed ? define(dictionary, &line, TAU_UNDEFINED)
-                                 : strtab_find(&dictionary->names, line.name) + 1;
+    const struct str name = STR(".TAU <unknown event>");
+    dictionary->unknown =
+        needed ? define_placeholder(dictionary, name) : strtab_find(&dictionary->names, name) + 1;
     /* One pair more lets tau_global_id look at the first pair of an edf that has none. */
     if ((needed && !dictionary->unknown) || !ARRAY_PUSH(&dictionary->pairs, (struct tau_pair){0}))
         return FAIL_MEMORY(err);

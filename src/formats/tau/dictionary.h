@@ -59,7 +59,10 @@ static inline struct str tau_name(const struct tau_dictionary *dictionary, uint3
 int tau_dictionary_add(struct tau_dictionary *dictionary, const struct edf *edf,
                        struct tau_ids *ids, struct error *err);
 
-/* Gives each of these ids, which the edf lacks, a name that says so. TAU's fixed ids get theirs. */
+/*
+ * Gives each of these ids, which the edf lacks, a name that says so. TAU's fixed ids get theirs. An
+ * id may come twice.
+ */
 int tau_dictionary_patch(struct tau_dictionary *dictionary, struct tau_ids *ids,
                          const int32_t *missing, size_t count, const char *edf_name, bool merged,
                          struct error *err);

@@ -14,7 +14,7 @@ enum {
 };
 
 struct findings {
-    struct map undefined; /* from an id to where it was first seen */
+    struct map undefined; /* from an id to where it was first seen + 1 */
     struct problems problems;
 };
 
@@ -148,62 +148,97 @@ static int compare_ids(const void *a, const void *b)
     return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
 }
 
-/* Names the undefined ids that one file uses, and reports them. */
-static int patch(struct tau_catalog *catalog, const struct tau_file *file,
-                 const struct findings *findings, const char *edf_name, struct error *err)
+/* The name of the edf that a node has, or ought to have. */
+struct edf_name {
+    char text[32];
+};
+
+static struct edf_name edf_name_of(const struct tau_catalog *catalog, const struct tau_node *node)
 {
-    struct tau_node *node = &catalog->nodes.items[file->node];
-    int32_t *missing = array_new(findings->undefined.count, sizeof *missing);
-    if (!missing)
-        return FAIL_MEMORY(err);
-    size_t count = 0;
-    uint64_t first = UINT64_MAX;
-    int32_t first_id = 0;
-    for (size_t i = 0; i < findings->undefined.capacity; i++) {
-        const struct map_slot *slot = &findings->undefined.slots[i];
-        if (slot->used && (int32_t)slot->key >= 0)
-            missing[count++] = (int32_t)slot->key;
-        if (slot->used && slot->value - 1 < first) {
-            first = slot->value - 1;
-            first_id = (int32_t)slot->key;
-        }
-    }
-    array_sort(missing, count, sizeof *missing, compare_ids);
-    const int result = tau_dictionary_patch(&catalog->dictionary, &node->ids, missing, count,
-                                            edf_name, catalog->merged, err);
-    /* TAU rewrites an edf for a new timer, but for a new user event only at the end. */
-    if (node->edf != TAU_NO_INPUT)
-        problems_add(&catalog->problems,
-                     file->finished && !node->cut_short ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
-                     catalog->run->inputs[file->input].file.path, AT_BYTE(first),
-                     "uses event id %d%s, which %s does not define; shown as <unknown event ...>",
-                     first_id, findings->undefined.count > 1 ? " and others" : "", edf_name);
-    free(missing);
-    return result;
+    struct edf_name name = {"tau.edf"};
+    if (!catalog->merged)
+        snprintf(name.text, sizeof name.text, "events.%u.edf", node->rank);
+    return name;
 }
 
-static int conclude(struct tau_catalog *catalog, const struct findings *findings, struct error *err)
+static void report_missing_edf(struct tau_catalog *catalog, const struct tau_file *file)
 {
-    bool patched = false;
+    const struct edf_name name = edf_name_of(catalog, &catalog->nodes.items[file->node]);
+    char path[PATH_MAX];
+    problems_add(&catalog->problems, file->finished ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
+                 path_join(path, catalog->run->directory, name.text) ? path : name.text, NOWHERE,
+                 "is missing, so events are shown as <unknown event ...>");
+}
+
+static void report_undefined(struct tau_catalog *catalog, const struct tau_file *file,
+                             const struct map *undefined)
+{
+    struct map_slot first = {.value = UINT64_MAX};
+    for (size_t i = 0; i < undefined->capacity; i++)
+        if (undefined->slots[i].used && undefined->slots[i].value < first.value)
+            first = undefined->slots[i];
+    /* TAU rewrites an edf for a new timer, but for a new user event only at the end. */
+    const struct tau_node *node = &catalog->nodes.items[file->node];
+    problems_add(&catalog->problems,
+                 file->finished && !node->cut_short ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
+                 catalog->run->inputs[file->input].file.path, AT_BYTE(first.value - 1),
+                 "uses event id %d%s, which %s does not define; shown as <unknown event ...>",
+                 (int32_t)first.key, undefined->count > 1 ? " and others" : "",
+                 edf_name_of(catalog, node).text);
+}
+
+static void report(struct tau_catalog *catalog, const struct findings *findings)
+{
     uint32_t reported_node = UINT32_MAX;
     for (size_t i = 0; i < catalog->files.count; i++) {
         const struct tau_file *file = &catalog->files.items[i];
-        char edf_name[32] = "tau.edf", edf_path[PATH_MAX];
-        if (!catalog->merged)
-            snprintf(edf_name, sizeof edf_name, "events.%u.edf", file->worker.rank);
         problems_join(&catalog->problems, &findings[i].problems);
-        if (file->records && catalog->nodes.items[file->node].edf == TAU_NO_INPUT &&
-            reported_node != file->node && path_join(edf_path, catalog->run->directory, edf_name)) {
-            problems_add(&catalog->problems, file->finished ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
-                         edf_path, NOWHERE,
-                         "is missing, so events are shown as <unknown event ...>");
+        if (catalog->nodes.items[file->node].edf != TAU_NO_INPUT) {
+            if (findings[i].undefined.count)
+                report_undefined(catalog, file, &findings[i].undefined);
+        } else if (file->records && reported_node != file->node) {
+            report_missing_edf(catalog, file);
             reported_node = file->node;
         }
-        if (findings[i].undefined.count && patch(catalog, file, &findings[i], edf_name, err) < 0)
-            return error_code(err);
-        patched = patched || findings[i].undefined.count;
     }
-    return tau_dictionary_finish(&catalog->dictionary, patched, err);
+}
+
+/* Names the undefined ids in the `count` files of one node. All at once, since that sorts its ids.
+ */
+static int patch_node(struct tau_catalog *catalog, struct tau_node *node,
+                      const struct findings *findings, size_t count, struct error *err)
+{
+    ARRAY(int32_t) missing = {0};
+    bool ok = true;
+    for (size_t file = 0; file < count; file++) {
+        const struct map *undefined = &findings[file].undefined;
+        for (size_t i = 0; ok && i < undefined->capacity; i++)
+            if (undefined->slots[i].used && (int32_t)undefined->slots[i].key >= 0)
+                ok = ARRAY_PUSH(&missing, (int32_t)undefined->slots[i].key);
+    }
+    int result = ok ? 0 : FAIL_MEMORY(err);
+    if (ok && missing.count) {
+        array_sort(missing.items, missing.count, sizeof *missing.items, compare_ids);
+        result =
+            tau_dictionary_patch(&catalog->dictionary, &node->ids, missing.items, missing.count,
+                                 edf_name_of(catalog, node).text, catalog->merged, err);
+    }
+    free(missing.items);
+    return result;
+}
+
+static int patch(struct tau_catalog *catalog, const struct findings *findings, struct error *err)
+{
+    const struct tau_file *files = catalog->files.items;
+    bool undefined = false;
+    for (size_t first = 0, end = 0; first < catalog->files.count; first = end) {
+        for (; end < catalog->files.count && files[end].node == files[first].node; end++)
+            undefined = undefined || findings[end].undefined.count;
+        if (patch_node(catalog, &catalog->nodes.items[files[first].node], &findings[first],
+                       end - first, err) < 0)
+            return error_code(err);
+    }
+    return tau_dictionary_finish(&catalog->dictionary, undefined, err);
 }
 
 int tau_inspect_files(struct tau_catalog *catalog, struct env *env, struct error *err)
@@ -213,8 +248,10 @@ int tau_inspect_files(struct tau_catalog *catalog, struct env *env, struct error
     if (!inspection.findings)
         return FAIL_MEMORY(err);
     int result = pool_for(env->waiters, count, inspect_one, &inspection, err);
-    if (result == 0)
-        result = conclude(catalog, inspection.findings, err);
+    if (result == 0) {
+        report(catalog, inspection.findings);
+        result = patch(catalog, inspection.findings, err);
+    }
     for (size_t i = 0; i < count; i++) {
         map_release(&inspection.findings[i].undefined);
         problems_release(&inspection.findings[i].problems);
