@@ -1,5 +1,4 @@
-/* The profile of a timeline: the metric "time", in seconds, and a counter for each name with
- * values. */
+/* A timeline's profile: the metric "time", in seconds, and a counter for each name with values. */
 #ifndef RANKFS_ANALYSIS_TRACE_PROFILE_H
 #define RANKFS_ANALYSIS_TRACE_PROFILE_H
 

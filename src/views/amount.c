@@ -1,26 +1,23 @@
 #include "views/amount.h"
 
 #include "base/escape.h"
-#include "views/human.h"
 
 #include <math.h>
 
 /* Trailing zeros stay and units are ASCII, so that the amounts of a column line up. */
-static struct amount print_amount(double value, const char *unit)
+static struct human print_amount(double value, const char *unit)
 {
     const double size = fabs(value);
     const char *space = *unit ? " " : "";
-    const struct human human =
-        !(size < 1e9) || (size < 0.9995 && size > 0) ? human_printf("%.3g%s%s", value, space, unit)
-        : size == 0 || (!*unit && value == floor(value))
-            ? human_printf("%.0f", value)
-            : human_printf("%.*f%s%s", (size < 9.995) + (size < 99.95), value, space, unit);
-    struct amount amount = {0};
-    memcpy(amount.text, human.text, strnlen(human.text, sizeof amount.text - 1));
-    return amount;
+    if (!(size < 1e9) || (size < 0.9995 && size > 0))
+        return human_printf("%.3g%s%s", value, space, unit);
+    if (size == 0 || (!*unit && value == floor(value)))
+        return human_printf("%.0f", value);
+    const int decimals = size < 9.995 ? 2 : size < 99.95 ? 1 : 0;
+    return human_printf("%.*f%s%s", decimals, value, space, unit);
 }
 
-struct amount amount_of_count(double count)
+struct human amount_of_count(double count)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
     size_t at = 0;
@@ -30,7 +27,7 @@ struct amount amount_of_count(double count)
     return print_amount(count, prefixes[at]);
 }
 
-struct amount amount_of(const struct metric *metric, double value)
+struct human amount_of(const struct metric *metric, double value)
 {
     static const char *const units[] = {"s", "ms", "us", "ns"};
     if (metric_seconds(metric) == 0)

@@ -3,14 +3,11 @@
 #define RANKFS_VIEWS_AMOUNT_H
 
 #include "model/profile.h"
-
-struct amount {
-    char text[32]; /* plain ASCII */
-};
+#include "views/human.h"
 
 /* About three digits: a time in the unit that fits, as "12.3 ms", and the rest as "4.56 G". */
-struct amount amount_of(const struct metric *metric, double value);
-struct amount amount_of_count(double count);
+struct human amount_of(const struct metric *metric, double value);
+struct human amount_of_count(double count);
 
 /* Appends a name for a terminal, cut to `width` characters with "..." if it is longer. */
 void name_within(struct buf *out, struct str name, size_t width);

@@ -34,9 +34,10 @@ struct tau_catalog {
     ARRAY(struct tau_node) nodes;
     struct tau_dictionary dictionary;
     struct problems problems;
-    uint64_t identity;
+    uint64_t identity; /* a hash of all the above */
 };
 
+/* Pinned, or NULL. It is the whole run's, whatever the selection. */
 const struct tau_catalog *tau_catalog_get(const struct scope *scope, struct error *err);
 
 /* The id of the records that only continue the one before them; negative if there are none. */

@@ -21,6 +21,7 @@ struct edf {
     struct arena arena;
 };
 
+/* Fills the empty `edf`; damage goes to its `problems`. Release it even if this fails. */
 int edf_read(struct edf *edf, struct env *env, const struct input *input, struct error *err);
 void edf_release(struct edf *edf);
 

@@ -59,12 +59,11 @@ static int add_split_workers(struct rows *rows, const struct scope *scope, struc
     int result = workers ? 0 : error_code(err);
     for (size_t i = 0; result == 0 && i < workers->streams.count; i++) {
         const struct stream *stream = &workers->streams.items[i];
-        struct row row = {tau_worker_of(workers, i),
-                          rows->count,
-                          scope->run->inputs[0].file.path,
-                          NULL,
-                          true,
-                          stream->scan.own[TAU_SCAN_CLOSED] != 0};
+        struct row row = {.worker = tau_worker_of(workers, i),
+                          .order = rows->count,
+                          .file = scope->run->inputs[0].file.path,
+                          .traced = true,
+                          .finished = stream->scan.own[TAU_SCAN_CLOSED] != 0};
         for (size_t j = 0; j < stream->span_count; j++)
             row.records += stream->spans[j].count;
         result = ARRAY_PUSH(rows, row) ? 0 : FAIL_MEMORY(err);
@@ -83,9 +82,11 @@ static int collect_rows(struct rows *rows, const struct tau_catalog *catalog,
         struct row row = {.order = rows->count, .file = input->file.path};
         if (input->role == TAU_TRACE) {
             const struct tau_file *file = &catalog->files.items[i];
-            row = (struct row){
-                file->worker, row.order,           row.file,     &catalog->nodes.items[file->node],
-                true,         file->finished != 0, file->records};
+            row.worker = file->worker;
+            row.node = &catalog->nodes.items[file->node];
+            row.traced = true;
+            row.finished = file->finished != 0;
+            row.records = file->records;
         } else if (input->role != TAU_PROFILE ||
                    !tau_parse_name(path_base(input->name), "profile.", "", &row.worker)) {
             continue;
@@ -129,35 +130,45 @@ static int compare_ranks(const void *a, const void *b)
                    (*(const struct tau_node *const *)b)->rank);
 }
 
+static void write_metadata(const struct tau_catalog *catalog, const struct tau_node *node,
+                           struct buf *out)
+{
+    struct str key, value;
+    for (size_t i = 0; i < node->ids.count; i++) {
+        if (!metadata_at(&catalog->dictionary, node, i, &key, &value))
+            continue;
+        if (catalog->merged) /* one edf has every rank's */
+            cell_unknown(out);
+        else
+            cell_u64(out, node->rank);
+        cell_str(out, key);
+        cell_str(out, value);
+        row_end(out);
+    }
+}
+
+static int write_nodes(const struct tau_catalog *catalog, const struct selection *selection,
+                       struct buf *out, struct error *err)
+{
+    const size_t count = catalog->nodes.count;
+    const struct tau_node **nodes = array_new(count, sizeof *nodes);
+    if (!nodes)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = &catalog->nodes.items[i];
+    array_sort(nodes, count, sizeof *nodes, compare_ranks);
+    buf_text(out, "rank\tkey\tvalue\n");
+    for (size_t i = 0; i < count; i++)
+        if (catalog->merged || selection_has_rank(selection, nodes[i]->rank))
+            write_metadata(catalog, nodes[i], out);
+    free(nodes);
+    return 0;
+}
+
 int tau_metadata_write(const struct scope *scope, struct buf *out, struct error *err)
 {
     const struct tau_catalog *catalog = tau_catalog_get(scope, err);
-    if (!catalog)
-        return error_code(err);
-    const size_t count = catalog->nodes.count;
-    const struct tau_node **nodes = array_new(count, sizeof *nodes);
-    for (size_t i = 0; nodes && i < count; i++)
-        nodes[i] = &catalog->nodes.items[i];
-    array_sort(nodes, nodes ? count : 0, sizeof *nodes, compare_ranks);
-    buf_text(out, "rank\tkey\tvalue\n");
-    for (size_t i = 0; nodes && i < count; i++) {
-        if (!catalog->merged && !selection_has_rank(scope->selection, nodes[i]->rank))
-            continue;
-        struct str key, value;
-        for (size_t j = 0; j < nodes[i]->ids.count; j++) {
-            if (!metadata_at(&catalog->dictionary, nodes[i], j, &key, &value))
-                continue;
-            if (catalog->merged)
-                cell_unknown(out);
-            else
-                cell_u64(out, nodes[i]->rank);
-            cell_str(out, key);
-            cell_str(out, value);
-            row_end(out);
-        }
-    }
-    const int result = nodes ? 0 : FAIL_MEMORY(err);
-    free(nodes);
+    const int result = catalog ? write_nodes(catalog, scope->selection, out, err) : error_code(err);
     memo_put(catalog);
     return result;
 }
