@@ -130,7 +130,7 @@ static int conclude(struct walk *walk, struct error *err)
         return error_code(err);
     measure_runtime(&judgement);
     judgement.has_openmp =
-        result->thread_count > result->rank_count || walk->findings.seen[ROLE_OMP_REGION];
+        result->thread_count > result->rank_count || in_window(&walk->findings, ROLE_OMP_REGION);
     judge_caveats(&judgement);
     if (judgement.failed)
         return FAIL_MEMORY(err);

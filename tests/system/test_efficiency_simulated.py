@@ -182,6 +182,58 @@ class Labelled(EfficiencyCase):
             self.assertEqual(set(found.basis.values()), {"assumed"})
             self.assertIn(advice, found.words)
 
+    def test_calls_that_reach_into_the_window_from_before_it(self):
+        for name, basis, words in (("MEASUREMENT OFF", "assumed", "switched tracing off"),
+                                   ("!$omp task", "unknown", "OpenMP tasks"),
+                                   ("!$omp critical", "assumed", "got locks"),
+                                   ("MPI_Win_fence", "unknown", "one-sided calls")):
+            with self.subTest(name):
+                program = self.begun()
+                program.call(0, name, START + 3000)
+                program.work(0, 2000)
+                program.finish()
+                results = self.fresh()
+                folder = program.write_tau(results)
+                found = self.read(results, f"{folder}/time=1500us..2500us")
+                self.assertEqual(found.basis["critical_path_s"], basis)
+                self.assertIn(words, found.words)
+                self.assertNotIn(words, self.read(results, f"{folder}/time=..500us").words)
+                if not name.startswith("MPI_"):
+                    self.assertNotIn(words, self.read(results, f"{folder}/time=4ms..").words)
+
+    def test_a_wait_in_the_window_may_be_for_a_collective_begun_before_it(self):
+        program = self.begun()
+        for rank in range(2):
+            program.call(rank, "MPI_Iallreduce", program.now[rank] + 1)
+            program.work(rank, 2000)
+            program.call(rank, "MPI_Wait", START + 4010)
+        found = self.tau(program, "/time=2500us..")
+        self.assertEqual(found.basis["critical_path_s"], "assumed")
+        self.assertIn("complete by its start", found.words)
+
+    def test_edges_that_even_otf2_does_not_give(self):
+        def issend(program):
+            program.call(0, "MPI_Issend", START + 1000, ("send", 1, 0))
+            program.call(0, "MPI_Wait", START + 2001)
+            program.call(1, "MPI_Recv", START + 2001, ("recv", 0, 0))
+
+        def probe(program):
+            program.call(0, "MPI_Probe", START + 2001)
+            program.work(0, 500)
+            program.message(1, 0, 1)
+
+        for act, basis, words in (
+                (issend, "assumed", "MPI_Issend"), (probe, "assumed", "probe"),
+                (lambda program: program.collective("MPI_Scan", 1), "assumed", "In a scan"),
+                (lambda program: program.collective("MPI_Barrier", 1), "exact", "standard send")):
+            with self.subTest(words):
+                program, results = self.begun(), self.fresh()
+                act(program)
+                program.finish()
+                found = self.read(results, program.write_otf2(results))
+                self.assertEqual(found.basis["critical_path_s"], basis)
+                self.assertIn(words, found.words)
+
     def test_openmp_tasks_are_useful_but_hide_the_path(self):
         program = self.begun(1)
         program.mark(0, "enter", "!$omp parallel")
@@ -208,9 +260,10 @@ class Labelled(EfficiencyCase):
         self.assert_no_path(self.tau(program), "sub-communicators")
 
     def test_too_many_messages_in_flight(self):
-        program = self.begun()
-        program.call(0, "MPI_Startall", START + 2000, *[("send", 1, 0)] * 70_000)
-        self.assert_no_path(self.tau(program, "", "-o", "memory=16M"), "raise memory=")
+        for verb in "send", "recv":
+            program = self.begun()
+            program.call(0, "MPI_Sendrecv", START + 2000, *[(verb, 1, 0)] * 70_000)
+            self.assert_no_path(self.tau(program, "", "-o", "memory=16M"), "raise memory=")
 
     def test_ssend_to_a_posted_receive_is_no_circle(self):
         program = self.begun()

@@ -50,11 +50,12 @@ static int count_members(struct walk *walk, uint32_t communicator, uint32_t *siz
     if (!known)
         return FAIL_MEMORY(err);
     if (!*known) {
+        *known = 1;
         const struct communicator *group = &walk->trace->communicators.items[communicator - 1];
         for (size_t i = 0; i < group->count; i++)
             *known += walk_find_rank(walk, walk->trace->members.items[group->first + i]) != NO_RANK;
     }
-    *size = (uint32_t)*known;
+    *size = (uint32_t)(*known - 1);
     return 0;
 }
 

@@ -7,8 +7,7 @@
 
 #include "analysis/cursor.h"
 
-/* Later times, which only damage gives, are held at this, so that a sum of three cannot overflow.
- */
+/* Later times, which only damage gives, are held at this, so that a sum of three fits. */
 #define LATEST_TIME (INT64_C(1) << 61)
 
 /* What a walk needs of an event. */

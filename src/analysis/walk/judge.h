@@ -31,6 +31,12 @@ void judge_caveats(struct judgement *judgement);
 /* verdict.c */
 int judge_verdict(const struct judgement *judgement, struct error *err);
 
+/* Whether any such call is open at some time within the window, wherever it was entered. */
+static inline bool in_window(const struct findings *found, enum role role)
+{
+    return found->begun[role] > found->over[role];
+}
+
 static inline double in_seconds(double ns)
 {
     return ns / 1e9;

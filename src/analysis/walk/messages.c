@@ -1,6 +1,14 @@
 /* Edges of messages: the k-th send and the k-th receive between two ranks on one channel match. */
 #include "analysis/walk/walk.h"
 
+/* A send that has not been received. */
+struct message {
+    struct reading reading;
+    struct call call;
+    uint64_t ticket;
+    uint32_t next; /* in its queue or the free list: an index + 1, or 0 */
+};
+
 static uint64_t queue_key(size_t sender, uint32_t channel)
 {
     return (uint64_t)sender << 32 | channel;
@@ -72,9 +80,11 @@ int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
         *(selected ? &walk->findings.absent_peers : &walk->findings.outsiders) += 1;
         return 0;
     }
+    if (!walk_admit(walk))
+        return 0;
     /* Another thread may be answered before this call ends, so the send cannot wait for that. */
     if (transfer.is_send && rank->shares_mpi)
-        return walk_admit(walk) ? post(walk, rank, thread, transfer, 0, err) : 0;
+        return post(walk, rank, thread, transfer, 0, err);
     return ARRAY_PUSH(&thread->transfers, transfer) ? 0 : FAIL_MEMORY(err);
 }
 
@@ -82,7 +92,7 @@ int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, s
 {
     for (size_t i = 0; i < thread->transfers.count; i++) {
         const struct transfer transfer = thread->transfers.items[i];
-        if (!transfer.is_send || !walk_admit(walk))
+        if (!transfer.is_send)
             continue;
         if (thread->call.role == ROLE_SSEND)
             rank->ending.ticket = ++walk->tickets;
@@ -190,6 +200,7 @@ int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
             walk->findings.circles += !sender->done;
         }
         rank->let_go = false;
+        walk->in_flight--;
     }
     return ending->has_latest ? book_late_sender(walk, rank, err) : 0;
 }

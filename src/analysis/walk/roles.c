@@ -20,7 +20,7 @@ static const struct rule mpi_rules[] = {
     {"Isend", ROLE_ISEND},
     {"Ibsend", ROLE_ISEND},
     {"Irsend", ROLE_ISEND},
-    {"Issend", ROLE_ISEND},
+    {"Issend", ROLE_ISSEND},
     {"Isendrecv*", ROLE_ISEND},
     {"Recv", ROLE_RECV},
     {"Mrecv", ROLE_RECV},
@@ -158,6 +158,7 @@ enum call_count role_count(enum role role)
     case ROLE_SSEND:
         return COUNT_SEND;
     case ROLE_ISEND:
+    case ROLE_ISSEND:
         return COUNT_ISEND;
     case ROLE_RECV:
         return COUNT_RECV;

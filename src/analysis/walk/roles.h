@@ -24,6 +24,7 @@ enum role {
     ROLE_SEND,
     ROLE_SSEND,
     ROLE_ISEND,
+    ROLE_ISSEND,
     ROLE_RECV,
     ROLE_IRECV,
     ROLE_SENDRECV,

@@ -120,16 +120,20 @@ static int end_call(struct walk *walk, struct rank *rank, struct thread *thread,
     return 0;
 }
 
+/* Not the calls that MPI makes to itself, nor each worker's copy of one region. */
+static bool is_counted(enum role role, enum mode outer)
+{
+    return role != ROLE_PLAIN && (outer != MODE_MPI || role == ROLE_TRACER_BARRIER) &&
+           (outer != MODE_IDLE || role != ROLE_OMP_REGION);
+}
+
 static void count_call(struct walk *walk, const struct rank *rank, const struct thread *thread,
                        enum role role, int64_t time)
 {
-    if (time < rank->from || time >= rank->to)
+    if (time >= rank->to || !is_counted(role, thread->mode))
         return;
-    /* Not the calls that MPI makes to itself, nor each worker's copy of one region. */
-    if ((thread->mode == MODE_MPI && role != ROLE_TRACER_BARRIER) ||
-        (role == ROLE_OMP_REGION && thread->mode == MODE_IDLE))
-        return;
-    walk->findings.seen[role]++;
+    walk->findings.begun[role]++;
+    walk->findings.seen[role] += time >= rank->from;
 }
 
 static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
@@ -174,6 +178,8 @@ static int leave(struct walk *walk, struct rank *rank, struct thread *thread,
     thread->is_forking = false;
     thread->mode = open.outer;
     const enum role role = walk->roles[open.name];
+    if (step->time < MIN(rank->from, rank->to) && is_counted(role, open.outer))
+        walk->findings.over[role]++;
     if (open.outer == MODE_MPI ||
         (role != ROLE_OMP_REGION && role != ROLE_OMP_BARRIER && role != ROLE_OMP_SHARE))
         return 0;

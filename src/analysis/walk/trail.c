@@ -1,5 +1,6 @@
 #include "analysis/walk/trail.h"
 
+#include "base/number.h"
 #include "base/varint.h"
 
 #include <stdlib.h>
@@ -120,7 +121,7 @@ static int sum_up(const struct map *times, struct efficiency *result, struct err
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept && rows[kept - 1].name == rows[i].name)
-            rows[kept - 1].ns += rows[i].ns;
+            rows[kept - 1].ns = add_saturating(rows[kept - 1].ns, rows[i].ns);
         else
             rows[kept++] = rows[i];
     }

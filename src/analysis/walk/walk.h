@@ -145,11 +145,12 @@ struct findings {
     uint64_t recorded[ROLE_COUNT], silent[ROLE_COUNT]; /* calls with and without records */
     uint64_t unposted_ssends;                          /* received by a non-blocking call */
     uint64_t collectives, guessed, mismatched, unrecorded;
-    uint64_t too_early; /* ended before their cause began */
-    int64_t most_early;
+    int64_t most_early;    /* the most that a call ended before its cause began */
     int64_t blocked_sends; /* time that standard sends waited for their receivers */
     int64_t unlisted_waits;
-    uint64_t seen[ROLE_COUNT]; /* calls within the window */
+    uint64_t seen[ROLE_COUNT];  /* calls entered within the window */
+    uint64_t begun[ROLE_COUNT]; /* calls entered before its end; plain ones are not counted */
+    uint64_t over[ROLE_COUNT];  /* those of them that were left before its start */
     size_t other_threads, untimed_threads, timed_threads;
     bool overflowed, throttled, nested, unseen_joins, shared_mpi;
     bool cut_short, missing_ranks, marks_apart;
@@ -176,11 +177,13 @@ struct walk {
     struct findings findings;
     struct map wait_rows;
 
-    size_t in_flight, most_in_flight; /* messages and arrivals at collectives */
+    size_t in_flight, most_in_flight; /* ends of messages, and arrivals at collectives */
     ARRAY(struct message) messages;
     uint32_t free_message; /* an index + 1, or 0 */
     uint64_t tickets;
-    struct map sequences, operations, sizes; /* see collectives.c */
+    struct map sequences;  /* from communicator << 32 | rank to how many calls it has made */
+    struct map operations; /* from communicator << 32 | that number to an unfinished one */
+    struct map sizes;      /* from a communicator to how many of its members are walked, + 1 */
     ARRAY(struct operation *) all_operations;
     struct operation *free_operation;
 };
@@ -242,10 +245,8 @@ static inline void reading_raise(struct reading *reading, const struct reading *
 /* Notes it if something that ended at `end` waited for what began at `begin`, on equal lags. */
 static inline void check_order(struct walk *walk, int64_t begin, int64_t end)
 {
-    if (begin - end > walk->trace->tick) {
-        walk->findings.too_early++;
+    if (begin - end > walk->trace->tick)
         walk->findings.most_early = MAX(walk->findings.most_early, begin - end);
-    }
 }
 
 /* Whether a failure at this time says anything: behind the end of a killed run, it does not. */
@@ -254,20 +255,13 @@ static inline bool walk_minds(const struct walk *walk, int64_t time)
     return !walk->findings.cut_short || time < walk->to;
 }
 
-/* Takes one more message or arrival in flight. Once there are too many, edges are given up. */
+/* Takes one more send, receive or arrival in flight. Once there are too many, edges are given up.
+ */
 static inline bool walk_admit(struct walk *walk)
 {
     walk->findings.overflowed |= walk->in_flight >= walk->most_in_flight;
     walk->in_flight += !walk->findings.overflowed;
     return !walk->findings.overflowed;
 }
-
-/* A send that has not been received. */
-struct message {
-    struct reading reading;
-    struct call call;
-    uint64_t ticket;
-    uint32_t next; /* in its queue or the free list: an index + 1, or 0 */
-};
 
 #endif
