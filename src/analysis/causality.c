@@ -1,5 +1,6 @@
 #include "analysis/causality.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 #include <stdlib.h>
@@ -7,7 +8,10 @@
 enum {
     /* About what a message costs while its two ends are being matched. */
     BYTES_PER_MESSAGE = 96,
-    MOST_PASSES = 16
+    MOST_PASSES = 16,
+    /* Relaxation may always take so many rounds, and more until it has looked at so many bounds. */
+    LEAST_ROUNDS = 256,
+    MOST_LOOKS = 1 << 28
 };
 
 /* The least time from send to receive, on the ranks' own clocks. */
@@ -21,7 +25,7 @@ struct matching {
     const struct calls *calls;
     const struct rank_workers *ranks;
     struct map rank_index;  /* + 1 */
-    uint64_t pass, passes;  /* each pass matches the messages whose number leaves that remainder */
+    uint64_t pass, passes;  /* each pass matches the messages whose hash leaves that remainder */
     pthread_mutex_t lock;   /* guards all below */
     struct map waiting;     /* from a message's id to the time of the end that came first */
     struct map bound_index; /* + 1 */
@@ -52,11 +56,12 @@ static int match(void *arg, size_t thread, const struct event *event, uint32_t n
     const struct one_rank *own = arg;
     struct matching *matching = own->matching;
     const uint64_t *peer = map_find(&matching->rank_index, event->peer);
-    if (!peer || *peer - 1 == own->index ||
-        ((uint64_t)number + event->channel) % matching->passes != matching->pass)
+    if (!peer || *peer - 1 == own->index)
         return 0;
     const uint64_t id =
         message_id(matching->calls, matching->ranks[own->index].rank, event, number);
+    if (matching->passes > 1 && hash_u64(0, id) % matching->passes != matching->pass)
+        return 0;
     pthread_mutex_lock(&matching->lock);
     uint64_t *other = map_find(&matching->waiting, id);
     bool enough;
@@ -120,28 +125,43 @@ static int compare_bounds(const void *a, const void *b)
                                          : COMPARE(left->receiver, right->receiver);
 }
 
-/*
- * Bellman and Ford's relaxation, sweeping both ways in turn: moves receivers later until all
- * bounds hold. False if they contradict each other.
+/* Puts the receiver's shift at least `lead` above the sender's, if it may. True if one has moved.
  */
-static bool relax(const struct matching *matching, const struct clocks *clocks, int64_t margin,
-                  int64_t *shifts)
+typedef bool mover(const struct clocks *clocks, const struct bound *bound, int64_t lead,
+                   int64_t *shifts);
+
+static bool move_unplaced_sender(const struct clocks *clocks, const struct bound *bound,
+                                 int64_t lead, int64_t *shifts)
 {
-    const size_t rank_count = clocks->rank_count;
-    for (size_t i = 0; i < rank_count; i++)
-        shifts[i] = clocks->ranks[i].shift;
+    const int64_t most = subtract_saturating(shifts[bound->receiver], lead);
+    if (clocks->ranks[bound->sender].source != CLOCK_NONE || shifts[bound->sender] <= most)
+        return false;
+    shifts[bound->sender] = most;
+    return true;
+}
+
+static bool move_receiver(const struct clocks *clocks, const struct bound *bound, int64_t lead,
+                          int64_t *shifts)
+{
+    (void)clocks;
+    const int64_t least = add_saturating(shifts[bound->sender], lead);
+    if (shifts[bound->receiver] >= least)
+        return false;
+    shifts[bound->receiver] = least;
+    return true;
+}
+
+/* Bellman and Ford's relaxation, sweeping both ways in turn. False if it does not come to rest. */
+static bool relax(const struct matching *matching, const struct clocks *clocks, mover *move,
+                  int64_t margin, int64_t *shifts)
+{
     const size_t count = matching->bounds.count;
-    const size_t most_rounds = MIN(rank_count, 256 + (UINT64_C(1) << 28) / (count + 1));
+    const size_t most_rounds = MIN(clocks->rank_count, LEAST_ROUNDS + MOST_LOOKS / (count + 1));
     for (size_t round = 0; round <= most_rounds; round++) {
         bool moved = false;
         for (size_t i = 0; i < count; i++) {
             const struct bound *bound = &matching->bounds.items[round % 2 ? count - 1 - i : i];
-            const int64_t least =
-                add_saturating(subtract_saturating(shifts[bound->sender], bound->fastest), margin);
-            if (shifts[bound->receiver] >= least)
-                continue;
-            shifts[bound->receiver] = least;
-            moved = true;
+            moved |= move(clocks, bound, subtract_saturating(margin, bound->fastest), shifts);
         }
         if (!moved)
             return true;
@@ -149,11 +169,24 @@ static bool relax(const struct matching *matching, const struct clocks *clocks, 
     return false;
 }
 
+/*
+ * Finds shifts by which each message takes at least `margin` ticks. False if the bounds contradict
+ * each other. Ranks with no other evidence give way first, or one whose clock is far ahead would
+ * drag its receivers away from the ranks that they are known to agree with.
+ */
+static bool solve(const struct matching *matching, const struct clocks *clocks, int64_t margin,
+                  int64_t *shifts)
+{
+    for (size_t i = 0; i < clocks->rank_count; i++)
+        shifts[i] = clocks->ranks[i].shift;
+    return relax(matching, clocks, move_unplaced_sender, margin, shifts) &&
+           relax(matching, clocks, move_receiver, margin, shifts);
+}
+
 static void apply(const struct matching *matching, struct clocks *clocks, int64_t *shifts)
 {
-    /* Within one tick the merge might put a receive first, so a tick is left where there is room.
-     */
-    if (!relax(matching, clocks, 1, shifts) && !relax(matching, clocks, 0, shifts))
+    /* Within one tick the merge might put a receive first, so leave one if there is room. */
+    if (!solve(matching, clocks, 1, shifts) && !solve(matching, clocks, 0, shifts))
         return;
     /* Only the differences matter, so the best-placed rank keeps its clock. */
     size_t anchor = 0;

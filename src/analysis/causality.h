@@ -6,8 +6,8 @@
 #include "analysis/messages.h"
 
 /*
- * Starts from the shifts in `clocks`. If no constant shifts can do it, because the clocks drift or
- * messages are mismatched, they stay as they are.
+ * Starts from the shifts in `clocks`, and moves the ranks that have no source before any other. If
+ * no constant shifts can do it, because the clocks drift or messages are mismatched, all stay.
  */
 int causality_enforce(struct env *env, const struct calls *calls, const struct rank_workers *ranks,
                       struct clocks *clocks, struct error *err);

@@ -69,6 +69,15 @@ class Engine(Case):
             times = [int(row["time_ns"]) for row in self.table(results, f"merged/tau/{selectors}trace/events.tsv")]
             self.check(results, selectors, times[len(times) // 3], times[len(times) * 2 // 3])
 
+    def test_one_clock_keeps_the_arrow_of_a_message_received_in_the_tick_of_its_send(self):
+        for rank, kind in enumerate((tau.RECV, tau.SEND)):
+            tau.write_rank(self.results, rank, [(1, 1, tau.EPOCH), (kind, tau.message(1 - rank, 0, 8), tau.EPOCH + 5),
+                                                (1, -1, tau.EPOCH + 9)])
+        for name in ("trace.json", "trace.pftrace"):
+            self.rankfs("export", self.results, f"merged/tau/clock=sync/trace/{name}", self.scratch / name)
+            self.assertEqual(perfetto.query(self.scratch / name, FLOWS),
+                             [[["MESSAGE_SEND", "5000", "MESSAGE_RECV", "6000"]]])
+
     def test_odd_names_arrive_whole(self):
         names = [b'say "hi"\t\\', b"bad \xff", b"x" * 6000]
         tau.write_rank(self.results, 0, [(i + 1, 1, tau.EPOCH + i) for i in range(3)], timers=names)

@@ -162,6 +162,14 @@ class Clocks(Case):
         self.assertEqual([row["kind"] for row in self.table(self.results, "merged/tau/clock=sync/trace/events.tsv")],
                          ["send", "recv"])
 
+    def test_a_rank_without_a_mark_moves_and_those_with_one_stay(self):
+        mark = (1, 0, EPOCH)
+        for rank, events in enumerate(([mark, (tau.RECV, tau.message(2, 0, 8), EPOCH + 100)], [mark],
+                                       [(tau.SEND, tau.message(0, 0, 8), EPOCH + 7000)])):
+            tau.write_rank(self.results, rank, events, (), ["TauTraceClockOffsetStart"])
+        self.assertEqual(self.cat(self.results, "merged/tau/clock=sync/clocks.tsv").splitlines()[1:],
+                         [b"0\t0\tmarks", b"1\t0\tmarks", b"2\t-6901000\tmessages"])
+
     def test_without_evidence_nothing_moves(self):
         for rank in (0, 1):
             tau.write_rank(self.results, rank, [(1, 1, EPOCH + rank), (1, -1, EPOCH + 9)])
