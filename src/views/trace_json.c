@@ -22,14 +22,9 @@ static void write_place(struct buf *out, const struct trace *trace, size_t worke
                viewer_tid(trace, worker));
 }
 
-static void begin_metadata(struct buf *out, const char *what, const struct trace *trace,
-                           size_t worker)
+static void begin_metadata(struct buf *out, const char *what, uint32_t pid)
 {
-    buf_printf(out, ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%u,", what,
-               viewer_pid(trace, worker));
-    if (what[0] == 't')
-        buf_printf(out, "\"tid\":%u,", viewer_tid(trace, worker));
-    buf_text(out, "\"args\":{");
+    buf_printf(out, ",\n{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%u,", what, pid);
 }
 
 static void write_header(struct buf *out, const struct timeline *timeline)
@@ -42,16 +37,17 @@ static void write_header(struct buf *out, const struct timeline *timeline)
     for (size_t i = 0; i < timeline->worker_count; i++) {
         const size_t worker = timeline->workers[i];
         const uint32_t rank = trace->workers[worker].id.rank;
+        const uint32_t pid = viewer_pid(trace, worker);
         if (i == 0 || trace->workers[timeline->workers[i - 1]].id.rank != rank) {
-            begin_metadata(out, "process_name", trace, worker);
-            buf_printf(out, "\"name\":\"rank %u\"}}", rank);
-            begin_metadata(out, "process_sort_index", trace, worker);
-            buf_printf(out, "\"sort_index\":%u}}", rank);
+            begin_metadata(out, "process_name", pid);
+            buf_printf(out, "\"args\":{\"name\":\"rank %u\"}}", rank);
+            begin_metadata(out, "process_sort_index", pid);
+            buf_printf(out, "\"args\":{\"sort_index\":%u}}", rank);
         }
         name.size = 0;
         viewer_thread_name(&name, trace, worker);
-        begin_metadata(out, "thread_name", trace, worker);
-        buf_text(out, "\"name\":\"");
+        begin_metadata(out, "thread_name", pid);
+        buf_printf(out, "\"tid\":%u,\"args\":{\"name\":\"", viewer_tid(trace, worker));
         escape_json(out, buf_str(&name));
         buf_text(out, "\"}}");
     }
@@ -82,12 +78,16 @@ static inline char *begin_event(char *out, char phase, const struct writing *wri
 }
 
 /* JSON has no numbers for what is not finite. */
+static bool has_number(const struct event *event)
+{
+    return event->value_type == VALUE_INTEGER ||
+           (event->value_type == VALUE_REAL && isfinite(event->real));
+}
+
 static char *put_value(char *out, const struct event *event)
 {
-    if (event->value_type == VALUE_INTEGER)
-        return put_i64(out, event->integer);
-    return event->value_type == VALUE_REAL && isfinite(event->real) ? put_double(out, event->real)
-                                                                    : PUT(out, "0");
+    return event->value_type == VALUE_INTEGER ? put_i64(out, event->integer)
+                                              : put_double(out, event->real);
 }
 
 /* An arrow needs a slice at each end, so a message is a slice of no length. */
@@ -152,6 +152,8 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     case EVENT_LEAVE:
         return PUT(put_snippet(begin_event(out, 'E', writing, event), name), "}");
     case EVENT_VALUE:
+        if (!has_number(event))
+            return out;
         /* A counter belongs to a process, so the thread is its series. */
         out = PUT(put_snippet(begin_event(out, 'C', writing, event), name), ",\"args\":{\"");
         if (writing->id.thread == NO_THREAD || writing->id.thread == 0)
@@ -161,7 +163,7 @@ static char *write_event(char *out, const struct writing *writing, const struct 
         return PUT(put_value(PUT(out, "\":"), event), "}}");
     case EVENT_MARK:
         out = PUT(put_snippet(begin_event(out, 'i', writing, event), name), ",\"s\":\"t\"");
-        if (event->value_type != VALUE_NONE)
+        if (has_number(event))
             out = PUT(put_value(PUT(out, ",\"args\":{\"value\":"), event), "}");
         return end_event(out, event);
     case EVENT_FLOW:
