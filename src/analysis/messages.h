@@ -23,6 +23,7 @@ struct message_sink {
     void *arg;
 };
 
+/* Gives the sink each send and receive of the rank. Those with equal keys go by thread. */
 int messages_read(struct env *env, const struct calls *calls, const struct rank_workers *rank,
                   const struct message_sink *sink, struct error *err);
 

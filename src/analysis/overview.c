@@ -258,16 +258,11 @@ static void plan_columns(struct overview *overview, int64_t *edges)
         edges[i] = first + length / columns * i + length % columns * i / columns;
 }
 
-struct request {
-    const struct scope *scope;
-    const struct trace *trace;
-};
-
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
     struct overview *overview = value;
-    const struct request *request = arg;
-    overview->timeline = timeline_get(request->scope, request->trace, err);
+    const struct calls_scope *request = arg;
+    overview->timeline = timeline_get(request->scope, request->calls->trace, err);
     if (!overview->timeline)
         return error_code(err);
     const size_t workers = overview->timeline->worker_count;
@@ -306,8 +301,7 @@ const struct overview *overview_get(const struct scope *scope, const struct trac
                                     struct error *err)
 {
     static const struct memo_type type = {sizeof(struct overview), build, release};
-    const struct request request = {scope, trace};
-    return memo_get(scope->env->models, &type, scope_key(scope), &request, scope->run, err);
+    return calls_memo(scope, trace, &type, err);
 }
 
 static int compare_receivers(const void *a, const void *b)

@@ -1,7 +1,12 @@
-/* The small tables of efficiency/. */
+/* The tables of efficiency/. */
 #include "views/efficiency_views.h"
 
 #include "base/table.h"
+#include "views/paged.h"
+
+enum {
+    LEGS_ON_A_PAGE = 2048
+};
 
 static void cell_seconds(struct buf *out, int64_t ns)
 {
@@ -87,4 +92,29 @@ void efficiency_workers_table(const struct efficiency *efficiency, struct buf *o
         cell_seconds(out, time->critical);
         row_end(out);
     }
+}
+
+static int render_legs(const void *source, uint64_t *next, struct buf *out, struct error *err)
+{
+    const struct efficiency *efficiency = source;
+    struct leg legs[LEGS_ON_A_PAGE];
+    const size_t count = MIN(efficiency->leg_count - *next, LEGS_ON_A_PAGE);
+    if (efficiency_legs(efficiency, *next, count, legs, err) < 0)
+        return error_code(err);
+    if (*next == 0)
+        buf_text(out, "start_ns\tend_ns\tworker\n");
+    for (size_t i = 0; i < count; i++) {
+        cell_i64(out, legs[i].start);
+        cell_i64(out, legs[i].end);
+        cell_worker(out, efficiency, legs[i].worker);
+        row_end(out);
+    }
+    *next += count;
+    return 0;
+}
+
+struct content *efficiency_route_table(const struct efficiency *efficiency, struct error *err)
+{
+    return paged_open(efficiency->timeline->scope.env, efficiency, efficiency->leg_count,
+                      render_legs, err);
 }

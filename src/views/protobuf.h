@@ -25,6 +25,7 @@ static inline char *put_number(char *out, unsigned field, uint64_t value)
     return put_varint(put_tag(out, field, WIRE_VARINT), value);
 }
 
+/* Takes at least `width` bytes for the number, so that the size does not tell its value. */
 static inline char *put_padded(char *out, unsigned field, uint64_t value, unsigned width)
 {
     out = put_tag(out, field, WIRE_VARINT);

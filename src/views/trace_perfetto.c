@@ -65,7 +65,8 @@ enum {
     NAME_ID_WIDTH = 4,
     COUNTER_ID_WIDTH = 9,
     FLOW_ID_WIDTH = 10,
-    FIELD_ROOM = 24
+    FIELD_ROOM = 24,
+    FULL_PACKET = 1 << 20 /* of names */
 };
 
 static uint64_t counter_track(const struct trace *trace, size_t worker, uint32_t name)
@@ -94,7 +95,7 @@ static void intern_names(struct header *header, const struct trace *trace)
         protobuf_number(&header->part, INTERNED_ID, i + 1);
         protobuf_nested(&header->part, INTERNED_TEXT, &header->text);
         protobuf_nested(&header->message, INTERNED_NAMES, &header->part);
-        if (header->message.size > 1 << 20 || i + 1 == strtab_count(&trace->names))
+        if (header->message.size > FULL_PACKET || i + 1 == strtab_count(&trace->names))
             end_packet(header, PACKET_INTERNED);
     }
 }

@@ -61,9 +61,9 @@ static void release_snippets(void *value)
 struct view {
     const struct timeline *timeline; /* pinned */
     const struct snippets *snippets; /* pinned */
-    const struct flows *flows;       /* pinned; NULL if the format has none, or the trace */
+    const struct flows *flows;       /* pinned; NULL for events.tsv, and without messages */
     enum trace_format format;
-    int64_t start;
+    int64_t start;    /* in shifted ticks: what times count from */
     uint64_t *resume; /* by worker, the position that a batch begins at; else NULL */
 };
 

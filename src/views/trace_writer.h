@@ -11,13 +11,17 @@ struct snippet {
     size_t size;
 };
 
-/* Copies in steps of a fixed size, so it may scribble on 32 bytes behind the end. */
+enum {
+    SNIPPET_STEP = 32
+};
+
+/* Copies in steps of a fixed size, so it may scribble on one step's bytes behind the end. */
 static inline char *put_snippet(char *out, struct snippet snippet)
 {
     size_t done = 0;
     do
-        memcpy(out + done, snippet.data + done, 32);
-    while ((done += 32) < snippet.size);
+        memcpy(out + done, snippet.data + done, SNIPPET_STEP);
+    while ((done += SNIPPET_STEP) < snippet.size);
     return out + snippet.size;
 }
 
