@@ -3,6 +3,7 @@
 #include "base/array.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -18,6 +19,23 @@ struct inflater {
     bool between_members;
     unsigned char raw[MOST_READ];
 };
+
+struct str without_gz(const char *name)
+{
+    struct str text = str_of(name);
+    text.size -= str_ends(text, ".gz") ? STR(".gz").size : 0;
+    return text;
+}
+
+bool is_gzipped_copy(const struct listing *listing, const char *name)
+{
+    const struct str plain = without_gz(name);
+    if (!name[plain.size])
+        return false;
+    char original[NAME_MAX + 1];
+    snprintf(original, sizeof original, "%.*s", STR_ARG(plain));
+    return listing_find(listing, original) != NULL;
+}
 
 void gunzip_open(struct gunzip *gunzip, struct files *files, const struct input *input)
 {

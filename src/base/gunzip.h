@@ -6,6 +6,7 @@
 #define RANKFS_BASE_GUNZIP_H
 
 #include "base/input.h"
+#include "base/listing.h"
 
 /*
  * The limit against gzip bombs: at every point, a file may have inflated to GUNZIP_ALLOWANCE plus
@@ -39,6 +40,11 @@ static inline bool is_gzip(struct str head)
 {
     return str_starts(head, "\x1f\x8b\x08");
 }
+
+struct str without_gz(const char *name);
+
+/* True for a FILE.gz that lies beside its FILE, as `gzip -k` leaves it. */
+bool is_gzipped_copy(const struct listing *listing, const char *name);
 
 void gunzip_open(struct gunzip *gunzip, struct files *files, const struct input *input);
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import resource
+import signal
 import subprocess
 from collections import Counter
 from decimal import Decimal
@@ -60,6 +61,11 @@ class Finding(ChromeCase):
         self.assertEqual(self.rows("tracks/tracks.tsv", "worker"),
                          [("0t0",), ("0t0-2",), ("1t0",), ("1t0-2",)])
         self.assertEqual(self.entered(), ["step 1", "step 1", "step 2", "step 2"])
+
+    def test_a_gzipped_copy_beside_its_file_is_not_merged_again(self):
+        for name in "rank0.json", "rank0.json.gz", "rank1.json.gz":
+            self.write(name, ONE)
+        self.assertEqual(self.ranks(), {"rank0.json": (0, "name"), "rank1.json.gz": (1, "name")})
 
     def test_a_folder_for_each_rank(self):
         for rank in (0, 3):
@@ -145,6 +151,13 @@ class Events(ChromeCase):
             "viztracer_metadata": {"baseTimeNanoseconds": base + 7}}))
         self.assertEqual([one[:3] for one in self.all_slices()],
                          [(0, 1000, "a"), (1, 1001, "b"), (3, 1003, "c"), (7, 1007, "d")])
+
+    def test_an_overflow_of_viztracer_is_noted(self):
+        for rank, overflow in enumerate((False, True)):
+            self.write(f"rank{rank}.json",
+                       document(ONE, after={"viztracer_metadata": {"overflow": overflow}}))
+        self.assertEqual([(row[1], "earliest events" in row[3]) for row in self.problems("note")],
+                         [("rank1.json", True)])
 
     def test_a_changed_base_is_not_served_from_the_cache(self):
         self.write("rank0.json", ONE)
@@ -254,6 +267,40 @@ class Damage(ChromeCase):
                                complete("next", 2, 1)])
         self.assertEqual(self.entered(), ["long", "next"])
         self.assertIn("limit of 16 MiB", self.problems()[0][3])
+
+    def test_the_name_of_a_counter_is_limited(self):
+        self.write("rank0.json", [event("C", 0, "x" * size, args={"v": size}) for size in (4096, 4097)])
+        self.assertEqual(self.rows("trace/events.tsv", "value"), [("4096",)])
+        self.assertIn("limit of 4096 bytes", self.problems()[0][3])
+
+    def test_the_names_of_tracks_are_limited(self):
+        names = [event("M", 0, "thread_name", args={"name": f"{i:<1000}."}) for i in range(68000)]
+        self.write("rank0.json", names + ONE)
+        self.assertEqual(self.entered(), ["a"])
+        self.assertIn("64 MiB of names", self.problems()[0][3])
+
+    def test_a_malformed_last_event_does_not_cost_the_base(self):
+        text = document([*ONE, "bad"], after={"viztracer_metadata": {"baseTimeNanoseconds": 7}})
+        self.write("rank0.json", ONE)
+        self.write("rank1.json", text)
+        self.assertEqual([one.start for one in self.all_slices()], [0, 7])
+        self.assertEqual(len(self.problems()), 1)
+
+    def test_a_file_that_ends_in_a_hole_borrows_the_base(self):
+        whole = document(ONE, after={"baseTimeNanoseconds": 1735632360000000000})
+        self.write("rank0.json", whole)
+        self.write("rank1.json", whole[:whole.index(b"]")] + bytes(4096))
+        self.assertEqual([one.start for one in self.all_slices()], [0, 0])
+
+    def test_no_room_to_sort_in_is_not_blamed_on_the_file(self):
+        self.write("rank0.json", subprocess.check_output([BUILD / "make_chrome", "0", "5000000"]))
+
+        def limit_files():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
+
+        done = self.rankfs("check", self.results, "-o", "memory=4M", status=2, preexec_fn=limit_files)
+        self.assertEqual(done.stdout, b"")
 
     def test_a_malformed_header_costs_no_event(self):
         self.write("rank0.json", b'{"traceName": "a "b" c", "traceEvents": %s}' % json.dumps(ONE).encode())

@@ -83,13 +83,6 @@ static int judge(void *arg, size_t index, struct error *err)
     return result;
 }
 
-static struct str without_gz(const char *name)
-{
-    struct str s = str_of(name);
-    s.size -= str_ends(s, ".gz") ? 3 : 0;
-    return s;
-}
-
 static bool is_rank_folder(const char *name)
 {
     struct str rest = str_of(name);
@@ -112,8 +105,8 @@ static int gather(struct search *search, const char *folder, struct error *err)
             gather(search, item->name, err) < 0)
             return error_code(err);
         if ((item->type != DT_REG && item->type != DT_LNK) || item->name[0] == '.' ||
-            !str_ends(name, ".json") || !path_join(path, folder, item->name) ||
-            finder_is_claimed(search->finder, path))
+            !str_ends(name, ".json") || is_gzipped_copy(listing, item->name) ||
+            !path_join(path, folder, item->name) || finder_is_claimed(search->finder, path))
             continue;
         const struct candidate candidate = {arena_copy(&search->arena, str_of(path)),
                                             str_ends(name, ".pt.trace.json") ? A_TRACE : UNCLEAR};

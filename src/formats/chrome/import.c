@@ -24,13 +24,22 @@ struct import {
     pthread_mutex_t names_lock;
 };
 
+/* As reader_next, but a file that cannot be read ends there, with a problem. */
+static int next_event(struct reader *reader, struct written_event *event, struct problems *problems,
+                      struct error *err)
+{
+    const int result = reader_next(reader, event, err);
+    return result < 0 ? run_blame(reader->input, err, problems) : result;
+}
+
 static int read_events(struct env *env, struct reader *reader, struct intake *intake,
                        struct error *err)
 {
     struct written_event event;
     uint64_t reported = 0;
     int result = intake_start(intake, err);
-    for (uint64_t n = 1; result == 0 && (result = reader_next(reader, &event, err)) > 0; n++) {
+    for (uint64_t n = 1;
+         result == 0 && (result = next_event(reader, &event, intake->problems, err)) > 0; n++) {
         result = intake_event(intake, &event, err);
         if (result == 0 && n % REPORT_EVERY == 0) {
             env->work_done += reader->source.offset - reported;
@@ -40,7 +49,7 @@ static int read_events(struct env *env, struct reader *reader, struct intake *in
     }
     env->work_done += reader->input->size - reported;
     intake_finish(intake);
-    return result < 0 ? run_blame(reader->input, err, intake->problems) : 0;
+    return result;
 }
 
 static int write_streams(const struct import *import, size_t index, struct intake *intake,

@@ -6,7 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MOST_NAME_BYTES ((size_t)64 << 20) /* that the table of one file's names may take */
+#define MOST_NAME_BYTES ((size_t)64 << 20) /* for one file's events, and for its tracks */
+#define LONGEST_COUNTER_NAME 4096          /* it is repeated in the name of each of its values */
 
 static int refuse(struct intake *intake, const struct written_event *event, const char *why)
 {
@@ -158,7 +159,7 @@ static int add_piece(struct intake *intake, const struct written_event *event,
         return FAIL_MEMORY(err);
     if (flow) {
         const struct str category = piece->detail.category;
-        head->id = hash_bytes(head->id + head->name, category.data, category.size);
+        head->id = hash_bytes(hash_u64(head->id, head->name), category.data, category.size);
     }
     const bool half = head->kind == PIECE_BEGIN || head->kind == PIECE_END;
     return piece_add(half ? intake->halves : intake->pieces, piece, err);
@@ -193,10 +194,13 @@ static int take_counters(struct intake *intake, const struct written_event *even
         buf_text(name, " id: ");
         json_decode(id, name);
     }
+    if (name->size > LONGEST_COUNTER_NAME)
+        return refuse(intake, event, "a counter's name is longer than the limit of 4096 bytes");
     buf_char(name, ' ');
     const size_t prefix = name->size;
     struct json json = json_of(str_from(args->text, 1));
     struct json_value key, value;
+    /* The offset also orders pieces of equal time, so each value gets one of its own. */
     for (; json_member(&json, &key) > 0 && json_scan(&json, &value); piece->offset++) {
         if (!str_to_double(value.text, &piece->head.value) || !isfinite(piece->head.value)) {
             problems_add(intake->problems, SEVERITY_ERROR, intake->file, AT_BYTE(event->offset),
@@ -236,6 +240,10 @@ static int take_metadata(struct intake *intake, const struct written_event *even
     struct track *track = &intake->tracks.all.items[index];
     if (str_is(what, "sort_index")) {
         json_to_fixed(&value, 0, &track->sort_index);
+        return check_scratch(intake, err);
+    }
+    if (tracks_cost(&intake->tracks) > MOST_NAME_BYTES) {
+        tally_add(&intake->nameless, event->offset);
         return check_scratch(intake, err);
     }
     const char *text = tracks_keep(&intake->tracks, str_trim(text_of(&value, &intake->name)));

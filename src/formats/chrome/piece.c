@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+/* Ties go to flows that wait for a slice, then to slices from the longest down, then by kind. */
 static struct sort_key key_of(const struct chrome_piece *piece)
 {
     const struct piece_head *head = &piece->head;

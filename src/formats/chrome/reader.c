@@ -193,6 +193,15 @@ static void take_base(struct reader *reader, struct json_value value)
     }
 }
 
+static void take_viztracer_metadata(struct reader *reader, const struct json_value *metadata)
+{
+    take_base(reader, json_find(metadata, "baseTimeNanoseconds"));
+    if (str_is(json_find(metadata, "overflow").text, "true"))
+        problems_add(reader->problems, SEVERITY_NOTE, reader->input->path, NOWHERE,
+                     "lacks its earliest events, since viztracer's buffer was full (see its "
+                     "--tracer_entries)");
+}
+
 static void take_member(struct reader *reader, const struct member *member)
 {
     if (str_is(member->key.text, "traceEvents")) {
@@ -203,7 +212,7 @@ static void take_member(struct reader *reader, const struct member *member)
     } else if (str_is(member->key.text, "baseTimeNanoseconds")) {
         take_base(reader, member->value);
     } else if (str_is(member->key.text, "viztracer_metadata")) {
-        take_base(reader, json_find(&member->value, "baseTimeNanoseconds"));
+        take_viztracer_metadata(reader, &member->value);
     }
 }
 
@@ -211,7 +220,8 @@ static bool at_known_key(const struct json *json)
 {
     const struct str rest = {json->at, unread(json)};
     return str_starts(rest, "\"traceEvents\"") || str_starts(rest, "\"distributedInfo\"") ||
-           str_starts(rest, "\"baseTimeNanoseconds\"");
+           str_starts(rest, "\"baseTimeNanoseconds\"") ||
+           str_starts(rest, "\"viztracer_metadata\"");
 }
 
 /* 1 if an event starts here, be it malformed too. Objects inside events have no "ph". */
@@ -270,7 +280,8 @@ static int skip_damage(struct reader *reader, int outcome, const struct json *st
     const int found = recover(reader, &last, err);
     if (found < 0)
         return found;
-    if (!found && outcome == RAN_OUT && (exhausted || (last != '}' && last != ']'))) {
+    const bool closed = last == '}' || last == ']';
+    if (!found && outcome == RAN_OUT && (exhausted || !closed)) {
         stop_reading(reader, SEVERITY_UNFINISHED, start,
                      event ? "ends inside an event" : "ends before its closing brace");
         return 0;
@@ -286,8 +297,10 @@ static int skip_damage(struct reader *reader, int outcome, const struct json *st
     else
         problems_add(reader->problems, SEVERITY_ERROR, path, AT_BYTE(start),
                      "%s is malformed JSON at byte %" PRIu64 ", and is left out", what, fault);
-    if (!found)
+    if (!found) {
         stop_reading(reader, SEVERITY_NOTE, reader->source.produced, NULL);
+        reader->facts.cut_short |= !closed; /* as by the zeros that a crash leaves */
+    }
     return 0;
 }
 

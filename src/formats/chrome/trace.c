@@ -72,6 +72,7 @@ static void shift_stream(struct stream *stream, int64_t base)
     for (size_t i = 0; i < stream->span_count; i++) {
         stream->spans[i].first_key += base;
         stream->spans[i].last_key += base;
+        stream->spans[i].sample_key += base;
     }
     stream->scan.key += base;
     stream->scan.earliest += base;

@@ -1,5 +1,7 @@
 #include "formats/chrome/tracks.h"
 
+#include "base/hash.h"
+
 #include <stdlib.h>
 
 enum {
@@ -13,21 +15,12 @@ const char *tracks_keep(struct tracks *tracks, struct str text)
     return id == STRTAB_NONE ? NULL : strtab_get(&tracks->texts, id).data;
 }
 
-static struct str make_key(struct buf *key, enum track_kind kind, struct str pid, struct str tid)
-{
-    const uint32_t head = (uint32_t)pid.size << 2 | kind;
-    char *room = buf_room(key, sizeof head + pid.size + tid.size);
-    if (!room)
-        return STR("");
-    memcpy(mempcpy(mempcpy(room, &head, sizeof head), pid.data, pid.size), tid.data, tid.size);
-    return (struct str){room, sizeof head + pid.size + tid.size};
-}
-
 uint32_t tracks_get(struct tracks *tracks, enum track_kind kind, struct str pid, struct str tid)
 {
-    const uint32_t known = strtab_find(&tracks->keys, make_key(&tracks->key, kind, pid, tid));
-    if (known != STRTAB_NONE)
-        return known;
+    const uint64_t key = hash_bytes(hash_bytes(0, pid.data, pid.size), tid.data, tid.size) + kind;
+    const uint64_t *known = map_find(&tracks->by_ids, key);
+    if (known)
+        return (uint32_t)*known;
     const uint32_t process = kind == TRACK_PROCESS
                                  ? (uint32_t)tracks->all.count
                                  : tracks_get(tracks, TRACK_PROCESS, pid, STR(""));
@@ -37,10 +30,13 @@ uint32_t tracks_get(struct tracks *tracks, enum track_kind kind, struct str pid,
         return TOO_MANY_TRACKS;
     const struct track track = {
         kind, tracks_keep(tracks, pid), tracks_keep(tracks, tid), "", "", NO_SORT_INDEX, process};
-    const struct str key = make_key(&tracks->key, kind, pid, tid);
-    if (!track.pid || !track.tid || tracks->key.failed || !ARRAY_PUSH(&tracks->all, track))
+    if (!track.pid || !track.tid || !ARRAY_PUSH(&tracks->all, track))
         return STRTAB_NONE;
-    return strtab_add(&tracks->keys, key);
+    uint64_t *index = map_put(&tracks->by_ids, key);
+    if (!index)
+        return STRTAB_NONE;
+    *index = tracks->all.count - 1;
+    return (uint32_t)*index;
 }
 
 void tracks_pack(const struct tracks *tracks, struct buf *out)
@@ -77,15 +73,14 @@ void tracks_unpack(struct tracks *tracks, struct unpacker *in)
 
 size_t tracks_cost(const struct tracks *tracks)
 {
-    return tracks->all.capacity * sizeof *tracks->all.items + strtab_cost(&tracks->keys) +
-           strtab_cost(&tracks->texts);
+    return tracks->all.capacity * sizeof *tracks->all.items +
+           tracks->by_ids.capacity * sizeof *tracks->by_ids.slots + strtab_cost(&tracks->texts);
 }
 
 void tracks_release(struct tracks *tracks)
 {
     free(tracks->all.items);
-    strtab_release(&tracks->keys);
+    map_release(&tracks->by_ids);
     strtab_release(&tracks->texts);
-    buf_release(&tracks->key);
     *tracks = (struct tracks){0};
 }

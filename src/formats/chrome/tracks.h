@@ -2,6 +2,7 @@
 #ifndef RANKFS_FORMATS_CHROME_TRACKS_H
 #define RANKFS_FORMATS_CHROME_TRACKS_H
 
+#include "base/map.h"
 #include "base/strtab.h"
 
 #define MOST_TRACKS 65536 /* in one file, counting each process as one too */
@@ -28,9 +29,8 @@ struct track {
 /* A zeroed one is empty. */
 struct tracks {
     ARRAY(struct track) all;
-    struct strtab keys; /* by track */
+    struct map by_ids; /* from a hash of kind, pid and tid, to an index */
     struct strtab texts;
-    struct buf key;
 };
 
 /* The track's index, which is added if new; else TOO_MANY_TRACKS, or STRTAB_NONE without memory. */

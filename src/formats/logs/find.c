@@ -30,23 +30,10 @@ int add_log(struct finder *finder, struct str name, const char *folder, const ch
     return finder_add(finder, run, path, role, err);
 }
 
-struct str without_gz(const char *name)
-{
-    struct str text = str_of(name);
-    text.size -= str_ends(text, ".gz") ? 3 : 0;
-    return text;
-}
-
 bool may_be_log(const struct listing *listing, const struct listed *item)
 {
-    if ((item->type != DT_REG && item->type != DT_LNK) || item->name[0] == '.')
-        return false;
-    const struct str plain = without_gz(item->name);
-    if (!item->name[plain.size])
-        return true;
-    char name[NAME_MAX + 1];
-    snprintf(name, sizeof name, "%.*s", STR_ARG(plain));
-    return !listing_find(listing, name);
+    return (item->type == DT_REG || item->type == DT_LNK) && item->name[0] != '.' &&
+           !is_gzipped_copy(listing, item->name);
 }
 
 struct str extension_of(struct str name)

@@ -2,6 +2,7 @@
 #ifndef RANKFS_FORMATS_LOGS_FIND_H
 #define RANKFS_FORMATS_LOGS_FIND_H
 
+#include "base/gunzip.h"
 #include "model/finder.h"
 
 /* An input's role is one of these and a number. */
@@ -50,8 +51,6 @@ int add_log(struct finder *finder, struct str name, const char *folder, const ch
 
 /* False for folders, devices, hidden files, and a FILE.gz that lies beside its FILE. */
 bool may_be_log(const struct listing *listing, const struct listed *item);
-
-struct str without_gz(const char *name);
 
 /* What follows the last dot; empty if there is none. */
 struct str extension_of(struct str name);
