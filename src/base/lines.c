@@ -50,6 +50,8 @@ static int detect_encoding(struct lines *lines, struct error *err)
     return 0;
 }
 
+#define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
+
 static int decode(struct lines *lines, struct error *err)
 {
     char *in = lines->raw.data;
@@ -59,15 +61,17 @@ static int decode(struct lines *lines, struct error *err)
     if (!out)
         return FAIL_MEMORY(err);
     while (iconv(lines->decoder, &in, &in_left, &out, &out_left) == (size_t)-1 && errno == EILSEQ) {
-        out = mempcpy(out, "\xef\xbf\xbd", 3); /* U+FFFD, for half of a surrogate pair */
-        out_left -= 3;
+        out = mempcpy(out, REPLACEMENT, STR(REPLACEMENT).size); /* for half a surrogate pair */
+        out_left -= STR(REPLACEMENT).size;
         in += lines->unit;
         in_left -= lines->unit;
     }
     lines->window.size = (size_t)(out - lines->window.data);
     memmove(lines->raw.data, in, in_left);
     lines->raw.size = in_left;
-    return 0;
+    if (in_left && lines->exhausted)
+        buf_text(&lines->window, REPLACEMENT); /* the file ends inside a character */
+    return buf_check(&lines->window, err);
 }
 
 static int refill(struct lines *lines, struct error *err)

@@ -1,7 +1,7 @@
 /*
  * Reads a text input line by line, in bounded memory, however it was saved: with LF, CRLF or (in a
  * file that starts without any LF) CR; with a byte order mark; or in UTF-16 or UTF-32, which become
- * UTF-8. All other bytes pass as they are. Not thread-safe.
+ * UTF-8, with U+FFFD for a broken character. All other bytes pass as they are. Not thread-safe.
  */
 #ifndef RANKFS_BASE_LINES_H
 #define RANKFS_BASE_LINES_H

@@ -93,6 +93,10 @@ class Traps(LogCase):
     def test_no_date_across_midnight(self):
         self.assert_merges((1, "[23:59:58] a\n"), (0, "[00:00:01] b\n"), (1, "[00:00:02] c\n"))
 
+    def test_a_clock_of_twelve_hours(self):
+        self.assert_merges((1, "03/04/2025 12:59:00 AM a\n"), (0, "03/04/2025 11:59:00 AM b\n"),
+                           (1, "03/04/2025 12:59:00 PM c\n"), (0, "03/04/2025 01:00:00 PM d\n"))
+
     def test_time_steps_back(self):
         self.assert_merges((0, at(1)), (1, at(2)), (0, at(5)), (0, at(0)), (0, at(3)), (1, at(6)))
         self.assert_problem("note", "out.0.log", "steps back")
@@ -141,6 +145,10 @@ class Encodings(LogCase):
             self.assertEqual(self.read("all.log"),
                              "".join(f"[{i % 4}] {at(i, 'é')}" for i in range(3200)))
 
+    def test_half_a_wide_character_at_the_end_leaves_a_mark(self):
+        self.write(at(1), (at(2) + "ab").encode("utf-16")[:-1])
+        self.assertEqual(self.read("all.log"), f"[0] {at(1)}[1] {at(2)}[1] a\ufffd\n")
+
     def test_a_truncated_gzip_file_keeps_its_start(self):
         self.write(at(1))
         (self.results / "out.1.log.gz").write_bytes(gzip.compress((at(0) + at(2)).encode())[:-6])
@@ -188,6 +196,25 @@ class Views(LogCase):
         self.write("[1,0]<stdout>:step[1,0]<stdout>: 1[1,0]<stdout>:\n", "[1,1]<stdout>:step 1\n")
         self.assertEqual(self.read("grouped.log"), "[0-1] [1,0]<stdout>:step 1\n")
 
+    def test_text_that_only_resembles_a_tag_is_kept(self):
+        self.write("[1,0]<stdout>:cannot write to <stdout>: full\n", "[>:]<stdout>:odd\n")
+        self.assertEqual(self.read("grouped.log"), "[0] [1,0]<stdout>:cannot write to <stdout>: full\n"
+                                                   "[1] [>:]<stdout>:odd\n")
+
+    def test_a_leading_number_that_counts_steps_is_no_label(self):
+        for label in "", "{}: ", "[{}] ":
+            with self.subTest(label):
+                self.write(*("".join(f"{label.format(rank)}{step}: barrier\n" for step in (0, last))
+                             for rank, last in enumerate((200, 200, 100))))
+                first, odd = label.format(0), label.format(2)
+                self.assertEqual(self.read("grouped.log"), f"[0-2] {first}0: barrier\n"
+                                 f"[0-1] {first}200: barrier\n[2] {odd}100: barrier\n")
+                self.assertIn(f"\n1 rank:\n[2] {odd}100: barrier\n", self.read("last.log"))
+
+    def test_a_file_may_hold_the_labels_of_several_tasks(self):
+        self.write("0: up\n1: up\n0: done\n", "2: up\n3: up\n2: done\n")
+        self.assertEqual(self.read("grouped.log"), "[0-1] 0: up\n[0-1] 1: up\n[0-1] 0: done\n")
+
     def test_grouping_goes_on_when_its_room_is_full(self):
         lines = [f"{i} {'x' * 40000}\n" for i in range(1800)]
         self.write("".join(lines), "".join(lines))
@@ -233,6 +260,24 @@ stopped first: 2 at 2025-03-04T09:00:09Z, 61 s before the next
         self.write(*(f"timed out after {600000 + rank} milliseconds\n" for rank in range(3)), "stuck\n")
         self.assertEqual(self.read("last.log").split("\n\n")[1:],
                          ["1 rank:\n[3] stuck", "3 ranks:\n[0-2] timed out after 600000 milliseconds\n"])
+
+    def test_a_rank_with_several_files_stops_with_its_last(self):
+        for name, text in (("090000.7", at(1, "rolls over")), ("090001.7", at(50, "waits")),
+                           ("090002.7", ""), ("090000.8", at(20, "stuck"))):
+            (self.results / f"a.n1.me.log.INFO.20250304-{name}").write_text(text)
+        self.assertEqual(self.cat(self.results, "merged/logs/a.INFO/last.log").decode(), f"""\
+missing:       none
+silent:        none
+stopped first: 1 at 2025-03-04T09:00:20Z, 30 s before the next
+
+1 rank, at 2025-03-04T09:00:20Z:
+[1] {at(20, "stuck")}
+1 rank, at 2025-03-04T09:00:50Z:
+[0] {at(50, "waits")}""")
+
+    def test_long_last_words_are_cut_between_characters(self):
+        self.write("a" + "é" * 600 + "\n", "")
+        self.assertIn("[0] a" + "é" * 499 + "...\n", self.read("last.log"))
 
     def test_more_ranks_than_descriptors(self):
         self.write(*(at(rank % 7, f"rank {rank} is up") for rank in range(1500)))

@@ -75,6 +75,11 @@ class Discovery(Case):
                 with self.subTest(content=content[:20], names=names):
                     self.assertEqual(self.found(names, content), {})
 
+    def test_commas_in_a_prefix_make_no_table(self):
+        for line in b"[1,0]<stdout>: step\n", b"2025-03-04 09:15:02,123 INFO shape=(3,4)\n":
+            self.assertEqual(self.found("out.0 out.1", line * 3), {"out.N": [0, 1]})
+        self.assertEqual(self.found("out.0 out.1", b"2025-03-04 09:15:02,5,0.25\n" * 3), {})
+
     def test_empty_files_are_judged_by_name(self):
         self.assertEqual(self.found("out.0 out.1 part.0 part.1", b""), {"out.N": [0, 1]})
 

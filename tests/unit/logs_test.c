@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SURE_KINDS (1U << STAMP_DATED | 1U << STAMP_YEARLESS)
 #define MARCH_4 (INT64_C(1741046400) * SECOND) /* 2025 */
 
 static struct time_text time_of(const char *text, unsigned kinds, int64_t before)
@@ -42,6 +41,12 @@ static const struct {
     {"2025-03-04 09:15:02,123 INFO text", "2025-03-04T09:15:02.123Z"},
     {"2024/02/29 23:59:59.5 text", "2024-02-29T23:59:59.500Z"},
     {"03/04/2025 09:15:02 - INFO - text", "2025-03-04T09:15:02Z"},
+    {"03/04/2025 09:15:02 PM text", "2025-03-04T21:15:02Z"},
+    {"2025-03-04 12:15:02.5 AM text", "2025-03-04T00:15:02.500Z"},
+    {"2025-03-04 12:15:02 PM +0100 text", "2025-03-04T11:15:02Z"},
+    {"2025-03-04 09:15:02 PMI is up", "2025-03-04T09:15:02Z"},
+    {"2025-03-04 21:15:02 PM text", "2025-03-04T21:15:02Z"},
+    {"Mon Mar  4 09:15:02 PM UTC 2024", "2024-03-04T21:15:02Z"},
     {"04.03.2025 09:15:02 text", "2025-03-04T09:15:02Z"},
     {"Tue Mar  4 09:15:02 2025[1,3]<stdout>:text", "2025-03-04T09:15:02Z"},
     {"Tue Mar  4 09:15:02 2025<stdout>:text", "2025-03-04T09:15:02Z"},
@@ -96,7 +101,7 @@ static const struct {
 static void each_shape_has_its_time(void **state)
 {
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
-        const struct time_text time = time_of(shapes[i].line, SURE_KINDS, NO_TIME);
+        const struct time_text time = time_of(shapes[i].line, SURE_STAMP_KINDS, NO_TIME);
         if (strcmp(time.text, shapes[i].time) != 0)
             fail_msg("%s: %s, not %s", shapes[i].line, time.text, shapes[i].time);
     }
@@ -110,7 +115,7 @@ static void a_cut_line_never_has_a_time_of_its_own_making(void **state)
             snprintf(cut, sizeof cut, "%.*s", (int)size, shapes[i].line);
             time_of(cut, ALL_STAMP_KINDS, NO_TIME);
             if (strcmp(shapes[i].time, "none") == 0)
-                assert_string_equal(time_of(cut, SURE_KINDS, NO_TIME).text, "none");
+                assert_string_equal(time_of(cut, SURE_STAMP_KINDS, NO_TIME).text, "none");
         }
 }
 
@@ -118,16 +123,16 @@ static void dates_agree_with_the_c_library(void **state)
 {
     for (int64_t day = 0; day < 229 * 365; day += 3) {
         const struct time_text text = time_text(day * DAY + 12345 * SECOND);
-        assert_string_equal(time_of(text.text, SURE_KINDS, NO_TIME).text, text.text);
+        assert_string_equal(time_of(text.text, SURE_STAMP_KINDS, NO_TIME).text, text.text);
     }
 }
 
 static void what_is_unsaid_comes_from_the_line_before(void **state)
 {
     const int64_t new_year = INT64_C(1735689600) * SECOND;
-    assert_string_equal(time_of("I0101 00:00:01", SURE_KINDS, new_year - 1).text,
+    assert_string_equal(time_of("I0101 00:00:01", SURE_STAMP_KINDS, new_year - 1).text,
                         "2025-01-01T00:00:01Z");
-    assert_string_equal(time_of("I1231 23:59:59", SURE_KINDS, new_year + 1).text,
+    assert_string_equal(time_of("I1231 23:59:59", SURE_STAMP_KINDS, new_year + 1).text,
                         "2024-12-31T23:59:59Z");
     assert_string_equal(time_of("[00:00:01] a", ALL_STAMP_KINDS, new_year - 1).text,
                         "2025-01-01T00:00:01Z");
@@ -140,13 +145,13 @@ static void what_is_unsaid_comes_from_the_line_before(void **state)
 static bool alike(const char *of_rank_3, const char *of_rank_12)
 {
     struct log_worker workers[] = {{.worker.rank = 3}, {.worker.rank = 12}};
-    const struct log log = {.workers = {workers, 2}, .calendar.kinds = SURE_KINDS};
+    const struct log log = {.workers = {workers, 2}, .calendar.kinds = SURE_STAMP_KINDS};
     struct buf scratch = {0};
     struct log_line a, b;
     line_parse(str_of(of_rank_3), 0, &a);
     line_parse(str_of(of_rank_12), 0, &b);
-    const bool same = likeness(a.said, &log, &workers[0], EXACT_DURATIONS, &scratch) ==
-                      likeness(b.said, &log, &workers[1], EXACT_DURATIONS, &scratch);
+    const bool same = likeness(&a, &log, &workers[0], EXACT_DURATIONS, &scratch) ==
+                      likeness(&b, &log, &workers[1], EXACT_DURATIONS, &scratch);
     buf_release(&scratch);
     return same;
 }
@@ -192,6 +197,7 @@ static void all_else_does(void **state)
         {"step: 100 | loss: 2", "step: 200 | loss: 2"},
         {"took 0.5 s", "took 9.5 s"},
         {"status 0x80004005", "status 0x80004006"},
+        {"GPU 95% busy", "GPU 2% busy"},
         {"layer1: ok", "layer2: ok"},
     };
     for (size_t i = 0; i < COUNT_OF(pairs); i++)

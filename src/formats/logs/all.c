@@ -127,7 +127,9 @@ static int resume_lane(struct batch *batch, const struct log_worker *worker, str
 {
     const struct span *spans = worker->stream->spans;
     size_t count = worker->stream->span_count;
-    extent->end_span = count -= count && spans[count - 1].state & SPAN_UNENDED;
+    if (count && spans[count - 1].state & SPAN_UNENDED)
+        count--;
+    extent->end_span = count;
     const struct stream copy = {
         .spool = -1, .spans = array_new(count, sizeof *spans), .span_count = count};
     if (!copy.spans)

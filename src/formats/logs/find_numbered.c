@@ -13,11 +13,19 @@
 
 #define HIGHEST_PID (1U << 22)
 
+/* How likely it is that a series' numbers are ranks. */
+enum merit {
+    NO_RANKS,
+    FROM_AN_ID, /* they start as high as pids do */
+    FROM_A_LOW_NUMBER,
+    FROM_ZERO,
+    CALLED_RANKS
+};
+
 struct series {
     struct str before, after; /* the number */
     uint32_t lowest, highest;
-    size_t count;
-    int merit; /* 0 if these are no ranks */
+    enum merit merit;
 };
 
 struct member {
@@ -49,7 +57,6 @@ static bool join_series(struct search *search, const char *name, struct str befo
     struct series *series = &search->series.items[*slot - 1];
     series->lowest = MIN(series->lowest, number);
     series->highest = MAX(series->highest, number);
-    series->count++;
     return ARRAY_PUSH(&search->members, (struct member){name, number, *slot - 1});
 }
 
@@ -131,15 +138,19 @@ static bool counts_jobs(const struct series *series)
            str_ends(before, ".e") || str_find(before, "job") || str_find(before, "slurm");
 }
 
-static int merit_of(const struct search *search, const struct series *series)
+static enum merit merit_of(const struct search *search, const struct series *series)
 {
     if (series->lowest == series->highest || is_rotated(search, series))
-        return 0;
+        return NO_RANKS;
     struct str before = series->before;
     take_last_separator(&before);
     if (before.size >= 4 && word_is_among(str_from(before, before.size - 4), " rank "))
-        return 4;
-    return counts_jobs(series) ? 0 : series->lowest == 0 ? 3 : series->lowest < LOWEST_ID ? 2 : 1;
+        return CALLED_RANKS;
+    if (counts_jobs(series))
+        return NO_RANKS;
+    if (series->lowest >= LOWEST_ID)
+        return FROM_AN_ID;
+    return series->lowest ? FROM_A_LOW_NUMBER : FROM_ZERO;
 }
 
 /* Leaves each file in one series at most. Between equals, the later number is the rank. */
@@ -150,8 +161,8 @@ static void choose_series(struct search *search)
     struct member *members = search->members.items;
     size_t kept = 0;
     for (size_t i = 0; i < search->members.count; i++) {
-        const int merit = search->series.items[members[i].series].merit;
-        if (!merit)
+        const enum merit merit = search->series.items[members[i].series].merit;
+        if (merit == NO_RANKS)
             continue;
         if (!kept || members[kept - 1].name != members[i].name)
             members[kept++] = members[i];

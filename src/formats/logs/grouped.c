@@ -81,17 +81,11 @@ static bool has_said(const struct grouping *grouping, uint64_t likeness, uint64_
 /* The key of the first group that the worker is not in. It is in all before, so bisection works. */
 static uint64_t next_repeat(const struct grouping *grouping, uint64_t likeness, size_t worker)
 {
-    uint64_t low = 0, high = 0;
+    size_t low = 0, high = 0, more;
     for (; has_said(grouping, likeness, high, worker); high = 2 * high + 1)
         low = high + 1;
-    while (low < high) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (has_said(grouping, likeness, middle, worker))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return repeat_key(likeness, high);
+    BISECT(more, high - low, has_said(grouping, likeness, low + more, worker));
+    return repeat_key(likeness, low + more);
 }
 
 static size_t group_cost(const struct group *group)
@@ -135,7 +129,8 @@ static int write_oldest(struct grouping *grouping, size_t room, struct error *er
         grouping->cost -= group_cost(&groups[gone]);
         release_group(&groups[gone]);
     }
-    grouping->first_unshared = grouping->groups.count -= gone;
+    grouping->groups.count -= gone;
+    grouping->first_unshared = grouping->groups.count;
     if (gone)
         memmove(groups, groups + gone, grouping->groups.count * sizeof *groups);
     map_release(&grouping->by_repeat);
@@ -188,8 +183,7 @@ static const struct group *join_group(struct grouping *grouping, struct spot spo
     return group;
 }
 
-/* Without times, a line goes behind the last one that its rank shares, and a traceback is one step.
- */
+/* Without times, a line goes behind the last that its rank shares. A traceback is one step. */
 static uint64_t next_step(struct progress *progress, bool indented)
 {
     progress->step += !progress->step || (!indented && !progress->indented);

@@ -1,14 +1,16 @@
 /* last.log: who stopped first, and what each rank said last. */
 #include "formats/logs/views.h"
 
+#include "base/escape.h"
 #include "base/hash.h"
 #include "formats/logs/likeness.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_LINES = 8,      /* of a rank: its last stamped line and what follows, or the end of that */
-    LONGEST_SHOWN = 1000 /* bytes of a line */
+    MOST_LINES = 8, /* of a rank: its last stamped line and what follows, or the end of that */
+    LONGEST_SHOWN = 1000, /* bytes of a line */
+    LONGEST_CHARACTER = 4
 };
 
 struct ending {
@@ -31,6 +33,17 @@ struct inquest {
     ARRAY(struct ending) endings;
 };
 
+/* A long line is cut, but not inside a character. */
+static size_t shown_size(struct str text)
+{
+    if (text.size <= LONGEST_SHOWN)
+        return text.size;
+    for (size_t back = 1; back < LONGEST_CHARACTER; back++)
+        if (utf8_size(str_from(text, LONGEST_SHOWN - back)) > back)
+            return LONGEST_SHOWN - back;
+    return LONGEST_SHOWN;
+}
+
 static void keep_line(struct buf *words, size_t *count, size_t most, struct str text)
 {
     if (*count == most) {
@@ -41,8 +54,9 @@ static void keep_line(struct buf *words, size_t *count, size_t most, struct str 
         words->size = rest.size;
         --*count;
     }
-    buf_add(words, text.data, MIN(text.size, LONGEST_SHOWN));
-    buf_text(words, text.size > LONGEST_SHOWN ? "...\n" : "\n");
+    const size_t shown = shown_size(text);
+    buf_add(words, text.data, shown);
+    buf_text(words, shown < text.size ? "...\n" : "\n");
     ++*count;
 }
 
@@ -89,14 +103,32 @@ static int find_ending(void *arg, size_t index, struct error *err)
     for (struct str rest = buf_str(&ending->words); rest.size;) {
         struct log_line line;
         line_parse(str_take_until(&rest, '\n'), 0, &line);
-        ending->likeness =
-            hash_u64(ending->likeness,
-                     likeness(line.said, inquest->log, ending->worker, ANY_DURATIONS, &scratch));
+        ending->likeness = hash_u64(ending->likeness, likeness(&line, inquest->log, ending->worker,
+                                                               ANY_DURATIONS, &scratch));
     }
     if (result >= 0)
         result = scratch.failed || ending->words.failed ? FAIL_MEMORY(err) : 0;
     buf_release(&scratch);
     return result;
+}
+
+/* A rank may have several files, as when glog rolls over. It ends where the last of them does. */
+static void keep_last_of_each_rank(struct inquest *inquest)
+{
+    struct ending *endings = inquest->endings.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < inquest->endings.count; i++) {
+        struct ending ending = endings[i];
+        if (!ending.worker->worker.twin) {
+            endings[kept++] = ending;
+        } else if (ending.words.size && ending.time >= endings[kept - 1].time) {
+            buf_release(&endings[kept - 1].words);
+            endings[kept - 1] = ending;
+        } else {
+            buf_release(&ending.words);
+        }
+    }
+    inquest->endings.count = kept;
 }
 
 /* Those with a time, the earliest first; then those without; then the silent. */
@@ -231,9 +263,10 @@ static int hold_inquest(struct inquest *inquest, struct buf *out, struct error *
     for (size_t i = 0; i < log->workers.count; i++)
         if (selection_has_rank(inquest->scope->selection, log->workers.items[i].worker.rank))
             endings[inquest->endings.count++] = (struct ending){&log->workers.items[i], NO_TIME};
-    const size_t count = inquest->endings.count;
-    if (pool_for(inquest->scope->env->cpus, count, find_ending, inquest, err) < 0)
+    if (pool_for(inquest->scope->env->cpus, inquest->endings.count, find_ending, inquest, err) < 0)
         return error_code(err);
+    keep_last_of_each_rank(inquest);
+    const size_t count = inquest->endings.count;
     array_sort(endings, count, sizeof *endings, compare_by_time);
     size_t speaking = 0, timed = 0;
     for (; speaking < count && endings[speaking].words.size; speaking++)

@@ -5,6 +5,10 @@
 
 #include <strings.h>
 
+enum {
+    LOWEST_PID = 100 /* that a bare number in a prefix is taken for */
+};
+
 /* What the word before says that the next one is. */
 enum expected {
     ANYTHING,
@@ -67,16 +71,18 @@ static bool precedes_field(struct str rest)
 
 static bool masks_number(const struct masking *masking, uint64_t number, struct str rest)
 {
+    if (str_starts(rest, "%"))
+        return false;
     if (masking->expected == AN_ID || masking->expected == A_HOST)
         return true;
     if (masking->expected == A_RANK && is_own_rank(masking, number))
         return true;
     /* A field of the prefix that is the rank, or large enough for a pid; but not file.cc:188. */
     if (!masking->in_prefix || masking->opener == ':' ||
-        (number < 100 && !is_own_rank(masking, number)))
+        (number < LOWEST_PID && !is_own_rank(masking, number)))
         return false;
     return precedes_field(rest) ||
-           (masking->opener == '[' && next_mark(rest) == ',' && number >= 100);
+           (masking->opener == '[' && next_mark(rest) == ',' && number >= LOWEST_PID);
 }
 
 /* A word with a digit that is no number: node17, rank3, train.3.log, fp16. */
@@ -120,7 +126,7 @@ static bool take_host_and_pid(const struct masking *masking, struct str word, st
         return false;
     if (str_take(&after, ":") && str_take_u64(&after, &number) && str_take(&after, " ["))
         str_take_u64(&after, &number);
-    else if (masking->opener != '[' || number < 1000 || memchr(word.data, '.', word.size))
+    else if (masking->opener != '[' || number < LOWEST_ID || memchr(word.data, '.', word.size))
         return false; /* a source file and its line, perhaps */
     *rest = after;
     return true;
@@ -194,15 +200,18 @@ static bool take_time(struct masking *masking, struct str *text, unsigned kinds)
     return true;
 }
 
-uint64_t likeness(struct str said, const struct log *log, const struct log_worker *worker,
-                  enum durations durations, struct buf *scratch)
+uint64_t likeness(const struct log_line *line, const struct log *log,
+                  const struct log_worker *worker, enum durations durations, struct buf *scratch)
 {
     const bool known =
         worker->basis != RANK_ASSIGNED && log->workers.items[0].worker.rank < LOWEST_ID;
     struct masking masking = {scratch, known ? worker->worker.rank : NO_RANK, durations,
                               .in_prefix = true};
     scratch->size = 0;
-    for (struct str text = said; text.size;) {
+    for (unsigned i = 0; i < line->label_count; i++)
+        if (log->counting_labels >> i & 1)
+            pack_u64(scratch, line->labels[i]);
+    for (struct str text = line->said; text.size;) {
         if (is_blank(text.data[0])) {
             /* Blanks pad numbers of different widths, so they only part words. */
             text = str_from(text, 1);

@@ -15,7 +15,7 @@ enum durations {
  * addresses and its own rank. Every other number counts: where in doubt, lines differ. The caller
  * checks `scratch`.
  */
-uint64_t likeness(struct str said, const struct log *log, const struct log_worker *worker,
-                  enum durations durations, struct buf *scratch);
+uint64_t likeness(const struct log_line *line, const struct log *log,
+                  const struct log_worker *worker, enum durations durations, struct buf *scratch);
 
 #endif

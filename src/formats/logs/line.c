@@ -100,52 +100,66 @@ static void skip_invisible(struct str *text)
     }
 }
 
-/* Open MPI's "Tue Mar  4 09:15:02 2025[1,3]<stdout>:", in all its forms. */
-static void take_forwarding(struct str *text, struct log_line *line)
+/*
+ * The size of Open MPI's "Tue Mar  4 09:15:02 2025[1,3]<stdout>:", in any of its forms, at the
+ * front of `text`; or 0. `*stamp` is set only if there is such a tag, with a time.
+ */
+static size_t tag_size(struct str text, struct stamp *stamp)
 {
-    const char *tag = memchr(text->data, '<', MIN(text->size, LONGEST_PREFIX));
-    if (!tag)
-        return;
-    struct str rest = str_from(*text, (size_t)(tag - text->data));
+    const char *stream = memchr(text.data, '<', MIN(text.size, LONGEST_PREFIX));
+    if (!stream)
+        return 0;
+    struct str front = {text.data, (size_t)(stream - text.data)}, rest = str_from(text, front.size);
     if (!str_take(&rest, "<stdout>:") && !str_take(&rest, "<stderr>:") &&
         !str_take(&rest, "<stddiag>:"))
-        return;
-    struct str front = {text->data, (size_t)(tag - text->data)};
-    struct stamp stamp;
+        return 0;
+    struct stamp found;
     const bool bracketed = str_take(&front, "[");
-    const bool stamped = front.size && is_letter(front.data[0]) && stamp_take(&front, &stamp);
+    const bool stamped = front.size && is_letter(front.data[0]) && stamp_take(&front, &found);
     /* A line that was flushed in halves has a tag in its middle. */
     if (front.size && (!str_ends(front, "]") || !(bracketed || stamped)))
-        return;
+        return 0;
     if (stamped)
-        line->forwarded = stamp;
-    str_take(&rest, " ");
-    *text = rest;
+        *stamp = found;
+    return text.size - rest.size;
+}
+
+static void take_tag(struct str *text, struct log_line *line)
+{
+    const size_t size = tag_size(*text, &line->forwarded);
+    if (size) {
+        *text = str_from(*text, size);
+        str_take(text, " ");
+    }
 }
 
 /* "[rank3]:", "[default3]:", MPICH's "[3] " and srun's " 3: ". */
 static bool take_rank_label(struct str *text, struct log_line *line)
 {
-    struct str rest = *text;
+    struct str rest = *text, role = STR("");
     uint64_t number;
-    if (!str_take(&rest, "[")) {
+    if (str_take(&rest, "[")) {
+        role.data = rest.data;
+        while (role.size < MIN(rest.size, LONGEST_PREFIX) && is_letter(rest.data[role.size]))
+            role.size++;
+        rest = str_from(rest, role.size);
+        if (!str_take_u64(&rest, &number) || !str_take(&rest, role.size ? "]:" : "]"))
+            return false;
+        str_take(&rest, " ");
+    } else {
         while (rest.size && rest.data[0] == ' ')
             rest = str_from(rest, 1);
         if (!rest.size || !is_digit(rest.data[0]) || !str_take_u64(&rest, &number) ||
             !str_take(&rest, ": "))
             return false;
-        *text = rest;
-        return true;
     }
-    struct str role = {rest.data, 0};
-    while (role.size < MIN(rest.size, LONGEST_PREFIX) && is_letter(rest.data[role.size]))
-        role.size++;
-    rest = str_from(rest, role.size);
-    if (!str_take_u64(&rest, &number) || !str_take(&rest, role.size ? "]:" : "]"))
-        return false;
-    if (str_is(role, "rank") && number < NO_RANK)
+    if (!role.size) {
+        if (line->label_count == MOST_LABELS)
+            return false;
+        line->labels[line->label_count++] = number;
+    } else if (str_is(role, "rank") && number < NO_RANK) {
         line->rank = (uint32_t)number;
-    str_take(&rest, " ");
+    }
     *text = rest;
     return true;
 }
@@ -222,12 +236,13 @@ void line_parse(struct str text, unsigned kinds, struct log_line *line)
 {
     line->forwarded.kind = line->own.kind = STAMP_NONE;
     line->rank = NO_RANK;
+    line->label_count = 0;
     line->said = text;
     if (kinds && text.size && is_digit(text.data[0]) && starts_with_stamp(text, kinds, line))
         return; /* by far the commonest case */
 
     skip_invisible(&text);
-    take_forwarding(&text, line);
+    take_tag(&text, line);
     do
         skip_invisible(&text);
     while (take_rank_label(&text, line));
@@ -257,20 +272,19 @@ int64_t line_time(const struct log_line *line, const struct calendar *calendar, 
 /* Open MPI tags each half of a line that was flushed in halves. All its tags are equally long. */
 static struct str join_halves(struct str text, struct buf *scratch)
 {
-    struct log_line line;
-    struct str rest = text;
-    take_forwarding(&rest, &line);
-    if (rest.data == text.data)
+    struct stamp stamp;
+    const size_t size = tag_size(text, &stamp);
+    if (!size)
         return text;
-    const size_t size = (size_t)(str_find(text, ">:") + 2 - text.data);
-    const struct str stream = str_from((struct str){text.data, size}, size - STR("<stdout>:").size);
     scratch->size = 0;
     buf_add(scratch, text.data, size);
-    rest = str_from(text, size);
-    for (const char *tag; (tag = memmem(rest.data, rest.size, stream.data, stream.size));) {
-        const size_t end = (size_t)(tag - rest.data) + stream.size;
-        buf_add(scratch, rest.data, end < size ? end : end - size);
-        rest = str_from(rest, end);
+    struct str rest = str_from(text, size);
+    for (const char *mark; (mark = str_find(rest, ">:"));) {
+        const struct str part = {rest.data, (size_t)(mark - rest.data) + STR(">:").size};
+        const bool tagged =
+            part.size >= size && tag_size(str_from(part, part.size - size), &stamp) == size;
+        buf_add(scratch, part.data, tagged ? part.size - size : part.size);
+        rest = str_from(rest, part.size);
     }
     buf_str_add(scratch, rest);
     return buf_str(scratch);

@@ -10,12 +10,19 @@
 
 #define NO_RANK UINT32_MAX
 
+enum {
+    MOST_LABELS = 3
+};
+
 struct log_line {
     struct str said;        /* what the program wrote: all behind the launcher's prefix */
     struct str message;     /* what follows the program's stamp; `said` if it has none */
     struct stamp own;       /* the program's */
     struct stamp forwarded; /* the launcher's */
     uint32_t rank;          /* from PyTorch's [rankN]:, or NO_RANK */
+    /* The bare numbers in the launcher's prefix: "3: " and "[3] " may be ranks, or count steps. */
+    uint64_t labels[MOST_LABELS];
+    unsigned label_count;
 };
 
 /* `kinds` is as in a calendar. */

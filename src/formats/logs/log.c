@@ -1,8 +1,8 @@
 #include "formats/logs/log.h"
 
 #include "base/table.h"
-#include "formats/logs/calendar.h"
 #include "formats/logs/find.h"
+#include "formats/logs/heads.h"
 #include "formats/logs/torchrun.h"
 
 #include <inttypes.h>
@@ -48,13 +48,17 @@ static int index_inputs(struct log *log, const struct scope *scope,
                         const struct run_input *const *inputs, struct error *err)
 {
     const size_t count = log->workers.count;
-    bool guessed, undated;
-    if (calendar_survey(&log->calendar, &guessed, scope->env, inputs, count, err) < 0 ||
-        log_streams_build(&log->streams, scope, "logs", &log->calendar, inputs, count,
+    struct habits habits;
+    if (heads_survey(&habits, scope->env, inputs, count, err) < 0)
+        return error_code(err);
+    log->calendar = habits.calendar;
+    log->counting_labels = habits.counting_labels;
+    if (log_streams_build(&log->streams, scope, "logs", &log->calendar, inputs, count,
                           &log->problems, err) < 0)
         return error_code(err);
+    bool undated;
     const int64_t date = first_date(log, &undated);
-    if (!guessed || !undated)
+    if (habits.dated || !undated)
         return 0;
     if (!date) {
         problems_add(

@@ -30,6 +30,7 @@ struct log {
     ARRAY(struct log_worker) workers; /* in numeric order */
     struct log_streams streams;
     struct calendar calendar;
+    unsigned counting_labels; /* see heads.h */
     int64_t start;
     struct ranges missing; /* ranks that should have a file */
     struct problems problems;

@@ -73,7 +73,7 @@ static int prepare(void *arg, size_t index, struct error *err)
         struct log_line parts;
         line_parse(text, 0, &parts);
         const struct recited_line line = {
-            walk.key, number, likeness(parts.said, recital->log, worker, EXACT_DURATIONS, &masked),
+            walk.key, number, likeness(&parts, recital->log, worker, EXACT_DURATIONS, &masked),
             text.size, parts.said.size && is_blank(parts.said.data[0])};
         buf_str_add(&passage.text, text);
         passage.text.failed |= !ARRAY_PUSH(&passage.lines, line);

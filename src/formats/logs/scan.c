@@ -6,6 +6,10 @@
 
 #include <stdlib.h>
 
+enum {
+    SPANS_PER_READ = 8 /* of a file that is decoded */
+};
+
 /* A line's time or NO_TIME, with what else its prefix tells. */
 static int64_t read_prefix(struct str text, const struct calendar *calendar, struct scan *scan,
                            bool *dated)
@@ -125,14 +129,27 @@ static int add_tail(void *arg, size_t index, struct error *err)
     return result;
 }
 
+/* A line that is too long to decode ends the text. */
+static int read_more(struct log_source *source, size_t size, struct buf *text,
+                     struct problems *problems, struct error *err)
+{
+    const int result = source_read(source, size, text, err);
+    if (result != -EFBIG)
+        return result;
+    source->exhausted = true;
+    return run_blame(source->input, err, problems);
+}
+
 static int copy_to_spool(const struct build *build, struct log_source *source,
-                         struct spool_writer *writer, struct buf *text, struct error *err)
+                         struct spool_writer *writer, struct buf *text, struct problems *problems,
+                         struct error *err)
 {
     struct scan scan = *spool_scan(writer);
     uint64_t offset = 0;
     for (size_t used = 0; used < text->size || !source->exhausted;) {
         const struct scan_window window = {.bytes = str_from(buf_str(text), used),
                                            .wanted = span_wanted(build->env->options, offset),
+                                           .seed = hash_text(offset, source->input->path),
                                            .last = source->exhausted};
         struct scan next = scan;
         struct span span = {0};
@@ -143,7 +160,8 @@ static int copy_to_spool(const struct build *build, struct log_source *source,
             text->size = window.bytes.size;
             used = 0;
             if (pool_check(build->env->cpus, err) < 0 ||
-                source_read(source, MAX(window.wanted * 8, text->size), text, err) < 0)
+                read_more(source, MAX(window.wanted * SPANS_PER_READ, text->size), text, problems,
+                          err) < 0)
                 return error_code(err);
             continue;
         }
@@ -167,9 +185,7 @@ static int decode(void *arg, size_t index, struct error *err)
         return error_code(err);
     struct log_source source = {&build->env->files, input};
     struct buf text = {0};
-    int result = copy_to_spool(build, &source, writer, &text, err);
-    if (result < 0 && err->code == EFBIG)
-        result = run_blame(input, err, &build->troubles[index]);
+    const int result = copy_to_spool(build, &source, writer, &text, &build->troubles[index], err);
     const enum gunzip_end end = source.gunzip.end;
     if (end != GUNZIP_WHOLE)
         problems_add(&build->troubles[index],

@@ -16,16 +16,13 @@ bool is_named_as_no_log(struct str name)
         /* Source and documents: */
         " c h cc cpp cxx hpp hh cu cuh hip cl f for f77 f90 f95 f03 f08 py pyc ipynb jl r m rs go "
         "java js ts cs lua pl rb sh bash csh bat ps1 sbatch slurm pbs job s asm ll mk cmake sql "
-        "tex "
-        "md rst html htm css patch diff "
+        "tex md rst html htm css patch diff "
         /* Settings and data: */
         "csv tsv json jsonl ndjson xml yaml yml toml ini cfg conf in inp nml dat xyz pdb gro vtk "
-        "vtu "
-        "pvtu vti msh obj ply stl fasta fastq folded sha256 md5 pid lock "
+        "vtu pvtu vti msh obj ply stl fasta fastq folded sha256 md5 pid lock "
         /* Binary: */
         "o a so mod exe bin npy npz pt pth ckpt pkl safetensors h5 hdf5 nc parquet db sqlite png "
-        "jpg "
-        "jpeg gif svg pdf ps eps zip tar tgz zst xz bz2 lz4 "
+        "jpg jpeg gif svg pdf ps eps zip tar tgz zst xz bz2 lz4 "
         /* Other tools': */
         "edf trc def evt otf2 mcl cilklog hpcrun hpctrace hpcstruct metric-db prof ";
     /* "data.csv.3" is as little a log as "data.3.csv". */
@@ -54,7 +51,7 @@ static bool has_stamp(struct str head)
 {
     while (head.size) {
         struct log_line line;
-        line_parse(take_line(&head), 1U << STAMP_DATED | 1U << STAMP_YEARLESS, &line);
+        line_parse(take_line(&head), SURE_STAMP_KINDS, &line);
         if (line.own.kind || line.forwarded.kind)
             return true;
     }
@@ -74,16 +71,36 @@ static bool is_json(struct str head)
     return false;
 }
 
-/* Whether all whole lines have the same number of separators, and not as prose has them. */
+/* Those in a launcher's prefix and in prose do not count. */
+static size_t count_separators(struct str text, char separator)
+{
+    struct log_line line;
+    line_parse(text, 0, &line);
+    size_t count = 0;
+    for (size_t i = 0; i + 1 < line.said.size; i++)
+        count += line.said.data[i] == separator && line.said.data[i + 1] != ' ';
+    return count;
+}
+
+/* In a table, a separator follows a time. The comma in Python's 09:15:02,123 is none. */
+static bool starts_as_log(struct str head, char separator)
+{
+    struct log_line line;
+    line_parse(take_line(&head), SURE_STAMP_KINDS, &line);
+    return line.own.kind && line.message.size &&
+           (is_blank(line.message.data[0]) || line.message.data[0] == ']' ||
+            count_separators(line.said, separator) == 1);
+}
+
+/* Whether all whole lines have the same number of separators. */
 static bool is_table(struct str head, char separator)
 {
+    if (starts_as_log(head, separator))
+        return false;
     size_t rows = 0, columns = 0;
     for (struct str line; str_ends(line = take_line(&head), "\n"); rows++) {
-        size_t count = 0;
-        for (size_t i = 0; i < line.size; i++)
-            count += line.data[i] == separator && line.data[i + 1] != ' ';
-        /* The comma in Python's 09:15:02,123 makes no table. */
-        if (!count || (rows && count != columns) || (!rows && count == 1 && has_stamp(line)))
+        const size_t count = count_separators(line, separator);
+        if (!count || (rows && count != columns))
             return false;
         columns = count;
     }

@@ -106,6 +106,12 @@ static inline __attribute__((always_inline)) void take_zone(struct str *s, struc
     }
 }
 
+static inline bool is_meridiem(struct str s)
+{
+    return at(s, 2) == 'M' && s.data[0] == ' ' && (s.data[1] == 'A' || s.data[1] == 'P') &&
+           !is_upper(at(s, 3));
+}
+
 /* Takes HH:MM:SS and what may follow it, from `index` on. */
 static inline bool take_clock(struct str *s, size_t index, struct stamp *stamp)
 {
@@ -118,6 +124,10 @@ static inline bool take_clock(struct str *s, size_t index, struct stamp *stamp)
         return false;
     *s = str_from(*s, index + 8);
     stamp->ns = ((hour * 60 + minute) * 60 + second) * SECOND + take_fraction(s);
+    if (is_meridiem(*s) && hour >= 1 && hour <= 12) {
+        stamp->ns += ((s->data[1] == 'P') - (hour == 12)) * 12 * HOUR;
+        *s = str_from(*s, STR(" PM").size);
+    }
     take_zone(s, stamp);
     return true;
 }
@@ -278,8 +288,7 @@ int64_t stamp_time(const struct stamp *stamp, const struct calendar *calendar, i
 
     const int64_t near = MIN(MAX(before == NO_TIME ? calendar->anchor : before, 0), LAST_TIME);
     if (stamp->kind == STAMP_CLOCK) {
-        /* A long silence is likelier than a long step back. */
-        const int64_t least = near - 6 * HOUR;
+        const int64_t least = near - LONGEST_STEP_BACK;
         return least + ((into_day - least) % DAY + DAY) % DAY;
     }
     const int year = FIRST_YEAR + (int)(near / MEAN_YEAR);
@@ -311,6 +320,8 @@ int64_t iso_time(struct str text, const struct calendar *calendar, struct minute
     if (second < 0 || second > 60 || is_digit(rest.data[0]))
         return NO_TIME;
     struct stamp stamp = {.ns = second * SECOND + take_fraction(&rest)};
+    if (is_meridiem(rest))
+        return NO_TIME;
     take_zone(&rest, &stamp);
     return minute->time + stamp.ns - (stamp.zoned ? 0 : calendar->zone);
 }

@@ -8,6 +8,8 @@
 #define NO_TIME INT64_MIN
 #define DAY (86400 * SECOND)
 #define HALF_YEAR (183 * DAY)
+/* Of a clock without a date. An earlier time is the next day's: a long silence is likelier. */
+#define LONGEST_STEP_BACK (DAY / 4)
 
 enum stamp_kind {
     STAMP_NONE,
@@ -34,6 +36,7 @@ struct calendar {
 };
 
 #define ALL_STAMP_KINDS (~0U << 1)
+#define SURE_STAMP_KINDS (1U << STAMP_DATED | 1U << STAMP_YEARLESS) /* can be nothing else */
 
 /* Consumes a stamp from the front of *text. On false, *text is unchanged. */
 bool stamp_take(struct str *text, struct stamp *stamp);
@@ -50,7 +53,7 @@ struct minute {
     int64_t time; /* as if it were in UTC */
 };
 
-/* A shortcut to the same time for text that starts with an ISO 8601 stamp. Else NO_TIME. */
+/* A shortcut to the same time for most text that starts with an ISO 8601 stamp. Else NO_TIME. */
 int64_t iso_time(struct str text, const struct calendar *calendar, struct minute *minute);
 
 /* Like 2025-03-04T09:15:02.123Z. */
