@@ -15,16 +15,18 @@ enum {
 
 /* A row of the outline. Its line is "caller;...;name value\n", or nothing if the value is 0. */
 struct frame {
-    uint32_t caller, name; /* a frame or NO_CALLER; in `names` */
-    uint64_t stack_size;   /* the bytes of its line up to the end of its name */
-    uint64_t line_end;     /* in the file */
+    uint32_t caller; /* a frame, or NO_CALLER */
+    uint32_t function;
+    uint64_t stack_size; /* the bytes of its line up to the end of its name */
+    uint64_t line_end;   /* in the file */
     double value;
 };
 
 struct folded {
     struct content content;
     struct env *env;
-    struct strtab names; /* escaped */
+    struct str *names; /* by function; escaped, in `arena` */
+    struct arena arena;
     struct frame *frames;
     size_t count;
     uint64_t size;
@@ -67,16 +69,16 @@ static struct str line_tail(struct buf *scratch, double value)
     return buf_str(scratch);
 }
 
-/* Fills `name_of`, by function. False if memory is out. */
-static bool escape_names(struct folded *folded, const struct profile *profile, uint32_t *name_of)
+/* False if memory is out. */
+static bool escape_names(struct folded *folded, const struct profile *profile)
 {
     struct buf name = {0};
     bool ok = true;
     for (uint32_t i = 0; ok && i < profile->functions.specs.count; i++) {
         name.size = 0;
         add_name(&name, profile_function(profile, i)->name);
-        name_of[i] = strtab_add(&folded->names, buf_str(&name));
-        ok = !name.failed && name_of[i] != STRTAB_NONE;
+        folded->names[i] = (struct str){arena_copy(&folded->arena, buf_str(&name)), name.size};
+        ok = !name.failed && folded->names[i].data;
         folded->content.fingerprint = hash_bytes(folded->content.fingerprint, name.data, name.size);
     }
     buf_release(&name);
@@ -84,16 +86,15 @@ static bool escape_names(struct folded *folded, const struct profile *profile, u
 }
 
 /* False if memory is out. */
-static bool measure_lines(struct folded *folded, const struct outline *outline,
-                          const uint32_t *name_of)
+static bool measure_lines(struct folded *folded, const struct outline *outline)
 {
     uint32_t callers[DEEPEST_NODE + 2] = {NO_CALLER}; /* by depth */
     struct buf scratch = {0};
     for (uint32_t i = 0; i < outline->count; i++) {
         const struct outline_row *row = &outline->rows[i];
-        struct frame frame = {callers[row->depth], name_of[row->function], .value = row->exclusive};
+        struct frame frame = {callers[row->depth], row->function, .value = row->exclusive};
         callers[row->depth + 1] = i;
-        frame.stack_size = strtab_get(&folded->names, frame.name).size;
+        frame.stack_size = folded->names[frame.function].size;
         if (frame.caller != NO_CALLER)
             frame.stack_size += folded->frames[frame.caller].stack_size + strlen(";");
         if (frame.value != 0)
@@ -128,7 +129,7 @@ static void put_line(const struct folded *folded, size_t index, const struct blo
     block_put(block, start + own->stack_size, line_tail(scratch, own->value));
     for (size_t at = index; at != NO_CALLER; at = folded->frames[at].caller) {
         const struct frame *frame = &folded->frames[at];
-        const struct str name = strtab_get(&folded->names, frame->name);
+        const struct str name = folded->names[frame->function];
         block_put(block, start + frame->stack_size - name.size, name);
         if (frame != own)
             block_put(block, start + frame->stack_size, STR(";"));
@@ -195,7 +196,8 @@ static int folded_size(struct content *content, uint64_t *size, struct error *er
 static void folded_close(struct content *content)
 {
     struct folded *folded = (struct folded *)content;
-    strtab_release(&folded->names);
+    arena_release(&folded->arena);
+    free(folded->names);
     free(folded->frames);
     free(folded);
 }
@@ -204,15 +206,16 @@ static void folded_close(struct content *content)
 static bool lay_out(struct folded *folded, const struct profile *profile,
                     const struct outline *outline)
 {
-    uint32_t *name_of = array_new(profile->functions.specs.count, sizeof *name_of);
+    const size_t functions = profile->functions.specs.count;
+    folded->names = array_new(functions, sizeof *folded->names);
     folded->frames = array_new(outline->count, sizeof *folded->frames);
-    const bool ok = name_of && folded->frames && escape_names(folded, profile, name_of) &&
-                    measure_lines(folded, outline, name_of);
-    free(name_of);
+    const bool ok = folded->names && folded->frames && escape_names(folded, profile) &&
+                    measure_lines(folded, outline);
     const size_t frames_size = folded->count * sizeof *folded->frames;
     folded->content.fingerprint =
         hash_bytes(folded->content.fingerprint, folded->frames, frames_size);
-    folded->content.cost = sizeof *folded + frames_size + strtab_cost(&folded->names);
+    folded->content.cost =
+        sizeof *folded + frames_size + functions * sizeof *folded->names + folded->arena.cost;
     return ok;
 }
 
