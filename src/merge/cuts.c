@@ -168,8 +168,9 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
     int result = 0;
     if (cuts->count > 2) { /* growing step by step would copy it all twice */
         const double expected = (double)cuts->block_size * 1.4;
-        if (!items_room(&items, (size_t)(expected / 24),
-                        (size_t)(expected * MAX(plan->expansion, 1))))
+        const double text =
+            MIN(expected * MAX(plan->expansion, 1), (double)plan->env->options->memory);
+        if (!items_room(&items, (size_t)(expected / 24), (size_t)text))
             result = FAIL_MEMORY(err);
     }
     int64_t least = INT64_MAX, most = INT64_MIN;

@@ -9,7 +9,7 @@ enum depth {
     ALL_VIEWS
 };
 
-/* As fixture_open, but all work stays on the caller's thread, so that a try can be repeated. */
+/* As fixture_open, but loops stay on the caller's thread: starting others costs more than a try. */
 struct rankfs *open_alone(const struct fixture *fixture, const char *option);
 
 /* A file, or all files under a folder. Says what failed on stderr, unless `quiet`. */

@@ -2,6 +2,8 @@
 
 #include "base/io.h"
 #include "formats/hpctoolkit/formula.h"
+#include "formats/otf2/framing.h"
+#include "formats/otf2/otf2.h"
 #include "fuzz/files.h"
 #include "fuzz/records.h"
 #include "tree/handles.h"
@@ -81,6 +83,29 @@ static bool try_formula(const struct fuzz_try *try)
            try->input.size <= LONGEST_FORMULA;
 }
 
+/* Without libotf2, whose process takes a thousand times as long to start. */
+static bool try_framing(const struct fuzz_try *try)
+{
+    fixture_write(try->fixture, try->target->file, try->input);
+    struct rankfs *fs = open_alone(try->fixture, NULL);
+    struct run_input input = {{.path = try->target->file}};
+    struct problems problems = {0};
+    struct chunk_sizes sizes;
+    struct error err;
+    bool sound = input_stat(&fs->env.files, &input.file, &err) == 0 &&
+                 check_anchor(&fs->env, &input.file, &sizes, &problems, &err) == 0;
+    sizes = (struct chunk_sizes){200, 200};
+    for (input.role = OTF2_ROLE_LOCAL_DEFINITIONS; sound && input.role <= OTF2_ROLE_EVENTS;
+         input.role++) {
+        struct framing framing;
+        sound = check_framing(&fs->env, &input, &sizes, &framing, &problems, &err) == 0 &&
+                framing.records <= try->input.size / 2;
+    }
+    problems_release(&problems);
+    rankfs_close(fs);
+    return sound;
+}
+
 /* The input is the log of handles, which a daemon then asks for an id. */
 static bool try_handles(const struct fuzz_try *try)
 {
@@ -131,6 +156,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"formula", try_formula},
     {"experiment", try_file, DATABASE, "experiment.xml"},
     {"metric-db", try_file, DATABASE, "1.cpi-000001-000-a8c00270-160444-0.metric-db"},
+    {"otf2-framing", try_framing, DATA "otf2", "eztrace_log/0.evt"},
     {"otf2-events", try_file, DATA "otf2", "eztrace_log/0.evt"},
     {"otf2-definitions", try_file, DATA "otf2", "eztrace_log.def"},
     {"chrome", try_file, DATA "chrome", "rank-0.json"},
