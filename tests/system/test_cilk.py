@@ -1,6 +1,8 @@
 """merged/cilk/PREFIX/"""
 
+import os
 import random
+import shlex
 from collections import Counter
 from xml.etree import ElementTree
 
@@ -164,6 +166,14 @@ class Small(Case):
             self.assertEqual(self.read(f"replay/{prefix}2.cilklog", folder),
                              (DATA / "fib2.cilklog").read_bytes())
 
+    def test_the_command_to_replay_survives_a_shell(self):
+        prefix = "it's a\\b"
+        self.rename(prefix)
+        [command] = [line for line in self.read("summary.txt", prefix).decode().splitlines()
+                     if "CILK_REPLAY_LOG" in line]
+        self.assertEqual(shlex.split(command),
+                         ["CILK_NWORKERS=4", f"CILK_REPLAY_LOG=replay/{prefix}", "PROGRAM"])
+
     def test_a_prefix_that_overwrote_anothers_file(self):
         self.rename("run")
         self.rename("run1")
@@ -215,6 +225,25 @@ class Small(Case):
         for header in ("Workers 0 2 2", "Workers 0 99999999999 1", "Workers 0 0 1"):
             (self.results / "fib0.cilklog").write_text(header + "\n")
             self.assertEqual(self.problems(), [("error", "fib0.cilklog", "line 1")], header)
+
+    def test_a_recording_is_refused_until_memory_allows_it(self):
+        log = "".join(f"Sync 0_{n} -1 -1\n" for n in range(8000))
+        self.record("fib", 2, {1: log, 2: log})
+        path = f"{RUN}/replay/fib1.cilklog"
+        refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=None)
+        self.assertEqual(refusal.stdout, b"")
+        self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr)
+        self.assertEqual(self.cat(self.results, path, "-o", "memory=2M"), log.encode())
+
+    def test_a_long_file_reads_the_same_at_any_offset(self):
+        log = "".join(f"Steal 0_{n} 1 -1\n" for n in range(20000))
+        self.record("fib", 2, {0: log})
+        right = b"Workers 0 2 1\n" + log.encode()
+        with self.mount(self.results, "-o", "direct_io") as mount:
+            with open(mount / RUN / "replay/fib0.cilklog", "rb") as merged:
+                for offset in [len(right), *range(len(right) - 1, 0, -4999), 0]:
+                    self.assertEqual(os.pread(merged.fileno(), 5000, offset),
+                                     right[offset:offset + 5000])
 
     def test_random_logs_against_the_runtimes_rule(self):
         generator = random.Random(5)

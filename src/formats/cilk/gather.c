@@ -6,10 +6,10 @@
 
 /* Every file with the recording's prefix, leftovers too. */
 struct gathering {
-    struct env *env;
     const struct run *run;
     struct cilk_log *logs; /* as the run's inputs, which are in numeric order */
     struct cilk_recording *recording;
+    struct allowance allowance;
     struct buf path;
 };
 
@@ -20,10 +20,9 @@ static uint32_t number_of(const struct gathering *gathering, size_t index)
 
 static int read_log(void *arg, size_t index, struct error *err)
 {
-    const struct gathering *gathering = arg;
+    struct gathering *gathering = arg;
     struct cilk_log log = {.input = &gathering->run->inputs[index].file};
-    const int result =
-        cilk_log_read(&log, &gathering->env->files, number_of(gathering, index), err);
+    const int result = cilk_log_read(&log, number_of(gathering, index), &gathering->allowance, err);
     gathering->logs[index] = log;
     return result;
 }
@@ -183,21 +182,26 @@ static int adopt_logs(struct gathering *gathering, struct error *err)
             problems_join(&recording->problems[effect], &log->problems[effect]);
             problems_release(&log->problems[effect]);
         }
-        recording->record_count += log->records.count;
+    }
+    for (uint32_t worker = 0; worker < count; worker++) {
+        recording->logs[worker].records_before = recording->record_count;
+        recording->record_count += recording->logs[worker].records.count;
     }
     report_missing(gathering);
     report_leftovers(gathering, i);
     return buf_check(&gathering->path, err);
 }
 
-int cilk_gather(struct cilk_recording *recording, struct env *env, struct error *err)
+int cilk_gather(struct cilk_recording *recording, const struct scope *scope, struct error *err)
 {
     const struct run *run = recording->run;
-    struct gathering gathering = {env, run, array_new(run->input_count, sizeof(struct cilk_log)),
-                                  recording};
+    struct gathering gathering = {.run = run,
+                                  .logs = array_new(run->input_count, sizeof(struct cilk_log)),
+                                  .recording = recording,
+                                  .allowance = {scope, "records"}};
     if (!gathering.logs)
         return FAIL_MEMORY(err);
-    int result = pool_for(env->cpus, run->input_count, read_log, &gathering, err);
+    int result = pool_for(scope->env->cpus, run->input_count, read_log, &gathering, err);
     if (result == 0) {
         count_workers(&gathering);
         result = adopt_logs(&gathering, err);

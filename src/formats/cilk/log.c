@@ -7,6 +7,7 @@
 enum {
     /* The runtime's buffer, without its NUL. No more than its 256 terms fit in that. */
     LONGEST_LOADABLE_PEDIGREE = 511,
+    KEY_SLACK = 8, /* what a key takes beyond its pedigree, with the padding */
     SNIFFED_BYTES = 1024
 };
 
@@ -22,6 +23,8 @@ struct reader {
     struct cilk_log *log;
     uint32_t worker;
     struct lines lines;
+    struct claim claim;
+    size_t needed; /* bytes, for the records so far */
     bool remarked[REMARKS];
 };
 
@@ -59,6 +62,10 @@ static int add_record(struct reader *reader, const struct cilk_line *line, struc
     char *key = arena_alloc(&log->keys, line->pedigree.size + 2);
     if (!key)
         return FAIL_MEMORY(err);
+    reader->needed +=
+        sizeof(struct cilk_record) + CILK_SORTING_COST + line->pedigree.size + KEY_SLACK;
+    if (claim_raise(&reader->claim, reader->needed, err) < 0)
+        return error_code(err);
     const char *end = cilk_put_key(key, line->pedigree);
     if (!end) {
         reject(reader, line->type, "expected a pedigree of 64-bit numbers, like 0_3_1");
@@ -135,15 +142,17 @@ static int read_lines(struct reader *reader, struct error *err)
     return result;
 }
 
-int cilk_log_read(struct cilk_log *log, struct files *files, uint32_t worker, struct error *err)
+int cilk_log_read(struct cilk_log *log, uint32_t worker, struct allowance *allowance,
+                  struct error *err)
 {
+    struct files *files = &allowance->scope->env->files;
     if (log->input->error)
         problems_add(&log->problems[CILK_RISKY], SEVERITY_ERROR, log->input->path, NOWHERE,
                      "%s; replay/ has an empty file instead, and replay may hang",
                      input_trouble(log->input->error));
     if (log->input->size == 0)
         return 0;
-    struct reader reader = {.log = log, .worker = worker};
+    struct reader reader = {.log = log, .worker = worker, .claim = {allowance}};
     lines_open(&reader.lines, files, log->input);
     int result = check_encoding(log, files, err);
     if (result == 0)

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_CILK_LOG_H
 
 #include "formats/cilk/line.h"
-#include "model/run.h"
+#include "model/allowance.h"
 
 /* What a problem means for replay. */
 enum cilk_effect {
@@ -30,14 +30,20 @@ struct cilk_record {
 struct cilk_log {
     const struct input *input; /* borrowed */
     ARRAY(struct cilk_record) records;
+    size_t records_before; /* in the logs of lower workers */
     struct arena keys;
     struct cilk_line header; /* its first, if header_line is not 0; without the pedigree */
     uint32_t header_line;
     struct problems problems[CILK_EFFECTS];
 };
 
-/* Fills a log that has only its `input`. */
-int cilk_log_read(struct cilk_log *log, struct files *files, uint32_t worker, struct error *err);
+enum {
+    CILK_SORTING_COST = 32 /* bytes for each record, while cilk_sort is at work */
+};
+
+/* Fills a log that has only its `input`, and claims what its records will need at most. */
+int cilk_log_read(struct cilk_log *log, uint32_t worker, struct allowance *allowance,
+                  struct error *err);
 size_t cilk_log_cost(const struct cilk_log *log);
 void cilk_log_release(struct cilk_log *log);
 

@@ -66,7 +66,7 @@ static int build_recording(void *value, const void *arg, size_t *cost, struct er
     struct cilk_recording *recording = value;
     const struct scope *scope = arg;
     recording->run = scope->run;
-    int result = cilk_gather(recording, scope->env, err);
+    int result = cilk_gather(recording, scope, err);
     if (result == 0)
         result = cilk_sort(recording, err);
     if (result == 0)
@@ -103,6 +103,14 @@ const struct cilk_recording *cilk_recording_get(const struct scope *scope, struc
     static const struct memo_type type = {sizeof(struct cilk_recording), build_recording,
                                           release_recording};
     return run_memo(scope, &type, err);
+}
+
+const struct cilk_record *cilk_record_at(const struct cilk_recording *recording, size_t index)
+{
+    size_t after;
+    BISECT(after, recording->log_count, recording->logs[after].records_before <= index);
+    const struct cilk_log *log = &recording->logs[after - 1];
+    return &log->records.items[index - log->records_before];
 }
 
 void cilk_problems(const struct cilk_recording *recording, struct problems *out)

@@ -34,13 +34,16 @@ struct cilk_recording {
 /* Pinned, or NULL. */
 const struct cilk_recording *cilk_recording_get(const struct scope *scope, struct error *err);
 
+/* Counting by worker, then by line. */
+const struct cilk_record *cilk_record_at(const struct cilk_recording *recording, size_t index);
+
 /* Appends the problems of every effect. */
 void cilk_problems(const struct cilk_recording *recording, struct problems *out);
 
 /* The steps that build a recording, in their order: */
 
 /* Reads the logs, and decides how many workers and files there were. */
-int cilk_gather(struct cilk_recording *recording, struct env *env, struct error *err);
+int cilk_gather(struct cilk_recording *recording, const struct scope *scope, struct error *err);
 /* Fills `order`. */
 int cilk_sort(struct cilk_recording *recording, struct error *err);
 /* Finds each Steal's Orphaned. */

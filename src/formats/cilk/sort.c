@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 enum {
+    WINDOW = sizeof(uint64_t),
+    HIGHEST_BYTE = '9', /* of a key */
     FEW = 24,
     DEEPEST = 64 /* levels of recursion; beyond them, a comparison sort */
 };
@@ -44,6 +46,11 @@ static void sort_few(struct slot *slots, size_t count)
     }
 }
 
+static uint8_t byte_at(const struct slot *slot, size_t offset)
+{
+    return (uint8_t)(slot->window >> (WINDOW - 1 - offset % WINDOW) * CHAR_BIT);
+}
+
 /* Moves `offset` on to the first byte in which the keys differ. False if they are all equal. */
 static bool skip_common(struct slot *slots, size_t count, size_t *offset)
 {
@@ -51,14 +58,14 @@ static bool skip_common(struct slot *slots, size_t count, size_t *offset)
         uint64_t differing = 0;
         for (size_t i = 1; i < count; i++)
             differing |= slots[i].window ^ slots[0].window;
-        *offset -= *offset % 8;
+        *offset -= *offset % WINDOW;
         if (differing) {
-            *offset += (size_t)__builtin_clzll(differing) / 8;
+            *offset += (size_t)__builtin_clzll(differing) / CHAR_BIT;
             return true;
         }
-        if (slots[0].window % 256 == 0)
+        if (byte_at(slots, WINDOW - 1) == '\0')
             return false;
-        *offset += 8;
+        *offset += WINDOW;
         for (size_t i = 0; i < count; i++)
             slots[i].window = window_at(slots[i].record, *offset);
     }
@@ -78,16 +85,16 @@ static void sort_slots(struct slot *slots, struct slot *spare, size_t count, siz
     }
     if (!skip_common(slots, count, &offset))
         return;
-    const size_t shift = 56 - offset % 8 * 8;
-    size_t ends['9' + 2] = {0};
+    size_t ends[HIGHEST_BYTE + 2] = {0};
     for (size_t i = 0; i < count; i++)
-        ends[(slots[i].window >> shift) % 256 + 1]++;
+        ends[byte_at(&slots[i], offset) + 1]++;
     for (size_t byte = 1; byte < COUNT_OF(ends); byte++)
         ends[byte] += ends[byte - 1];
     for (size_t i = 0; i < count; i++)
-        spare[ends[(slots[i].window >> shift) % 256]++] = slots[i];
+        spare[ends[byte_at(&slots[i], offset)]++] = slots[i];
     memcpy(slots, spare, count * sizeof *slots);
-    for (size_t byte = 1; byte <= '9'; byte++) /* keys that end here are in order already */
+    /* Keys that end here are in order already. */
+    for (size_t byte = 1; byte <= HIGHEST_BYTE; byte++)
         if (ends[byte] - ends[byte - 1] > 1)
             sort_slots(slots + ends[byte - 1], spare, ends[byte] - ends[byte - 1], offset,
                        depth + 1);
@@ -95,11 +102,12 @@ static void sort_slots(struct slot *slots, struct slot *spare, size_t count, siz
 
 int cilk_sort(struct cilk_recording *recording, struct error *err)
 {
+    _Static_assert(2 * sizeof(struct slot) <= CILK_SORTING_COST, "the logs claimed enough");
     const size_t count = recording->record_count;
-    struct slot *slots = array_new(count, 2 * sizeof *slots);
-    recording->order = array_new(count, sizeof *recording->order);
-    if (!slots || !recording->order) {
+    struct slot *slots = array_new(count, sizeof *slots), *spare = array_new(count, sizeof *spare);
+    if (!slots || !spare) {
         free(slots);
+        free(spare);
         return FAIL_MEMORY(err);
     }
     struct slot *next = slots;
@@ -108,9 +116,11 @@ int cilk_sort(struct cilk_recording *recording, struct error *err)
         for (size_t i = 0; i < log->records.count; i++)
             *next++ = (struct slot){window_at(&log->records.items[i], 0), &log->records.items[i]};
     }
-    sort_slots(slots, slots + count, count, 0, 0);
-    for (size_t i = 0; i < count; i++)
+    sort_slots(slots, spare, count, 0, 0);
+    free(spare);
+    recording->order = array_new(count, sizeof *recording->order);
+    for (size_t i = 0; recording->order && i < count; i++)
         recording->order[i] = slots[i].record;
     free(slots);
-    return 0;
+    return recording->order ? 0 : FAIL_MEMORY(err);
 }

@@ -2,7 +2,6 @@
 #include "tree/family.h"
 
 #include "formats/cilk/names.h"
-#include "formats/cilk/replay.h"
 #include "tree/render.h"
 #include "views/cilk/views.h"
 
@@ -16,25 +15,47 @@ static int show(const struct place *place, cilk_view *view, struct buf *out, str
     return 0;
 }
 
-static int show_comparison(const struct place *place, cilk_comparison_view *view, struct buf *out,
-                           struct error *err)
+RENDER(render_summary, show, cilk_summary)
+RENDER(render_workers, show, cilk_workers_table)
+RENDER(render_matrix, show, cilk_matrix_table)
+RENDER(render_picture, show, cilk_matrix_picture)
+
+static int render_parting(const struct place *place, struct buf *out, struct error *err)
 {
     const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
     if (!comparison)
         return error_code(err);
-    view(comparison, out);
+    cilk_comparison_summary(comparison, out);
     memo_put(comparison);
     return 0;
 }
 
-RENDER(render_summary, show, cilk_summary)
-RENDER(render_workers, show, cilk_workers_table)
-RENDER(render_records, show, cilk_records_table)
-RENDER(render_steals, show, cilk_steals_table)
-RENDER(render_matrix, show, cilk_matrix_table)
-RENDER(render_picture, show, cilk_matrix_picture)
-RENDER(render_parting, show_comparison, cilk_comparison_summary)
-RENDER(render_differences, show_comparison, cilk_differences_table)
+static struct content *open_table(const struct place *place, cilk_table *table, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    struct content *content = recording ? table(place->scope.env, recording, err) : NULL;
+    memo_put(recording);
+    return content;
+}
+
+static struct content *open_records(const struct place *place, struct error *err)
+{
+    return open_table(place, cilk_records_table, err);
+}
+
+static struct content *open_steals(const struct place *place, struct error *err)
+{
+    return open_table(place, cilk_steals_table, err);
+}
+
+static struct content *open_differences(const struct place *place, struct error *err)
+{
+    const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
+    struct content *content =
+        comparison ? cilk_differences_table(place->scope.env, comparison, err) : NULL;
+    memo_put(comparison);
+    return content;
+}
 
 static int list_logs(const struct place *place, struct strtab *names, struct error *err)
 {
@@ -44,26 +65,25 @@ static int list_logs(const struct place *place, struct strtab *names, struct err
     return result;
 }
 
-static int render_log(const struct place *place, struct buf *out, struct error *err)
+static struct content *open_log(const struct place *place, struct error *err)
 {
     const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
-    const int result =
-        recording ? cilk_replay_log(recording, place->names[0], out, err) : error_code(err);
+    struct content *content =
+        recording ? cilk_replay_open(place->scope.env, recording, place->names[0], err) : NULL;
     memo_put(recording);
-    return result;
+    return content;
 }
 
-static const struct entry replay_entries[] = {{"PREFIXn.cilklog",
-                                               "each worker's log, ready to load",
-                                               .render = render_log, .list = list_logs},
-                                              {0}};
+static const struct entry replay_entries[] = {
+    {"PREFIXn.cilklog", "each worker's log, ready to load", .open = open_log, .list = list_logs},
+    {0}};
 
 static const struct entry recording_entries[] = {
     {"summary.txt", "whether it is complete and will replay; who stole how much",
      .render = render_summary},
     {"replay", "the set to point CILK_REPLAY_LOG at", .children = replay_entries},
-    {"records.tsv", "the records of all workers, in pedigree order", .render = render_records},
-    {"steals.tsv", "each Steal beside its Orphaned", .render = render_steals},
+    {"records.tsv", "the records of all workers, in pedigree order", .open = open_records},
+    {"steals.tsv", "each Steal beside its Orphaned", .open = open_steals},
     {"matrix.tsv", "how often each thief stole from each victim", .render = render_matrix},
     {"matrix.svg", "the same as a heat map", .render = render_picture},
     {0}};
@@ -73,7 +93,7 @@ static const struct entry entries[] = {{.without = SELECT_AGAINST, .splice = rec
                                         .with = SELECT_AGAINST, .render = render_parting},
                                        {"differences.tsv",
                                         "all steals that differ, in pedigree order",
-                                        .with = SELECT_AGAINST, .render = render_differences},
+                                        .with = SELECT_AGAINST, .open = open_differences},
                                        {0}};
 
 static int add_problems(struct scope scope, const struct run *run, struct problems *out,

@@ -65,6 +65,20 @@ static void add_problems(const struct problems *problems, const char *heading, s
                    problems->count - SHOWN_PROBLEMS);
 }
 
+/* For the inside of a shell's single quotes, where a backslash stands for itself. */
+static void add_quoted(struct str text, struct buf *out)
+{
+    size_t start = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] != '\'' && text.data[i] != '\\')
+            continue;
+        escape_plain(out, (struct str){text.data + start, i - start});
+        buf_text(out, text.data[i] == '\'' ? "'\\''" : "\\");
+        start = i + 1;
+    }
+    escape_plain(out, str_from(text, start));
+}
+
 static void add_command(const struct cilk_recording *recording, struct buf *out)
 {
     const uint32_t workers = recording->workers;
@@ -74,13 +88,7 @@ static void add_command(const struct cilk_recording *recording, struct buf *out)
     if (workers && recording->log_count != cilk_usual_files(workers))
         buf_printf(out, "CILK_MAX_USER_WORKERS=%u ", recording->log_count - workers + 1);
     buf_text(out, "CILK_REPLAY_LOG='replay/");
-    struct str rest = cilk_prefix(recording->run);
-    for (const char *quote; (quote = str_find(rest, "'"));) {
-        escape_plain(out, (struct str){rest.data, (size_t)(quote - rest.data)});
-        buf_text(out, "'\\''");
-        rest = str_from(rest, (size_t)(quote - rest.data) + 1);
-    }
-    escape_plain(out, rest);
+    add_quoted(cilk_prefix(recording->run), out);
     buf_text(out, "' PROGRAM\n");
 }
 
@@ -108,16 +116,16 @@ static void add_workers(const struct cilk_recording *recording, uint32_t shown, 
     for (uint32_t worker = 0; worker < MIN(shown, SHOWN_WORKERS); worker++) {
         const struct cilk_counts *counts = &recording->counts[worker];
         const char *kind = cilk_thread_kind(recording, worker);
-        const char *state = cilk_worker_state(recording, worker);
-        if (strcmp(state, "missing") == 0)
+        const enum cilk_state state = cilk_worker_state(recording, worker);
+        if (state == CILK_MISSING)
             buf_printf(out, "%6u %9s %13zu %9s", worker, "?", counts->times_victim, "?");
         else
             buf_printf(out, "%6u %9zu %13zu %9zu", worker, counts->records[CILK_STEAL],
                        counts->times_victim, counts->records[CILK_SYNC]);
         if (kind && worker + 1 >= recording->workers)
             buf_printf(out, "  %s thread", kind);
-        if (strcmp(state, "busy") != 0)
-            buf_printf(out, "  %s", state);
+        if (state != CILK_BUSY)
+            buf_printf(out, "  %s", cilk_state_name(state));
         buf_char(out, '\n');
     }
     if (shown > SHOWN_WORKERS)

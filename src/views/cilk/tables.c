@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "model/worker.h"
 #include "views/heatmap.h"
+#include "views/rows.h"
 
 #include <stdlib.h>
 
@@ -24,15 +25,21 @@ const char *cilk_thread_kind(const struct cilk_recording *recording, uint32_t wo
                                            : "user";
 }
 
-const char *cilk_worker_state(const struct cilk_recording *recording, uint32_t worker)
+enum cilk_state cilk_worker_state(const struct cilk_recording *recording, uint32_t worker)
 {
     const struct cilk_log *log = &recording->logs[worker];
     if (!log->input || log->input->error)
-        return "missing";
+        return CILK_MISSING;
     /* The main thread runs the program even if nothing is ever stolen. */
     const bool busy = log->records.count || recording->counts[worker].times_victim ||
                       worker + 1 == recording->workers;
-    return busy ? "busy" : "idle";
+    return busy ? CILK_BUSY : CILK_IDLE;
+}
+
+const char *cilk_state_name(enum cilk_state state)
+{
+    static const char *const names[] = {"busy", "idle", "missing"};
+    return names[state];
 }
 
 void cilk_workers_table(const struct cilk_recording *recording, struct buf *out)
@@ -42,13 +49,14 @@ void cilk_workers_table(const struct cilk_recording *recording, struct buf *out)
     for (uint32_t worker = 0; worker < recording->log_count; worker++) {
         const struct input *input = recording->logs[worker].input;
         const struct cilk_counts *counts = &recording->counts[worker];
+        const enum cilk_state state = cilk_worker_state(recording, worker);
         const size_t own[] = {counts->records[CILK_STEAL], counts->records[CILK_SYNC],
                               counts->records[CILK_ORPHANED], counts->unmatched};
         worker_cells(out, (struct worker){worker, NO_THREAD}, input ? input->path : NULL);
         cell_text(out, cilk_thread_kind(recording, worker));
-        cell_text(out, cilk_worker_state(recording, worker));
+        cell_text(out, cilk_state_name(state));
         for (size_t i = 0; i < COUNT_OF(own); i++) {
-            if (input && !input->error)
+            if (state != CILK_MISSING)
                 cell_u64(out, own[i]);
             else
                 cell_unknown(out);
@@ -64,27 +72,36 @@ static void cell_pedigree(struct buf *out, const char *key)
     buf_char(out, '\t');
 }
 
-void cilk_records_table(const struct cilk_recording *recording, struct buf *out)
+static void write_record(const void *model, size_t index, struct buf *out)
 {
-    buf_text(out, "worker\tline\ttype\tpedigree\tvictim\tmatched\n");
-    for (size_t i = 0; i < recording->record_count; i++) {
-        const struct cilk_record *record = recording->order[i];
-        cell_u64(out, record->worker);
-        cell_u64(out, record->line);
-        cell_text(out, cilk_type_names[record->type]);
-        cell_pedigree(out, record->key);
-        if (record->type == CILK_STEAL)
-            cell_u64(out, record->victim);
-        else
-            cell_unknown(out);
-        const bool matched = record->matched || record->victim_line;
-        cell_text(out, record->type == CILK_SYNC ? NULL : matched ? "yes" : "no");
-        row_end(out);
-    }
+    const struct cilk_recording *recording = model;
+    const struct cilk_record *record = recording->order[index];
+    cell_u64(out, record->worker);
+    cell_u64(out, record->line);
+    cell_text(out, cilk_type_names[record->type]);
+    cell_pedigree(out, record->key);
+    if (record->type == CILK_STEAL)
+        cell_u64(out, record->victim);
+    else
+        cell_unknown(out);
+    const bool matched = record->matched || record->victim_line;
+    cell_text(out, record->type == CILK_SYNC ? NULL : matched ? "yes" : "no");
+    row_end(out);
 }
 
-static void steal_row(const struct cilk_record *steal, struct buf *out)
+struct content *cilk_records_table(struct env *env, const struct cilk_recording *recording,
+                                   struct error *err)
 {
+    static const char header[] = "worker\tline\ttype\tpedigree\tvictim\tmatched\n";
+    return rows_open(env, (struct rows){recording, header, write_record, recording->record_count},
+                     err);
+}
+
+static void write_steal(const void *recording, size_t index, struct buf *out)
+{
+    const struct cilk_record *steal = cilk_record_at(recording, index);
+    if (steal->type != CILK_STEAL)
+        return;
     cell_u64(out, steal->worker);
     cell_u64(out, steal->line);
     cell_pedigree(out, steal->key);
@@ -105,16 +122,13 @@ static void steal_row(const struct cilk_record *steal, struct buf *out)
     row_end(out);
 }
 
-void cilk_steals_table(const struct cilk_recording *recording, struct buf *out)
+struct content *cilk_steals_table(struct env *env, const struct cilk_recording *recording,
+                                  struct error *err)
 {
-    buf_text(out, "thief\tline\tpedigree\tvictim\tvictim_line\torphaned\torphaned_worker\t"
-                  "orphaned_line\n");
-    for (uint32_t worker = 0; worker < recording->log_count; worker++) {
-        const struct cilk_log *log = &recording->logs[worker];
-        for (size_t i = 0; i < log->records.count; i++)
-            if (log->records.items[i].type == CILK_STEAL)
-                steal_row(&log->records.items[i], out);
-    }
+    static const char header[] =
+        "thief\tline\tpedigree\tvictim\tvictim_line\torphaned\torphaned_worker\torphaned_line\n";
+    return rows_open(env, (struct rows){recording, header, write_steal, recording->record_count},
+                     err);
 }
 
 static int compare_numbers(const void *a, const void *b)
@@ -171,24 +185,31 @@ void cilk_matrix_picture(const struct cilk_recording *recording, struct buf *out
     buf_release(&subtitle);
 }
 
-void cilk_differences_table(const struct cilk_comparison *comparison, struct buf *out)
+static void write_difference(const void *model, size_t index, struct buf *out)
 {
-    buf_text(out, "pedigree\tdifference\tthief\tvictim\tline\tother_thief\tother_victim\t"
-                  "other_line\n");
-    for (size_t i = 0; i < comparison->differences.count; i++) {
-        const struct cilk_difference *difference = &comparison->differences.items[i];
-        const struct cilk_record *const *steals = difference->steals;
-        cell_pedigree(out, cilk_difference_key(difference));
-        cell_text(out, !steals[1] ? "only here" : !steals[0] ? "only there" : "other workers");
-        for (size_t side = 0; side < 2; side++) {
-            if (!steals[side]) {
-                buf_text(out, "\t\t\t");
-                continue;
-            }
-            cell_u64(out, steals[side]->worker);
-            cell_u64(out, steals[side]->victim);
-            cell_u64(out, steals[side]->line);
+    const struct cilk_comparison *comparison = model;
+    const struct cilk_difference *difference = &comparison->differences.items[index];
+    const struct cilk_record *const *steals = difference->steals;
+    cell_pedigree(out, cilk_difference_key(difference));
+    cell_text(out, !steals[1] ? "only here" : !steals[0] ? "only there" : "other workers");
+    for (size_t side = 0; side < 2; side++) {
+        if (!steals[side]) {
+            buf_text(out, "\t\t\t");
+            continue;
         }
-        row_end(out);
+        cell_u64(out, steals[side]->worker);
+        cell_u64(out, steals[side]->victim);
+        cell_u64(out, steals[side]->line);
     }
+    row_end(out);
+}
+
+struct content *cilk_differences_table(struct env *env, const struct cilk_comparison *comparison,
+                                       struct error *err)
+{
+    static const char header[] =
+        "pedigree\tdifference\tthief\tvictim\tline\tother_thief\tother_victim\tother_line\n";
+    return rows_open(
+        env, (struct rows){comparison, header, write_difference, comparison->differences.count},
+        err);
 }
