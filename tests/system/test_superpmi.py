@@ -234,6 +234,51 @@ class Small(Case):
                 results = resaved.resave(DATA, self.scratch / title, form)
                 self.assertEqual(self.rankfs("cat", results, *names).stdout, clean)
 
+    def test_colours_change_nothing(self):
+        names = [f"{RUN}/{name}" for name in ("summary.txt", "messages.tsv", "asserts.tsv",
+                                              "workers.tsv", "stdout.log", "stderr.log")]
+        for path in self.results.glob("*.txt"):
+            path.write_bytes(b"".join(b"\033[1;31m%s\033(B\033[m\n" % line.replace(b":", b":\033[K")
+                                      for line in path.read_bytes().splitlines()) + b"\033[0m")
+        self.assertEqual(self.rankfs("cat", self.results, *names).stdout,
+                         self.rankfs("cat", DATA, *names).stdout)
+        self.path("stderr-7-1.txt").write_bytes(b"WARNING: \033x \033[\xff \033[3\n")
+        self.assertIn(b"[1] WARNING: \033x \033[\xff \033[3\n", self.read("stderr.log"))
+
+    def test_misses_by_map(self):
+        def miss(context, name):
+            return f"MISSING: Method context {context} failed to replay: (missing map {name}): x\n"
+        self.path("stdout-1-0.txt").write_text(
+            miss(1, "A") * 4 + miss(5, "B") + miss(4, "B") + "MISSING: something\n" * 3)
+        self.assertEqual(pick(rows(self.read("misses.tsv", "merged/superpmi/1")),
+                              "methods", "count", "map", "context"),
+                         [("3", "3", "-", "-"), ("2", "2", "B", "4"), ("1", "4", "A", "1")])
+
+    def test_a_diff_list_with_repeats_is_marked(self):
+        for contexts, marked in (((1, 2), False), ((1, 1), True)):
+            self.path("Diff-1-0.mcl").write_bytes(mcl(*contexts))
+            self.assertEqual(b"-c refuses" in self.read("summary.txt", "merged/superpmi/1"), marked)
+
+    def test_an_unreadable_log_has_no_counts(self):
+        self.path("stderr-7-1.txt").unlink()
+        self.path("stderr-7-1.txt").symlink_to("nowhere")
+        self.assertEqual(pick(rows(self.read("workers.tsv")), "error_lines"), [("2",), ("-",)])
+
+    def test_what_is_held_whole_is_refused_until_memory_allows_it(self):
+        failure = b"ERROR: Method 1 of size 1 failed to load and compile correctly.\n"
+        report = b"ISSUE: <ASSERT> #1 a.cpp (1) - Assertion failed 'x' in 'm' (IL size 1)\n"
+        cases = [("1-0.mcl", b"1\n" * 140_000, "fail.mcl", 140_000),
+                 ("stdout-2-0.txt", report * 12_000, "assert-methods.tsv", 12_001),
+                 ("stderr-3-0.txt", failure * 50_000, "errors.mcl", 1),
+                 ("Details-4-0.csv", b"Context,Base size,Diff size\n" + b"1,1,2\n" * 30_000,
+                  "regressions.tsv", 30_001)]
+        for tag, (name, data, view, lines) in enumerate(cases, 1):
+            self.path(name).write_bytes(data)
+            path = f"merged/superpmi/{tag}/{view}"
+            refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=None)
+            self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr, name)
+            self.assertEqual(self.cat(self.results, path, "-o", "memory=4M").count(b"\n"), lines)
+
     def test_text_in_a_list(self):
         self.path("7-1.mcl").write_bytes(b"2\r\n4x\r\n-4\r\n4294967296\r\n 4 \r\n4\r\n")
         self.assertEqual(self.read("fail.mcl"), mcl(2, 3, 4, 4))
@@ -299,6 +344,14 @@ class Small(Case):
         self.cut("Details-7-0.csv", b"7,700")
         self.assertEqual(self.states(), ["crashed", "finished"])
         self.assertEqual(self.read("suspects.mcl"), mcl(7))
+        self.assertIn(b"PARTIAL", self.read("summary.txt"))
+
+    def test_details_that_stop_before_the_log_does(self):
+        self.silence()
+        self.cut("Details-7-1.csv", b"\n6,")
+        with self.path("Details-7-1.csv").open("ab") as details:
+            details.write(b"\n")
+        self.assertEqual(self.states(), ["finished", "crashed"])
         self.assertIn(b"PARTIAL", self.read("summary.txt"))
 
     def test_lists_without_list_files(self):

@@ -40,11 +40,19 @@ static const char *const field_names[FIELDS][2] = {
     [DIFF_SCORE] = {"Diff PerfScore"},
 };
 
+enum result {
+    SUCCESS,
+    MISS,
+    FAILURE
+};
+
 struct reading {
     struct spmi_compiles *compiles;
     struct spmi_verdicts *verdicts;
     const struct spmi_transcript *transcript;
     struct problems *problems;
+    struct claim claim;
+    size_t judged; /* how many rows have gone into a list */
     uint32_t columns[FIELDS];
     struct str *cells;
     size_t needed;              /* how many cells there are up to the last of `columns` */
@@ -98,13 +106,14 @@ static double score_of(struct reading *reading, size_t field)
 static bool parse_row(struct reading *reading, uint32_t context, struct row *row)
 {
     static const char *const flags[] = {"False", "True", NULL};
-    static const char *const results[] = {"Success", "Miss", "Error", NULL};
+    static const char *const results[] = {
+        [SUCCESS] = "Success", [MISS] = "Miss", [FAILURE] = "Error", NULL};
     reading->bad = FIELDS;
     *row = (struct row){.min_opts = word_of(reading, MIN_OPTS, flags)};
     for (size_t jit = 0; jit < 2; jit++) {
         const size_t result = word_of(reading, RESULT + jit, results);
-        row->miss[jit] = result == 1;
-        row->error[jit] = result == 2;
+        row->miss[jit] = result == MISS;
+        row->error[jit] = result == FAILURE;
         row->score[jit] = score_of(reading, SCORE + jit);
         row->bytes[jit] = count_of(reading, BYTES + jit);
         row->instructions[jit] = count_of(reading, INSTRUCTIONS + jit);
@@ -198,7 +207,7 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
     add_to_totals(&totals[SPMI_OVERALL], &row);
     add_to_totals(&totals[row.min_opts ? SPMI_MIN_OPTS : SPMI_FULL_OPTS], &row);
 
-    bool stored = true;
+    bool stored;
     if (is_error(&row))
         stored = ARRAY_PUSH(&reading->verdicts->errors, context);
     else if (is_miss(&row))
@@ -206,7 +215,11 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
     else if (row.differs)
         stored = ARRAY_PUSH(&reading->diffs, context) &&
                  (row.bytes[0] == row.bytes[1] || add_change(reading, context, &row));
-    return stored ? 0 : FAIL_MEMORY(err);
+    else
+        return 0;
+    const size_t needed =
+        ++reading->judged * SPMI_CONTEXT_COST + spmi_compiles_cost(reading->compiles);
+    return stored ? claim_raise(&reading->claim, needed, err) : FAIL_MEMORY(err);
 }
 
 static void find_columns(struct reading *reading, const struct strtab *names)
@@ -239,19 +252,19 @@ static int compare_changes(const void *left, const void *right)
 }
 
 int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *verdicts,
-                       const struct scope *scope, const struct spmi_transcript *transcript,
+                       struct allowance *allowance, const struct spmi_transcript *transcript,
                        struct problems *problems, struct error *err)
 {
     const enum spmi_role role =
         strtab_count(&transcript->columns[SPMI_DETAILS]) ? SPMI_DETAILS : SPMI_DIFFS_INFO;
-    struct reading reading = {compiles, verdicts, transcript, problems};
+    struct reading reading = {compiles, verdicts, transcript, problems, {allowance}};
     find_columns(&reading, &transcript->columns[role]);
     reading.cells = array_new(reading.needed, sizeof *reading.cells);
-    int result = reading.cells ? spmi_visit(scope, transcript, role, visit_row, &reading, err)
-                               : FAIL_MEMORY(err);
-    for (size_t i = 0; i < reading.diffs.count && result == 0; i++)
-        if (!ARRAY_PUSH(&verdicts->diffs, reading.diffs.items[i]))
-            result = FAIL_MEMORY(err);
+    int result = reading.cells
+                     ? spmi_visit(allowance->scope, transcript, role, visit_row, &reading, err)
+                     : FAIL_MEMORY(err);
+    if (result == 0 && !spmi_contexts_append(&verdicts->diffs, &reading.diffs))
+        result = FAIL_MEMORY(err);
     array_sort(compiles->regressions.items, compiles->regressions.count, sizeof(struct spmi_change),
                compare_changes);
     array_sort(compiles->improvements.items, compiles->improvements.count,

@@ -55,6 +55,17 @@ int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err)
     return result;
 }
 
+bool spmi_contexts_append(struct spmi_contexts *contexts, const struct spmi_contexts *more)
+{
+    if (more->count == 0)
+        return true;
+    if (!ARRAY_RESERVE(contexts, more->count))
+        return false;
+    memcpy(contexts->items + contexts->count, more->items, more->count * sizeof *more->items);
+    contexts->count += more->count;
+    return true;
+}
+
 static size_t count_below(const struct spmi_contexts *contexts, uint64_t bound)
 {
     size_t at;
@@ -79,6 +90,14 @@ void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_cont
             contexts->items[kept++] = contexts->items[i];
     }
     contexts->count = kept;
+}
+
+bool spmi_contexts_are_settled(const struct spmi_contexts *contexts)
+{
+    for (size_t i = 0; i < contexts->count; i++)
+        if (contexts->items[i] == (i ? contexts->items[i - 1] : 0))
+            return false;
+    return true;
 }
 
 uint64_t spmi_contexts_size(const struct spmi_contexts *contexts)

@@ -7,6 +7,9 @@
 /* The most that `superpmi -c` reads. */
 #define SPMI_LONGEST_LIST 16777215
 
+/* The bytes that a context in a list takes, with its copy while the list is sorted. */
+#define SPMI_CONTEXT_COST (2 * sizeof(uint32_t))
+
 /* A zeroed one is empty. Release it with free(contexts.items). */
 struct spmi_contexts {
     uint32_t *items;
@@ -19,9 +22,13 @@ int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err);
 /* As `superpmi -c` wants them: sorted, with no duplicates and no 0. */
 int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err);
 
+/* False if memory is out. */
+bool spmi_contexts_append(struct spmi_contexts *contexts, const struct spmi_contexts *more);
+
 /* These take sorted lists. */
 size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context);
 void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_contexts *unwanted);
+bool spmi_contexts_are_settled(const struct spmi_contexts *contexts);
 uint64_t spmi_contexts_size(const struct spmi_contexts *contexts); /* when formatted */
 /* The index of the line that holds `*offset`, which becomes an offset in it; or the count. */
 size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset);

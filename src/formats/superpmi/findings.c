@@ -4,21 +4,57 @@
 
 #include <stdlib.h>
 
-static int visit_message(void *arg, const struct stream *stream, const struct spmi_record *record,
-                         struct error *err)
+struct reading {
+    struct spmi_findings *findings;
+    struct claim claim;
+};
+
+const char *spmi_mcl_name(enum spmi_mcl which)
 {
-    struct spmi_findings *findings = arg;
+    static const char *const names[SPMI_MCLS] = {"fail.mcl",   "diff.mcl",    "errors.mcl",
+                                                 "misses.mcl", "asserts.mcl", "suspects.mcl"};
+    return names[which];
+}
+
+const struct spmi_contexts *spmi_mcl_contexts(const struct spmi_findings *findings,
+                                              enum spmi_mcl which)
+{
+    const struct spmi_list *failures = findings->fail_list, *diffs = findings->diff_list;
+    const struct spmi_contexts *const lists[SPMI_MCLS] = {
+        [SPMI_MCL_FAIL] = failures->written ? &failures->contexts : &findings->failed,
+        [SPMI_MCL_DIFF] = diffs->written ? &diffs->contexts : &findings->verdicts.diffs,
+        [SPMI_MCL_ERRORS] = &findings->verdicts.errors,
+        [SPMI_MCL_MISSES] = &findings->verdicts.misses,
+        [SPMI_MCL_ASSERTS] = &findings->asserted,
+        [SPMI_MCL_SUSPECTS] = &findings->suspects};
+    return lists[which];
+}
+
+static size_t cost_of(const struct spmi_findings *findings)
+{
+    const struct spmi_verdicts *verdicts = &findings->verdicts;
+    const size_t contexts = verdicts->errors.capacity + verdicts->misses.capacity +
+                            verdicts->diffs.capacity + findings->asserted.capacity +
+                            findings->suspects.capacity + findings->failed.capacity;
+    return contexts * sizeof(uint32_t) + spmi_asserts_cost(&findings->asserts) +
+           spmi_misses_cost(&findings->misses) + spmi_compiles_cost(&findings->compiles) +
+           findings->transcript->roster.count * sizeof *findings->fates +
+           problems_cost(&findings->problems);
+}
+
+static int add_message(struct spmi_findings *findings, uint32_t worker,
+                       const struct spmi_record *record, struct error *err)
+{
     struct spmi_verdicts *verdicts = &findings->verdicts;
-    const uint32_t worker = findings->transcript->roster.items[spmi_stream_worker(stream)].number;
     const uint32_t context = record->head.context;
     switch (record->head.kind) {
     case SPMI_MISSING:
         return ARRAY_PUSH(&verdicts->misses, context)
-                   ? spmi_groups_add_miss(&findings->misses, worker, record, err)
+                   ? spmi_misses_add(&findings->misses, record, err)
                    : FAIL_MEMORY(err);
     case SPMI_ASSERT:
         return ARRAY_PUSH(&findings->asserted, context) && ARRAY_PUSH(&verdicts->errors, context)
-                   ? spmi_groups_add_assert(&findings->asserts, worker, record, err)
+                   ? spmi_asserts_add(&findings->asserts, worker, record, err)
                    : FAIL_MEMORY(err);
     case SPMI_FAILURE:
         return ARRAY_PUSH(&verdicts->errors, context) ? 0 : FAIL_MEMORY(err);
@@ -29,15 +65,27 @@ static int visit_message(void *arg, const struct stream *stream, const struct sp
     }
 }
 
-static int read_logs(struct spmi_findings *findings, const struct scope *scope, struct error *err)
+static int visit_message(void *arg, const struct stream *stream, const struct spmi_record *record,
+                         struct error *err)
 {
+    struct reading *reading = arg;
+    struct spmi_findings *findings = reading->findings;
+    const uint32_t worker = findings->transcript->roster.items[spmi_stream_worker(stream)].number;
+    const int result = add_message(findings, worker, record, err);
+    return result < 0 ? result : claim_raise(&reading->claim, cost_of(findings), err);
+}
+
+static int read_logs(struct spmi_findings *findings, struct allowance *allowance, struct error *err)
+{
+    struct reading reading = {findings, {allowance}};
     int result = 0;
     for (enum spmi_role role = SPMI_STDOUT; role <= SPMI_STDERR && result == 0; role++)
-        result = spmi_visit(scope, findings->transcript, role, visit_message, findings, err);
+        result =
+            spmi_visit(allowance->scope, findings->transcript, role, visit_message, &reading, err);
     if (result == 0)
-        result = spmi_groups_finish(&findings->asserts, err);
+        result = spmi_asserts_finish(&findings->asserts, err);
     if (result == 0)
-        result = spmi_groups_finish(&findings->misses, err);
+        result = spmi_misses_finish(&findings->misses, err);
     return result == 0 ? spmi_contexts_settle(&findings->verdicts.diffs, err) : result;
 }
 
@@ -74,21 +122,15 @@ static int settle_verdicts(struct spmi_findings *findings, struct error *err)
                                           &findings->asserted};
     for (size_t i = 0; i < COUNT_OF(rest) && result == 0; i++)
         result = spmi_contexts_settle(rest[i], err);
-    if (result == 0)
-        spmi_contexts_remove(&verdicts->misses, &verdicts->errors);
-    return result;
-}
-
-static size_t cost_of(const struct spmi_findings *findings)
-{
-    const struct spmi_verdicts *verdicts = &findings->verdicts;
-    const size_t contexts = verdicts->errors.capacity + verdicts->misses.capacity +
-                            verdicts->diffs.capacity + findings->asserted.capacity +
-                            findings->suspects.capacity;
-    return contexts * sizeof(uint32_t) + spmi_groups_cost(&findings->asserts) +
-           spmi_groups_cost(&findings->misses) + spmi_compiles_cost(&findings->compiles) +
-           findings->transcript->roster.count * sizeof *findings->fates +
-           problems_cost(&findings->problems);
+    if (result < 0)
+        return result;
+    spmi_contexts_remove(&verdicts->misses, &verdicts->errors);
+    if (findings->fail_list->written)
+        return 0;
+    return spmi_contexts_append(&findings->failed, &verdicts->errors) &&
+                   spmi_contexts_append(&findings->failed, &verdicts->misses)
+               ? spmi_contexts_sort(&findings->failed, err)
+               : FAIL_MEMORY(err);
 }
 
 static int build_findings(void *value, const void *arg, size_t *cost, struct error *err)
@@ -106,9 +148,10 @@ static int build_findings(void *value, const void *arg, size_t *cost, struct err
     problems_join(problems, &findings->fail_list->problems);
     problems_join(problems, &findings->diff_list->problems);
     problems_join(problems, &findings->transcript->problems);
-    int result = read_logs(findings, scope, err);
+    struct allowance allowance = {scope, "asserts, misses and size changes"};
+    int result = read_logs(findings, &allowance, err);
     if (result == 0)
-        result = spmi_compiles_read(&findings->compiles, &findings->verdicts, scope,
+        result = spmi_compiles_read(&findings->compiles, &findings->verdicts, &allowance,
                                     findings->transcript, problems, err);
     if (result == 0)
         result = settle_verdicts(findings, err);
@@ -133,8 +176,9 @@ static void release_findings(void *value)
     free(findings->verdicts.diffs.items);
     free(findings->asserted.items);
     free(findings->suspects.items);
-    spmi_groups_release(&findings->asserts);
-    spmi_groups_release(&findings->misses);
+    free(findings->failed.items);
+    spmi_asserts_release(&findings->asserts);
+    spmi_misses_release(&findings->misses);
     spmi_compiles_release(&findings->compiles);
     free(findings->fates);
     problems_release(&findings->problems);

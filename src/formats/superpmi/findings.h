@@ -2,9 +2,10 @@
 #ifndef RANKFS_FORMATS_SUPERPMI_FINDINGS_H
 #define RANKFS_FORMATS_SUPERPMI_FINDINGS_H
 
+#include "formats/superpmi/asserts.h"
 #include "formats/superpmi/compiles.h"
-#include "formats/superpmi/groups.h"
 #include "formats/superpmi/lists.h"
+#include "formats/superpmi/misses.h"
 
 enum spmi_state {
     SPMI_FINISHED,
@@ -30,7 +31,9 @@ struct spmi_findings {
 
     struct spmi_verdicts verdicts; /* settled; a context with an error is no miss */
     struct spmi_contexts asserted, suspects;
-    struct spmi_groups asserts, misses;
+    struct spmi_contexts failed; /* errors and misses together, if there is no fail_list */
+    struct spmi_asserts asserts;
+    struct spmi_misses misses;
     struct spmi_compiles compiles;
 
     /* See outcome.h: */
@@ -42,6 +45,22 @@ struct spmi_findings {
 
     struct problems problems; /* all that the run has */
 };
+
+/* The merged .mcl files. */
+enum spmi_mcl {
+    SPMI_MCL_FAIL,
+    SPMI_MCL_DIFF,
+    SPMI_MCL_ERRORS,
+    SPMI_MCL_MISSES,
+    SPMI_MCL_ASSERTS,
+    SPMI_MCL_SUSPECTS,
+    SPMI_MCLS
+};
+
+const char *spmi_mcl_name(enum spmi_mcl which);
+/* Sorted. The first two are the workers' own lists, or else what their other files imply. */
+const struct spmi_contexts *spmi_mcl_contexts(const struct spmi_findings *findings,
+                                              enum spmi_mcl which);
 
 /* Pinned, or NULL. */
 const struct spmi_findings *spmi_findings_get(const struct scope *scope, struct error *err);

@@ -1,6 +1,7 @@
 #include "formats/superpmi/lists.h"
 
 #include "base/lines.h"
+#include "model/allowance.h"
 
 #include <stdlib.h>
 
@@ -12,12 +13,14 @@ enum {
 struct part {
     struct spmi_contexts contexts;
     struct problems problems;
+    struct claim claim;
 };
 
 struct reading {
     struct env *env;
     enum spmi_role role;
     struct spmi_roster roster;
+    struct allowance allowance;
     struct part *parts;
     struct spmi_list *list;
     size_t ends[BUCKETS + 1]; /* of the buckets in the list */
@@ -34,6 +37,8 @@ static int read_numbers(struct lines *lines, struct part *part, uint32_t *highes
             number <= UINT32_MAX) {
             if (!ARRAY_PUSH(&part->contexts, (uint32_t)number))
                 return FAIL_MEMORY(err);
+            if (claim_raise(&part->claim, part->contexts.count * SPMI_CONTEXT_COST, err) < 0)
+                return error_code(err);
             *highest = MAX(*highest, (uint32_t)number);
         } else if (text.size) {
             problems_add(&part->problems, SEVERITY_ERROR, lines->input->path,
@@ -51,7 +56,7 @@ static int read_part(void *arg, size_t index, struct error *err)
     if (!input || input->error)
         return 0;
     /* Built apart, since neighbours in these arrays belong to other threads. */
-    struct part part = {0};
+    struct part part = {.claim = {&reading->allowance}};
     uint32_t highest = 0;
     struct lines lines;
     lines_open(&lines, &reading->env->files, input);
@@ -129,7 +134,8 @@ static int read_parts(struct reading *reading, struct error *err)
 static int build_list(struct spmi_list *list, const struct scope *scope, enum spmi_role role,
                       size_t *cost, struct error *err)
 {
-    struct reading reading = {.env = scope->env, .role = role, .list = list};
+    struct reading reading = {
+        .env = scope->env, .role = role, .allowance = {scope, "lists"}, .list = list};
     int result = spmi_roster_build(&reading.roster, scope->run, err);
     if (result == 0)
         result = read_parts(&reading, err);

@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
+#define ESCAPE '\033'
 #define ASSERT_START "ISSUE: <ASSERT> "
 
 /* The first that fits a line counts. */
@@ -38,6 +39,32 @@ const char *spmi_kind_name(enum spmi_kind kind)
         [SPMI_EXCLUDED] = "excluded", [SPMI_WARNING] = "warning",   [SPMI_FAILURE] = "error",
         [SPMI_EXCEPTION] = "error",   [SPMI_LIMIT] = "error",       [SPMI_ERROR] = "error"};
     return names[kind];
+}
+
+/* The size of the sequence, like ESC [ 3 1 m or ESC ( B, that opens `text`; 0 if it is none. */
+static size_t escape_size(struct str text)
+{
+    const bool control = text.size > 1 && text.data[1] == '[';
+    const char last_inner = control ? '?' : '/';
+    size_t size = control ? 2 : 1;
+    while (size < text.size && text.data[size] >= ' ' && text.data[size] <= last_inner)
+        size++;
+    const bool ended = size < text.size && text.data[size] > last_inner && text.data[size] <= '~';
+    return ended && size > 1 ? size + 1 : 0;
+}
+
+struct str spmi_without_colours(struct str line, struct buf *room)
+{
+    if (!memchr(line.data, ESCAPE, line.size))
+        return line;
+    room->size = 0;
+    while (line.size) {
+        const size_t size = line.data[0] == ESCAPE ? escape_size(line) : 0;
+        if (size == 0)
+            buf_char(room, line.data[0]);
+        line = str_from(line, MAX(size, 1));
+    }
+    return buf_str(room);
 }
 
 /* A number at the very end of a line may have lost digits, and is not taken. */

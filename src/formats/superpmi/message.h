@@ -33,6 +33,9 @@ struct spmi_message {
     bool old;         /* a form from when workers always printed a summary */
 };
 
+/* The line without a terminal's escape sequences. If it has any, the result lies in `room`. */
+struct str spmi_without_colours(struct str line, struct buf *room);
+
 struct spmi_message spmi_classify(struct str line);
 
 /* Its texts are borrowed from the line. Those that an era does not print are empty. */

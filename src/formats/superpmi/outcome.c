@@ -23,11 +23,18 @@ const char *spmi_state_name(enum spmi_state state)
     return names[state];
 }
 
+/* The first of its stride after the last that it mentioned. */
 static uint64_t next_context(const struct spmi_findings *findings, size_t index)
 {
     const uint64_t first = findings->transcript->roster.items[index].number + UINT64_C(1);
     const uint32_t last = findings->fates[index].last_context;
     return last < first ? first : last + findings->stride - (last - first) % findings->stride;
+}
+
+static uint32_t last_listed(const struct spmi_findings *findings, size_t index)
+{
+    return MAX(findings->fail_list->shares[index].highest,
+               findings->diff_list->shares[index].highest);
 }
 
 static struct evidence gather_evidence(struct spmi_findings *findings, const struct run *run)
@@ -39,9 +46,7 @@ static struct evidence gather_evidence(struct spmi_findings *findings, const str
                                                  spmi_has_summaries(transcript)};
     for (size_t i = 0; i < transcript->roster.count; i++) {
         const struct spmi_facts *facts = &transcript->facts[i];
-        const uint32_t listed =
-            MAX(findings->fail_list->shares[i].highest, findings->diff_list->shares[i].highest);
-        findings->fates[i].last_context = MAX(facts->last_context, listed);
+        findings->fates[i].last_context = MAX(facts->last_context, last_listed(findings, i));
         evidence.summaries_due |= facts->old;
         evidence.highest = MAX(evidence.highest, findings->fates[i].last_context);
         evidence.detailed += facts->detailed;
@@ -69,8 +74,9 @@ static const char *sign_of_crash(const struct spmi_findings *findings, size_t in
     if (!details || details->error || facts->lines[SPMI_LIMIT])
         return NULL;
     const uint64_t slack = evidence->gaps ? SILENT_EXCLUSIONS * (uint64_t)findings->stride : 0;
-    const bool early = next_context(findings, index) + slack < evidence->highest ||
-                       facts->last_context < findings->fates[index].last_context;
+    const bool early =
+        next_context(findings, index) + slack < evidence->highest ||
+        facts->last_detailed < MAX(facts->last_compiled, last_listed(findings, index));
     return early || details->size == 0 ? "its details stop early" : NULL;
 }
 

@@ -11,7 +11,7 @@ enum {
 };
 
 /* One file on its way into a stream. */
-struct sheet {
+struct copy {
     const struct spmi_scribe *scribe;
     const struct input *input;
     struct spool_writer *writer;
@@ -24,81 +24,82 @@ struct sheet {
 struct failures {
     struct spmi_message *items;
     size_t count, capacity;
-    size_t next; /* the first that no assert has claimed */
+    size_t next; /* the first that no assert has taken */
+    struct claim claim;
 };
 
 /* 1, or 0 if there is nothing to read. */
-static int sheet_open(struct sheet *sheet, const struct spmi_scribe *scribe, enum spmi_role role,
-                      struct error *err)
+static int copy_open(struct copy *copy, const struct spmi_scribe *scribe, enum spmi_role role,
+                     struct error *err)
 {
-    *sheet = (struct sheet){.scribe = scribe, .input = scribe->worker->files[role]};
-    if (!sheet->input || sheet->input->size == 0)
+    *copy = (struct copy){.scribe = scribe, .input = scribe->worker->files[role]};
+    if (!copy->input || copy->input->size == 0)
         return 0;
-    sheet->writer = spool_writer(scribe->spool, scribe->index * SPMI_ROLES + role, err);
-    if (!sheet->writer)
+    copy->writer = spool_writer(scribe->spool, scribe->index * SPMI_ROLES + role, err);
+    if (!copy->writer)
         return error_code(err);
-    spool_scan(sheet->writer)->own[0] = scribe->index;
-    spool_scan(sheet->writer)->own[1] = role;
+    spool_scan(copy->writer)->own[0] = scribe->index;
+    spool_scan(copy->writer)->own[1] = role;
     return 1;
 }
 
 /* Writes the held records. Those without a context get `context`, if that is one. */
-static int sheet_write(struct sheet *sheet, uint32_t context, struct error *err)
+static int copy_write(struct copy *copy, uint32_t context, struct error *err)
 {
-    int result = buf_check(&sheet->held, err);
-    struct str rest = buf_str(&sheet->held);
+    int result = buf_check(&copy->held, err);
+    struct str rest = buf_str(&copy->held);
     struct spmi_record record;
-    for (char *at = sheet->held.data; result == 0 && spmi_take_record(&rest, &record);) {
+    for (char *at = copy->held.data; result == 0 && spmi_take_record(&rest, &record);) {
         const size_t size = sizeof record.head + record.text.size;
         if (record.head.context == SPMI_NO_CONTEXT && context != SPMI_NO_CONTEXT) {
             record.head.context = context;
             record.head.inferred = true;
             memcpy(at, &record.head, sizeof record.head);
         }
-        result = spool_add(sheet->writer, record.head.context, (struct str){at, size}, err);
+        result = spool_add(copy->writer, record.head.context, (struct str){at, size}, err);
         at += size;
     }
-    sheet->held.size = 0;
+    copy->held.size = 0;
     return result;
 }
 
-static int sheet_close(struct sheet *sheet, int result, struct error *err)
+static int copy_close(struct copy *copy, int result, struct error *err)
 {
     if (result == 0)
-        result = sheet_write(sheet, SPMI_NO_CONTEXT, err);
-    buf_release(&sheet->held);
-    return result == 0 ? spool_flush(sheet->writer, err) : result;
+        result = copy_write(copy, SPMI_NO_CONTEXT, err);
+    buf_release(&copy->held);
+    return result == 0 ? spool_flush(copy->writer, err) : result;
 }
 
-static void note_context(struct sheet *sheet, uint32_t context, uint64_t line)
+static void note_context(struct copy *copy, uint32_t context, uint64_t line)
 {
-    const struct spmi_scribe *scribe = sheet->scribe;
+    const struct spmi_scribe *scribe = copy->scribe;
     struct spmi_facts *facts = scribe->facts;
-    if (context == SPMI_NO_CONTEXT || context == sheet->last_context)
+    if (context == SPMI_NO_CONTEXT || context == copy->last_context)
         return;
-    if (context < sheet->last_context && !sheet->unordered) {
-        sheet->unordered = facts->unordered = true;
-        problems_add(scribe->problems, SEVERITY_NOTE, sheet->input->path, AT_LINE(line),
+    if (context < copy->last_context && !copy->unordered) {
+        copy->unordered = facts->unordered = true;
+        problems_add(scribe->problems, SEVERITY_NOTE, copy->input->path, AT_LINE(line),
                      "context %u follows %u; files sorted by context keep this order", context,
-                     sheet->last_context);
+                     copy->last_context);
     }
     const uint32_t first = scribe->worker->number + 1;
     facts->stride = context < first ? 1 : common_divisor(context - first, facts->stride);
     facts->mentions++;
     facts->last_context = MAX(facts->last_context, context);
-    sheet->last_context = context;
+    copy->last_context = context;
 }
 
-static void sheet_hold(struct sheet *sheet, struct spmi_head head, struct str text)
+static void copy_hold(struct copy *copy, struct spmi_head head, struct str text)
 {
-    note_context(sheet, head.context, head.line);
+    note_context(copy, head.context, head.line);
     head.size = (uint32_t)text.size;
-    buf_add(&sheet->held, &head, sizeof head);
-    buf_str_add(&sheet->held, text);
+    buf_add(&copy->held, &head, sizeof head);
+    buf_str_add(&copy->held, text);
 }
 
 /* An assert fails its method, and both lines give the method's IL size. */
-static uint32_t claim_failure(struct failures *failures, uint64_t il_size, uint32_t earliest)
+static uint32_t take_failure(struct failures *failures, uint64_t il_size, uint32_t earliest)
 {
     while (failures->next < failures->count && failures->items[failures->next].context < earliest)
         failures->next++;
@@ -113,9 +114,9 @@ static uint32_t claim_failure(struct failures *failures, uint64_t il_size, uint3
 }
 
 /* What a line says of its worker. */
-static struct spmi_message study_line(struct sheet *sheet, const struct lines *lines)
+static struct spmi_message study_line(struct copy *copy, const struct lines *lines)
 {
-    struct spmi_facts *facts = sheet->scribe->facts;
+    struct spmi_facts *facts = copy->scribe->facts;
     if (facts->lines[SPMI_USAGE])
         return (struct spmi_message){.kind = SPMI_OTHER};
     if (spmi_parse_tally(lines->text, &facts->tally)) {
@@ -124,16 +125,16 @@ static struct spmi_message study_line(struct sheet *sheet, const struct lines *l
     }
     struct spmi_message message = spmi_classify(lines->text);
     const bool summary_like = str_starts(lines->text, "Loaded ");
-    struct problems *problems = sheet->scribe->problems;
+    struct problems *problems = copy->scribe->problems;
     if (!lines->ended && (message.cut || summary_like)) {
         facts->cut = true;
-        problems_add(problems, SEVERITY_UNFINISHED, sheet->input->path, AT_LINE(lines->number),
+        problems_add(problems, SEVERITY_UNFINISHED, copy->input->path, AT_LINE(lines->number),
                      "ends in the middle of a line");
     } else if (message.cut && message.kind == SPMI_ASSERT) {
-        problems_add(problems, SEVERITY_NOTE, sheet->input->path, AT_LINE(lines->number),
+        problems_add(problems, SEVERITY_NOTE, copy->input->path, AT_LINE(lines->number),
                      "is an assert of an unknown form, so it is in no group");
     } else if (summary_like && str_find(lines->text, "Jitted")) {
-        problems_add(problems, SEVERITY_ERROR, sheet->input->path, AT_LINE(lines->number),
+        problems_add(problems, SEVERITY_ERROR, copy->input->path, AT_LINE(lines->number),
                      "expected a summary of up to %d names, each with a number",
                      SPMI_MOST_COUNTERS);
     }
@@ -142,49 +143,58 @@ static struct spmi_message study_line(struct sheet *sheet, const struct lines *l
     return message;
 }
 
-static int add_line(struct sheet *sheet, const struct lines *lines, struct failures *failures,
+static int add_line(struct copy *copy, const struct lines *lines, struct failures *failures,
                     struct error *err)
 {
-    const struct spmi_message message = study_line(sheet, lines);
+    const struct spmi_message message = study_line(copy, lines);
     struct spmi_head head = {
         .line = lines->number, .context = message.context, .kind = message.kind};
+    struct spmi_facts *facts = copy->scribe->facts;
+    if (message.kind != SPMI_EXCLUDED && message.kind != SPMI_ERROR)
+        facts->last_compiled = MAX(facts->last_compiled, message.context);
     if (message.kind == SPMI_FAILURE && !ARRAY_PUSH(failures, message))
         return FAIL_MEMORY(err);
+    if (claim_raise(&failures->claim, failures->count * sizeof message, err) < 0)
+        return error_code(err);
     if (message.kind == SPMI_ASSERT && !message.cut && message.context == SPMI_NO_CONTEXT) {
-        head.context = claim_failure(failures, message.il_size, sheet->last_context);
+        head.context = take_failure(failures, message.il_size, copy->last_context);
         head.inferred = head.context != SPMI_NO_CONTEXT;
     }
-    sheet_hold(sheet, head, lines->text);
-    if (message.kind == SPMI_EXCEPTION && sheet->held.size < MOST_HELD_BYTES)
+    copy_hold(copy, head, lines->text);
+    if (message.kind == SPMI_EXCEPTION && copy->held.size < MOST_HELD_BYTES)
         return 0;
-    return sheet_write(sheet, message.kind == SPMI_FAILURE ? head.context : SPMI_NO_CONTEXT, err);
+    return copy_write(copy, message.kind == SPMI_FAILURE ? head.context : SPMI_NO_CONTEXT, err);
 }
 
 static int transcribe_log(const struct spmi_scribe *scribe, enum spmi_role role,
                           struct failures *failures, struct error *err)
 {
-    struct sheet sheet;
-    int result = sheet_open(&sheet, scribe, role, err);
+    struct copy copy;
+    int result = copy_open(&copy, scribe, role, err);
     if (result <= 0)
         return result;
     struct lines lines;
-    lines_open(&lines, scribe->files, sheet.input);
+    struct buf plain = {0};
+    lines_open(&lines, scribe->files, copy.input);
     for (result = 0; result == 0;) {
         const int more = lines_next(&lines, err);
         if (more <= 0) {
-            result = more < 0 ? run_blame(sheet.input, err, scribe->problems) : 0;
+            result = more < 0 ? run_blame(copy.input, err, scribe->problems) : 0;
             break;
         }
-        if (str_trim_end(lines.text).size)
-            result = add_line(&sheet, &lines, failures, err);
+        lines.text = spmi_without_colours(lines.text, &plain);
+        result = buf_check(&plain, err);
+        if (result == 0 && str_trim_end(lines.text).size)
+            result = add_line(&copy, &lines, failures, err);
     }
     lines_close(&lines);
-    return sheet_close(&sheet, result, err);
+    buf_release(&plain);
+    return copy_close(&copy, result, err);
 }
 
 int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
 {
-    struct failures failures = {0};
+    struct failures failures = {.claim = {scribe->allowance}};
     int result = transcribe_log(scribe, SPMI_STDERR, &failures, err);
     if (result == 0)
         result = transcribe_log(scribe, SPMI_STDOUT, &failures, err);
@@ -192,7 +202,7 @@ int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
     return result;
 }
 
-static int add_row(struct sheet *sheet, const struct spmi_csv *csv, uint32_t column,
+static int add_row(struct copy *copy, const struct spmi_csv *csv, uint32_t column,
                    struct error *err)
 {
     uint64_t context;
@@ -202,28 +212,31 @@ static int add_row(struct sheet *sheet, const struct spmi_csv *csv, uint32_t col
                      "expected a number under 'Context'; the row is left out");
         return 0;
     }
-    if (csv->input == sheet->scribe->worker->files[SPMI_DETAILS])
-        sheet->scribe->facts->detailed += context != sheet->last_context;
-    sheet_hold(sheet, (struct spmi_head){.line = csv->lines.number, .context = (uint32_t)context},
-               csv->row);
-    return sheet_write(sheet, SPMI_NO_CONTEXT, err);
+    if (csv->input == copy->scribe->worker->files[SPMI_DETAILS]) {
+        struct spmi_facts *facts = copy->scribe->facts;
+        facts->detailed += context != copy->last_context;
+        facts->last_detailed = MAX(facts->last_detailed, (uint32_t)context);
+    }
+    copy_hold(copy, (struct spmi_head){.line = csv->lines.number, .context = (uint32_t)context},
+              csv->row);
+    return copy_write(copy, SPMI_NO_CONTEXT, err);
 }
 
 int spmi_transcribe_table(const struct spmi_scribe *scribe, enum spmi_role role,
                           const struct strtab *columns, bool crashed, struct error *err)
 {
-    struct sheet sheet;
-    int result = sheet_open(&sheet, scribe, role, err);
+    struct copy copy;
+    int result = copy_open(&copy, scribe, role, err);
     if (result <= 0)
         return result;
     struct spmi_csv csv = {
-        .columns = columns, .problems = scribe->problems, .input = sheet.input, .crashed = crashed};
+        .columns = columns, .problems = scribe->problems, .input = copy.input, .crashed = crashed};
     const uint32_t column = strtab_find(columns, STR("Context"));
     csv.needed = (size_t)column + 1;
     result = spmi_csv_open(&csv, scribe->files, err);
     while (result == 0 && (result = spmi_csv_next(&csv, err)) > 0)
-        result = add_row(&sheet, &csv, column, err);
+        result = add_row(&copy, &csv, column, err);
     scribe->facts->cut |= csv.cut;
     spmi_csv_close(&csv);
-    return sheet_close(&sheet, result, err);
+    return copy_close(&copy, result, err);
 }

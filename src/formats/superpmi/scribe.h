@@ -4,16 +4,19 @@
 
 #include "formats/superpmi/transcript.h"
 #include "index/spool.h"
+#include "model/allowance.h"
 
 struct spmi_scribe {
     struct files *files;
     struct spool *spool;
+    struct allowance *allowance;
     size_t index; /* in the roster */
     const struct spmi_worker *worker;
     struct spmi_facts *facts;
     struct problems *problems;
 };
 
+/* The greatest; that of 0 and b is b. */
 static inline uint32_t common_divisor(uint32_t a, uint32_t b)
 {
     while (b) {

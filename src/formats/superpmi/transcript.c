@@ -15,6 +15,7 @@ struct pass {
     struct env *env;
     struct spmi_transcript *transcript;
     struct spool *spool;
+    struct allowance *allowance;
     struct problems *problems; /* for each worker */
     bool has_summaries;
 };
@@ -44,6 +45,7 @@ static struct spmi_scribe scribe_of(const struct pass *pass, size_t index)
 {
     return (struct spmi_scribe){.files = &pass->env->files,
                                 .spool = pass->spool,
+                                .allowance = pass->allowance,
                                 .index = index,
                                 .worker = &pass->transcript->roster.items[index],
                                 .facts = &pass->transcript->facts[index],
@@ -128,7 +130,8 @@ static int unpack_notes(struct spmi_transcript *transcript, struct str notes, st
 static int transcribe(struct spmi_transcript *transcript, const struct scope *scope, uint64_t slot,
                       struct error *err)
 {
-    struct pass pass = {.env = scope->env, .transcript = transcript};
+    struct allowance allowance = {scope, "failures"};
+    struct pass pass = {.env = scope->env, .transcript = transcript, .allowance = &allowance};
     pass.problems = array_new(transcript->roster.count, sizeof *pass.problems);
     if (!pass.problems)
         return FAIL_MEMORY(err);

@@ -16,6 +16,8 @@ struct spmi_facts {
     uint64_t detailed;          /* how many contexts have rows */
     uint64_t mentions;          /* how many lines and rows name a context */
     uint32_t last_context;      /* the highest of those */
+    uint32_t last_compiled;     /* the highest that a log says was compiled, well or not */
+    uint32_t last_detailed;     /* the highest that has a row */
     uint32_t stride;            /* the most workers that those contexts fit; 0 for any */
     bool cut;                   /* one of its files ends in the middle of a line */
     bool tally_unended;         /* its summary line has no line end */

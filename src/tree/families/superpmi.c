@@ -40,18 +40,19 @@ static int render_context(const struct place *place, struct buf *out, struct err
 
 RENDER(render_summary, show, spmi_summary)
 RENDER(render_workers, show, spmi_workers_table)
-RENDER(render_errors_list, show, spmi_errors_list)
-RENDER(render_misses_list, show, spmi_misses_list)
-RENDER(render_asserts_list, show, spmi_asserts_list)
-RENDER(render_suspects_list, show, spmi_suspects_list)
 RENDER(render_asserts, show, spmi_asserts_table)
-RENDER(render_assert_methods, show, spmi_assert_methods_table)
 RENDER(render_misses, show, spmi_misses_table)
 RENDER(render_asm_diffs, show, spmi_asm_diffs_table)
-RENDER(render_regressions, show, spmi_regressions_table)
-RENDER(render_improvements, show, spmi_improvements_table)
 RENDER(render_base_metrics, show_sums, SPMI_BASE_METRICS)
 RENDER(render_diff_metrics, show_sums, SPMI_DIFF_METRICS)
+
+static struct content *open_table(const struct scope *scope, spmi_table *table, struct error *err)
+{
+    const struct spmi_findings *findings = spmi_findings_get(scope, err);
+    struct content *content = findings ? table(scope->env, findings, err) : NULL;
+    memo_put(findings);
+    return content;
+}
 
 #define OPEN(name, how, which)                                                                     \
     static struct content *name(const struct place *place, struct error *err)                      \
@@ -59,8 +60,15 @@ RENDER(render_diff_metrics, show_sums, SPMI_DIFF_METRICS)
         return how(&place->scope, which, err);                                                     \
     }
 
-OPEN(open_fail_list, spmi_list_open, SPMI_FAIL_LIST)
-OPEN(open_diff_list, spmi_list_open, SPMI_DIFF_LIST)
+OPEN(open_fail_list, spmi_list_open, SPMI_MCL_FAIL)
+OPEN(open_diff_list, spmi_list_open, SPMI_MCL_DIFF)
+OPEN(open_errors_list, spmi_list_open, SPMI_MCL_ERRORS)
+OPEN(open_misses_list, spmi_list_open, SPMI_MCL_MISSES)
+OPEN(open_asserts_list, spmi_list_open, SPMI_MCL_ASSERTS)
+OPEN(open_suspects_list, spmi_list_open, SPMI_MCL_SUSPECTS)
+OPEN(open_assert_methods, open_table, spmi_assert_methods_table)
+OPEN(open_regressions, open_table, spmi_regressions_table)
+OPEN(open_improvements, open_table, spmi_improvements_table)
 OPEN(open_stdout, spmi_lines_open, SPMI_LINES_STDOUT)
 OPEN(open_stderr, spmi_lines_open, SPMI_LINES_STDERR)
 OPEN(open_messages, spmi_lines_open, SPMI_LINES_MESSAGES)
@@ -72,18 +80,16 @@ static const struct entry whole_run_entries[] = {
     {"summary.txt", "the totals, the verdict, and what to look at first", .render = render_summary},
     {"fail.mcl", "the failing contexts, as SuperPMI merges them", .open = open_fail_list},
     {"diff.mcl", "the contexts whose code differs", .open = open_diff_list},
-    {"errors.mcl", "for superpmi -c: compile errors, asserts too", .render = render_errors_list},
-    {"misses.mcl", "for superpmi -c: misses", .render = render_misses_list},
-    {"asserts.mcl", "for superpmi -c: asserts", .render = render_asserts_list},
-    {"suspects.mcl", "for superpmi -c: what may have crashed a worker",
-     .render = render_suspects_list},
+    {"errors.mcl", "for superpmi -c: compile errors, asserts too", .open = open_errors_list},
+    {"misses.mcl", "for superpmi -c: misses", .open = open_misses_list},
+    {"asserts.mcl", "for superpmi -c: asserts", .open = open_asserts_list},
+    {"suspects.mcl", "for superpmi -c: what may have crashed a worker", .open = open_suspects_list},
     {"asserts.tsv", "each distinct assert, with its smallest method", .render = render_asserts},
-    {"assert-methods.tsv", "every assert message, in the same groups",
-     .render = render_assert_methods},
+    {"assert-methods.tsv", "every assert message, in the same groups", .open = open_assert_methods},
     {"misses.tsv", "the misses by map", .render = render_misses},
     {"asmdiffs.tsv", "code size and PerfScore totals of the two JITs", .render = render_asm_diffs},
-    {"regressions.tsv", "methods that grew, the most first", .render = render_regressions},
-    {"improvements.tsv", "methods that shrank, the most first", .render = render_improvements},
+    {"regressions.tsv", "methods that grew, the most first", .open = open_regressions},
+    {"improvements.tsv", "methods that shrank, the most first", .open = open_improvements},
     {"details-sorted.csv", "details.csv by context", SPMI_HAS(SPMI_DETAILS),
      .open = open_sorted_details},
     {"base-metrics.csv", "the base JIT's metrics, summed", SPMI_HAS(SPMI_BASE_METRICS),

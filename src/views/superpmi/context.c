@@ -53,28 +53,14 @@ static int tell(void *arg, const struct stream *stream, const struct spmi_record
 
 static void add_lists(const struct spmi_findings *findings, uint64_t context, struct buf *out)
 {
-    const struct spmi_verdicts *verdicts = &findings->verdicts;
-    const size_t errors = spmi_contexts_count(&verdicts->errors, context);
-    const size_t misses = spmi_contexts_count(&verdicts->misses, context);
-    const struct spmi_list *failed = findings->fail_list, *diffs = findings->diff_list;
-    const struct {
-        const char *name;
-        size_t count;
-    } lists[] = {{"fail.mcl", failed->written ? spmi_contexts_count(&failed->contexts, context)
-                                              : errors + misses},
-                 {"diff.mcl", spmi_contexts_count(
-                                  diffs->written ? &diffs->contexts : &verdicts->diffs, context)},
-                 {"errors.mcl", errors},
-                 {"misses.mcl", misses},
-                 {"asserts.mcl", spmi_contexts_count(&findings->asserted, context)},
-                 {"suspects.mcl", spmi_contexts_count(&findings->suspects, context)}};
     bool listed = false;
-    for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        if (lists[i].count == 0)
+    for (enum spmi_mcl which = SPMI_MCL_FAIL; which < SPMI_MCLS; which++) {
+        const size_t count = spmi_contexts_count(spmi_mcl_contexts(findings, which), context);
+        if (count == 0)
             continue;
-        buf_printf(out, "%s %s", listed ? "," : "It is in", lists[i].name);
-        if (lists[i].count > 1)
-            buf_printf(out, " (%zu times)", lists[i].count);
+        buf_printf(out, "%s %s", listed ? "," : "It is in", spmi_mcl_name(which));
+        if (count > 1)
+            buf_printf(out, " (%zu times)", count);
         listed = true;
     }
     buf_text(out, listed ? ".\n" : "It is in no list.\n");

@@ -1,7 +1,6 @@
 #include "views/superpmi/list.h"
 
 #include "base/hash.h"
-#include "formats/superpmi/findings.h"
 
 #include <stdlib.h>
 
@@ -13,7 +12,8 @@ enum {
 struct paged_list {
     struct content content;
     struct env *env;
-    const struct spmi_list *list; /* pinned */
+    const struct spmi_contexts *contexts;
+    const void *owner; /* of the contexts; pinned */
 };
 
 static int build_page(void *page, const void *contexts, size_t *cost, struct error *err)
@@ -31,7 +31,7 @@ static void release_page(void *page)
 static int list_size(struct content *content, uint64_t *size, struct error *err)
 {
     (void)err;
-    *size = spmi_contexts_size(&((const struct paged_list *)content)->list->contexts);
+    *size = spmi_contexts_size(((const struct paged_list *)content)->contexts);
     return 0;
 }
 
@@ -40,7 +40,7 @@ static int list_piece(struct content *content, uint64_t offset, struct piece *pi
 {
     static const struct memo_type type = {sizeof(struct buf), build_page, release_page};
     const struct paged_list *paged = (const struct paged_list *)content;
-    const struct spmi_contexts *all = &paged->list->contexts;
+    const struct spmi_contexts *all = paged->contexts;
     const size_t first = spmi_contexts_locate(all, &offset);
     *piece = (struct piece){STR("")};
     if (first == all->count)
@@ -57,55 +57,39 @@ static int list_piece(struct content *content, uint64_t offset, struct piece *pi
 
 static void list_close(struct content *content)
 {
-    memo_put(((struct paged_list *)content)->list);
+    memo_put(((struct paged_list *)content)->owner);
     free(content);
 }
 
-static void format_failures(const struct spmi_findings *findings, struct buf *out)
-{
-    const struct spmi_contexts *errors = &findings->verdicts.errors;
-    const struct spmi_contexts *misses = &findings->verdicts.misses;
-    for (size_t error = 0, miss = 0; error < errors->count || miss < misses->count;) {
-        const bool is_error = miss == misses->count ||
-                              (error < errors->count && errors->items[error] < misses->items[miss]);
-        buf_u64(out, is_error ? errors->items[error++] : misses->items[miss++]);
-        buf_text(out, "\r\n");
-    }
-}
-
-static struct content *open_derived(const struct scope *scope, enum spmi_role role,
-                                    struct error *err)
-{
-    const struct spmi_findings *findings = spmi_findings_get(scope, err);
-    if (!findings)
-        return NULL;
-    struct buf text = {0};
-    if (role == SPMI_FAIL_LIST)
-        format_failures(findings, &text);
-    else
-        spmi_contexts_format(&findings->verdicts.diffs, &text);
-    memo_put(findings);
-    return content_from_buf(&text, err);
-}
-
-struct content *spmi_list_open(const struct scope *scope, enum spmi_role role, struct error *err)
+/* Takes over the pin on `owner`, also on failure. */
+static struct content *open_contexts(struct env *env, const struct spmi_contexts *contexts,
+                                     const void *owner, struct error *err)
 {
     static const struct content_ops ops = {list_size, list_piece, list_close};
-    const struct spmi_list *list = spmi_list_get(scope, role, err);
-    if (!list)
-        return NULL;
-    if (!list->written) {
-        memo_put(list);
-        return open_derived(scope, role, err);
-    }
     struct paged_list *paged = malloc(sizeof *paged);
     if (!paged) {
-        memo_put(list);
+        memo_put(owner);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
     const uint64_t fingerprint =
-        hash_bytes(0, list->contexts.items, list->contexts.count * sizeof *list->contexts.items);
-    *paged = (struct paged_list){{&ops, fingerprint}, scope->env, list};
+        hash_bytes(0, contexts->items, contexts->count * sizeof *contexts->items);
+    *paged = (struct paged_list){{&ops, fingerprint}, env, contexts, owner};
     return &paged->content;
+}
+
+struct content *spmi_list_open(const struct scope *scope, enum spmi_mcl which, struct error *err)
+{
+    if (which == SPMI_MCL_FAIL || which == SPMI_MCL_DIFF) {
+        const struct spmi_list *list =
+            spmi_list_get(scope, which == SPMI_MCL_FAIL ? SPMI_FAIL_LIST : SPMI_DIFF_LIST, err);
+        if (!list)
+            return NULL;
+        if (list->written)
+            return open_contexts(scope->env, &list->contexts, list, err);
+        memo_put(list);
+    }
+    const struct spmi_findings *findings = spmi_findings_get(scope, err);
+    return findings ? open_contexts(scope->env, spmi_mcl_contexts(findings, which), findings, err)
+                    : NULL;
 }

@@ -9,6 +9,7 @@
 
 enum {
     SHOWN = 10,
+    SHOWN_SUSPECTS = 3,
     SHOWN_NAME_BYTES = 160
 };
 
@@ -39,7 +40,7 @@ static void add_first_line(const struct spmi_findings *findings, struct buf *out
     else if (findings->states[SPMI_MISUSED])
         buf_text(out, "No totals: the run was a usage error.");
     else
-        buf_text(out, "No totals: no worker printed a summary line, and there are no details.");
+        buf_text(out, "No totals: no worker printed a summary line, and no details have results.");
     buf_text(out, "\n\n");
 }
 
@@ -119,9 +120,9 @@ static void add_crash(const struct spmi_findings *findings, size_t index, struct
     else
         buf_printf(out, "last mentioned context %u", fate->last_context);
     buf_text(out, fate->suspect_count ? "; to blame may be" : "; its stride has no later one");
-    for (uint32_t n = 0; n < MIN(fate->suspect_count, 3); n++)
+    for (uint32_t n = 0; n < MIN(fate->suspect_count, SHOWN_SUSPECTS); n++)
         buf_printf(out, "%s %u", n ? "," : "", fate->first_suspect + n * findings->stride);
-    if (fate->suspect_count > 3)
+    if (fate->suspect_count > SHOWN_SUSPECTS)
         buf_printf(out, ", ... up to %u",
                    fate->first_suspect + (fate->suspect_count - 1) * findings->stride);
     buf_char(out, '\n');
@@ -143,29 +144,25 @@ static void add_crashes(const struct spmi_findings *findings, struct buf *out)
 
 static void add_lists(const struct spmi_findings *findings, struct buf *out)
 {
-    const struct {
-        const char *name;
-        const struct spmi_contexts *contexts;
-    } lists[] = {{"errors.mcl", &findings->verdicts.errors},
-                 {"asserts.mcl", &findings->asserted},
-                 {"misses.mcl", &findings->verdicts.misses},
-                 {"diff.mcl", findings->diff_list->written ? &findings->diff_list->contexts
-                                                           : &findings->verdicts.diffs},
-                 {"suspects.mcl", &findings->suspects}};
+    static const enum spmi_mcl lists[] = {SPMI_MCL_ERRORS, SPMI_MCL_ASSERTS, SPMI_MCL_MISSES,
+                                          SPMI_MCL_DIFF, SPMI_MCL_SUSPECTS};
     const char *heading = "\nLists to replay with superpmi -c:\n";
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const size_t count = lists[i].contexts->count;
-        if (count == 0)
+        const struct spmi_contexts *contexts = spmi_mcl_contexts(findings, lists[i]);
+        if (contexts->count == 0)
             continue;
-        buf_printf(out, "%s  %-13s %zu context%s%s\n", heading, lists[i].name, count, plural(count),
-                   spmi_contexts_size(lists[i].contexts) > SPMI_LONGEST_LIST
-                       ? "; longer than -c reads, so split it"
-                       : "");
+        buf_printf(out, "%s  %-13s %zu context%s", heading, spmi_mcl_name(lists[i]),
+                   contexts->count, plural(contexts->count));
+        if (!spmi_contexts_are_settled(contexts))
+            buf_text(out, "; it has repeats or a 0, which -c refuses");
+        if (spmi_contexts_size(contexts) > SPMI_LONGEST_LIST)
+            buf_text(out, "; longer than -c reads, so split it");
+        buf_char(out, '\n');
         heading = "";
     }
 }
 
-static void add_asserts(const struct spmi_groups *asserts, struct buf *out)
+static void add_asserts(const struct spmi_asserts *asserts, struct buf *out)
 {
     buf_text(out, asserts->causes.count ? "\nAsserts:\n" : "");
     for (size_t i = 0; i < MIN(asserts->causes.count, SHOWN); i++) {
@@ -187,17 +184,16 @@ static void add_asserts(const struct spmi_groups *asserts, struct buf *out)
     add_rest(asserts->causes.count, "asserts.tsv", out);
 }
 
-static void add_misses(const struct spmi_groups *misses, struct buf *out)
+static void add_misses(const struct spmi_misses *misses, struct buf *out)
 {
-    buf_text(out, misses->causes.count ? "\nMisses by map:\n" : "");
-    for (size_t i = 0; i < MIN(misses->causes.count, SHOWN); i++) {
-        const struct spmi_cause *cause = &misses->causes.items[i];
-        const struct str map = cause->sightings->said.expression;
-        buf_printf(out, "  %7zu  ", cause->methods);
-        add_name(map.size ? map : STR("(no map is named)"), out);
+    buf_text(out, misses->maps.count ? "\nMisses by map:\n" : "");
+    for (size_t i = 0; i < MIN(misses->maps.count, SHOWN); i++) {
+        const struct spmi_map *map = &misses->maps.items[i];
+        buf_printf(out, "  %7zu  ", map->methods);
+        add_name(map->name.size ? map->name : STR("(no map is named)"), out);
         buf_char(out, '\n');
     }
-    add_rest(misses->causes.count, "misses.tsv", out);
+    add_rest(misses->maps.count, "misses.tsv", out);
 }
 
 static void add_percent(const char *before, double percent, const char *after, struct buf *out)

@@ -2,30 +2,11 @@
 
 #include "base/table.h"
 #include "model/worker.h"
+#include "views/rows.h"
 
 #include <math.h>
 
 const char *const spmi_group_names[SPMI_GROUPS] = {"Overall", "MinOpts", "FullOpts"};
-
-void spmi_errors_list(const struct spmi_findings *findings, struct buf *out)
-{
-    spmi_contexts_format(&findings->verdicts.errors, out);
-}
-
-void spmi_misses_list(const struct spmi_findings *findings, struct buf *out)
-{
-    spmi_contexts_format(&findings->verdicts.misses, out);
-}
-
-void spmi_asserts_list(const struct spmi_findings *findings, struct buf *out)
-{
-    spmi_contexts_format(&findings->asserted, out);
-}
-
-void spmi_suspects_list(const struct spmi_findings *findings, struct buf *out)
-{
-    spmi_contexts_format(&findings->suspects, out);
-}
 
 static void cell_if(struct buf *out, bool known, int64_t value)
 {
@@ -38,6 +19,11 @@ static void cell_if(struct buf *out, bool known, int64_t value)
 static void cell_context(struct buf *out, uint32_t context)
 {
     cell_if(out, context != SPMI_NO_CONTEXT, context);
+}
+
+static bool is_readable(const struct input *input)
+{
+    return input && !input->error;
 }
 
 void spmi_workers_table(const struct spmi_findings *findings, struct buf *out)
@@ -58,7 +44,8 @@ void spmi_workers_table(const struct spmi_findings *findings, struct buf *out)
             const uint64_t value = spmi_tally_get(&transcript->facts[i].tally, counters[c]);
             cell_if(out, value <= INT64_MAX, (int64_t)value);
         }
-        const bool has_stdout = worker->files[SPMI_STDOUT], has_stderr = worker->files[SPMI_STDERR];
+        const bool has_stdout = is_readable(worker->files[SPMI_STDOUT]);
+        const bool has_stderr = is_readable(worker->files[SPMI_STDERR]);
         const uint64_t errors =
             lines[SPMI_FAILURE] + lines[SPMI_EXCEPTION] + lines[SPMI_LIMIT] + lines[SPMI_ERROR];
         cell_if(out, has_stdout, (int64_t)lines[SPMI_ASSERT]);
@@ -100,23 +87,28 @@ void spmi_asserts_table(const struct spmi_findings *findings, struct buf *out)
     }
 }
 
-void spmi_assert_methods_table(const struct spmi_findings *findings, struct buf *out)
+static void write_sighting(const void *model, size_t index, struct buf *out)
 {
-    buf_text(out, SIGHTING_COLUMNS);
-    for (size_t i = 0; i < findings->asserts.causes.count; i++)
-        for (size_t n = 0; n < findings->asserts.causes.items[i].count; n++)
-            sighting_cells(&findings->asserts.causes.items[i].sightings[n], out);
+    const struct spmi_findings *findings = model;
+    sighting_cells(spmi_sighting_at(&findings->asserts, index), out);
+}
+
+struct content *spmi_assert_methods_table(struct env *env, const struct spmi_findings *findings,
+                                          struct error *err)
+{
+    const size_t count = findings->asserts.sightings.count;
+    return rows_open(env, (struct rows){findings, SIGHTING_COLUMNS, write_sighting, count}, err);
 }
 
 void spmi_misses_table(const struct spmi_findings *findings, struct buf *out)
 {
     buf_text(out, "methods\tcount\tmap\tcontext\n");
-    for (size_t i = 0; i < findings->misses.causes.count; i++) {
-        const struct spmi_cause *cause = &findings->misses.causes.items[i];
-        cell_u64(out, cause->methods);
-        cell_u64(out, cause->count);
-        cell_str(out, cause->sightings->said.expression);
-        cell_context(out, cause->sightings->said.context);
+    for (size_t i = 0; i < findings->misses.maps.count; i++) {
+        const struct spmi_map *map = &findings->misses.maps.items[i];
+        cell_u64(out, map->methods);
+        cell_u64(out, map->count);
+        cell_str(out, map->name);
+        cell_context(out, map->contexts.count ? map->contexts.items[0] : SPMI_NO_CONTEXT);
         row_end(out);
     }
 }
@@ -170,27 +162,41 @@ void spmi_asm_diffs_table(const struct spmi_findings *findings, struct buf *out)
             totals_row(compiles, group, out);
 }
 
-static void changes_table(const struct spmi_changes *changes, struct buf *out)
+#define CHANGE_COLUMNS "context\tbase_bytes\tdiff_bytes\tchange\tpercent\tmethod\n"
+
+static void change_row(const struct spmi_change *change, struct buf *out)
 {
-    buf_text(out, "context\tbase_bytes\tdiff_bytes\tchange\tpercent\tmethod\n");
-    for (size_t i = 0; i < changes->count; i++) {
-        const struct spmi_change *change = &changes->items[i];
-        cell_u64(out, change->context);
-        cell_i64(out, change->bytes[0]);
-        cell_i64(out, change->bytes[1]);
-        cell_i64(out, change->bytes[1] - change->bytes[0]);
-        cell_double(out, spmi_growth(change->bytes));
-        cell_str(out, change->method);
-        row_end(out);
-    }
+    cell_u64(out, change->context);
+    cell_i64(out, change->bytes[0]);
+    cell_i64(out, change->bytes[1]);
+    cell_i64(out, change->bytes[1] - change->bytes[0]);
+    cell_double(out, spmi_growth(change->bytes));
+    cell_str(out, change->method);
+    row_end(out);
 }
 
-void spmi_regressions_table(const struct spmi_findings *findings, struct buf *out)
+static void write_regression(const void *model, size_t index, struct buf *out)
 {
-    changes_table(&findings->compiles.regressions, out);
+    const struct spmi_findings *findings = model;
+    change_row(&findings->compiles.regressions.items[index], out);
 }
 
-void spmi_improvements_table(const struct spmi_findings *findings, struct buf *out)
+struct content *spmi_regressions_table(struct env *env, const struct spmi_findings *findings,
+                                       struct error *err)
 {
-    changes_table(&findings->compiles.improvements, out);
+    const size_t count = findings->compiles.regressions.count;
+    return rows_open(env, (struct rows){findings, CHANGE_COLUMNS, write_regression, count}, err);
+}
+
+static void write_improvement(const void *model, size_t index, struct buf *out)
+{
+    const struct spmi_findings *findings = model;
+    change_row(&findings->compiles.improvements.items[index], out);
+}
+
+struct content *spmi_improvements_table(struct env *env, const struct spmi_findings *findings,
+                                        struct error *err)
+{
+    const size_t count = findings->compiles.improvements.count;
+    return rows_open(env, (struct rows){findings, CHANGE_COLUMNS, write_improvement, count}, err);
 }
