@@ -11,9 +11,9 @@ struct replay {
     const struct trace *trace;
     size_t worker;
     struct decoder_state decoder;
-    int64_t floor;
-    ARRAY(uint32_t) stack; /* the names of the open calls, outermost first */
-    uint32_t overflow;
+    int64_t floor;             /* the latest time so far */
+    ARRAY(uint32_t) stack;     /* the names of the open calls, outermost first */
+    uint32_t overflow;         /* how many open calls are beyond DEEPEST_CALL */
     size_t lowest;             /* the least depth since the caller last set it */
     struct problems *problems; /* NULL, except in the pass that makes the checkpoints */
 };

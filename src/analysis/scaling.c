@@ -115,6 +115,8 @@ void scaling_finish(struct scaling *scaling)
 {
     struct scaling_run *runs = scaling->runs.items;
     array_sort(runs, scaling->runs.count, sizeof *runs, compare_runs);
+    for (size_t i = 0; i < scaling->runs.count; i++)
+        scaling->threaded |= runs[i].threads != runs[i].processes;
     for (size_t i = 0; i < scaling->runs.count && !scaling->base; i++)
         if (!runs[i].flag && runs[i].values[POP_AVG_USEFUL] > 0)
             scaling->base = &runs[i];

@@ -29,6 +29,7 @@ struct scaling_run {
 struct scaling {
     ARRAY(struct scaling_run) runs;
     const struct scaling_run *base; /* the smallest sound run that has times, or NULL */
+    bool threaded;                  /* some run has, or may have, more threads than processes */
     struct problems problems;
     struct arena arena;
 };

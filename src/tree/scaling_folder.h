@@ -1,5 +1,4 @@
-/* scaling.txt, scaling.tsv and scaling.svg: of a series of OTF-CPT's reports, or of a run's parts.
- */
+/* scaling.txt, .tsv and .svg: of a series of OTF-CPT's reports, or of a run's parts. */
 #ifndef RANKFS_TREE_SCALING_FOLDER_H
 #define RANKFS_TREE_SCALING_FOLDER_H
 

@@ -37,12 +37,7 @@ const struct scaling_line scaling_lines[] = {
 
 bool scaling_shows(const struct scaling *scaling, const struct scaling_line *line)
 {
-    if (line->metric < POP_MPI_PARALLEL || line->metric >= POP_METRIC_COUNT)
-        return true;
-    for (size_t i = 0; i < scaling->runs.count; i++)
-        if (scaling->runs.items[i].threads != scaling->runs.items[i].processes)
-            return true;
-    return false;
+    return scaling->threaded || line->metric < POP_MPI_PARALLEL || line->metric >= POP_METRIC_COUNT;
 }
 
 bool scaling_is_fraction(unsigned metric)

@@ -117,6 +117,14 @@ class Scaling(Case):
         self.assertEqual(self.table(self.results, "merged/compare/check/problems.tsv"),
                          self.problems("a"))
 
+    def test_a_wrong_product_is_no_metric_factor(self):
+        self.write({"a-1x1.txt": re.sub(rb"(?m)^(Parallel Efficiency: +)1.000", rb"\g<1>0.100", SMALL)})
+        self.assertEqual(pick(self.series("a"), "flag", "load_balance"), [("impossible", "1")])
+
+    def test_fewer_threads_than_processes(self):
+        self.write({"a-4x2.txt": re.sub(rb"(Number of threads: +)8", rb"\g<1>2", LARGE)})
+        self.assertEqual(pick(self.series("a"), "flag", "threads"), [("impossible", "2")])
+
     def test_contents_win_over_the_name(self):
         self.write({"-4x1.txt": LARGE})
         self.assertEqual(pick(self.series("_"), "processes", "threads"), [("4", "8")])

@@ -1,8 +1,10 @@
 #include "formats/otfcpt/report.h"
 
 #include "base/lines.h"
+#include "base/number.h"
 #include "formats/otfcpt/find.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -68,7 +70,7 @@ static void flag(struct parser *parser, enum otfcpt_fault fault, enum severity s
 /* A program that has called setlocale prints a decimal comma. */
 static bool parse_number(struct str text, double *value)
 {
-    char copy[400];
+    char copy[DBL_MAX_10_EXP + NUMBER_ROOM]; /* all that %f can print */
     if (text.size > sizeof copy)
         return false;
     for (size_t i = 0; i < text.size; i++)
@@ -170,6 +172,11 @@ static void begin_report(struct parser *parser, uint64_t line)
  */
 static double printed_scale(const double *efficiencies)
 {
+    bool fractions = true;
+    for (size_t i = 0; i < OTFCPT_EFFICIENCIES; i++)
+        fractions &= !(efficiencies[i] > HIGHEST_EFFICIENCY);
+    if (fractions)
+        return 1;
     for (size_t i = 0; i < OTFCPT_EFFICIENCIES; i += OTFCPT_FACTORS) {
         const double *e = &efficiencies[i];
         const double scale = e[OTFCPT_LOAD_BALANCE] * e[OTFCPT_COMMUNICATION] / e[OTFCPT_PARALLEL];
@@ -234,6 +241,9 @@ static int end_report(struct parser *parser, bool at_end_of_file, struct error *
         forget_zeros(parser->report.ompt, OTFCPT_OMPT_COUNTS);
     check_efficiencies(parser);
     take_size_from_name(parser);
+    if (parser->report.threads < parser->report.processes)
+        flag(parser, OTFCPT_IMPOSSIBLE, SEVERITY_ERROR, parser->report.line, "",
+             "there are fewer threads than processes, which is impossible");
     parser->section = OUTSIDE;
     if (all->reports.count - parser->first == MOST_REPORTS_OF_A_FILE)
         return FAIL(err, EFBIG, "has more reports than the limit of %d", MOST_REPORTS_OF_A_FILE);
