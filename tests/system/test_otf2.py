@@ -4,10 +4,11 @@ import collections
 import os
 import random
 import re
+import subprocess
 
 from efficiency import EfficiencyCase
 from programs import START, Program, need_otf2
-from support import SOURCE, corpus, rows
+from support import BUILD, SOURCE, corpus, rows
 
 SAMPLE = SOURCE / "tests" / "data" / "otf2"
 RUN = "merged/otf2/eztrace_log"
@@ -156,6 +157,28 @@ class Otf2(EfficiencyCase):
             program.finish()
             found = self.read(results, program.write_otf2(results))
             self.assertEqual(found.basis["critical_path_s"], basis)
+
+    def test_peers_are_world_ranks(self):
+        script = """comm 0 1 2
+                    comm 2 0
+                    comm 1
+                    bridge 1 2
+                    location 0 0
+                    send 1 0 1 10
+                    send 2 0 3 11
+                    send 3 2 1 12
+                    location 1 0
+                    recv 4 1 3 11
+                    location 2 0
+                    recv 5 1 1 10
+                 """.strip()
+        subprocess.run([BUILD / "make_otf2", self.results], input=script.encode(), check=True)
+        events, problems = self.events_and_problems("merged/otf2/traces")
+        self.assertEqual([(row["rank"], row["kind"], row["peer"], row["tag"]) for row in events],
+                         [("0", "send", "2", "10"), ("0", "send", "1", "11"),
+                          ("1", "recv", "0", "11"), ("2", "recv", "0", "10")])
+        self.assertEqual([(row["file"], row["message"][-11:]) for row in problems],
+                         [("traces/0.evt", "left out: 1")])
 
     def test_a_mount_over_the_archive(self):
         self.copy(SAMPLE, "deep")

@@ -2,6 +2,7 @@
  * make_otf2 DIR: writes DIR/traces.otf2, laid out as Score-P's, from lines on standard input.
  *
  *     comm RANK...                 the next communicator; the first must be the world
+ *     bridge COMM COMM             an inter-communicator; its id follows those of all `comm` lines
  *     location RANK THREAD         whose events follow
  *     enter TIME NAME              and leave; times are in microseconds
  *     send TIME PEER COMM TAG      and recv; PEER is a rank within COMM
@@ -29,6 +30,7 @@ struct script {
     struct strtab regions;
     struct members locations;
     ARRAY(struct members) communicators;
+    struct members bridged; /* communicators, in pairs */
 };
 
 static void require(bool done)
@@ -84,6 +86,9 @@ static void obey(struct script *script, struct str line)
         while (str_trim(line).size)
             require(ARRAY_PUSH(&members, number(&line)));
         require(ARRAY_PUSH(&script->communicators, members));
+    } else if (str_is(verb, "bridge")) {
+        for (int side = 0; side < 2; side++)
+            require(ARRAY_PUSH(&script->bridged, number(&line)));
     } else if (str_is(verb, "location")) {
         const uint64_t rank = number(&line), location = number(&line) << 32 | rank;
         require(!script->events || !OTF2_Archive_CloseEvtWriter(script->archive, script->events));
@@ -125,6 +130,11 @@ static void write_definitions(const struct script *script)
                                         members->items);
         OTF2_GlobalDefWriter_WriteComm(out, i, other, i + 1, OTF2_UNDEFINED_COMM, 0);
     }
+    const uint64_t *sides = script->bridged.items;
+    for (size_t i = 0; i < script->bridged.count; i += 2)
+        OTF2_GlobalDefWriter_WriteInterComm(out, (uint32_t)(script->communicators.count + i / 2),
+                                            other, (uint32_t)sides[i] + 1,
+                                            (uint32_t)sides[i + 1] + 1, 0, 0);
 }
 
 int main(int argc, char **argv)

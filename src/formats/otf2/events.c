@@ -9,8 +9,7 @@
 /* How EZTrace writes MPI_PROC_NULL: as the library's own negative constant. */
 #define LEAST_NON_RANK ((uint64_t)INT32_MAX + 1)
 
-/* Further from the first tick than 70 years, times are held, so that differences cannot overflow.
- */
+/* Times are held within some 70 years of the first tick, so that differences cannot overflow. */
 #define FURTHEST_TIME (INT64_C(1) << 61)
 
 enum {
@@ -91,6 +90,14 @@ static uint32_t world_rank(const struct translator *t, const struct id_list *gro
     return rank < t->definitions->world.count ? (uint32_t)rank : NO_ID;
 }
 
+static bool has_member(const struct translator *t, const struct id_list *group, uint32_t rank)
+{
+    for (size_t i = 0; i < group->count; i++)
+        if (t->definitions->ids.items[group->first + i] == rank)
+            return true;
+    return group->kind == GROUP_SELF;
+}
+
 /* On an inter-communicator, peers are in the group that this rank is not in. */
 static int peers_group(struct translator *t, uint64_t communicator, const struct id_list **group,
                        struct error *err)
@@ -99,14 +106,17 @@ static int peers_group(struct translator *t, uint64_t communicator, const struct
     *group = groups ? group_of(t, (uint32_t)*groups) : NULL;
     if (!*group || *groups >> 32 == NO_ID)
         return 0;
-    const uint32_t rank = t->location->worker.rank;
-    uint64_t *is_member = map_put(&t->memberships, *groups << 32 | rank);
-    if (!is_member)
+    enum {
+        NOT_LOOKED_UP,
+        OUTSIDE,
+        INSIDE
+    };
+    uint64_t *membership = map_put(&t->memberships, (uint32_t)*groups);
+    if (!membership)
         return FAIL_MEMORY(err);
-    for (size_t i = 0; !*is_member && i < (*group)->count; i++)
-        *is_member = t->definitions->ids.items[(*group)->first + i] == rank ? 2 : 0;
-    *is_member = MAX(*is_member, 1);
-    if (*is_member == 2 || (*group)->kind == GROUP_SELF)
+    if (*membership == NOT_LOOKED_UP)
+        *membership = has_member(t, *group, t->location->worker.rank) ? INSIDE : OUTSIDE;
+    if (*membership == INSIDE)
         *group = group_of(t, *groups >> 32);
     return 0;
 }
@@ -130,10 +140,11 @@ static int take_post(struct translator *t, uint64_t request, struct error *err)
 static int check_receive_order(struct translator *t, const struct event *event,
                                const struct record *record, struct error *err)
 {
-    const uint64_t *posted = record->count > 5 ? map_find(&t->posted, record->words[5]) : NULL;
+    const uint64_t *request = record->count > 5 ? &record->words[5] : NULL;
+    const uint64_t *posted = request ? map_find(&t->posted, *request) : NULL;
     const uint64_t post = posted ? *posted : ++t->posts;
     if (posted)
-        map_remove(&t->posted, record->words[5]);
+        map_remove(&t->posted, *request);
     /* The newest post that has completed, above the call in which it did. */
     uint64_t *newest = map_put(&t->completed, (uint64_t)event->peer << 32 | event->channel);
     if (!newest)
@@ -271,6 +282,7 @@ int translator_take(struct translator *t, const struct record *record, struct er
 void translator_begin(struct translator *t, const struct location *location,
                       struct spool_writer *writer)
 {
+    map_release(&t->memberships);
     map_release(&t->posted);
     map_release(&t->completed);
     t->location = location;

@@ -15,13 +15,13 @@ struct translator {
     struct map names;         /* from a region's id to its name + 1 */
     struct map channels;      /* from communicator << 32 | tag to its channel + 1 */
     struct map communicators; /* from an id to its index in the trace + 1 */
-    struct map memberships;   /* from group << 32 | rank to whether it is in there, + 1 */
     struct map group_starts;  /* from a group's id to its place in the trace's members + 1 */
 
     /* Of the present location: */
     const struct location *location;
     struct spool_writer *writer;
-    struct event collective;       /* `peer` and `channel` for the next leave */
+    struct event collective; /* `peer` and `channel` for the next leave */
+    struct map memberships;  /* from a group's id to whether the rank is in it; see peers_group */
     struct map posted, completed;  /* see check_receive_order */
     uint64_t posts, calls;         /* receives posted, and calls left */
     uint64_t unnamed, unaddressed; /* events that refer to what is not defined */

@@ -2,11 +2,13 @@
 
 #include "formats/otf2/otf2.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* A file is a series of chunks of one size. Each has a header, and then records. */
 enum {
     TAG_END_OF_CHUNK = 0,
+    TAG_END_OF_BUFFER = 1, /* follows the next */
     TAG_END_OF_FILE = 2,
     TAG_CHUNK = 3,
     TAG_TIME = 5,       /* among events only; eight bytes follow */
@@ -21,8 +23,18 @@ enum {
 };
 
 /* Events that are one number, whose first byte is its length, or LONG_LENGTH for "undefined". */
-#define SINGLE_NUMBER_TAGS                                                                         \
-    (1u << 12 | 1u << 13 | 1u << 16 | 1u << 17 | 1u << 20 | 1u << 21 | 1u << 24 | 7u << 28)
+static const bool is_single_number[UINT8_MAX + 1] = {
+    [12] = true, /* ENTER */
+    [13] = true, /* LEAVE */
+    [16] = true, /* MPI_ISEND_COMPLETE */
+    [17] = true, /* MPI_IRECV_REQUEST */
+    [20] = true, /* MPI_REQUEST_TEST */
+    [21] = true, /* MPI_REQUEST_CANCELLED */
+    [24] = true, /* OMP_FORK */
+    [28] = true, /* OMP_TASK_CREATE */
+    [29] = true, /* OMP_TASK_SWITCH */
+    [30] = true, /* OMP_TASK_COMPLETE */
+};
 
 static uint64_t read_u64(const uint8_t *bytes, uint8_t order)
 {
@@ -131,12 +143,12 @@ static uint64_t record_size(const struct frame_reader *reader, const uint8_t *by
     if (bytes[0] == TAG_END_OF_CHUNK)
         return reader->chunk_end - reader->offset;
     if (reader->has_events && bytes[0] == TAG_TIME)
-        return 9;
+        return 1 + sizeof(uint64_t);
     if (bytes[1] != LONG_LENGTH)
         return 2u + bytes[1];
-    if (reader->has_events && bytes[0] < 32 && SINGLE_NUMBER_TAGS >> bytes[0] & 1)
+    if (reader->has_events && is_single_number[bytes[0]])
         return 2;
-    return 10 + MIN(read_u64(bytes + 2, reader->order), LARGEST_CHUNK);
+    return 2 + sizeof(uint64_t) + MIN(read_u64(bytes + 2, reader->order), LARGEST_CHUNK);
 }
 
 enum stop {
@@ -162,7 +174,7 @@ static int count_records(struct frame_reader *reader, uint64_t *records, struct 
             continue;
         }
         if (bytes[0] == TAG_END_OF_FILE)
-            return left <= 2 || bytes[1] == 1 ? STOP_AT_END : STOP_DAMAGED;
+            return left <= 2 || bytes[1] == TAG_END_OF_BUFFER ? STOP_AT_END : STOP_DAMAGED;
         const uint64_t size = record_size(reader, bytes);
         if ((bytes[0] != TAG_END_OF_CHUNK && bytes[0] < TAG_TIME) ||
             size > reader->chunk_end - reader->offset)
@@ -197,11 +209,11 @@ int check_framing(struct env *env, const struct run_input *input, const struct c
     framing->complete = stop == STOP_AT_END;
     if (stop == STOP_CUT_SHORT)
         problems_add(problems, SEVERITY_UNFINISHED, file->path, position,
-                     "the file is cut short; the %llu whole records before this are used",
-                     (unsigned long long)framing->records);
+                     "the file is cut short; the %" PRIu64 " whole records before this are used",
+                     framing->records);
     else if (stop == STOP_DAMAGED)
         problems_add(problems, SEVERITY_ERROR, file->path, position,
-                     "no OTF2 record begins here; only the %llu before this are used",
-                     (unsigned long long)framing->records);
+                     "no OTF2 record begins here; only the %" PRIu64 " before this are used",
+                     framing->records);
     return stop < 0 ? run_blame(file, err, problems) : 0;
 }

@@ -20,30 +20,41 @@ static bool index_locations(struct definitions *all, struct map *places)
     return true;
 }
 
+static bool is_location_file(const struct run_input *input, enum otf2_role wanted, uint64_t *id)
+{
+    enum otf2_role role;
+    return input->role == wanted && otf2_parse_location_file(path_base(input->name), id, &role);
+}
+
 /* Events whose location is not defined are still shown. */
-static bool attach_files(struct definitions *all, const struct run *run, struct map *places,
-                         enum otf2_role wanted)
+static bool attach_events(struct definitions *all, const struct run *run, struct map *places)
 {
     for (size_t i = 0; i < run->input_count; i++) {
-        const struct run_input *input = &run->inputs[i];
         uint64_t id;
-        enum otf2_role role;
-        if (input->role != wanted || !otf2_parse_location_file(path_base(input->name), &id, &role))
+        if (!is_location_file(&run->inputs[i], OTF2_ROLE_EVENTS, &id))
             continue;
-        uint64_t *place = role == OTF2_ROLE_EVENTS ? map_put(places, id) : map_find(places, id);
-        if (role != OTF2_ROLE_EVENTS) {
-            if (place)
-                all->locations.items[*place - 1].definitions = input;
-            continue;
-        }
+        uint64_t *place = map_put(places, id);
         if (!place ||
             (!*place && !ARRAY_PUSH(&all->locations, (struct location){id, NO_ID, NO_ID})))
             return false;
         if (!*place)
             *place = all->locations.count;
-        all->locations.items[*place - 1].events = input;
+        all->locations.items[*place - 1].events = &run->inputs[i];
     }
     return true;
+}
+
+static void attach_definitions(struct definitions *all, const struct run *run,
+                               const struct map *places)
+{
+    for (size_t i = 0; i < run->input_count; i++) {
+        uint64_t id;
+        if (!is_location_file(&run->inputs[i], OTF2_ROLE_LOCAL_DEFINITIONS, &id))
+            continue;
+        const uint64_t *place = map_find(places, id);
+        if (place)
+            all->locations.items[*place - 1].definitions = &run->inputs[i];
+    }
 }
 
 /* A device's locations belong to the process that drives it. */
@@ -103,10 +114,11 @@ static bool number_ranks(struct definitions *all, const struct map *places, stru
 int locations_settle(struct definitions *definitions, const struct run *run, struct error *err)
 {
     struct map places = {0}, ranks = {0};
-    const bool done = index_locations(definitions, &places) &&
-                      attach_files(definitions, run, &places, OTF2_ROLE_EVENTS) &&
-                      attach_files(definitions, run, &places, OTF2_ROLE_LOCAL_DEFINITIONS) &&
-                      number_ranks(definitions, &places, &ranks);
+    bool done = index_locations(definitions, &places) && attach_events(definitions, run, &places);
+    if (done) {
+        attach_definitions(definitions, run, &places);
+        done = number_ranks(definitions, &places, &ranks);
+    }
     map_release(&places);
     map_release(&ranks);
     if (!done)

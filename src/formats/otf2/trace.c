@@ -55,6 +55,7 @@ static int check_location(void *arg, size_t index, struct error *err)
          check_framing(env, location->definitions, sizes, &local, problems, err) < 0))
         return error_code(err);
     *unfinished = !events.complete;
+    env->work_planned += events.records ? location->events->file.size : 0;
     reading->orders[index] = (struct location_order){location->id, local.records, events.records};
     return 0;
 }
@@ -99,6 +100,8 @@ static int read_location(struct reading *reading, size_t index, struct error *er
     if (translate(reading, index, err) < 0)
         return error_code(err);
     translator_end(&reading->translator);
+    if (reading->orders[index].events)
+        reading->scope->env->work_done += location->events->file.size;
 
     const struct run_input *const files[] = {location->events, location->definitions};
     for (size_t i = 0; i < COUNT_OF(files); i++)
