@@ -3,7 +3,9 @@
 import lzma
 import os
 import shutil
+import string
 import subprocess
+import sys
 
 import hpctoolkit_files as hpc
 from hpctoolkit_files import IDLE, MAIN, ROOT
@@ -11,6 +13,7 @@ from support import SOURCE, Case, need, program, wait_for
 
 RUN = "merged/hpctoolkit"
 TIME = f"{RUN}/profile/CPUTIME_sec"
+EM_CUDA = 190
 APP = "/gone/bin/app"
 NODES = [(2, 0, 0, ROOT), (3, 2, 0, IDLE), (4, 2, 0, MAIN), (6, 4, 1, 0x100, 1.0),
          (7, 6, 1, 0x200, 2.0), (9, 6, 1, 0x300, 4.0)]
@@ -118,10 +121,28 @@ class Profiles(Base):
         self.write("structs/libc.hpcstruct", hpc.structure("/gone/libc.so", PROCEDURES))
         for title in ("ocean", "air"):
             self.write(hpc.name("hpcrun", program=title),
-                       hpc.sparse(["/gone/libc.so"], NODES[:4], program_path=f"/gone/{title}"))
+                       hpc.sparse(["/gone/libc.so"], NODES[:4], program_name=title,
+                                  program_path="/gone/vdso/1.[vdso]"))
         stacks = self.cat(self.results, f"{TIME}/stacks.folded").decode().splitlines()
         self.assertEqual(sorted(line.rsplit(" ", 1)[0] for line in stacks),
                          ["<process air>;<program root>;main", "<process ocean>;<program root>;main"])
+
+    def test_one_program_stays_together(self):
+        """Old versions give the vDSO for the program's path, and that differs between kernels."""
+        self.write("app.hpcstruct", hpc.structure(APP, PROCEDURES))
+        for rank in range(2):
+            self.write(hpc.name("hpcrun", rank),
+                       hpc.sparse([APP], NODES[:4], program_name="app", program_path=f"{rank}.[vdso]"))
+        self.assertRegex(self.cat(self.results, f"{TIME}/stacks.folded"), rb"^<program root>;main \d+\n$")
+
+    def test_a_killed_process_that_was_not_traced(self):
+        self.write_run()
+        for name in hpc.name("log"), "job.log":
+            self.write(name, b"")
+        self.assertEqual(self.problems(), [])
+        self.write(hpc.name("log", pid=101), b"")
+        self.assert_problem("^unfinished: .*a .log and no profile")
+        self.assertIn(b"UNFINISHED", self.cat(self.results, f"{TIME}/summary.txt"))
 
     def test_formulas(self):
         formulas = {"ratio": "100 * #0/#1", "bounded": "min(3, max(0, -2^2 + #1), 7e+1)",
@@ -194,6 +215,33 @@ class Traces(Base):
                         "unfinished: .*inside a record", "note: .*steps back"):
             self.assertRegex(found, pattern)
 
+    def test_lost_records_and_traces(self):
+        records = [(0, 7), (10, 9), (20, 9)]
+        self.write_run(trace_max_time=hpc.START + 20)
+        self.write(hpc.name("hpcrun", 1), hpc.sparse([APP], NODES, trace_max_time=0))
+        path = self.write(hpc.name("hpctrace"), hpc.trace(records))
+        self.assertEqual(self.problems(), [])
+        for kept in 0, 2:
+            path.write_bytes(hpc.trace(records[:kept]))
+            self.assert_problem("^unfinished: .*ends before the last sample")
+        path.rename(self.results / hpc.name("hpctrace", 1))
+        self.assert_problem("^error: app-000000.*hpctrace of this name is missing")
+
+    def test_a_time_far_ahead_costs_only_its_record(self):
+        self.write_run(trace_max_time=hpc.START + 30)
+        self.write(hpc.name("hpctrace"), hpc.trace([(0, 7), (2**50, 7), (20, 9), (30, 9)]))
+        self.assertEqual(self.events(), [(0, "enter", "left"), (20, "leave", "left"),
+                                         (20, "enter", "right"), (30, "leave", "right")])
+        self.assert_problem("^error: .*impossible time")
+
+    def test_old_traces_count_microseconds(self):
+        self.write("app.hpcstruct", hpc.structure(APP, PROCEDURES))
+        self.write(hpc.name("hpctrace"), hpc.old_trace([(0, 7), (3, 7)]))
+        for tail in True, False:
+            self.write(hpc.name("hpcrun"),
+                       hpc.dense([APP], [(2, 0, 0, 0, 0), (-7, 2, 1, 0x200, 1)], b"02.00b", tail=tail))
+            self.assertEqual(self.events(), [(0, "enter", "left"), (3000, "leave", "left")])
+
     def test_a_running_job_has_only_traces(self):
         self.write(hpc.name("hpctrace"), hpc.trace([(0, 7), (10, 9)]))
         self.assertEqual(self.events(), [(0, "enter", "<unknown call path>"),
@@ -215,6 +263,13 @@ class Structures(Base):
         path = self.write("any", hpc.structure("/elsewhere/app", PROCEDURES[:2]), self.scratch)
         self.assertEqual(self.exclusive("-o", f"struct={path}"), {"main": 1, "left": 2, "app+0x300": 4})
 
+    def test_the_first_of_overlapping_statements_wins(self):
+        nodes = [(address, 0, 1, address, 1.0) for address in range(0x100, 0x120)]
+        self.write(hpc.name("hpcrun"), hpc.sparse([APP], nodes))
+        starts = {"a": 0x104, "b": 0x100, "c": 0x102, "d": 0x108, "e": 0x110}
+        self.write("app.hpcstruct", hpc.structure(APP, [(f, "f.c", 1, at) for f, at in starts.items()]))
+        self.assertEqual(self.exclusive(), {"a": 16, "b": 4, "d": 4, "e": 8})
+
     def test_useless_ones_are_reported(self):
         self.write_run()
         other = self.write("other", hpc.structure("/gone/other", PROCEDURES), self.scratch)
@@ -224,6 +279,8 @@ class Structures(Base):
         self.write("structs/app.hpcstruct", whole[:whole.index(b"right")])
         self.assert_problem("unfinished: structs/app.hpcstruct: ends before")
         self.assertEqual(self.exclusive(), {"main": 1, "left": 2, "app+0x300": 4})
+        self.write("structs/app.hpcstruct", whole.replace(b"</LM>", b'<A n="f">' * 1023))
+        self.assert_problem("error: .*deeper than the limit of 1024")
 
 
 class Sources(Base):
@@ -302,17 +359,19 @@ int main() { int n = 0; return ocean::tide(&n); }
 """
 
 
-class Binaries(Base):
+class WithBinary(Base):
     def setUp(self):
         super().setUp()
         self.bin = self.scratch / "bin"
         self.write("app.cc", CODE.encode(), self.bin)
         self.tool("g++", "-g", "-O1", "app.cc", "-o", "app")
         symbols = [line.split() for line in self.tool("nm", "app").splitlines()]
-        address = next(int(words[0], 16) for words in symbols if words[-1] == "inside")
-        self.write(hpc.name("hpcrun"), hpc.sparse([APP], [(2, 0, 1, address, 1.0)]))
+        self.sample_at(next(int(words[0], 16) for words in symbols if words[-1] == "inside"))
         self.map = ("-o", f"map=/gone/bin={self.bin}")
         need(self.module(*self.map)["names"] != "unread", "libdw")
+
+    def sample_at(self, address):
+        self.write(hpc.name("hpcrun"), hpc.sparse([APP], [(2, 0, 1, address, 1.0)]))
 
     def tool(self, name, *args):
         return subprocess.check_output([program(name), *args], cwd=self.bin, text=True)
@@ -323,6 +382,8 @@ class Binaries(Base):
     def stack(self, *options):
         return self.cat(self.results, f"{TIME}/stacks.folded", *options).decode().rsplit(" ", 1)[0]
 
+
+class Binaries(WithBinary):
     def test_inlining_debug_files_and_symbol_tables(self):
         inlined = "ocean::tide(int volatile*);wave"
         self.assertEqual(self.stack(*self.map), inlined)
@@ -336,6 +397,37 @@ class Binaries(Base):
         self.assert_problem("app.debug: is from another build", *self.map)
         self.tool("strip", "app")
         self.assertRegex(self.stack(*self.map), r"^app\+0x[0-9a-f]+$")
+
+    def test_a_debug_file_with_the_name_of_its_binary(self):
+        (self.bin / ".debug").mkdir()
+        self.tool("objcopy", "--only-keep-debug", "app", ".debug/app")
+        self.tool("objcopy", "--strip-all", "--add-gnu-debuglink=.debug/app", "app")
+        self.assertEqual(self.stack(*self.map), "ocean::tide(int volatile*);wave")
+
+    def test_a_shared_part_must_be_of_the_same_build(self):
+        self.tool("g++", "-g", "app.cc", "-Wl,--build-id=0x31323334", "-o", "shared")
+        self.tool("cp", "app", "whole")
+        for build, stack in (b"1234", ";wave"), (b"1235", ""):
+            self.write("link", b"shared\0" + build, self.bin)
+            self.tool("objcopy", "--add-section", ".gnu_debugaltlink=link", "whole", "app")
+            self.assertEqual(self.stack(*self.map), "ocean::tide(int volatile*)" + stack)
+        self.assert_problem("app: has debugging information that is damaged or incomplete", *self.map)
+
+    def test_code_without_final_addresses_gives_no_names(self):
+        cubin = bytearray((self.bin / "app").read_bytes())
+        cubin[18:20] = EM_CUDA.to_bytes(2, sys.byteorder)
+        self.write("app", cubin, self.bin)
+        self.assertRegex(self.stack(*self.map), r"^app\+0x")
+        self.tool("g++", "-c", "-ffunction-sections", "app.cc", "-o", "app")
+        self.sample_at(1)
+        self.assertEqual(self.stack(*self.map), "app+0x1")
+        self.assert_problem("note: .*app: .*run hpcstruct", *self.map)
+
+    def test_a_symbol_that_demangles_to_terabytes(self):
+        digits = string.digits + string.ascii_uppercase
+        symbol = "_Z1f1aI1bE" + "".join(f"S_IS{digit}_S{digit}_E" for digit in digits[1:])
+        self.tool("objcopy", "--strip-debug", f"--redefine-sym=_ZN5ocean4tideEPVi={symbol}", "app")
+        self.assertEqual(self.stack(*self.map), symbol)
 
     def test_found_by_name_and_flagged_if_newer(self):
         self.assertEqual(self.module("-o", f"source={self.bin}")["file"], f"{self.bin}/app")

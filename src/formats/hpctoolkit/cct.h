@@ -41,7 +41,7 @@ struct cct_value {
 
 struct cct_header {
     unsigned version;   /* like 400; 0 if nothing could be read */
-    struct str program; /* its path, else its name */
+    struct str program; /* its name, without a folder */
     uint64_t rank, thread;
     uint64_t last_time; /* of its trace, in the trace's unit; 0 if unknown */
     uint64_t disorder;  /* by how many places trace records may be out of order */

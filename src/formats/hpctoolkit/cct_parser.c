@@ -10,8 +10,8 @@ enum {
 
 static void keep_pair(struct cct_header *header, struct str name, struct str value)
 {
-    if ((str_is(name, "program-path") && value.size) ||
-        (str_is(name, "program-name") && !header->program.size))
+    /* Not "program-path": up to 2020, hpcrun often wrote the path of the vDSO there. */
+    if (str_is(name, "program-name"))
         header->program = value;
     else if (str_is(name, "mpi-rank"))
         str_to_u64(value, &header->rank);
@@ -112,10 +112,12 @@ bool parser_add_value(struct cct_parser *parser, size_t node, size_t metric, uin
 {
     const struct cct_metric *of = &parser->cct->metrics.items[metric];
     const double amount = (of->real ? real_of_bits(stored) : (double)stored) * (double)of->period;
-    if (!isfinite(amount))
-        parser->bad_values++;
-    if (amount == 0 || !isfinite(amount) || of->formula.size)
+    if (amount == 0 || of->formula.size)
         return true;
+    if (!isfinite(amount)) {
+        parser->bad_values++;
+        return true;
+    }
     return ARRAY_PUSH(&parser->cct->values,
                       (struct cct_value){(uint32_t)node, (uint32_t)metric, amount}) ||
            parser_no_memory(parser);

@@ -5,6 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum {
+    DEEPEST_EXPERIMENT = 1000000 /* each call on a path nests twice */
+};
+
 enum table {
     TABLE_MODULES,
     TABLE_FILES,
@@ -193,8 +197,8 @@ static int read_experiment(struct hpc_database *database, struct env *env,
                            const struct input *experiment, struct error *err)
 {
     struct reading reading = {database, experiment->path};
-    const struct xml_handler handler = {"HPCToolkitExperiment", open_element, close_element,
-                                        &reading};
+    const struct xml_handler handler = {"HPCToolkitExperiment", DEEPEST_EXPERIMENT, open_element,
+                                        close_element, &reading};
     const int result = xml_read(env, experiment, &handler, &database->problems, err);
     strtab_release(&reading.texts);
     map_release(&reading.tables);

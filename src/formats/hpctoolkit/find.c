@@ -2,6 +2,8 @@
 
 #include "formats/hpctoolkit/signature.h"
 
+#include <stdio.h>
+
 enum {
     /* In a folder with more files than this, only names that hint at HPCToolkit get a look. */
     MOST_STRANGERS = 64,
@@ -132,12 +134,36 @@ static int add_companions(struct finder *finder, struct found **run, const char 
     return 0;
 }
 
+static bool has_file(const struct listing *listing, struct str stem, const char *suffix)
+{
+    char name[2 * NAME_MAX];
+    snprintf(name, sizeof name, "%.*s%s", STR_ARG(stem), suffix);
+    return listing_find(listing, name) != NULL;
+}
+
+/* Without tracing, its log is all that a process writes before it ends. */
+static bool has_lone_log(const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        struct str stem = str_of(listing->items[i].name);
+        if (stem.data[0] == '.' || !str_ends(stem, ".log"))
+            continue;
+        stem.size -= strlen(".log");
+        if (hpc_parse_stem(stem).host.size && !has_file(listing, stem, ".hpcrun") &&
+            !has_file(listing, stem, ".hpctrace"))
+            return true;
+    }
+    return false;
+}
+
 int hpc_find(struct finder *finder, struct found **run, struct error *err)
 {
     *run = NULL;
     const int result = add_measurements(finder, run, err);
     if (result < 0 || !*run)
         return result;
+    if (has_lone_log(&finder->listing))
+        (*run)->traits |= TRAIT_LONE_LOG;
     const struct listed *structs = listing_find(&finder->listing, "structs");
     if (structs && structs->type == DT_DIR && add_companions(finder, run, "structs", err) < 0)
         return error_code(err);

@@ -1,5 +1,4 @@
-/* A call tree with names: what profiles and traces are made from, for measurements and databases.
- */
+/* A call tree with names, from measurements or a database. Profiles and traces are made of it. */
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_FRAMES_H
 #define RANKFS_FORMATS_HPCTOOLKIT_FRAMES_H
 

@@ -15,16 +15,8 @@ static struct str take_last(struct str *text, char separator)
     return last;
 }
 
-static struct hpc_stem stem_of(const struct run_input *input)
+struct hpc_stem hpc_parse_stem(struct str text)
 {
-    struct str text = str_of(input->name);
-    if (str_ends(text, ".hpcrun") || str_ends(text, ".hpctrace") || str_ends(text, ".metric-db"))
-        take_last(&text, '.');
-    struct str rest = text;
-    uint64_t group;
-    if (input->role == ROLE_METRIC_DB && str_take_u64(&rest, &group) && str_take(&rest, "."))
-        text = rest;
-
     /* The program's name may hold dashes, so the fields count from the right. */
     struct hpc_stem stem = {.text = text, .program = text};
     const bool ends_well = str_to_u64(take_last(&stem.program, '-'), &stem.generation) &&
@@ -35,6 +27,18 @@ static struct hpc_stem stem_of(const struct run_input *input)
         stem.thread < NO_THREAD)
         return stem;
     return (struct hpc_stem){.text = text, .program = STR(""), .host = STR("")};
+}
+
+static struct hpc_stem stem_of(const struct run_input *input)
+{
+    struct str text = str_of(input->name);
+    if (str_ends(text, ".hpcrun") || str_ends(text, ".hpctrace") || str_ends(text, ".metric-db"))
+        take_last(&text, '.');
+    struct str rest = text;
+    uint64_t group;
+    if (input->role == ROLE_METRIC_DB && str_take_u64(&rest, &group) && str_take(&rest, "."))
+        text = rest;
+    return hpc_parse_stem(text);
 }
 
 static int add_to_worker(struct hpc_layout *layout, struct strtab *stems, struct map *workers,
@@ -126,6 +130,10 @@ static int build_layout(void *value, const void *arg, size_t *cost, struct error
     const struct run *run = scope->run;
     const bool measured = find_role(run, ROLE_PROFILE) != NULL;
     layout->experiment = measured ? NULL : find_role(run, ROLE_EXPERIMENT);
+    if (measured && run->traits & TRAIT_LONE_LOG)
+        problems_add(
+            &layout->problems, SEVERITY_UNFINISHED, run->directory, NOWHERE,
+            "a process has left a .log and no profile: it is still running, or was killed");
 
     struct strtab stems = {0};
     struct map workers = {0};

@@ -17,11 +17,17 @@ enum hpc_role {
     ROLE_TRACE_COPY
 };
 
+/* A process has left only its log. Logs are no inputs of this run: they have a folder of their own.
+ */
+#define TRAIT_LONE_LOG TRAIT_OWN
+
 /* What "PROGRAM-RANK-THREAD-HOST-PID-GENERATION" says. Without it, `host` is empty. */
 struct hpc_stem {
     struct str text, program, host;
     uint64_t rank, thread, pid, generation;
 };
+
+struct hpc_stem hpc_parse_stem(struct str text);
 
 struct hpc_worker {
     struct worker id;

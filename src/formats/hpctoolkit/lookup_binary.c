@@ -10,23 +10,17 @@
 
 #if RANKFS_HAVE_LIBDW
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty declares it anew */
-#include <demangle.h>
-#include <dwarf.h>
+#include "formats/hpctoolkit/lookup_dwarf.h"
+
 #include <elfutils/libdwelf.h>
 #include <gelf.h>
 #include <unistd.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-enum {
-    DEEPEST_ENTRY = 512
-};
-
 struct image {
     int fd;
     Elf *elf; /* NULL if it is no ELF file */
-    Dwarf *dwarf;
 };
 
 /* Neither library tells a failed system call from a damaged file, but errno does. */
@@ -60,7 +54,6 @@ static int image_open(struct image *image, struct env *env, const struct input *
 
 static void image_close(struct image *image)
 {
-    dwarf_end(image->dwarf);
     elf_end(image->elf);
     if (image->fd >= 0)
         close(image->fd);
@@ -87,14 +80,27 @@ static bool has_dwarf(Elf *elf)
     return find_section(elf, ".debug_info") || find_section(elf, ".zdebug_info");
 }
 
-/* The path of the file that holds the part which dwz has split off; empty if there is none. */
-static struct str shared_part(Elf *elf)
+/* The part of the debugging information that dwz has split off. */
+struct shared_part {
+    bool exists;
+    struct str path, build_id;
+};
+
+static struct shared_part shared_part(Elf *elf)
 {
     Elf_Scn *section = find_section(elf, ".gnu_debugaltlink");
     const Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    if (!data || !data->d_buf)
-        return STR("");
-    return (struct str){data->d_buf, strnlen(data->d_buf, data->d_size)};
+    struct str rest = data && data->d_buf ? (struct str){data->d_buf, data->d_size} : STR("");
+    const struct str path = str_take_until(&rest, '\0');
+    return (struct shared_part){section != NULL, path, rest};
+}
+
+/* Empty if it has none. */
+static struct str build_id(Elf *elf)
+{
+    const void *id;
+    const ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
+    return size > 0 ? (struct str){id, (size_t)size} : STR("");
 }
 
 static bool add_path(struct strtab *paths, struct buf *path)
@@ -109,18 +115,17 @@ static bool add_next_files(Elf *elf, const char *real, struct strtab *paths)
     const int folder_size = (int)(path_base(real) - real);
     struct buf path = {0};
     if (has_dwarf(elf)) {
-        const struct str part = shared_part(elf);
+        const struct str part = shared_part(elf).path;
         if (!part.size)
             return true;
         buf_printf(&path, "%.*s%.*s", part.data[0] == '/' ? 0 : folder_size, real, STR_ARG(part));
         return add_path(paths, &path);
     }
-    const void *id;
-    const ssize_t id_size = dwelf_elf_gnu_build_id(elf, &id);
-    if (id_size > 1) {
+    const struct str id = build_id(elf);
+    if (id.size > 1) {
         buf_text(&path, DEBUG_FOLDER "/.build-id/");
-        for (ssize_t i = 0; i < id_size; i++)
-            buf_printf(&path, "%02x%s", ((const unsigned char *)id)[i], i ? "" : "/");
+        for (size_t i = 0; i < id.size; i++)
+            buf_printf(&path, "%02x%s", (unsigned char)id.data[i], i ? "" : "/");
         buf_text(&path, ".debug");
         if (!add_path(paths, &path))
             return false;
@@ -128,7 +133,9 @@ static bool add_next_files(Elf *elf, const char *real, struct strtab *paths)
     GElf_Word checksum;
     const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
     static const char *const folders[] = {"", ".debug/"};
-    for (size_t i = 0; link && i < COUNT_OF(folders); i++) {
+    /* A debug file in .debug/ often has the name of its binary, which is not to be taken for it. */
+    const bool same_name = link && strcmp(path_base(link), path_base(real)) == 0;
+    for (size_t i = same_name ? 1 : 0; link && i < COUNT_OF(folders); i++) {
         buf_printf(&path, "%.*s%s%s", folder_size, real, folders[i], path_base(link));
         if (!add_path(paths, &path))
             return false;
@@ -151,164 +158,6 @@ int binary_next_file(struct env *env, const struct input *binary, struct strtab 
     return result < 0 ? result : is_elf;
 }
 
-static void add_demangled(const char *part, size_t size, void *out)
-{
-    buf_add(out, part, size);
-}
-
-/* The name's id, demangled if it is C++; or `fallback`'s, if that is given and it is not. */
-static uint32_t name_string(struct lookup *lookup, const char *name, const char *fallback)
-{
-    struct buf text = {0};
-    const bool mangled =
-        cplus_demangle_v3_callback(name, DMGL_PARAMS | DMGL_ANSI, add_demangled, &text);
-    lookup->failed |= text.failed;
-    const uint32_t id =
-        lookup_string(lookup, mangled ? buf_str(&text) : str_of(fallback ? fallback : name));
-    buf_release(&text);
-    return id;
-}
-
-struct unit {
-    struct lookup *lookup;
-    Dwarf_Die die;
-    const char *folder; /* where it was compiled; may be NULL */
-};
-
-static uint32_t file_string(const struct unit *unit, const char *file)
-{
-    char path[PATH_MAX];
-    if (!file)
-        return 0;
-    /* libdw has already joined the unit's folder to the files that lie directly in it. */
-    const bool joined = file[0] != '/' && unit->folder && unit->folder[0] == '/' &&
-                        path_join(path, unit->folder, file);
-    return lookup_string(unit->lookup, str_of(joined ? path : file));
-}
-
-static const char *text_attribute(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-/* Where an entry was declared or called. The file is numbered by the unit that has the attribute.
- */
-static struct source_line line_of(const struct unit *unit, Dwarf_Die *die, unsigned file_name,
-                                  unsigned line_name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word line = 0, index;
-    Dwarf_Die owner;
-    Dwarf_Files *files;
-    dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &line);
-    if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &index) != 0 ||
-        !dwarf_cu_die(attribute.cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL) ||
-        dwarf_getsrcfiles(&owner, &files, NULL) != 0)
-        return (struct source_line){0};
-    return (struct source_line){file_string(unit, dwarf_filesrc(files, index, NULL, NULL)),
-                                (uint32_t)line};
-}
-
-static uint32_t add_routine(const struct unit *unit, Dwarf_Die *die, uint32_t host)
-{
-    const char *name = text_attribute(die, DW_AT_name);
-    const char *linked = text_attribute(die, DW_AT_linkage_name);
-    if (!linked)
-        linked = text_attribute(die, DW_AT_MIPS_linkage_name);
-    struct routine routine = {.start = line_of(unit, die, DW_AT_decl_file, DW_AT_decl_line)};
-    if (linked || name)
-        routine.name = name_string(unit->lookup, linked ? linked : name, name);
-    if (dwarf_tag(die) == DW_TAG_inlined_subroutine) {
-        routine.host = host;
-        routine.call = line_of(unit, die, DW_AT_call_file, DW_AT_call_line);
-    }
-    return lookup_add_routine(unit->lookup, routine);
-}
-
-/* Steps through the wanted addresses that an entry's code covers. Zero it, then set `die`. */
-struct coverage {
-    Dwarf_Die *die;
-    ptrdiff_t range;
-    Dwarf_Addr base, end;
-    size_t index;
-};
-
-static bool next_covered(const struct lookup *lookup, struct coverage *coverage)
-{
-    for (coverage->index++;
-         coverage->index >= lookup->count || lookup->addresses[coverage->index] >= coverage->end;) {
-        Dwarf_Addr start;
-        coverage->range =
-            dwarf_ranges(coverage->die, coverage->range, &coverage->base, &start, &coverage->end);
-        if (coverage->range <= 0)
-            return false;
-        /* The linker moves the code that it has discarded to address 0. */
-        coverage->index = start ? lookup_seek(lookup, start) : lookup->count;
-    }
-    return true;
-}
-
-/* Inner entries come later, and so take their addresses over from the outer. */
-static void walk_entries(const struct unit *unit, Dwarf_Die *parent, uint32_t host, unsigned depth)
-{
-    Dwarf_Die die;
-    if (depth > DEEPEST_ENTRY || dwarf_child(parent, &die) != 0)
-        return;
-    do {
-        const int tag = dwarf_tag(&die);
-        uint32_t routine = 0;
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-            for (struct coverage c = {&die}; next_covered(unit->lookup, &c);) {
-                if (!routine)
-                    routine = add_routine(unit, &die, host);
-                unit->lookup->answers[c.index].routine = routine;
-            }
-        }
-        /* Even a function that covers nothing may hold others: lambdas, and OpenMP regions. */
-        if (routine || tag != DW_TAG_inlined_subroutine)
-            walk_entries(unit, &die, routine ? routine : host, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
-}
-
-static void read_unit(struct unit *unit)
-{
-    bool any = false;
-    unit->folder = text_attribute(&unit->die, DW_AT_comp_dir);
-    for (struct coverage c = {&unit->die}; next_covered(unit->lookup, &c); any = true) {
-        Dwarf_Line *line = dwarf_getsrc_die(&unit->die, unit->lookup->addresses[c.index]);
-        int number;
-        if (line && dwarf_lineno(line, &number) == 0)
-            unit->lookup->answers[c.index].at = (struct source_line){
-                file_string(unit, dwarf_linesrc(line, NULL, NULL)), (uint32_t)number};
-    }
-    if (any)
-        walk_entries(unit, &unit->die, 0, 0);
-}
-
-/* `images` are the one with the DWARF and those after it. False if it cannot be used. */
-static bool read_dwarf(struct lookup *lookup, struct image *images, size_t count)
-{
-    images[0].dwarf = dwarf_begin_elf(images[0].elf, DWARF_C_READ, NULL);
-    if (!images[0].dwarf)
-        return false;
-    if (find_section(images[0].elf, ".gnu_debugaltlink")) {
-        if (count < 2 || !images[1].elf || find_section(images[1].elf, ".gnu_debugaltlink"))
-            return false;
-        images[1].dwarf = dwarf_begin_elf(images[1].elf, DWARF_C_READ, NULL);
-        if (!images[1].dwarf)
-            return false;
-        dwarf_setalt(images[0].dwarf, images[1].dwarf);
-    }
-    struct unit unit = {lookup};
-    int status;
-    for (Dwarf_CU *cu = NULL;
-         (status = dwarf_get_units(images[0].dwarf, cu, &cu, NULL, NULL, &unit.die, NULL)) == 0;)
-        if (unit.die.cu)
-            read_unit(&unit);
-    return status > 0;
-}
-
 /* The function that an answer's routine was inlined into, or is. */
 static struct routine *outermost(struct lookup *lookup, uint32_t routine)
 {
@@ -325,12 +174,13 @@ static void apply_symbol(struct lookup *lookup, const GElf_Sym *symbol, const ch
         struct answer *answer = &lookup->answers[i];
         if (answer->routine) {
             struct routine *named = outermost(lookup, answer->routine);
-            named->name = named->name ? named->name : name_string(lookup, name, NULL);
+            named->name = named->name ? named->name : lookup_function_name(lookup, name, NULL);
             continue;
         }
         if (!routine)
             routine = lookup_add_routine(
-                lookup, (struct routine){name_string(lookup, name, NULL), {answer->at.file, 0}});
+                lookup,
+                (struct routine){lookup_function_name(lookup, name, NULL), {answer->at.file, 0}});
         answer->routine = routine;
     }
 }
@@ -357,15 +207,36 @@ static void read_symbols(struct lookup *lookup, Elf *elf, const char *table, boo
 /* A debug file that was left over from another build would give wrong names. */
 static bool is_same_build(Elf *binary, Elf *debug)
 {
-    const void *ours, *theirs;
-    const ssize_t size = dwelf_elf_gnu_build_id(binary, &ours);
-    return size <= 0 || (dwelf_elf_gnu_build_id(debug, &theirs) == size &&
-                         memcmp(ours, theirs, (size_t)size) == 0);
+    return !build_id(binary).size || str_equal(build_id(binary), build_id(debug));
+}
+
+/* `next` is the file that was found for the shared part, or NULL. False if something is amiss. */
+static bool read_dwarf(struct lookup *lookup, Elf *debug, Elf *next)
+{
+    const struct shared_part part = shared_part(debug);
+    if (!part.exists)
+        return lookup_in_dwarf(lookup, debug, NULL);
+    return next && str_equal(build_id(next), part.build_id) && !shared_part(next).exists &&
+           lookup_in_dwarf(lookup, debug, next);
+}
+
+/* In these, each function counts from 0 until it is loaded, so all would claim the same addresses.
+ */
+static bool is_unplaced(Elf *elf)
+{
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && (header.e_type == ET_REL || header.e_machine == EM_CUDA);
 }
 
 static void read_images(struct lookup *lookup, struct image *images, const struct input *files,
                         size_t count)
 {
+    if (is_unplaced(images[0].elf)) {
+        problems_add(&lookup->problems, SEVERITY_NOTE, files[0].path, NOWHERE,
+                     "is GPU or object code whose addresses are not final; run hpcstruct on the "
+                     "measurements to name its functions");
+        return;
+    }
     size_t debug = 0;
     if (!has_dwarf(images[0].elf) && count > 1 && images[1].elf) {
         debug = is_same_build(images[0].elf, images[1].elf);
@@ -373,7 +244,8 @@ static void read_images(struct lookup *lookup, struct image *images, const struc
             problems_add(&lookup->problems, SEVERITY_NOTE, files[1].path, NOWHERE,
                          "is from another build of %s, and is not used", files[0].path);
     }
-    if (has_dwarf(images[debug].elf) && !read_dwarf(lookup, images + debug, count - debug))
+    Elf *next = debug + 1 < count ? images[debug + 1].elf : NULL;
+    if (has_dwarf(images[debug].elf) && !read_dwarf(lookup, images[debug].elf, next))
         problems_add(&lookup->problems, SEVERITY_NOTE, files[debug].path, NOWHERE,
                      "has debugging information that is damaged or incomplete, so lines may be "
                      "missing");

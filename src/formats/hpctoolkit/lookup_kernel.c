@@ -7,6 +7,8 @@
 #include <lzma.h>
 #include <stdlib.h>
 
+#define XZ_MAGIC "\3757zXZ"
+
 enum {
     CHUNK_SIZE = 64 << 10,
     LONGEST_SYMBOL_LINE = 4096,
@@ -121,10 +123,10 @@ static int read_symbols(struct listing_pass *pass, struct env *env, const struct
                         struct error *err)
 {
     struct buf head = {0};
-    int result = input_load(&env->files, input, 5, &head, err);
+    int result = input_load(&env->files, input, strlen(XZ_MAGIC), &head, err);
     if (result == 0)
-        result = str_is(buf_str(&head), "\3757zXZ") ? read_compressed(pass, env, input, err)
-                                                    : read_plain(pass, env, input, err);
+        result = str_is(buf_str(&head), XZ_MAGIC) ? read_compressed(pass, env, input, err)
+                                                  : read_plain(pass, env, input, err);
     buf_release(&head);
     if (result < 0)
         return run_blame(input, err, &pass->lookup->problems);

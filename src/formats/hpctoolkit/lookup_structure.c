@@ -7,6 +7,10 @@
 
 #define ROOT_ELEMENT "HPCToolkitStructure"
 
+enum {
+    DEEPEST_STRUCTURE = 1024 /* every address costs a frame for each inlining around it */
+};
+
 struct stored {
     size_t offset, size; /* in the walk's `texts` */
 };
@@ -34,6 +38,7 @@ struct walk {
     size_t settled;
     struct buf texts;
     unsigned modules;
+    size_t *skips; /* by address, and one more: 0, or how many from there on are known as covered */
 };
 
 static struct stored store(struct walk *walk, struct str text)
@@ -66,14 +71,24 @@ static void settle(struct walk *walk)
     }
 }
 
+/* The first address from `index` on that no statement has yet. Statements may overlap at will. */
+static size_t next_uncovered(struct walk *walk, size_t index)
+{
+    size_t *skips = walk->skips;
+    while (skips[index]) {
+        skips[index] += skips[index + skips[index]];
+        index += skips[index];
+    }
+    return index;
+}
+
 static void cover(struct walk *walk, uint64_t start, uint64_t end)
 {
     struct lookup *lookup = walk->lookup;
     const struct level *statement = &walk->levels.items[walk->levels.count - 1];
-    for (size_t i = lookup_seek(lookup, start); i < lookup->count && lookup->addresses[i] < end;
-         i++) {
-        if (lookup->answers[i].routine)
-            continue;
+    for (size_t i = next_uncovered(walk, lookup_seek(lookup, start));
+         i < lookup->count && lookup->addresses[i] < end; i = next_uncovered(walk, i)) {
+        walk->skips[i] = 1;
         settle(walk);
         lookup->answers[i] =
             (struct answer){statement->routine, {intern(walk, statement->file), statement->line}};
@@ -144,10 +159,15 @@ static void close_level(void *arg)
 int lookup_in_structure(struct lookup *lookup, struct env *env, const struct input *hpcstruct,
                         struct error *err)
 {
-    struct walk walk = {lookup, hpcstruct->path};
-    const struct xml_handler handler = {ROOT_ELEMENT, open_level, close_level, &walk};
+    struct walk walk = {lookup, hpcstruct->path,
+                        .skips = array_new(lookup->count + 1, sizeof *walk.skips)};
+    if (!walk.skips)
+        return FAIL_MEMORY(err);
+    const struct xml_handler handler = {ROOT_ELEMENT, DEEPEST_STRUCTURE, open_level, close_level,
+                                        &walk};
     const int result = xml_read(env, hpcstruct, &handler, &lookup->problems, err);
     free(walk.levels.items);
+    free(walk.skips);
     buf_release(&walk.texts);
     return result;
 }
@@ -168,7 +188,8 @@ static void ignore_close(void *arg)
 int structure_module(struct env *env, const struct input *hpcstruct, struct buf *path,
                      struct problems *problems, struct error *err)
 {
-    const struct xml_handler handler = {ROOT_ELEMENT, keep_module, ignore_close, path};
+    const struct xml_handler handler = {ROOT_ELEMENT, DEEPEST_STRUCTURE, keep_module, ignore_close,
+                                        path};
     const int result = xml_read(env, hpcstruct, &handler, problems, err);
     return result < 0 ? result : buf_check(path, err);
 }

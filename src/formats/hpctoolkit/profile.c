@@ -90,11 +90,10 @@ static int fill_sheet(struct filler filler, const struct hpc_charges *charges, s
 /* A frame above all others, which keeps the processes of one program from those of another. */
 static uint32_t program_node(struct sheet *sheet, struct str program, struct buf *name)
 {
-    const char *slash = memrchr(program.data, '/', program.size);
     buf_text(name, "<process ");
-    buf_str_add(name, slash ? str_from(program, (size_t)(slash - program.data) + 1) : program);
+    buf_str_add(name, program);
     buf_char(name, '>');
-    const struct function_spec function = {buf_str(name), program, STR("")};
+    const struct function_spec function = {buf_str(name), STR(""), STR("")};
     return sheet_node(sheet, SHEET_ROOT, sheet_function(sheet, &function));
 }
 

@@ -1,5 +1,7 @@
 #include "formats/hpctoolkit/samples.h"
 
+#include "base/clock.h"
+#include "base/number.h"
 #include "formats/hpctoolkit/signature.h"
 #include "model/run.h"
 
@@ -8,16 +10,22 @@
 
 enum {
     FLAG_DATA_CENTRIC = 1 << 0, /* a record also has a metric */
+    FLAG_ANCESTORS = 1 << 1,    /* changes nothing in a record's layout */
     FLAG_INTERVALS = 1 << 2,
-    KNOWN_FLAGS = 7,
+    KNOWN_FLAGS = FLAG_DATA_CENTRIC | FLAG_ANCESTORS | FLAG_INTERVALS,
+    RECORD_SIZE = 12,
+    DATA_CENTRIC_RECORD_SIZE = 16,
     BATCH_RECORDS = 8192
 };
 
-static void report_cut(struct samples *samples, uint64_t offset, const char *part)
+/* By how much a record that came out of order may follow the one that was written last. */
+#define DISORDER_SLACK (60 * SECOND)
+
+static void report_cut(struct samples *samples, uint64_t offset, const char *where)
 {
     samples->cut_short = true;
     problems_add(samples->problems, SEVERITY_UNFINISHED, samples->input->path, AT_BYTE(offset),
-                 "ends inside %s", part);
+                 "ends %s", where);
 }
 
 /* Leaves `record_size` 0 if nothing can be read. */
@@ -31,19 +39,29 @@ static int read_header(struct samples *samples, struct error *err)
     const unsigned version = hpc_version(in.bytes, HPC_TRACE, input->path, samples->problems);
     const uint64_t flags = version > 100 ? take_u64(&in) : 0;
     if (in.ran_out)
-        report_cut(samples, input->size, "its header");
+        report_cut(samples, input->size, "inside its header");
     if (flags > KNOWN_FLAGS)
         problems_add(samples->problems, SEVERITY_ERROR, input->path, AT_BYTE(SIGNATURE_SIZE),
                      "has the flags 0x%" PRIx64 ", which rankfs does not know", flags);
     if (!version || in.ran_out || flags > KNOWN_FLAGS)
         return 0;
     samples->intervals = flags & FLAG_INTERVALS;
-    samples->record_size = flags & FLAG_DATA_CENTRIC ? 16 : 12;
+    samples->record_size = flags & FLAG_DATA_CENTRIC ? DATA_CENTRIC_RECORD_SIZE : RECORD_SIZE;
     samples->offset = in.at;
     samples->end = input->size - (input->size - in.at) % samples->record_size;
     if (samples->end < input->size)
-        report_cut(samples, samples->end, "a record");
+        report_cut(samples, samples->end, "inside a record");
     return 0;
+}
+
+/*
+ * One damaged time far ahead would drag all later records with it. A profile 04.00 is written after
+ * the last record, and gives its time; an older one may have been begun long before.
+ */
+static int64_t latest_possible(const struct cct_header *profile)
+{
+    const int64_t last = trace_time_ns(profile->last_time, profile->version);
+    return profile->version >= 400 && last > 0 ? add_saturating(last, DISORDER_SLACK) : INT64_MAX;
 }
 
 static int read_records(struct samples *samples, uint64_t most, struct error *err)
@@ -54,13 +72,14 @@ static int read_records(struct samples *samples, uint64_t most, struct error *er
         return FAIL_MEMORY(err);
     if (input_read(&samples->env->files, samples->input, room, size, samples->offset, err) < 0)
         return error_code(err);
+    const int64_t latest = latest_possible(samples->profile);
     for (size_t at = 0; at < size; at += samples->record_size) {
         struct fields in = {{room + at, samples->record_size}};
         const uint64_t time = take_u64(&in);
         const struct sample sample = {trace_time_ns(time, samples->profile->version),
                                       samples->offset + at, take_u32(&in)};
         /* Zeros are what a crash leaves of blocks that were never written. */
-        if (sample.time > 0)
+        if (sample.time > 0 && sample.time <= latest)
             samples->batch.items[samples->batch.count++] = sample;
         else
             problems_add(samples->problems, SEVERITY_ERROR, samples->input->path,
@@ -89,12 +108,24 @@ static void keep_time_rising(struct samples *samples)
     }
 }
 
+/* A cut between two records shows only in this way. */
+static void check_last_time(struct samples *samples)
+{
+    const struct cct_header *profile = samples->profile;
+    if (!samples->cut_short && samples->floor < trace_time_ns(profile->last_time, profile->version))
+        report_cut(samples, samples->end, "before the last sample that its profile names");
+}
+
 int samples_next(struct samples *samples, struct error *err)
 {
     if (!samples->record_size && read_header(samples, err) < 0)
         return error_code(err);
-    if (!samples->record_size || samples->offset == samples->end)
+    if (!samples->record_size)
         return 0;
+    if (samples->offset == samples->end) {
+        check_last_time(samples);
+        return 0;
+    }
     /* The last records of a batch may belong after some that are still to be read. */
     const size_t disorder = MIN(samples->profile->disorder, MOST_DISORDER);
     samples->batch.count -= samples->ready;

@@ -121,7 +121,12 @@ static int list_folder(const struct search *search, const char *path, struct lis
 {
     const struct root *root = &search->scope->env->files.root;
     char real[PATH_MAX];
-    if (root_resolve(root, path, real) < 0 || listing_read(listing, root, real, err) == 0)
+    if (pool_check(search->scope->env->cpus, err) < 0)
+        return error_code(err);
+    const int resolved = root_resolve(root, path, real);
+    if (resolved < 0)
+        error_set_errno(err, -resolved, "%s", path);
+    else if (listing_read(listing, root, real, err) == 0)
         return 0;
     listing_release(listing);
     return input_is_unreadable(err) ? 0 : error_code(err);

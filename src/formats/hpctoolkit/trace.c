@@ -34,6 +34,7 @@ struct converter {
     uint32_t unknown;
     struct conversion *conversions;
     size_t count;
+    struct problems lost; /* of workers whose trace is not there */
 };
 
 static void write_label(struct conversion *conversion, const struct cct_header *header,
@@ -121,11 +122,25 @@ static bool add_names(struct converter *converter, struct trace *trace)
     return true;
 }
 
+/* A profile's header says whether its thread was traced. */
+static int check_untraced(struct converter *converter, const struct input *profile,
+                          struct error *err)
+{
+    struct cct cct = {0};
+    const int result = cct_read_header(&cct, &converter->env->files, profile, err);
+    if (cct.header.last_time)
+        problems_add(&converter->lost, SEVERITY_ERROR, profile->path, NOWHERE,
+                     "its thread was traced, but the .hpctrace of this name is missing");
+    cct_release(&cct);
+    return result;
+}
+
 static void write_notes(const struct converter *converter, const struct trace *named,
                         struct buf *notes)
 {
     struct problems problems = {0};
     problems_join(&problems, &converter->symbols->problems);
+    problems_join(&problems, &converter->lost);
     trace_pack_names(named, notes);
     for (size_t i = 0; i < converter->count; i++) {
         const struct conversion *conversion = &converter->conversions[i];
@@ -145,10 +160,13 @@ static int convert_all(struct converter *converter, struct buf *notes, struct er
     converter->conversions = array_new(layout->workers.count, sizeof *converter->conversions);
     int result = converter->conversions && add_names(converter, &named) ? 0 : FAIL_MEMORY(err);
     for (size_t i = 0; result == 0 && i < layout->workers.count; i++) {
-        if (!layout->workers.items[i].trace)
-            continue;
-        converter->conversions[converter->count++].worker = &layout->workers.items[i];
-        converter->env->work_planned += layout->workers.items[i].trace->size;
+        const struct hpc_worker *worker = &layout->workers.items[i];
+        if (worker->trace) {
+            converter->conversions[converter->count++].worker = worker;
+            converter->env->work_planned += worker->trace->size;
+        } else {
+            result = check_untraced(converter, worker->values, err);
+        }
     }
     if (result == 0)
         result = pool_for(converter->env->cpus, converter->count, convert_worker, converter, err);
@@ -160,6 +178,7 @@ static int convert_all(struct converter *converter, struct buf *notes, struct er
     }
     free(converter->conversions);
     free(converter->names);
+    problems_release(&converter->lost);
     trace_release(&named);
     return result < 0 ? result : buf_check(notes, err);
 }

@@ -29,9 +29,9 @@ static enum xml_verdict judge(struct reading *reading, const struct xml_element 
     if (reading->depth == 0 && strcmp(element->name, handler->root) != 0)
         problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
                      "starts with <%s> instead of <%s>", element->name, handler->root);
-    else if (++reading->depth > DEEPEST_ELEMENT)
+    else if (++reading->depth > handler->deepest)
         problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
-                     "nests deeper than the limit of %d elements", DEEPEST_ELEMENT);
+                     "nests deeper than the limit of %zu elements", handler->deepest);
     else
         return handler->open(handler->arg, element);
     return XML_ENOUGH;

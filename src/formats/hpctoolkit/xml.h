@@ -4,8 +4,6 @@
 
 #include "model/env.h"
 
-#define DEEPEST_ELEMENT 1000000
-
 enum xml_verdict {
     XML_GO_ON,
     XML_ENOUGH,
@@ -20,6 +18,7 @@ struct xml_element {
 
 struct xml_handler {
     const char *root; /* the name that the outermost element must have */
+    size_t deepest;   /* how many elements may be open at once */
     enum xml_verdict (*open)(void *arg, const struct xml_element *element);
     void (*close)(void *arg); /* once for each `open` that said to go on */
     void *arg;

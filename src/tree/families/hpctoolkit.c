@@ -191,9 +191,11 @@ static int render_annotated(const struct place *place, struct buf *out, struct e
     const struct hpc_sources *sources = sources_with(place, path, err);
     const struct profile *profile = sources ? get_profile(&place->scope, err) : NULL;
     const struct metric *metric = profile ? profile_metric(profile, folder) : NULL;
-    int result = profile ? FAIL(err, ESTALE, "the metric %s is gone", folder) : error_code(err);
+    int result;
     if (metric)
         result = hpc_annotate(sources, path, profile, metric, &place->scope.env->files, out, err);
+    else
+        result = profile ? FAIL(err, ESTALE, "the metric %s is gone", folder) : error_code(err);
     memo_put(profile);
     memo_put(sources);
     return result;

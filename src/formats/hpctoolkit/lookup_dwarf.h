@@ -1,0 +1,19 @@
+/* The part of reading a binary that needs no files. Only for builds with RANKFS_HAVE_LIBDW. */
+#ifndef RANKFS_FORMATS_HPCTOOLKIT_LOOKUP_DWARF_H
+#define RANKFS_FORMATS_HPCTOOLKIT_LOOKUP_DWARF_H
+
+#include "formats/hpctoolkit/lookup.h"
+
+#include <libelf.h>
+
+/*
+ * Answers with the lines, functions and inlined calls in `debug`. `shared` is the part that dwz has
+ * split off from it, or NULL. False if the information is damaged, or the lookup has failed.
+ */
+bool lookup_in_dwarf(struct lookup *lookup, Elf *debug, Elf *shared);
+
+/* The string of a C++ symbol, demangled. Of any other symbol, `plain`'s, or if that is NULL its
+ * own. */
+uint32_t lookup_function_name(struct lookup *lookup, const char *symbol, const char *plain);
+
+#endif
