@@ -118,7 +118,8 @@ class Scaling(Case):
                          self.problems("a"))
 
     def test_a_wrong_product_is_no_metric_factor(self):
-        self.write({"a-1x1.txt": re.sub(rb"(?m)^(Parallel Efficiency: +)1.000", rb"\g<1>0.100", SMALL)})
+        wrong = re.sub(rb"(?m)^(Parallel Efficiency: +)1.000", rb"\g<1>0.100", SMALL)
+        self.write({"a-1x1.txt": wrong})
         self.assertEqual(pick(self.series("a"), "flag", "load_balance"), [("impossible", "1")])
 
     def test_fewer_threads_than_processes(self):
