@@ -196,7 +196,7 @@ static int run_pass(struct pass *pass, uint64_t slot, struct error *err)
 {
     struct env *env = pass->env;
     if (share_choose(env, &pass->due, err) < 0 ||
-        pool_for(env->cpus, pass->due.count, walk_worker, pass, err) < 0)
+        pool_for(env_readers(env), pass->due.count, walk_worker, pass, err) < 0)
         return error_code(err);
     const bool sharing = env->share.members != 0;
     struct buf record = {0};

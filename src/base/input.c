@@ -13,9 +13,17 @@
 /* The memo counts in bytes; this makes its own overhead negligible. */
 #define DESCRIPTOR_COST ((size_t)1 << 16)
 
+enum {
+    /* A read from the page cache takes a twentieth of this. */
+    SLOW_CALL_NS = 200 * 1000,
+    SLOW_BYTE_NS = 2,
+    MOST_LAG = 16
+};
+
 int files_init(struct files *files, const char *results, struct error *err)
 {
     files->descriptors = NULL;
+    files->lag = 0;
     const int result = root_init(&files->root, results, err);
     if (result < 0)
         return result;
@@ -34,6 +42,22 @@ void files_release(struct files *files)
 {
     memo_free(files->descriptors);
     root_release(&files->root);
+}
+
+bool files_are_slow(const struct files *files)
+{
+    return files->lag >= MOST_LAG / 2;
+}
+
+/* Threads may lose each other's steps, which does no harm to a hint. */
+void files_time_read(struct files *files, int64_t began, size_t size)
+{
+    const int64_t taken = clock_ns(CLOCK_MONOTONIC) - began;
+    const int lag = files->lag;
+    if (taken > SLOW_CALL_NS + (int64_t)size * SLOW_BYTE_NS)
+        files->lag = MIN(lag + 2, MOST_LAG);
+    else if (lag > 0)
+        files->lag = lag - 1;
 }
 
 static const char *real_path(const struct input *input)
@@ -200,6 +224,7 @@ ssize_t input_read_some(struct files *files, const struct input *input, void *by
     static const struct memo_type descriptor = {sizeof(int), open_descriptor, close_descriptor};
     /* Each version is opened anew: only then does an NFS client drop its cached pages. */
     const struct opening opening = {files, input};
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
     const int *fd = memo_get(files->descriptors, &descriptor, input_hash(input->inode, input),
                              &opening, NULL, err);
     if (!fd)
@@ -208,6 +233,7 @@ ssize_t input_read_some(struct files *files, const struct input *input, void *by
     if (got < 0)
         got = FAIL_ERRNO(err, "%s: byte %llu", input->path, (unsigned long long)offset);
     memo_put(fd);
+    files_time_read(files, began, size);
     return got;
 }
 

@@ -9,11 +9,13 @@
 #include "base/buf.h"
 #include "base/memo.h"
 
+#include <stdatomic.h>
 #include <sys/types.h>
 
 struct files {
     struct root root;
     struct memo *descriptors;
+    atomic_int lag; /* rises with each slow read, and falls with each quick one */
 };
 
 struct input {
@@ -27,6 +29,11 @@ struct input {
 
 int files_init(struct files *files, const char *results, struct error *err);
 void files_release(struct files *files);
+
+/* True while reads have mostly been waiting, as on a network filesystem: overlap them then. */
+bool files_are_slow(const struct files *files);
+/* For a read that does not go through input_read. `began` is on the monotonic clock. */
+void files_time_read(struct files *files, int64_t began, size_t size);
 
 /*
  * Both fill `input` from its `path`, and fail only if memory is out: a file that is missing or no

@@ -206,7 +206,7 @@ static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uin
     uint64_t bytes = 0;
     for (size_t i = 0; i < due->count; i++)
         bytes += due->items[i].size;
-    struct pool *pool = bytes < due->count * SMALL_INPUT ? env->waiters : env->cpus;
+    struct pool *pool = bytes < due->count * SMALL_INPUT ? env->waiters : env_readers(env);
     if (pool_for(pool, due->count, index_one, indexing, err) < 0)
         return error_code(err);
 

@@ -1,5 +1,6 @@
 #include "index/stream.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "index/cache.h"
@@ -117,9 +118,11 @@ static int fill(struct span_reader *reader, size_t first, struct error *err)
             0)
             return error_code(err);
     } else {
+        const int64_t began = clock_ns(CLOCK_MONOTONIC);
         const ssize_t got = read_at(stream->spool, bytes, size, spans[first].offset);
         if (got < 0)
             return FAIL_ERRNO(err, "cannot read a file in the cache");
+        files_time_read(&reader->env->files, began, size);
         if ((size_t)got < size)
             return fail_mismatch(reader, err);
     }

@@ -21,37 +21,28 @@ static size_t blocks_ahead(const struct options *options)
     return MIN(options->threads, MOST_AHEAD);
 }
 
-static bool ties_before(size_t lane, size_t span, struct cut cut)
+static bool is_before(const struct merge_plan *plan, size_t lane, size_t span, int64_t key,
+                      struct cut cut)
 {
-    return lane != cut.lane ? lane < cut.lane : span < cut.span;
-}
-
-static size_t first_from_cut(const struct merge_plan *plan, size_t lane, struct cut cut,
-                             bool by_last_key)
-{
-    const struct lane *own = &plan->lanes[lane];
-    size_t low = MIN(own->first_span, own->stream->span_count);
-    for (size_t high = own->stream->span_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        const struct span *span = &own->stream->spans[middle];
-        const int64_t key =
-            add_saturating(by_last_key ? span->last_key : span->first_key, own->shift);
-        if (key != cut.key ? key < cut.key : ties_before(lane, middle, cut))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const int64_t shifted = add_saturating(key, plan->lanes[lane].shift);
+    return span < plan->lanes[lane].first_span ||
+           (shifted != cut.key ? shifted < cut.key : ties_before(lane, span, cut));
 }
 
 size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut)
 {
-    return first_from_cut(plan, lane, cut, true);
+    const struct stream *stream = plan->lanes[lane].stream;
+    size_t at;
+    BISECT(at, stream->span_count, is_before(plan, lane, at, stream->spans[at].last_key, cut));
+    return at;
 }
 
 size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut)
 {
-    return first_from_cut(plan, lane, cut, false);
+    const struct stream *stream = plan->lanes[lane].stream;
+    size_t at;
+    BISECT(at, stream->span_count, is_before(plan, lane, at, stream->spans[at].first_key, cut));
+    return at;
 }
 
 /*
@@ -135,58 +126,5 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
         !(enough && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))
         result = FAIL_MEMORY(err);
     items_release(&marks);
-    return result;
-}
-
-int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
-                   struct cut to, struct span_reader *reader, struct items *items,
-                   struct error *err)
-{
-    const struct lane *own = &plan->lanes[lane];
-    const struct stretch stretch = {own, span, &own->stream->spans[span],
-                                    span_read(reader, span, err)};
-    if (!stretch.bytes)
-        return error_code(err);
-    const int64_t least = add_saturating(from.key, ties_before(lane, span, from));
-    const int64_t most = subtract_saturating(to.key, !ties_before(lane, span, to));
-    items->least = least == INT64_MIN ? least : subtract_saturating(least, own->shift);
-    items->most = subtract_saturating(most, own->shift);
-    const size_t first = items->count;
-    if (plan->ops->render(plan->view, &stretch, items, err) < 0)
-        return error_code(err);
-    for (size_t i = first; own->shift && i < items->count; i++)
-        items->items[i].key = add_saturating(items->items[i].key, own->shift);
-    return 0;
-}
-
-int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
-                 struct buf *out, struct error *err)
-{
-    const struct cut from = cuts->items[block], to = cuts->items[block + 1];
-    struct span_reader reader = {.env = plan->env};
-    struct items items = {0};
-    int result = 0;
-    if (cuts->count > 2) { /* growing step by step would copy it all twice */
-        const double expected = (double)cuts->block_size * 1.4;
-        const double text =
-            MIN(expected * MAX(plan->expansion, 1), (double)plan->env->options->memory);
-        if (!items_room(&items, (size_t)(expected / 24), (size_t)text))
-            result = FAIL_MEMORY(err);
-    }
-    int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
-        const size_t end = cut_end_span(plan, lane, to), first_item = items.count;
-        span_reader_aim(&reader, plan->lanes[lane].stream, end);
-        for (size_t span = cut_first_span(plan, lane, from); result == 0 && span < end; span++)
-            result = render_between(plan, lane, span, from, to, &reader, &items, err);
-        if (items.count > first_item) { /* a lane's keys never fall */
-            least = MIN(least, items.items[first_item].key);
-            most = MAX(most, items.items[items.count - 1].key);
-        }
-    }
-    if (result == 0)
-        result = items_merge(&items, least, most, out, err);
-    items_release(&items);
-    span_reader_release(&reader);
     return result;
 }

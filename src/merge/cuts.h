@@ -10,6 +10,12 @@ struct cut {
     uint32_t lane, span;
 };
 
+/* True if the span's records that have the cut's own key lie before it. */
+static inline bool ties_before(size_t lane, size_t span, struct cut cut)
+{
+    return lane != cut.lane ? lane < cut.lane : span < cut.span;
+}
+
 struct cuts {
     struct cut *items; /* from the start of the plan's window to its end */
     size_t count, capacity;
@@ -23,14 +29,5 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
 size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut);
 /* The lane's first span that has no record before the cut. */
 size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut);
-
-/* Renders what one span has between two cuts. */
-int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
-                   struct cut to, struct span_reader *reader, struct items *items,
-                   struct error *err);
-
-/* Appends the records of all lanes between two cuts to `out`, in order. */
-int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
-                 struct buf *out, struct error *err);
 
 #endif

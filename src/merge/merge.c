@@ -1,6 +1,7 @@
 #include "merge/merge.h"
 
 #include "base/hash.h"
+#include "merge/block.h"
 #include "merge/sizes.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "index/cache.h"
 #include "index/share.h"
+#include "merge/block.h"
 
 #include <stdlib.h>
 
@@ -185,7 +186,7 @@ static int run_tasks(struct measuring *measuring, bool cached, struct error *err
         return error_code(err);
     for (size_t i = 0; !news && i < measuring->due.count; i++)
         env->work_planned += measuring->due.items[i].size;
-    if (pool_for(env->cpus, measuring->due.count, measure_step, measuring, err) < 0)
+    if (pool_for(env_readers(env), measuring->due.count, measure_step, measuring, err) < 0)
         return error_code(err);
     if (!news)
         return 0;

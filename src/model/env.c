@@ -46,6 +46,12 @@ void env_release(struct env *env)
     pthread_mutex_destroy(&env->log_lock);
 }
 
+struct pool *env_readers(const struct env *env)
+{
+    return pool_threads(env->cpus) < WAITERS && files_are_slow(&env->files) ? env->waiters
+                                                                            : env->cpus;
+}
+
 void env_log(struct env *env, const char *format, ...)
 {
     if (!env->log)

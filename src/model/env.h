@@ -48,6 +48,9 @@ int env_init(struct env *env, const char *results, const struct options *options
 void env_stop(struct env *env);
 void env_release(struct env *env);
 
+/* For a pass that reads inputs and keeps little: the cpus, or more threads if reads are slow. */
+struct pool *env_readers(const struct env *env);
+
 /* Logs a line, unless the same one was logged before. */
 void env_log(struct env *env, const char *format, ...) PRINTF_LIKE(2, 3);
 

@@ -87,6 +87,18 @@ class Calls(Case):
                        stdout=subprocess.DEVNULL, timeout=TIMEOUT, check=True)
         return int(log.read_text().splitlines()[-1].split()[3])
 
+    def test_on_a_slow_filesystem_the_reads_of_one_block_overlap(self):
+        subprocess.run([BUILD / "make_tau_run", self.results, "200", "40000"], check=True)
+        path, log = "merged/tau/tau.trc", self.scratch / "calls"
+        wanted = self.cat(self.results, path)
+        slowly = subprocess.check_output(
+            [program("strace"), "-fqqy", "-s0", "-o", log, "-e", "trace=pread64", "-e",
+             "inject=pread64:delay_enter=2ms", RANKFS, "-o", f"cache={self.cache},threads=1", "cat",
+             self.results, path], timeout=TIMEOUT)
+        self.assertTrue(slowly == wanted)
+        last_reads = [line for line in log.read_text().splitlines() if ".trc>" in line][-100:]
+        self.assertGreater(len({line.split()[0] for line in last_reads}), 8)  # threads
+
     def test_with_a_kept_cache_sizes_cost_one_stat_for_each_file(self):
         command = ("ls", "-lR", None, "merged/tau")
         more = self.calls_for(400, *command) - self.calls_for(200, *command)

@@ -1,0 +1,16 @@
+/* Renders what lies between two cuts. */
+#ifndef RANKFS_MERGE_BLOCK_H
+#define RANKFS_MERGE_BLOCK_H
+
+#include "merge/cuts.h"
+
+/* Renders what one span has between two cuts. */
+int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
+                   struct cut to, struct span_reader *reader, struct items *items,
+                   struct error *err);
+
+/* Appends the records of all lanes between two cuts to `out`, in order. */
+int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
+                 struct buf *out, struct error *err);
+
+#endif
