@@ -178,7 +178,10 @@ int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err);
  */
 void rankfs_share(struct rankfs *fs, unsigned member, unsigned members);
 
-/* For one process, when all have done their shares. False if the cache lacks some of them. */
+/*
+ * For one process, when all have done their shares. False if sharing gets nowhere: the cache lacks
+ * some of them, or keeps losing their result.
+ */
 bool rankfs_share_join(struct rankfs *fs, unsigned members);
 
 /* How many input bytes the passes so far have finished, and have taken on. */

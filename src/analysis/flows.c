@@ -1,7 +1,7 @@
 #include "analysis/flows.h"
 
 #include "analysis/messages.h"
-#include "index/spool.h"
+#include "index/share.h"
 
 #include <stdlib.h>
 
@@ -9,6 +9,7 @@ struct numbering {
     const struct flows *flows;
     struct spool *spool;
     struct rank_workers *ranks;
+    struct chores due; /* the ranks that this process numbers */
 };
 
 struct thread_numbers {
@@ -34,10 +35,11 @@ static int end_span(void *arg, size_t thread, const struct span *span, struct er
     return result;
 }
 
-static int number_rank(void *arg, size_t index, struct error *err)
+static int number_rank(void *arg, size_t step, struct error *err)
 {
     const struct numbering *numbering = arg;
-    const struct rank_workers *rank = &numbering->ranks[index];
+    const struct chore chore = numbering->due.items[step];
+    const struct rank_workers *rank = &numbering->ranks[chore.index];
     struct thread_numbers *threads = array_new(rank->count, sizeof *threads);
     if (!threads)
         return FAIL_MEMORY(err);
@@ -52,6 +54,43 @@ static int number_rank(void *arg, size_t index, struct error *err)
     for (size_t i = 0; i < rank->count; i++)
         buf_release(&threads[i].pending);
     free(threads);
+    numbering->flows->env->work_done += chore.size;
+    return result;
+}
+
+static int plan_numbering(struct numbering *numbering, struct error *err)
+{
+    const struct calls *calls = numbering->flows->calls;
+    size_t count;
+    numbering->ranks = ranks_of(calls, &count);
+    if (!numbering->ranks || !ARRAY_RESERVE(&numbering->due, count))
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < count; i++) {
+        struct chore chore = {i, 0};
+        for (size_t j = 0; j < numbering->ranks[i].count; j++) {
+            const size_t worker = numbering->ranks[i].workers[j];
+            if (calls->workers[worker].totals.messages)
+                chore.size += stream_size(calls->trace->workers[worker].stream);
+        }
+        numbering->due.items[numbering->due.count++] = chore;
+    }
+    return share_choose(numbering->flows->env, &numbering->due, err);
+}
+
+static int number_all(struct flows *flows, uint64_t slot, uint64_t version, struct error *err)
+{
+    struct env *env = flows->env;
+    struct numbering numbering = {flows, spool_new(env, share_slot(env, slot), err)};
+    int result = numbering.spool ? plan_numbering(&numbering, err) : error_code(err);
+    if (result == 0)
+        result = pool_for(env_readers(env), numbering.due.count, number_rank, &numbering, err);
+    if (result == 0)
+        result = env->share.members ? share_leave_spool(env, slot, version, numbering.spool, err)
+                                    : spool_finish(numbering.spool, version, &(struct buf){0},
+                                                   &flows->numbers, err);
+    spool_free(numbering.spool);
+    free(numbering.ranks);
+    free(numbering.due.items);
     return result;
 }
 
@@ -77,17 +116,7 @@ static int build_flows(void *value, const void *arg, size_t *cost, struct error 
     int result = 0;
     if (!spool_load(&flows->numbers, flows->env, slot, version, &notes) || !fits_trace(flows)) {
         streams_release(&flows->numbers);
-        size_t count;
-        struct numbering numbering = {flows, spool_new(flows->env, slot, err),
-                                      ranks_of(flows->calls, &count)};
-        result = !numbering.spool ? error_code(err)
-                 : !numbering.ranks
-                     ? FAIL_MEMORY(err)
-                     : pool_for(flows->env->cpus, count, number_rank, &numbering, err);
-        if (result == 0)
-            result = spool_finish(numbering.spool, version, &notes, &flows->numbers, err);
-        spool_free(numbering.spool);
-        free(numbering.ranks);
+        result = number_all(flows, slot, version, err);
     }
     buf_release(&notes);
     *cost = streams_cost(&flows->numbers);

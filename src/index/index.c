@@ -51,8 +51,7 @@ static void forget(struct stream *stream)
     stream->scan = fresh_scan;
 }
 
-/* Takes what the pack has of an input that is unchanged or longer. True if nothing is left to do.
- */
+/* Takes what the pack has of an input that is unchanged or longer. True if that is all of it. */
 static bool recall(struct indexing *indexing, size_t i)
 {
     struct stream *stream = &indexing->streams[i];

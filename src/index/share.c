@@ -5,6 +5,10 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_JOINS = 3
+};
+
 static int largest_first(const void *a, const void *b)
 {
     const struct chore *left = a, *right = b;
@@ -48,17 +52,43 @@ int share_choose(struct env *env, struct chores *chores, struct error *err)
     return 0;
 }
 
-int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
-                struct error *err)
+static int fail_shared(struct env *env, uint64_t slot, uint64_t version, bool spooled,
+                       struct error *err)
 {
     env->share.slot = slot;
     env->share.version = version;
-    if (env->share.member < env->share.members)
-        cache_store(env->cache, hash_u64(slot, env->share.member), version, entries);
+    env->share.spooled = spooled;
     return FAIL(err, EINPROGRESS, "other processes have their shares of this work");
 }
 
-bool share_join(struct env *env, unsigned members)
+uint64_t share_slot(const struct env *env, uint64_t slot)
+{
+    return env->share.members ? hash_u64(slot, env->share.member) : slot;
+}
+
+int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
+                struct error *err)
+{
+    if (env->share.member < env->share.members)
+        cache_store(env->cache, share_slot(env, slot), version, entries);
+    return fail_shared(env, slot, version, false, err);
+}
+
+int share_leave_spool(struct env *env, uint64_t slot, uint64_t version, struct spool *part,
+                      struct error *err)
+{
+    struct streams streams = {0};
+    struct buf places = {0};
+    spool_pack_places(part, &places);
+    const int result = env->share.member < env->share.members
+                           ? spool_finish(part, version, &places, &streams, err)
+                           : 0;
+    streams_release(&streams);
+    buf_release(&places);
+    return result < 0 ? result : fail_shared(env, slot, version, true, err);
+}
+
+static bool join_records(struct env *env, unsigned members)
 {
     const uint64_t slot = env->share.slot, version = env->share.version;
     struct buf record = {0};
@@ -69,9 +99,67 @@ bool share_join(struct env *env, unsigned members)
         complete = cache_load(env->cache, hash_u64(slot, member), version, &entries) && complete;
         buf_str_add(&record, buf_str(&entries));
         buf_release(&entries);
-        cache_remove(env->cache, hash_u64(slot, member));
     }
     cache_store(env->cache, slot, version, &record);
     buf_release(&record);
     return complete;
+}
+
+static bool copy_stream(struct spool *whole, uint64_t place, struct span_reader *reader)
+{
+    struct error ignored;
+    const struct stream *stream = reader->stream;
+    struct spool_writer *writer = spool_writer(whole, place, &ignored);
+    if (!writer)
+        return false;
+    for (size_t i = 0; i < stream->span_count; i++) {
+        const struct str bytes = {span_read(reader, i, &ignored), stream->spans[i].length};
+        if (!bytes.data || spool_add_span(writer, stream->spans[i], bytes, &ignored) < 0)
+            return false;
+    }
+    *spool_scan(writer) = stream->scan;
+    return true;
+}
+
+static bool copy_part(struct env *env, unsigned member, struct spool *whole)
+{
+    struct streams part = {0};
+    struct buf notes = {0};
+    struct span_reader reader = {env};
+    bool copied =
+        spool_load(&part, env, hash_u64(env->share.slot, member), env->share.version, &notes) &&
+        notes.size == part.count * sizeof(uint64_t);
+    struct unpacker places = {buf_str(&notes)};
+    for (size_t i = 0; copied && i < part.count; i++) {
+        span_reader_aim(&reader, &part.items[i], part.items[i].span_count);
+        copied = copy_stream(whole, unpack_u64(&places), &reader);
+    }
+    span_reader_release(&reader);
+    buf_release(&notes);
+    streams_release(&part);
+    return copied;
+}
+
+static bool join_spools(struct env *env, unsigned members)
+{
+    struct error ignored;
+    struct streams streams = {0};
+    struct spool *whole = spool_new(env, env->share.slot, &ignored);
+    bool complete = whole != NULL;
+    for (unsigned member = 0; complete && member < members; member++)
+        complete = copy_part(env, member, whole);
+    complete = complete &&
+               spool_finish(whole, env->share.version, &(struct buf){0}, &streams, &ignored) == 0;
+    streams_release(&streams);
+    spool_free(whole);
+    return complete;
+}
+
+bool share_join(struct env *env, unsigned members)
+{
+    const bool complete = (env->share.spooled ? join_spools : join_records)(env, members);
+    for (unsigned member = 0; member < members; member++)
+        cache_remove(env->cache, hash_u64(env->share.slot, member));
+    uint64_t *joins = map_put(&env->share.joins, env->share.slot);
+    return complete && joins && ++*joins < MOST_JOINS;
 }

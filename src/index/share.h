@@ -4,12 +4,12 @@
  * While sharing is on, a pass that finds work to do does only this process's share, leaves it in
  * the cache and fails with EINPROGRESS. Once all have done so, one of them joins the shares, and
  * the request can be made again. This works for any cache record that is a series of entries of
- * which the later wins.
+ * which the later wins, and for any spool without notes.
  */
 #ifndef RANKFS_INDEX_SHARE_H
 #define RANKFS_INDEX_SHARE_H
 
-#include "model/env.h"
+#include "index/spool.h"
 
 /* A piece of a pass. */
 struct chore {
@@ -29,7 +29,17 @@ int share_choose(struct env *env, struct chores *chores, struct error *err);
 int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
                 struct error *err);
 
-/* Adds the shares of the pass that was last left here to its record. False if one was missing. */
+/* Where this process makes its part of the spool in `slot`: that same slot, unless sharing. */
+uint64_t share_slot(const struct env *env, uint64_t slot);
+
+/* Leaves such a part. Always fails. */
+int share_leave_spool(struct env *env, uint64_t slot, uint64_t version, struct spool *part,
+                      struct error *err);
+
+/*
+ * Joins the shares of the pass that was last left here. False if one was missing, or if the same
+ * pass keeps coming back, as when the cache is too small to keep its result.
+ */
 bool share_join(struct env *env, unsigned members);
 
 #endif

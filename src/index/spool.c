@@ -217,11 +217,23 @@ static int compare_places(const void *a, const void *b)
                    (*(struct spool_writer *const *)b)->place);
 }
 
-int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
-                 struct streams *streams, struct error *err)
+static void sort_writers(struct spool *spool)
 {
     array_sort(spool->writers.items, spool->writers.count, sizeof *spool->writers.items,
                compare_places);
+}
+
+void spool_pack_places(struct spool *spool, struct buf *out)
+{
+    sort_writers(spool);
+    for (size_t i = 0; i < spool->writers.count; i++)
+        pack_u64(out, spool->writers.items[i]->place);
+}
+
+int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
+                 struct streams *streams, struct error *err)
+{
+    sort_writers(spool);
     streams->items = array_new(spool->writers.count, sizeof *streams->items);
     if (!streams->items || notes->failed)
         return FAIL_MEMORY(err);

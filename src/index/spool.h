@@ -43,6 +43,9 @@ struct scan *spool_scan(struct spool_writer *writer);
 /* Writes what is buffered and frees the buffer: for a stream that is done while others go on. */
 int spool_flush(struct spool_writer *writer, struct error *err);
 
+/* Appends each writer's place as a uint64_t, in the order that their streams will have. */
+void spool_pack_places(struct spool *spool, struct buf *out);
+
 /* Fills the empty `streams`, and leaves the file in the cache. */
 int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
                  struct streams *streams, struct error *err);

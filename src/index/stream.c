@@ -38,6 +38,14 @@ uint64_t stream_length(const struct stream *stream)
     return last->offset + last->length;
 }
 
+uint64_t stream_size(const struct stream *stream)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < stream->span_count; i++)
+        size += stream->spans[i].length;
+    return size;
+}
+
 uint64_t stream_hash(const struct stream *stream)
 {
     return stream->span_count ? stream->spans[stream->span_count - 1].hash : 0;

@@ -49,6 +49,8 @@ void streams_release(struct streams *streams);
 
 /* Where its last whole record ends. */
 uint64_t stream_length(const struct stream *stream);
+/* The bytes in its spans, which in a spool do not lie side by side. */
+uint64_t stream_size(const struct stream *stream);
 /* Stands for all its bytes. */
 uint64_t stream_hash(const struct stream *stream);
 /* The first span whose last key is at least `key`; span_count if there is none. */

@@ -42,6 +42,7 @@ void env_release(struct env *env)
     memo_free(env->blocks);
     memo_free(env->models);
     files_release(&env->files);
+    map_release(&env->share.joins);
     map_release(&env->logged);
     pthread_mutex_destroy(&env->log_lock);
 }

@@ -16,7 +16,9 @@ typedef void log_function(void *arg, const char *line);
 /* This process's part in passes that several share; see index/share.h. */
 struct share {
     unsigned member, members; /* `members` is 0 unless sharing */
-    uint64_t slot, version;   /* of the record that the last shared pass was for */
+    uint64_t slot, version;   /* of the file that the last shared pass was for */
+    bool spooled;             /* that file is a spool, and no plain record */
+    struct map joins;         /* how often each slot has been joined */
 };
 
 struct env {

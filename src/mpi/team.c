@@ -4,11 +4,6 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum {
-    /* A trace takes three. There are more only if its inputs keep changing. */
-    MOST_SHARED_PASSES = 6
-};
-
 bool team_agrees(bool mine)
 {
     int all = mine;
@@ -54,10 +49,8 @@ static int index_as(const struct team *team, const char *path, unsigned member, 
 bool team_index_shareable(const struct team *team, const char *path)
 {
     const bool leads = team->member == 0;
-    bool shared = true;
-    for (unsigned pass = 0; shared && pass < MOST_SHARED_PASSES; pass++) {
-        /* The leader goes ahead, and does what cannot be shared, so that the others find it done.
-         */
+    for (bool shared = true; shared;) {
+        /* The leader goes ahead with what cannot be shared, so that the others find it done. */
         int result = leads ? index_as(team, path, team->members, team->members) : 0;
         team_follow(&result, sizeof result);
         if (result != -EINPROGRESS)
@@ -69,8 +62,8 @@ bool team_index_shareable(const struct team *team, const char *path)
         team_follow(&shared, sizeof shared);
     }
     if (leads)
-        complain("warning: the ranks do not see the same cache and the same inputs, so rank 0 "
-                 "indexes %s alone; see -o cache=DIR",
+        complain("warning: the ranks do not see the same cache and the same inputs, or the cache "
+                 "is too small, so rank 0 indexes %s alone; see -o cache=DIR,cache_max=SIZE",
                  path);
     return team_agrees(!leads || index_as(team, path, 0, 0) == 0);
 }

@@ -17,8 +17,7 @@ bool team_agrees(bool mine);
 void team_follow(void *bytes, size_t size);
 bool team_follow_names(const struct team *team, struct names *names);
 
-/* Builds the indexes of the merged traces and logs at or under `path`, sharing each pass that can
- * be. */
+/* Indexes the merged traces and logs at or under `path`, and shares each pass that can be. */
 bool team_index_shareable(const struct team *team, const char *path);
 
 /* Both return whether all went well, and have complained if not. */

@@ -54,9 +54,28 @@ class Team(Case):
 
     def test_a_folder_is_exported_whole(self):
         self.make_run(20_000)
-        self.mpi(2, "export", self.results, "merged/tau/trace", self.out / "team")
-        self.rankfs("export", self.results, "merged/tau/trace", self.out / "alone")
+        for name in "abcd":  # each has passes of its own
+            for rank in range(2):
+                (self.results / f"{name}.{rank}.log").write_text("2025-03-04T09:15:00 step\n")
+        done = self.mpi(2, "export", self.results, "merged", self.out / "team")
+        self.assertNotIn(b"warning", done.stderr)
+        self.rankfs("export", self.results, "merged", self.out / "alone", "-o", f"cache={self.scratch / 'own'}")
         subprocess.run(["diff", "-r", self.out / "team", self.out / "alone"], check=True)
+
+    def test_every_pass_is_shared(self):
+        self.make_run(1_000_000)
+        done = self.mpi(2, "export", self.results, "merged/tau/trace/trace.json", self.out / "file", "-v")
+        size = sum(path.stat().st_size for path in self.results.glob("*.trc"))
+        work = [int(row["indexed_bytes"]) for row in rows(done.stdout)]
+        self.assertAlmostEqual(sum(work) / size, 4, delta=0.1)  # spans, calls, messages and sizes
+        self.assertLess(max(work), 2.4 * size)
+
+    def test_a_cache_that_keeps_nothing_ends_in_a_warning(self):
+        self.make_run(20_000)
+        path = "merged/tau/trace/trace.json"
+        done = self.mpi(2, "export", self.results, path, self.out / "file", "-o", "cache_max=4K")
+        self.assertIn(b"too small", done.stderr)
+        self.assertTrue((self.out / "file").read_bytes() == self.cat(self.results, path))
 
     def test_after_index_a_mount_reads_no_input_to_learn_its_sizes(self):
         self.make_run(1_000_000)
