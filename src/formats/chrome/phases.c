@@ -171,7 +171,9 @@ static int take_complete(struct intake *intake, const struct written_event *even
     int64_t *duration = &piece->head.duration;
     if (!read_time(field_of(event, FIELD_DUR), duration) || *duration < 0 ||
         piece->time + *duration >= TIME_LIMIT)
-        return refuse(intake, event, "its \"dur\" is missing, negative or no time in microseconds");
+        return refuse(
+            intake, event,
+            "its \"dur\" is missing, negative or no time in microseconds that ends within 2^62 ns");
     intake->last_time = MAX(intake->last_time, piece->time + *duration);
     take_bound_flow(intake, event, &piece->head);
     return add_piece(intake, event, piece, err);
@@ -296,7 +298,8 @@ int intake_event(struct intake *intake, const struct written_event *event, struc
                                  .offset = event->offset,
                                  .detail = NO_DETAIL};
     if (!read_time(field_of(event, FIELD_TS), &piece.time))
-        return refuse(intake, event, "its \"ts\" is missing, or no time in microseconds");
+        return refuse(intake, event,
+                      "its \"ts\" is missing, or no time in microseconds within 2^62 ns");
     if ((phase.asynchronous || phase.flow_phase) && !hash_event_id(event, &piece.head.id))
         return refuse(intake, event, "it has no \"id\"");
     intake->last_time = MAX(intake->last_time, piece.time);

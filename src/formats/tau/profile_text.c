@@ -152,9 +152,12 @@ static void read_row(struct reader *reader, struct str text)
     reader->found++;
     if (reader->state == IN_TIMERS) {
         if (!read_timer(reader, text))
-            complain(reader, "expected a timer: \"name\" calls subrs excl incl 0 GROUP=\"groups\"");
+            complain(reader, "expected a timer: \"name\" calls subrs excl incl 0 GROUP=\"groups\", "
+                             "with numbers up to 1e100");
     } else if (reader->state != IN_EVENTS || !read_user_event(reader, text)) {
-        complain(reader, "expected a user event: \"name\" count max min mean sumsqr");
+        complain(
+            reader,
+            "expected a user event: \"name\" count max min mean sumsqr, with numbers up to 1e100");
     }
 }
 
