@@ -82,11 +82,12 @@ static size_t seal_metric(const struct profile *profile, struct metric *metric)
 
 int profile_seal(struct profile *profile, size_t *cost, struct error *err)
 {
-    if (profile->folded)
-        problems_add(
-            &profile->problems, SEVERITY_NOTE, "", NOWHERE,
-            "calls nest more than %d deep; the call tree shows the deeper ones at that depth",
-            DEEPEST_NODE);
+    if (profile->folded) {
+        static const char fold[] = "the call tree shows the deeper ones at that depth";
+        problems_add(&profile->problems, SEVERITY_NOTE, "", NOWHERE,
+                     "calls nest more than %d deep; %s", DEEPEST_NODE, fold);
+        buf_printf(&profile->remarks, "Calls nest more than %d deep; %s.\n", DEEPEST_NODE, fold);
+    }
     if (!name_folders(profile) || profile->remarks.failed)
         return FAIL_MEMORY(err);
     map_release(&profile->children);
