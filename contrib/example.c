@@ -3,6 +3,8 @@
  *
  *     cc example.c $(pkg-config --cflags --libs rankfs) -o example
  *     ./example results merged/tau/trace/events.tsv
+ *
+ * docs/install.md has the flags for a library in your home directory.
  */
 #include <rankfs/rankfs.h>
 #include <stdio.h>

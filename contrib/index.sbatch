@@ -4,7 +4,8 @@
 #     sbatch --dependency=afterany:JOB index.sbatch RESULTS CACHE
 #     rankfs RESULTS MOUNTPOINT -o cache=CACHE
 #
-# Both directories must have the same path on every node.
+# Both directories must have the same path on every node. If MPI_Init fails, srun does not know
+# your MPI: choose from `srun --mpi=list`. Debian's Open MPI needs `SLURM_MPI_TYPE=pmix sbatch ...`.
 #
 #SBATCH --job-name=rankfs-index
 #SBATCH --nodes=4
