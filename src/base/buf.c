@@ -136,6 +136,13 @@ uint64_t unpack_u64(struct unpacker *in)
     return value;
 }
 
+bool unpack_bool(struct unpacker *in)
+{
+    unsigned char value;
+    unpack(in, &value, sizeof value);
+    return value != 0;
+}
+
 size_t unpack_count(struct unpacker *in, size_t least_size)
 {
     const uint64_t count = unpack_u64(in);

@@ -59,6 +59,7 @@ struct unpacker {
 
 void unpack(struct unpacker *in, void *out, size_t size);
 uint64_t unpack_u64(struct unpacker *in);
+bool unpack_bool(struct unpacker *in); /* from one byte */
 struct str unpack_bytes(struct unpacker *in);
 /* A count of things that each take at least `least_size` bytes: never more than can follow. */
 size_t unpack_count(struct unpacker *in, size_t least_size);

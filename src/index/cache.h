@@ -14,7 +14,7 @@
 #include "model/env.h"
 
 /* Raise this with any change to what is stored, or to the bytes of any merged file. */
-#define CACHE_FORMAT 1
+#define CACHE_FORMAT 2
 
 /* `env` is for warnings, and may be NULL. NULL only if memory is out. */
 struct cache *cache_open(const struct options *options, struct env *env);

@@ -77,6 +77,12 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
     return false;
 }
 
+int spool_refuse(struct env *env, uint64_t slot, struct error *err)
+{
+    cache_remove(env->cache, slot);
+    return FAIL(err, ENOMEM, "out of memory, or a file in the cache was wrong; try again");
+}
+
 struct spool *spool_new(struct env *env, uint64_t slot, struct error *err)
 {
     struct spool *spool = calloc(1, sizeof *spool);

@@ -17,9 +17,15 @@
 
 #include "index/stream.h"
 
-/* Fills the empty `streams` and `notes`, if the cache has this version. */
+/*
+ * Fills the empty `streams` and `notes`, if the cache has this version. A checksum proves only that
+ * they are what some process wrote, so check every count and index in them before use.
+ */
 bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_t version,
                 struct buf *notes);
+
+/* For when those checks fail, or memory to unpack the notes. Removes the spool; always fails. */
+int spool_refuse(struct env *env, uint64_t slot, struct error *err);
 
 struct spool *spool_new(struct env *env, uint64_t slot, struct error *err);
 void spool_free(struct spool *spool); /* with its writers; accepts NULL */

@@ -16,6 +16,10 @@ enum {
     TRAILER_WORDS = 7
 };
 
+enum {
+    EDITS = 0x80
+};
+
 struct kept_record {
     uint64_t slot, version, body_size;
     struct buf file; /* without its trailer */
@@ -72,16 +76,33 @@ void records_write_seeds(const char *folder)
         buf_char(&seed, (char)i);
         buf_str_add(&seed, record_of(&kept.items[i]));
         write_seed(folder, i, buf_str(&seed));
+        const char edits[] = {(char)(EDITS | i), 0, 0, 0};
+        write_seed(folder, EDITS | i, (struct str){edits, sizeof edits});
         buf_release(&seed);
     }
 }
 
-static void plant(struct cache *cache, const struct kept_record *place, struct str bytes)
+static void forge(struct buf *record, struct str input)
+{
+    if (!(input.data[0] & EDITS)) {
+        record->size = 0;
+        buf_str_add(record, str_from(input, 1));
+        return;
+    }
+    const unsigned char *bytes = (const unsigned char *)input.data;
+    for (size_t at = 1; record->size && at + 3 <= input.size; at += 3)
+        record->data[(bytes[at] | (size_t)bytes[at + 1] << 8) % record->size] = (char)bytes[at + 2];
+}
+
+/* As it was, if `input` is empty. */
+static void plant(struct cache *cache, const struct kept_record *place, struct str input)
 {
     struct buf record = {0};
     struct draft draft;
     struct error err;
-    buf_str_add(&record, bytes);
+    buf_str_add(&record, record_of(place));
+    if (input.size)
+        forge(&record, input);
     assert_int_equal(cache_draft(cache, &draft, &err), 0);
     assert_int_equal(write_all(draft.fd, place->file.data, place->body_size), 0);
     cache_publish(cache, &draft, place->slot, place->version, place->body_size, &record);
@@ -98,13 +119,11 @@ bool try_record(const struct fuzz_try *try)
     struct cache_usage left;
     struct error err;
     cache_trim(cache, 0, &left, &err);
-    const size_t chosen =
-        try->input.size ? (unsigned char)try->input.data[0] % kept.count : SIZE_MAX;
+    const bool lies = try->input.size;
+    const size_t chosen = lies ? (size_t)(try->input.data[0] & (EDITS - 1)) % kept.count : 0;
     for (size_t i = 0; i < kept.count; i++)
-        plant(cache, &kept.items[i],
-              i == chosen ? str_from(try->input, 1) : record_of(&kept.items[i]));
+        plant(cache, &kept.items[i], i == chosen ? try->input : STR(""));
     cache_close(cache);
     /* A record that lies may cause an error, but no crash. */
-    const bool lies = chosen != SIZE_MAX;
     return read_runs(try->fixture, NULL, try->depth, lies) || lies;
 }

@@ -144,6 +144,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"cache-hpctoolkit", try_record, DATA "hpctoolkit"},
     {"cache-otf2", try_record, DATA "otf2"},
     {"cache-chrome", try_record, DATA "chrome"},
+    {"cache-superpmi", try_record, DATA "superpmi"},
     {"cache-logs", try_record, DATA "logs"},
     {"tau-trace", try_file, DATA "tau", "tautrace.1.0.0.trc"},
     {"tau-edf", try_file, DATA "tau", "events.1.edf"},

@@ -69,10 +69,20 @@ static int write_streams(const struct import *import, size_t index, struct intak
     return lay_lanes(&laying, err);
 }
 
+static void pack_facts(const struct file_facts *facts, struct buf *out)
+{
+    pack_u64(out, (uint64_t)facts->base);
+    pack_u64(out, facts->rank);
+    pack_u64(out, facts->world_size);
+    const bool flags[] = {facts->has_base, facts->has_rank, facts->has_trace_keys,
+                          facts->cut_short};
+    buf_add(out, flags, sizeof flags);
+}
+
 static void pack_file(struct import *import, const struct file_facts *facts,
                       const struct intake *intake, struct buf *out)
 {
-    buf_add(out, facts, sizeof *facts);
+    pack_facts(facts, out);
     tracks_pack(&intake->tracks, out);
     problems_pack(intake->problems, out);
     pack_u64(out, strtab_count(&intake->names));
@@ -157,10 +167,21 @@ static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *
     return result;
 }
 
+static void unpack_facts(struct file_facts *facts, struct unpacker *in)
+{
+    facts->base = (int64_t)unpack_u64(in);
+    facts->rank = (uint32_t)unpack_u64(in);
+    facts->world_size = (uint32_t)unpack_u64(in);
+    facts->has_base = unpack_bool(in);
+    facts->has_rank = unpack_bool(in);
+    facts->has_trace_keys = unpack_bool(in);
+    facts->cut_short = unpack_bool(in);
+}
+
 static void unpack_file(struct chrome_file *file, const struct strtab *names, struct trace *trace,
                         struct unpacker *in)
 {
-    unpack(in, &file->facts, sizeof file->facts);
+    unpack_facts(&file->facts, in);
     tracks_unpack(&file->tracks, in);
     struct problems problems = {0};
     problems_unpack(&problems, in);
@@ -174,7 +195,8 @@ static void unpack_file(struct chrome_file *file, const struct strtab *names, st
         uint8_t flags;
         unpack(in, &shared, sizeof shared);
         unpack(in, &flags, sizeof flags);
-        const struct str name = strtab_get(names, shared);
+        in->failed |= shared >= strtab_count(names);
+        const struct str name = in->failed ? STR("") : strtab_get(names, shared);
         file->names[i] = trace_name(trace, name, flags | call_flags(name));
         in->failed |= file->names[i] == STRTAB_NONE;
     }
@@ -188,15 +210,17 @@ int chrome_import(const struct scope *scope, struct streams *streams, struct chr
     int result = 0;
     if (!spool_load(streams, scope->env, slot, scope->run->version, &notes))
         result = fill_spool(scope, slot, streams, &notes, err);
-    /* The cache has checked the notes, so unpacking them can fail only for lack of memory. */
     struct unpacker in = {buf_str(&notes)};
     struct strtab names = {0};
     if (result == 0)
         strtab_unpack(&names, &in);
-    for (size_t i = 0; i < scope->run->input_count && result == 0; i++) {
+    size_t lanes = 0;
+    for (size_t i = 0; i < scope->run->input_count && result == 0 && !in.failed; i++) {
         unpack_file(&files[i], &names, trace, &in);
-        result = in.failed ? FAIL_MEMORY(err) : 0;
+        lanes += tracks_lane_count(&files[i].tracks);
     }
+    if (result == 0 && (in.failed || lanes != streams->count))
+        result = spool_refuse(scope->env, slot, err);
     strtab_release(&names);
     buf_release(&notes);
     return result;

@@ -2,6 +2,7 @@
 #include "formats/chrome/chrome.h"
 
 #include "base/hash.h"
+#include "base/number.h"
 #include "base/table.h"
 #include "formats/chrome/ranks.h"
 #include "formats/chrome/record.h"
@@ -22,23 +23,18 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
 {
     const struct chrome_model *model = (const struct chrome_model *)trace;
     const struct chrome_file *file = &model->files[model->workers[decoding->worker].file];
-    const char *record = decoding->bytes;
+    const char *record = decoding->bytes, *const end = record + decoding->span->length;
     for (uint32_t i = 0; i < decoding->span->count; i++) {
-        struct event *event = &out->items[out->count++];
+        struct event *event = &out->items[out->count];
         const uint64_t position = decoding->span->offset + (uint64_t)(record - decoding->bytes);
-        record = record_decode(record, event);
-        event->key = event->time += file->facts.base;
+        record = record_decode(record, event); /* within SPAN_SLACK at worst */
+        if (record > end || event->name >= file->name_count || event->kind > EVENT_FLOW)
+            return;
+        out->count++;
+        event->key = event->time = add_saturating(event->time, file->facts.base);
         event->position = position;
         event->name = file->names[event->name];
     }
-}
-
-static size_t stream_count(const struct chrome_file *file)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < file->tracks.all.count; i++)
-        count += file->tracks.all.items[i].lane_count;
-    return count;
 }
 
 /*
@@ -54,7 +50,7 @@ static void lend_base(struct chrome_model *model, const struct run *run)
     const struct stream *first = model->streams.items;
     for (size_t i = 0; i < model->file_count && lender; i++) {
         struct file_facts *facts = &model->files[i].facts;
-        const size_t count = stream_count(&model->files[i]);
+        const size_t count = tracks_lane_count(&model->files[i].tracks);
         if (count && !facts->has_base && first->scan.earliest < lender->base / 2) {
             facts->base = facts->cut_short ? lender->base : 0;
             problems_add(&model->trace.problems, SEVERITY_NOTE, run->inputs[i].file.path, NOWHERE,
@@ -70,12 +66,12 @@ static void lend_base(struct chrome_model *model, const struct run *run)
 static void shift_stream(struct stream *stream, int64_t base)
 {
     for (size_t i = 0; i < stream->span_count; i++) {
-        stream->spans[i].first_key += base;
-        stream->spans[i].last_key += base;
-        stream->spans[i].sample_key += base;
+        stream->spans[i].first_key = add_saturating(stream->spans[i].first_key, base);
+        stream->spans[i].last_key = add_saturating(stream->spans[i].last_key, base);
+        stream->spans[i].sample_key = add_saturating(stream->spans[i].sample_key, base);
     }
-    stream->scan.key += base;
-    stream->scan.earliest += base;
+    stream->scan.key = add_saturating(stream->scan.key, base);
+    stream->scan.earliest = add_saturating(stream->scan.earliest, base);
 }
 
 static int note_ranks(struct chrome_model *model, const struct run *run,

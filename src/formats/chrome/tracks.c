@@ -63,12 +63,23 @@ void tracks_unpack(struct tracks *tracks, struct unpacker *in)
             *texts[t] = tracks_keep(tracks, unpack_bytes(in));
             in->failed |= !*texts[t];
         }
-        track.kind = (enum track_kind)unpack_u64(in);
+        const uint64_t kind = unpack_u64(in);
+        track.kind = (enum track_kind)MIN(kind, TRACK_PROCESS);
         track.sort_index = (int64_t)unpack_u64(in);
         track.process = (uint32_t)unpack_u64(in);
         track.lane_count = (uint32_t)unpack_u64(in);
         in->failed |= !ARRAY_PUSH(&tracks->all, track);
     }
+    for (size_t i = 0; i < tracks->all.count; i++)
+        in->failed |= tracks->all.items[i].process >= tracks->all.count;
+}
+
+size_t tracks_lane_count(const struct tracks *tracks)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tracks->all.count; i++)
+        count += tracks->all.items[i].lane_count;
+    return count;
 }
 
 size_t tracks_cost(const struct tracks *tracks)

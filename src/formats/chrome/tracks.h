@@ -43,6 +43,7 @@ const char *tracks_keep(struct tracks *tracks, struct str text);
 void tracks_pack(const struct tracks *tracks, struct buf *out);
 void tracks_unpack(struct tracks *tracks, struct unpacker *in);
 
+size_t tracks_lane_count(const struct tracks *tracks);
 size_t tracks_cost(const struct tracks *tracks);
 void tracks_release(struct tracks *tracks);
 

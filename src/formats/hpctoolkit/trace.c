@@ -238,7 +238,7 @@ static int build_trace(void *value, const void *arg, size_t *cost, struct error 
                      ? 0
                      : write_spool(own, request, slot, &notes, err);
     if (result == 0 && !read_notes(own, request->origins->survey->layout, buf_str(&notes)))
-        result = FAIL_MEMORY(err);
+        result = spool_refuse(env, slot, err);
     buf_release(&notes);
     if (result < 0)
         return result;

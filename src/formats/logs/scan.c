@@ -233,7 +233,8 @@ static int build_decoded(struct build *build, size_t count, uint64_t slot, uint6
     if (result == 0) {
         struct unpacker in = {buf_str(&notes)};
         problems_unpack(problems, &in);
-        result = in.failed ? FAIL_MEMORY(err) : 0;
+        if (in.failed || build->streams->decoded.count != count)
+            result = spool_refuse(build->env, slot, err);
     }
     buf_release(&notes);
     return result;

@@ -123,8 +123,7 @@ static void pack_notes(const struct trace *trace, struct buf *out)
         buf_char(out, (char)trace->workers[i].unfinished);
 }
 
-/* The notes are checksummed, so only memory can fail. */
-static int unpack_notes(struct trace *trace, struct str notes, struct error *err)
+static bool unpack_notes(struct trace *trace, struct str notes)
 {
     struct unpacker in = {notes};
     trace_unpack_names(trace, &in);
@@ -137,8 +136,13 @@ static int unpack_notes(struct trace *trace, struct str notes, struct error *err
     trace->communicators.capacity = trace->communicators.count;
     trace->members.capacity = trace->members.count;
     for (size_t i = 0; i < trace->worker_count; i++)
-        unpack(&in, &trace->workers[i].unfinished, 1);
-    return in.failed || !trace->communicators.items || !trace->members.items ? FAIL_MEMORY(err) : 0;
+        trace->workers[i].unfinished = unpack_bool(&in);
+    for (size_t i = 0; i < trace->communicators.count; i++) {
+        const struct communicator group = trace->communicators.items[i];
+        in.failed |=
+            group.first > trace->members.count || group.count > trace->members.count - group.first;
+    }
+    return !in.failed && trace->communicators.items && trace->members.items;
 }
 
 static int fill_spool(struct reading *reading, uint64_t version, struct buf *notes,
@@ -163,10 +167,12 @@ static int read_events(struct archive *archive, const struct scope *scope, struc
 {
     const uint64_t slot = run_slot(scope->run, "otf2 events");
     const uint64_t version = scope->run->version;
-    if (spool_load(&archive->streams, scope->env, slot, version, notes))
-        return unpack_notes(&archive->trace, buf_str(notes), err);
-
     const size_t count = archive->trace.worker_count;
+    if (spool_load(&archive->streams, scope->env, slot, version, notes))
+        return archive->streams.count == count && unpack_notes(&archive->trace, buf_str(notes))
+                   ? 0
+                   : spool_refuse(scope->env, slot, err);
+
     struct reading reading = {.scope = scope,
                               .archive = archive,
                               .orders = array_new(count, sizeof *reading.orders),

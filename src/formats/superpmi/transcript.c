@@ -113,18 +113,36 @@ static void pack_notes(const struct spmi_transcript *transcript, struct buf *not
     problems_pack(&transcript->problems, notes);
 }
 
-/* The cache has checked the notes, so only memory can fail here. */
-static int unpack_notes(struct spmi_transcript *transcript, struct str notes, struct error *err)
+static bool are_sound(const struct spmi_facts *facts)
+{
+    const bool *const flags[] = {&facts->cut, &facts->tally_unended, &facts->old,
+                                 &facts->unordered};
+    bool sound = facts->tally.count <= SPMI_MOST_COUNTERS;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        sound = sound && *(const unsigned char *)flags[i] <= 1;
+    for (size_t i = 0; sound && i < facts->tally.count; i++)
+        sound = memchr(facts->tally.counters[i].name, '\0', sizeof facts->tally.counters[i].name);
+    return sound;
+}
+
+static bool unpack_notes(struct spmi_transcript *transcript, struct str notes)
 {
     struct unpacker in = {notes};
     unpack(&in, transcript->facts, transcript->roster.count * sizeof *transcript->facts);
+    for (size_t i = 0; i < transcript->roster.count; i++)
+        in.failed |= !are_sound(&transcript->facts[i]);
+    for (size_t i = 0; i < transcript->streams.count; i++) {
+        const struct stream *stream = &transcript->streams.items[i];
+        in.failed |= spmi_stream_worker(stream) >= transcript->roster.count ||
+                     spmi_stream_role(stream) >= SPMI_ROLES;
+    }
     for (size_t role = 0; role < SPMI_ROLES; role++) {
         strtab_unpack(&transcript->columns[role], &in);
         buf_str_add(&transcript->sums[role], unpack_bytes(&in));
         in.failed |= transcript->sums[role].failed;
     }
     problems_unpack(&transcript->problems, &in);
-    return in.failed ? FAIL_MEMORY(err) : 0;
+    return !in.failed;
 }
 
 static int transcribe(struct spmi_transcript *transcript, const struct scope *scope, uint64_t slot,
@@ -164,9 +182,10 @@ static int build_transcript(void *value, const void *arg, size_t *cost, struct e
 
     const uint64_t slot = run_slot(scope->run, "transcript");
     struct buf notes = {0};
-    result = spool_load(&transcript->streams, scope->env, slot, scope->run->version, &notes)
-                 ? unpack_notes(transcript, buf_str(&notes), err)
-                 : transcribe(transcript, scope, slot, err);
+    if (!spool_load(&transcript->streams, scope->env, slot, scope->run->version, &notes))
+        result = transcribe(transcript, scope, slot, err);
+    else if (!unpack_notes(transcript, buf_str(&notes)))
+        result = spool_refuse(scope->env, slot, err);
     buf_release(&notes);
     if (result == 0)
         env_report(scope->env, &transcript->problems);
