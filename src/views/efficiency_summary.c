@@ -152,10 +152,13 @@ static void put_caveats(const struct efficiency *efficiency, enum basis basis, c
 void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
 {
     problems_banner(&efficiency->timeline->calls->problems, out);
-    buf_printf(out, "POP efficiency of %zu %s with %zu %s in all, from %.6f s to %.6f s\n\n",
-               efficiency->rank_count, efficiency->rank_count == 1 ? "rank" : "ranks",
-               efficiency->thread_count, efficiency->thread_count == 1 ? "thread" : "threads",
-               (double)efficiency->start / 1e9, (double)efficiency->end / 1e9);
+    buf_printf(out, "POP efficiency of %zu %s with %zu %s in all", efficiency->rank_count,
+               efficiency->rank_count == 1 ? "rank" : "ranks", efficiency->thread_count,
+               efficiency->thread_count == 1 ? "thread" : "threads");
+    if (efficiency->end > efficiency->start)
+        buf_printf(out, ", from %.6f s to %.6f s", (double)efficiency->start / 1e9,
+                   (double)efficiency->end / 1e9);
+    buf_text(out, "\n\n");
     put_metrics(efficiency, out);
     put_counts(efficiency, out);
     if (efficiency->leg_count && !efficiency->unfinished)
