@@ -5,6 +5,15 @@ _rankfs_offer() {
     mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@")
 }
 
+# _rankfs_files -d|-f TYPED [PREFIX]. A folder gets its slash, so that one can go on into it.
+_rankfs_files() {
+    local name
+    while IFS= read -r name; do
+        [[ -d ${name/#\~/$HOME} ]] && name+=/
+        COMPREPLY+=("${3-}$name")
+    done < <(compgen "$1" -- "$2")
+}
+
 # _rankfs_path PROGRAM RESULTS TYPED
 _rankfs_path() {
     local folder='' name
@@ -40,7 +49,7 @@ _rankfs() {
     if [[ ${words[-1]} == -o ]]; then
         local last=${typed##*,}
         if [[ $last == *=* ]]; then
-            _rankfs_offer -f -P "${typed%=*}=" -- "${last##*=}"
+            _rankfs_files -f "${last##*=}" "${typed%=*}="
         else
             _rankfs_offer -P "${typed%"$last"}" -W 'cache= cache_max= memory= threads= strict outside
                 zone= direct_io source= struct= map= logs= allow_other auto_unmount' -- "$last"
@@ -49,11 +58,14 @@ _rankfs() {
         _rankfs_offer -W '-o -f -l -R --help --version' -- "$typed"
     else
         case ${#operands[@]}:${operands[0]-} in
-        0:) _rankfs_offer -d -W 'mount unmount ls cat export index check cache' -- "$typed" ;;
+        0:)
+            _rankfs_offer -W 'mount unmount ls cat export index check cache' -- "$typed"
+            _rankfs_files -d "$typed"
+            ;;
         1:cache) _rankfs_offer -W prune -- "$typed" ;;
-        1:* | 2:mount) _rankfs_offer -d -S / -- "$typed" ;;
+        1:* | 2:mount) _rankfs_files -d "$typed" ;;
         2:ls | 2:export | *:cat) _rankfs_path "${words[0]}" "${operands[1]}" "$typed" 2>/dev/null ;;
-        3:export) _rankfs_offer -f -- "$typed" ;;
+        3:export) _rankfs_files -f "$typed" ;;
         esac
     fi
 

@@ -134,6 +134,10 @@ class Chrome(LimitCase):
         self.write(f'{{"ph":"i","ts":1,"name":"{i}{"a" * MIB}"}}' for i in range(65))
         self.reported("error", "limit of 64 MiB of names")
 
+    def test_a_counters_name(self):
+        self.write(['{"ph":"C","ts":1,"name":"%s","args":{"v":1}}' % ("a" * 4097)])
+        self.refused("limit of 4096 bytes")
+
     def test_a_time(self):
         self.write(f'{{"ph":"i","ts":{time},"name":"a"}}' for time in (1, 2**62 // 1000 + 1))
         self.refused(r"2\^62")
@@ -164,6 +168,12 @@ class HpcToolkit(LimitCase):
         self.write_profile()
         (self.results / "app.hpcstruct").write_bytes(hpc.structure("/absent/app", [("f" * 33 * MIB, "a.c", 1, 0x10)]))
         self.refused("limit of 16 MiB")
+
+    def test_modules_in_a_structure(self):
+        self.write_profile()
+        (self.results / "app.hpcstruct").write_bytes(
+            hpc.structure("/absent/app", []).replace(b"</LM>", b'</LM><LM n="other"></LM>'))
+        self.assertIn(b"a second module", self.rankfs("check", self.results, status=None).stdout)
 
     def test_a_profile(self):
         os.truncate(self.write_profile(), (2 << 30) + 1)

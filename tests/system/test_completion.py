@@ -19,6 +19,9 @@ class Completion(Case):
         for line, wanted in (
                 ("rankfs ex", ["export"]),
                 ("rankfs cat res", ["results/"]),
+                ("rankfs res", ["results/"]),
+                ("rankfs export results merged res", ["results/"]),
+                ("rankfs ls -o strict,source=res", ["results/"]),
                 ("rankfs ls -o strict,me", ["strict,memory="]),
                 ("rankfs cat results mer", ["merged/"]),
                 ("rankfs cat results merged/tau/tau.t", ["merged/tau/tau.trc"]),
