@@ -123,8 +123,12 @@ int items_merge(struct items *items, int64_t least, int64_t most, struct buf *ou
     memset(extents + items->count, 0, LOOK_AHEAD * sizeof *extents + buckets * sizeof *starts);
 
     const struct item *const end = items->items + items->count;
-    for (const struct item *item = items->items; item != end; item++)
-        starts[((uint64_t)item->key - base) >> shift]++;
+    for (const struct item *item = items->items; item != end; item++) {
+        const uint64_t bucket = ((uint64_t)item->key - base) >> shift;
+        if (bucket >= buckets)
+            return FAIL(err, EIO, "records are not in the order of their index; clear the cache");
+        starts[bucket]++;
+    }
     sum_before(starts, buckets);
     for (const struct item *item = items->items; item != end; item++) {
         /* With many workers, each of one worker's items lands in another cache line. */

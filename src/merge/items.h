@@ -41,8 +41,10 @@ static inline void items_commit(struct items *items, int64_t key, const char *en
 /* Orders the items by key; equal keys keep their order. The text stays where it is. */
 int items_sort(struct items *items, struct error *err);
 
-/* Appends the items' text to `out` in the order of their keys; equal keys keep their order. All
- * keys are from `least` to `most`. */
+/*
+ * Appends the items' text to `out` in the order of their keys; equal keys keep their order. Fails
+ * unless all keys are from `least` to `most`.
+ */
 int items_merge(struct items *items, int64_t least, int64_t most, struct buf *out,
                 struct error *err);
 
