@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more, size_t item_size)
 {
@@ -23,6 +25,18 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more
 void *array_new(size_t count, size_t item_size)
 {
     return calloc(count ? count : 1, item_size);
+}
+
+void array_prefault(void *items, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+    const size_t worth_a_call = 16, page = (size_t)getpagesize();
+    const size_t skipped = -(uintptr_t)items % page;
+    if (size >= worth_a_call * page)
+        madvise((char *)items + skipped, (size - skipped) / page * page, MADV_POPULATE_WRITE);
+#else
+    (void)items, (void)size;
+#endif
 }
 
 void array_sort(void *items, size_t count, size_t item_size,

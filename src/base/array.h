@@ -51,6 +51,9 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more
 /* As calloc, but NULL always means that memory is out, also for a count of zero. */
 void *array_new(size_t count, size_t item_size) __attribute__((malloc));
 
+/* For memory that is about to be filled whole: maps its pages in one call, not a fault each. */
+void array_prefault(void *items, size_t size);
+
 /* As qsort, but `items` may be NULL if there are none. */
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));

@@ -125,6 +125,7 @@ void unpack(struct unpacker *in, void *out, size_t size)
         memset(out, 0, size);
         return;
     }
+    array_prefault(out, size);
     memcpy(out, in->rest.data, size);
     in->rest = str_from(in->rest, size);
 }
@@ -168,5 +169,7 @@ void *unpack_array(struct unpacker *in, size_t item_size, size_t *count)
         in->failed = true;
     void *items = malloc(MAX(bytes.size, 1));
     *count = items ? bytes.size / item_size : 0;
-    return items ? memcpy(items, bytes.data, bytes.size) : NULL;
+    if (items)
+        unpack(&(struct unpacker){bytes}, items, bytes.size);
+    return items;
 }

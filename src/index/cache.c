@@ -133,8 +133,10 @@ static bool read_record(int fd, uint64_t slot, uint64_t version, struct buf *rec
         trailer.record_size > end || trailer.body_size != end - trailer.record_size)
         return false;
     char *room = buf_room(record, trailer.record_size);
-    if (!room ||
-        read_at(fd, room, trailer.record_size, trailer.body_size) != (ssize_t)trailer.record_size)
+    if (!room)
+        return false;
+    array_prefault(room, trailer.record_size);
+    if (read_at(fd, room, trailer.record_size, trailer.body_size) != (ssize_t)trailer.record_size)
         return false;
     record->size = trailer.record_size;
     *body_size = trailer.body_size;

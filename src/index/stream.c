@@ -40,6 +40,8 @@ uint64_t stream_length(const struct stream *stream)
 
 uint64_t stream_size(const struct stream *stream)
 {
+    if (stream->spool < 0)
+        return stream_length(stream);
     uint64_t size = 0;
     for (size_t i = 0; i < stream->span_count; i++)
         size += stream->spans[i].length;

@@ -242,8 +242,7 @@ static struct view *begin_plan(struct merge_plan *plan, const struct timeline *t
         if (!selection_has_rank(&timeline->selection, trace->workers[i].id.rank))
             continue;
         plan->lanes[plan->lane_count++] = (struct lane){stream, timeline_shift(timeline, i), i};
-        for (size_t j = 0; j < stream->span_count; j++)
-            input += stream->spans[j].length;
+        input += (double)stream_size(stream);
         output += (double)(totals->name_bytes +
                            (totals->events + 2 * totals->messages) * writers[format]->typical_size);
     }
