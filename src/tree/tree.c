@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 const char *rankfs_version(void)
 {
@@ -88,6 +89,19 @@ static int allow_named_paths(struct root *root, const struct options *options, s
     return 0;
 }
 
+/* Not an error, since a mount notices when such a path appears. */
+static void warn_of_absent_paths(struct env *env, const char *option,
+                                 const struct option_list *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        const struct str given = str_of(paths->items[i]);
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s", (int)given.size - str_ends(given, "/*"), given.data);
+        if (access(path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+            env_log(env, "warning: %s=%s names nothing that exists", option, paths->items[i]);
+    }
+}
+
 static int start(struct rankfs *fs, const char *results, struct error *err)
 {
     const struct rankfs_options *options = fs->options;
@@ -96,6 +110,8 @@ static int start(struct rankfs *fs, const char *results, struct error *err)
     fs->env.log = options->log;
     fs->env.log_arg = options->log_arg;
     fs->started = clock_ns(CLOCK_REALTIME);
+    warn_of_absent_paths(&fs->env, "source", &options->chosen.sources);
+    warn_of_absent_paths(&fs->env, "struct", &options->chosen.structs);
 
     struct root *root = &fs->env.files.root;
     memcpy(root->mountpoint, options->mountpoint, sizeof root->mountpoint);

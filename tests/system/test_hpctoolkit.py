@@ -323,6 +323,12 @@ class Sources(Base):
         self.write("src/b/util.c", b"shortened\n", self.tree)
         self.assertIn(b"57.14% |  [on lines that", self.cat(self.results, path, *option))
 
+    def test_a_path_that_names_nothing_is_warned_of_once(self):
+        absent = [f"source={self.scratch}/typo", f"source={self.scratch}/slip/*", f"struct={self.scratch}/typo"]
+        options = ",".join([*absent, *absent, f"source={self.tree}", f"source={self.tree}/*"])
+        self.assertEqual(self.rankfs("ls", self.results, "merged", "-o", options).stderr.decode().splitlines(),
+                         [f"rankfs: warning: {option} names nothing that exists" for option in absent])
+
     def test_a_mount_follows_sources_and_structures(self):
         self.write(hpc.name("hpctrace"), hpc.trace([(0, 7), (10, 7)]))
         named = self.write("x.hpcstruct", hpc.structure(APP, PROCEDURES), self.scratch)
