@@ -3,6 +3,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Summing up a tree costs metrics times nodes, though the file holds only metrics plus nodes. */
+enum {
+    MOST_SUMMED_NODES = 1 << 30,
+    MOST_CALLER_STATEMENTS = 1 << 20 /* beyond one for each charge */
+};
+
 /* What an id is after a failure. Nothing looks at it, since failure is sticky. */
 static uint32_t fail(struct sheet *sheet)
 {
@@ -150,6 +156,15 @@ static int by_metric(const void *left, const void *right)
     return a->metric != b->metric ? COMPARE(a->metric, b->metric) : COMPARE(a->subject, b->subject);
 }
 
+/* For a metric that is not summed: a function's own value is the least that it can include. */
+static void state_charges_alone(struct sheet *sheet, const struct sheet_figure *charges,
+                                size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sheet_state(sheet, sheet->nodes.items[charges[i].subject].function, charges[i].metric,
+                    charges[i].calls, charges[i].exclusive, charges[i].exclusive);
+}
+
 /* States the functions of one metric, whose charges these are. */
 static void state_metric(struct sheet *sheet, struct node_facts *facts,
                          const struct sheet_figure *charges, size_t count)
@@ -183,11 +198,22 @@ static void state_from_tree(struct sheet *sheet, struct node_facts *facts)
     free(open);
     struct sheet_figure *charges = sheet->charges.items;
     array_sort(charges, sheet->charges.count, sizeof *charges, by_metric);
-    for (size_t first = 0, end = 0; first < sheet->charges.count; first = end) {
+    size_t first = 0;
+    for (size_t end = 0, summed = 0; first < sheet->charges.count && summed <= MOST_SUMMED_NODES &&
+                                     sheet->statements.count <= first + MOST_CALLER_STATEMENTS;
+         first = end) {
         while (end < sheet->charges.count && charges[end].metric == charges[first].metric)
             end++;
         state_metric(sheet, facts, &charges[first], end - first);
+        summed += charges[end - 1].subject + 1;
     }
+    if (first == sheet->charges.count)
+        return;
+    state_charges_alone(sheet, &charges[first], sheet->charges.count - first);
+    problems_add(&sheet->problems, SEVERITY_ERROR, sheet->file ? sheet->file : "", NOWHERE,
+                 "is past the limit of 2^30 for metrics times nodes, or of 2^20 for metrics times "
+                 "callers; from the metric '%s' on, inclusive values leave out callees",
+                 strtab_get(&sheet->metrics, charges[first].metric).data);
 }
 
 static void sum_costs(struct sheet *sheet, struct node_facts *facts)
