@@ -32,7 +32,7 @@ struct sweep {
     ARRAY(struct slice_lane) lanes;
     struct buf record;
     struct buf waiting; /* for each flow: its offset and its record */
-    struct tally unbound, crowded;
+    struct tally unbound, crowded, unheld;
 };
 
 static int emit(struct sweep *sweep, struct slice_lane *lane, struct event event,
@@ -112,7 +112,7 @@ static struct event flow_of(const struct chrome_piece *piece, int64_t time)
 static int hold_flow(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
 {
     if (sweep->waiting.size > MOST_WAITING) {
-        tally_add(&sweep->unbound, piece->offset);
+        tally_add(&sweep->unheld, piece->offset);
         return 0;
     }
     const struct event flow = flow_of(piece, piece->time);
@@ -270,6 +270,9 @@ int lay_lanes(const struct laying *laying, struct error *err)
                  "a flow event with no slice to bind to is left out");
     tally_report(&sweep.crowded, laying->problems, SEVERITY_ERROR, laying->file,
                  "a slice is left out, since its track has reached the limit of 4096 lanes");
+    tally_report(&sweep.unheld, laying->problems, SEVERITY_ERROR, laying->file,
+                 "a flow event is left out, since those that wait for a slice have reached the "
+                 "limit of 16 MiB");
     drop_lanes(&sweep);
     free(sweep.lanes.items);
     buf_release(&sweep.record);

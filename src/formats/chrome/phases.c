@@ -328,9 +328,9 @@ void intake_finish(const struct intake *intake)
                  "an event whose phase is not shown, such as an object or a sample, is left out");
     tally_report(&intake->trackless, intake->problems, SEVERITY_ERROR, intake->file,
                  "an event is left out, since the file has reached the limit of 65536 tracks");
-    tally_report(
-        &intake->nameless, intake->problems, SEVERITY_ERROR, intake->file,
-        "an event loses its name, since the file has reached the limit of 64 MiB of names");
+    tally_report(&intake->nameless, intake->problems, SEVERITY_ERROR, intake->file,
+                 "an event or a track loses its name, since the file has reached the limit of 64 "
+                 "MiB of names");
 }
 
 void intake_release(struct intake *intake)

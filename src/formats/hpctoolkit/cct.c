@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_HEADER = 64 << 10 /* it holds $PATH */
+    USUAL_HEADER = 64 << 10,
+    LONGEST_HEADER = 1 << 20 /* it holds $PATH, which Linux lets have 128 KiB */
 };
 
 /* Parses from the start, whatever was parsed before. */
@@ -94,11 +95,17 @@ int cct_read(struct cct *cct, struct files *files, const struct input *input,
 int cct_read_header(struct cct *cct, struct files *files, const struct input *input,
                     struct error *err)
 {
-    if (input_load(files, input, LONGEST_HEADER, &cct->bytes, err) < 0)
-        return input_is_unreadable(err) ? 0 : error_code(err);
-    struct cct_parser parser = {cct, {buf_str(&cct->bytes)}};
-    if (hpc_kind_of(take_bytes(&parser.in, SIGNATURE_SIZE)) == HPC_PROFILE)
-        parse_header(&parser);
+    static const size_t sizes[] = {USUAL_HEADER, LONGEST_HEADER};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        cct->bytes.size = 0;
+        cct->header = (struct cct_header){0};
+        if (input_load(files, input, sizes[i], &cct->bytes, err) < 0)
+            return input_is_unreadable(err) ? 0 : error_code(err);
+        struct cct_parser parser = {cct, {buf_str(&cct->bytes)}};
+        if (hpc_kind_of(take_bytes(&parser.in, SIGNATURE_SIZE)) != HPC_PROFILE ||
+            parse_header(&parser) || input->size <= sizes[i])
+            break;
+    }
     return 0;
 }
 

@@ -33,7 +33,8 @@ struct lookup {
     ARRAY(struct routine) routines;
     struct strtab strings;
     struct problems problems;
-    bool failed; /* memory ran out; sticky */
+    bool too_deep; /* some DWARF was left unread for its nesting */
+    bool failed;   /* memory ran out; sticky */
 };
 
 void lookup_init(struct lookup *lookup, const uint64_t *addresses, size_t count);

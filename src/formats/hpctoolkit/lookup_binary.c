@@ -249,6 +249,10 @@ static void read_images(struct lookup *lookup, struct image *images, const struc
         problems_add(&lookup->problems, SEVERITY_NOTE, files[debug].path, NOWHERE,
                      "has debugging information that is damaged or incomplete, so lines may be "
                      "missing");
+    if (lookup->too_deep)
+        problems_add(&lookup->problems, SEVERITY_NOTE, files[debug].path, NOWHERE,
+                     "has debugging information that nests deeper than the limit of 512; the "
+                     "deeper inlined calls count as their caller");
     for (int reserved = 0; reserved < 2; reserved++) {
         read_symbols(lookup, images[debug].elf, ".symtab", reserved);
         read_symbols(lookup, images[0].elf, ".dynsym", reserved);

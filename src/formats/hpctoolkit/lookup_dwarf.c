@@ -130,8 +130,12 @@ static bool next_covered(const struct lookup *lookup, struct coverage *coverage)
 static void walk_entries(const struct unit *unit, Dwarf_Die *parent, uint32_t host, unsigned depth)
 {
     Dwarf_Die die;
-    if (depth > DEEPEST_ENTRY || dwarf_child(parent, &die) != 0)
+    if (dwarf_child(parent, &die) != 0)
         return;
+    if (depth >= DEEPEST_ENTRY) {
+        unit->lookup->too_deep = true;
+        return;
+    }
     do {
         const int tag = dwarf_tag(&die);
         uint32_t routine = 0;

@@ -91,8 +91,9 @@ static int decompress(struct listing_pass *pass, lzma_stream *xz, struct env *en
     /* With some symbols missing, the nearest one would be a wrong name. */
     problems_add(&pass->lookup->problems, SEVERITY_ERROR, input->path, AT_BYTE(xz->total_in),
                  "%s, so the kernel's functions have no names",
-                 status == LZMA_OK ? "unpacks to more than the limit of 1 GiB"
-                                   : "is a damaged or incomplete xz file");
+                 status == LZMA_OK               ? "unpacks to more than the limit of 1 GiB"
+                 : status == LZMA_MEMLIMIT_ERROR ? "takes more than the limit of 128 MiB to unpack"
+                                                 : "is a damaged or incomplete xz file");
     return 0;
 }
 

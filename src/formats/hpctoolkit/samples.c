@@ -103,7 +103,10 @@ static void keep_time_rising(struct samples *samples)
         if (sample->time < samples->floor && !samples->late++)
             problems_add(samples->problems, SEVERITY_NOTE, samples->input->path,
                          AT_BYTE(sample->offset),
-                         "its time steps back; such records get the time of the one before");
+                         "its time steps back; such records get the time of the one before%s",
+                         samples->profile->disorder > MOST_DISORDER
+                             ? ", since sorting has a limit of 1048576 places"
+                             : "");
         sample->time = samples->floor = MAX(sample->time, samples->floor);
     }
 }

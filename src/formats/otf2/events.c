@@ -123,9 +123,11 @@ static int peers_group(struct translator *t, uint64_t communicator, const struct
 
 static int take_post(struct translator *t, uint64_t request, struct error *err)
 {
-    /* EZTrace never ends them. A request that is forgotten counts as posted when it completes. */
-    if (t->posted.count == MOST_OPEN_REQUESTS)
+    /* EZTrace never ends them. If one that is forgotten does end, its order is not known. */
+    if (t->posted.count == MOST_OPEN_REQUESTS) {
         map_release(&t->posted);
+        t->forgot_posts = true;
+    }
     uint64_t *post = map_put(&t->posted, request);
     if (!post)
         return FAIL_MEMORY(err);
@@ -145,6 +147,8 @@ static int check_receive_order(struct translator *t, const struct event *event,
     const uint64_t post = posted ? *posted : ++t->posts;
     if (posted)
         map_remove(&t->posted, *request);
+    else if (request && t->forgot_posts)
+        t->trace->exact_channels = false;
     /* The newest post that has completed, above the call in which it did. */
     uint64_t *newest = map_put(&t->completed, (uint64_t)event->peer << 32 | event->channel);
     if (!newest)
@@ -289,6 +293,7 @@ void translator_begin(struct translator *t, const struct location *location,
     t->writer = writer;
     t->collective = (struct event){0};
     t->posts = t->calls = t->unnamed = t->unaddressed = 0;
+    t->forgot_posts = false;
 }
 
 void translator_end(struct translator *t)

@@ -25,6 +25,7 @@ struct translator {
     struct map posted, completed;  /* see check_receive_order */
     uint64_t posts, calls;         /* receives posted, and calls left */
     uint64_t unnamed, unaddressed; /* events that refer to what is not defined */
+    bool forgot_posts;             /* `posted` has overflowed */
 };
 
 void translator_begin(struct translator *translator, const struct location *location,

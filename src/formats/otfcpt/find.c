@@ -127,15 +127,21 @@ static int find_series(struct finder *finder, struct error *err)
 int otfcpt_find(struct finder *finder, struct error *err)
 {
     int result = find_series(finder, err);
-    size_t outputs = 0;
-    for (size_t i = 0; result == 0 && i < finder->listing.count && outputs < MOST_OUTPUTS; i++) {
+    size_t outputs = 0, reports = 0;
+    for (size_t i = 0; result == 0 && i < finder->listing.count; i++) {
         const struct listed *item = &finder->listing.items[i];
         if (!is_named_like_output(item->name) || !is_free_file(finder, item))
             continue;
-        outputs++;
+        if (++outputs > MOST_OUTPUTS)
+            break;
         result = has_report(finder, item->name, err);
+        reports += result > 0;
         if (result > 0)
             result = add_input(finder, str_of(item->name), item->name, err);
     }
+    if (outputs > MOST_OUTPUTS && reports)
+        env_log(finder->env,
+                "warning: %s: only the first %d job outputs are searched for POP reports",
+                finder->directory[0] ? finder->directory : ".", MOST_OUTPUTS);
     return result;
 }

@@ -22,7 +22,7 @@ struct spmi_fate {
     enum spmi_state state;
     uint32_t last_context; /* the highest that any of its files names */
     /* If it crashed: so many contexts of its stride, from this one on, may be to blame. */
-    uint32_t first_suspect, suspect_count;
+    uint32_t first_suspect, suspect_count; /* the list may hold fewer */
 };
 
 struct spmi_findings {

@@ -199,8 +199,15 @@ static int name_suspects(struct spmi_findings *findings, uint32_t highest, struc
         const bool open = findings->states[SPMI_FINISHED] == 0;
         const uint64_t count = first <= last ? (last - first) / findings->stride + 1 : open;
         fate->first_suspect = (uint32_t)first;
-        fate->suspect_count = (uint32_t)MIN(count, MOST_SUSPECTS / findings->states[SPMI_CRASHED]);
-        for (uint32_t n = 0; n < fate->suspect_count; n++)
+        fate->suspect_count = (uint32_t)MIN(count, UINT32_MAX);
+        const size_t share = MOST_SUSPECTS / findings->states[SPMI_CRASHED];
+        if (count > share)
+            problems_add(&findings->problems, SEVERITY_NOTE,
+                         spmi_worker_path(&findings->transcript->roster.items[i]), NOWHERE,
+                         "suspects.mcl has a limit of %d contexts, and lists only this worker's "
+                         "first %zu",
+                         MOST_SUSPECTS, share);
+        for (uint32_t n = 0; n < MIN(count, share); n++)
             if (!ARRAY_PUSH(&findings->suspects, fate->first_suspect + n * findings->stride))
                 return FAIL_MEMORY(err);
     }
