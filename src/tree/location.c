@@ -20,8 +20,10 @@ void location_free(struct location *location)
 
 uint64_t location_key(const struct location *location)
 {
+    /* What is made from a walk of the trace says less if memory= was too small for it. */
     const uint64_t parts[] = {scope_key(&location->place.scope), location->trail,
-                              location->dependencies.hash};
+                              location->dependencies.hash,
+                              location->place.scope.env->options->memory};
     return hash_bytes(0, parts, sizeof parts);
 }
 

@@ -97,8 +97,10 @@ class Tau(LimitCase):
         for rank, sends in enumerate((70_000, 0)):
             tau.write_rank(self.results, rank, [(1, 1, tau.EPOCH), *[send] * sends, (1, -1, tau.EPOCH + 2)],
                            timers=("MPI_Send()",))
-        self.assertIn(b"More than 65536 messages",
-                      self.cat(self.results, "merged/tau/efficiency/pop.txt", "-o", "memory=16M"))
+        path = "merged/tau/efficiency/pop.txt"
+        self.rankfs("index", self.results, "-o", "memory=16M")
+        self.assertIn(b"More than 65536 messages", self.cat(self.results, path, "-o", "memory=16M"))
+        self.assertNotIn(b"More than", self.cat(self.results, path))  # the cache must not undo the advice
 
     def test_rows_of_waits(self):
         # Each of 725 callers waits once in each of 725 functions, for 1 µs.
