@@ -109,7 +109,7 @@ static inline __attribute__((always_inline)) void take_zone(struct str *s, struc
 static inline bool is_meridiem(struct str s)
 {
     return at(s, 2) == 'M' && s.data[0] == ' ' && (s.data[1] == 'A' || s.data[1] == 'P') &&
-           !is_upper(at(s, 3));
+           ((unsigned char)at(s, 3) <= ' ' || strchr("])|,:;\"'", at(s, 3)));
 }
 
 /* Takes HH:MM:SS and what may follow it, from `index` on. */
@@ -122,9 +122,10 @@ static inline bool take_clock(struct str *s, size_t index, struct stamp *stamp)
     if ((hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 60 ||
         is_digit(at(*s, index + 8)))
         return false;
+    const bool iso = index && s->data[index - 1] == 'T';
     *s = str_from(*s, index + 8);
     stamp->ns = ((hour * 60 + minute) * 60 + second) * SECOND + take_fraction(s);
-    if (is_meridiem(*s) && hour >= 1 && hour <= 12) {
+    if (!iso && is_meridiem(*s) && hour >= 1 && hour <= 12) {
         stamp->ns += ((s->data[1] == 'P') - (hour == 12)) * 12 * HOUR;
         *s = str_from(*s, STR(" PM").size);
     }
