@@ -265,6 +265,12 @@ class Labelled(EfficiencyCase):
             program.call(0, "MPI_Sendrecv", START + 2000, *[(verb, 1, 0)] * 70_000)
             self.assert_no_path(self.tau(program, "", "-o", "memory=16M"), "raise memory=")
 
+    def test_a_message_counts_once_against_that_limit(self):
+        program = self.begun()
+        program.call(0, "MPI_Startall", START + 2000, *[("send", 1, 0)] * 40_000)
+        program.call(1, "MPI_Waitall", START + 3000, *[("recv", 0, 0)] * 40_000)
+        self.assertNotIn("raise memory=", self.tau(program, "", "-o", "memory=16M").words)
+
     def test_ssend_to_a_posted_receive_is_no_circle(self):
         program = self.begun()
         for rank in range(2):

@@ -160,7 +160,7 @@ int collective_arrive(struct walk *walk, struct rank *rank, const struct step *l
     }
     if (count_members(walk, communicator, &model.size, err) < 0)
         return error_code(err);
-    if (model.size <= 1 || !walk_admit(walk))
+    if (model.size <= 1 || !walk_admit(walk, &walk->in_flight))
         return 0;
     walk->findings.collectives++;
     walk->findings.shared_mpi |= rank->shares_mpi;

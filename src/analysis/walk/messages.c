@@ -80,7 +80,7 @@ int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
         *(selected ? &walk->findings.absent_peers : &walk->findings.outsiders) += 1;
         return 0;
     }
-    if (!walk_admit(walk))
+    if (!walk_admit(walk, transfer.is_send ? &walk->in_flight : &walk->receiving))
         return 0;
     /* Another thread may be answered before this call ends, so the send cannot wait for that. */
     if (transfer.is_send && rank->shares_mpi)
@@ -200,7 +200,7 @@ int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
             walk->findings.circles += !sender->done;
         }
         rank->let_go = false;
-        walk->in_flight--;
+        walk->receiving--;
     }
     return ending->has_latest ? book_late_sender(walk, rank, err) : 0;
 }

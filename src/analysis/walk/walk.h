@@ -177,7 +177,9 @@ struct walk {
     struct findings findings;
     struct map wait_rows;
 
-    size_t in_flight, most_in_flight; /* ends of messages, and arrivals at collectives */
+    size_t in_flight;      /* sends, and arrivals at collectives */
+    size_t receiving;      /* receives of calls that have not ended */
+    size_t most_in_flight; /* of each of those two */
     ARRAY(struct message) messages;
     uint32_t free_message; /* an index + 1, or 0 */
     uint64_t tickets;
@@ -255,12 +257,11 @@ static inline bool walk_minds(const struct walk *walk, int64_t time)
     return !walk->findings.cut_short || time < walk->to;
 }
 
-/* Takes one more send, receive or arrival in flight. Once there are too many, edges are given up.
- */
-static inline bool walk_admit(struct walk *walk)
+/* Counts one more in `in_flight` or `receiving`. Once there are too many, edges are given up. */
+static inline bool walk_admit(struct walk *walk, size_t *count)
 {
-    walk->findings.overflowed |= walk->in_flight >= walk->most_in_flight;
-    walk->in_flight += !walk->findings.overflowed;
+    walk->findings.overflowed |= *count >= walk->most_in_flight;
+    *count += !walk->findings.overflowed;
     return !walk->findings.overflowed;
 }
 
