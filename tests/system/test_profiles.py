@@ -365,9 +365,10 @@ class MadeUp(ProfileCase):
         self.assertIn("[THROTTLED]", self.text("summary.txt"))
 
     def test_metadata_is_no_counter(self):
-        self.write("profile.0.0.0", flat(main=1), ['"pid | 7" 1 1 1 1 1', '"in | out" 2 1 1 1 2', '"once" 1 1 1 1 1'])
+        self.write("profile.0.0.0", flat(main=1), ['"pid | 7" 1 1 1 1 1', '"in | out" 2 1 1 1 2', '"once" 1 1 1 1 1',
+                                                   '"retries | solver" 1 1 1 1 1'], pid=7)
         self.assertEqual([row["counter"] for row in self.table(self.results, f"{PROFILE}/counters.tsv")],
-                         ["in | out", "once"])
+                         ["in | out", "once", "retries | solver"])
 
     def test_compare_matches_a_function_whose_source_has_moved(self):
         self.write("a/profile.0.0.0", [("solve [{/old/s.c} {10,1}-{20,1}]", 1, 5, 5)])

@@ -64,9 +64,6 @@ bool tau_numbers(struct str text, double *numbers, size_t count)
 void tau_user_event(struct sheet *sheet, struct str name, const double numbers[static 5])
 {
     const double count = numbers[0], max = numbers[1], min = numbers[2], mean = numbers[3];
-    /* A run that also traces has its metadata here, each "key | value" triggered once with 1. */
-    if (count == 1 && max == 1 && str_find(name, " | "))
-        return;
     const double squares = min == max ? 0 : fabs(numbers[4] - count * mean * mean);
     sheet_count(sheet, str_trim_end(name), (struct tally){count, min, max, mean, squares});
 }

@@ -19,6 +19,11 @@
 #include "formats/tau/profile_rows.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    MOST_METADATA = 64 << 10
+};
 
 struct reader {
     const char *path;
@@ -37,6 +42,7 @@ struct reader {
     uint64_t call_lines;      /* still to come for the last timer */
     bool has_squares, is_wall_time;
     double longest;
+    struct buf metadata; /* its start */
 };
 
 static void complain(struct reader *reader, const char *message)
@@ -88,6 +94,7 @@ static uint64_t metadata_number(struct str metadata, size_t *from, const char *o
 static void read_columns(struct reader *reader, struct str text)
 {
     reader->has_squares = str_starts(text, "# Name Calls Subrs Excl Incl SumExclSqr");
+    buf_add(&reader->metadata, text.data, MIN(text.size, MOST_METADATA));
     /* In the order in which TAU writes them: this line is most of a small file. */
     size_t from = 0;
     reader->origin->start = metadata_number(text, &from, ">Starting Timestamp</name><value>");
@@ -137,13 +144,26 @@ static bool read_timer(struct reader *reader, struct str text)
     return true;
 }
 
+/* A run that also traces has its metadata again as user events: "key | value", once, with 1. */
+static bool is_metadata(const struct reader *reader, struct str name, const double *numbers)
+{
+    const char *bar = numbers[0] == 1 && numbers[1] == 1 ? str_find(name, " | ") : NULL;
+    if (!bar)
+        return false;
+    char element[256];
+    snprintf(element, sizeof element, "<name>%.*s</name>", (int)MIN(bar - name.data, 200),
+             name.data);
+    return str_find(buf_str(&reader->metadata), element) != NULL;
+}
+
 static bool read_user_event(struct reader *reader, struct str text)
 {
     struct str figures;
     double numbers[5];
     if (!cut_at_last_quote(&text, &figures) || !tau_numbers(figures, numbers, COUNT_OF(numbers)))
         return false;
-    tau_user_event(reader->sheet, text, numbers);
+    if (!is_metadata(reader, text, numbers))
+        tau_user_event(reader->sheet, text, numbers);
     return true;
 }
 
@@ -232,6 +252,9 @@ int tau_profile_read_text(struct env *env, const struct input *input, struct she
             read_line(&reader, text);
     }
     lines_close(&lines);
+    if (reader.metadata.failed)
+        result = FAIL_MEMORY(err);
+    buf_release(&reader.metadata);
     if (result == 0)
         read_end(&reader, in_a_line);
     if (reader.rows.sheet)
