@@ -5,6 +5,7 @@
 enum {
     /* Where reads are slow, so many lanes begin theirs together. */
     LANES_AT_ONCE = 64,
+    MEMORY_FOR_A_LANE = 8 << 20, /* its buffer has at most an eighth, in each block in the making */
     SHORTEST_USUAL_RECORD = 24
 };
 
@@ -84,9 +85,10 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
     struct gathering gathering = {plan, cuts->items[block], cuts->items[block + 1],
                                   .least = INT64_MAX, .most = INT64_MIN};
     int result = cuts->count > 2 ? reserve(&gathering, cuts->block_size, err) : 0;
+    const size_t together = MIN(plan->env->options->memory / MEMORY_FOR_A_LANE + 1, LANES_AT_ONCE);
     while (result == 0 && gathering.first_lane < plan->lane_count) {
         /* One by one, a lane's bytes are still in the processor's cache when they are rendered. */
-        const size_t count = MIN(files_are_slow(&plan->env->files) ? LANES_AT_ONCE : 1,
+        const size_t count = MIN(files_are_slow(&plan->env->files) ? together : 1,
                                  plan->lane_count - gathering.first_lane);
         result = pool_for(plan->env->waiters, count, begin_lane, &gathering, err);
         for (size_t i = 0; result == 0 && i < count; i++)

@@ -5,6 +5,7 @@
 
 enum {
     WAITERS = 16,
+    COST_OF_A_READER = 8 << 20, /* at most, with its spans rendered */
     MOST_REMEMBERED_LINES = 1 << 16,
     MOST_REPORTED_PROBLEMS = 20
 };
@@ -49,8 +50,9 @@ void env_release(struct env *env)
 
 struct pool *env_readers(const struct env *env)
 {
-    return pool_threads(env->cpus) < WAITERS && files_are_slow(&env->files) ? env->waiters
-                                                                            : env->cpus;
+    const bool more =
+        pool_threads(env->cpus) < WAITERS && env->options->memory >= WAITERS * COST_OF_A_READER;
+    return more && files_are_slow(&env->files) ? env->waiters : env->cpus;
 }
 
 void env_log(struct env *env, const char *format, ...)
