@@ -2,6 +2,12 @@
 
 #include <inttypes.h>
 
+void claim_release(struct claim *claim)
+{
+    claim->allowance->claimed -= claim->bytes;
+    claim->bytes = 0;
+}
+
 int claim_grow(struct claim *claim, size_t bytes, struct error *err)
 {
     struct allowance *allowance = claim->allowance;

@@ -22,6 +22,9 @@ struct claim {
 
 int claim_grow(struct claim *claim, size_t bytes, struct error *err);
 
+/* For a step that has freed all that it held. */
+void claim_release(struct claim *claim);
+
 /* Says that the step now needs `bytes` in all. Cheap enough to call for each record. */
 static inline int claim_raise(struct claim *claim, size_t bytes, struct error *err)
 {

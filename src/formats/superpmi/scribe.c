@@ -199,6 +199,7 @@ int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
     if (result == 0)
         result = transcribe_log(scribe, SPMI_STDOUT, &failures, err);
     free(failures.items);
+    claim_release(&failures.claim);
     return result;
 }
 
