@@ -27,7 +27,7 @@ static bool take_long_flag(const char *word, struct invocation *invocation)
     nearest_offer(&nearest, STR("help"));
     nearest_offer(&nearest, STR("version"));
     if (nearest.distance == 0) {
-        invocation->flags[word[2] == 'h' ? 'h' : 'V'] = true;
+        *(word[2] == 'h' ? &invocation->help : &invocation->flags['V']) = true;
         return true;
     }
     const size_t to_flag = nearest.distance;

@@ -22,6 +22,7 @@ struct invocation {
     struct words operands;
     struct words options; /* each -o, split at its commas */
     bool flags[128];      /* by letter */
+    bool help;
 };
 
 /* Fills a zeroed invocation, or complains and returns false. --help is flag h, --version V. */

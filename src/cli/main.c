@@ -122,7 +122,8 @@ static int run(struct invocation *invocation)
         printf("rankfs %s\n", rankfs_version());
         return 0;
     }
-    if (invocation->flags['h'] && !invocation->flags['l']) { /* ls -lh asks for no help */
+    /* ls -lh asks for no help. */
+    if (invocation->help || (invocation->flags['h'] && !invocation->flags['l'])) {
         print_help(command);
         return 0;
     }

@@ -74,7 +74,7 @@ int main(int argc, char **argv)
     int status = parse_arguments(argc, argv, &invocation) ? 0 : EXIT_USAGE;
     if (status == 0 && invocation.flags['V']) {
         printf("rankfs-mpi %s\n", rankfs_version());
-    } else if (status == 0 && invocation.flags['h']) {
+    } else if (status == 0 && (invocation.help || invocation.flags['h'])) {
         fputs(usage, stdout);
     } else if (status == 0) {
         int provided, rank, size;

@@ -23,6 +23,7 @@ class Usage(Case):
         for command in ("mount", "unmount", "ls", "cat", "export", "index", "check", "cache"):
             self.assertIn(command, text)
             self.assertIn(command, self.rankfs(command, "--help").stdout.decode())
+        self.assertIn(b"rankfs ls", self.rankfs("ls", "-l", "--help").stdout)
         self.assertRegex(self.rankfs("--version").stdout, rb"^rankfs \d+\.\d+\.\d+\n$")
 
     def test_mistakes_get_the_nearest_right_word(self):
