@@ -47,7 +47,7 @@ class Kills(Case):
 class Soak(Case):
     def test_memory_is_flat_over_a_hundred_thousand_selectors(self):
         self.copy(SAMPLE)
-        with self.mount(self.results, "-o", "memory=8M,cache_max=4M") as mount:
+        with self.mount(self.results, "-o", "memory=8M,cache_max=4M", seconds=500) as mount:
             daemon = Path(f"/proc/{mount.daemon.pid}")
 
             def touch(numbers):

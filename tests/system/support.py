@@ -146,13 +146,13 @@ class Case(unittest.TestCase):
         return os.fsdecode(self.rankfs("ls", results, path, *options).stdout).splitlines()
 
     @contextlib.contextmanager
-    def mount(self, results, *options, at=None, **popen):
+    def mount(self, results, *options, at=None, seconds=TIMEOUT * 2, **popen):
         """A real mount. One that hangs is killed, which frees whoever waits on it."""
         need(os.access("/dev/fuse", os.R_OK | os.W_OK), "/dev/fuse")
         path = Path(at or tempfile.mkdtemp(prefix="mnt.", dir=self.scratch))
         log = Path(tempfile.mkdtemp(prefix="log.", dir=self.scratch)) / "stderr"
         mount = Mount(results, path, log, ["-o", f"cache={self.cache}", *options], **popen)
-        watchdog = threading.Timer(TIMEOUT * 2, mount.daemon.kill)
+        watchdog = threading.Timer(seconds, mount.daemon.kill)
         watchdog.start()
         try:
             mount.wait_until_up()

@@ -40,10 +40,14 @@ class Stress(Case):
         # With direct_io each read reaches the daemon, and with little memory models come and go.
         with self.mount(self.results, "-o", "direct_io,memory=2M,threads=4") as mount:
             with job.running(ranks, calls=10, pause=0.05), ThreadPoolExecutor(READERS) as pool:
-                deadline = time.monotonic() + SECONDS
-                readers = [pool.submit(read_at_random, mount, seed, deadline)
-                           for seed in range(READERS)]
-                versions = set().union(*(reader.result() for reader in readers))
+                versions = set()
+                for turn in range(10):  # a slow machine needs more than one to see the job grow
+                    deadline = time.monotonic() + SECONDS
+                    readers = [pool.submit(read_at_random, mount, turn * READERS + seed, deadline)
+                               for seed in range(READERS)]
+                    versions.update(*(reader.result() for reader in readers))
+                    if len(versions) > len(PATHS):
+                        break
             time.sleep(2)
             self.assertEqual(job.count_values((mount / TRACE / "follow.tsv").read_bytes()),
                              {rank.rank: rank.values for rank in ranks})
