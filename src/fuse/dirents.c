@@ -121,21 +121,16 @@ void dirents_put(struct dirents *dirents)
 
 void dirents_reply(const struct dirents *dirents, fuse_req_t request, size_t size, off_t offset)
 {
-    const struct dirent_item *item = dirents->entries.items;
-    const struct dirent_item *const end = item + dirents->entries.count;
-    for (size_t left = dirents->entries.count; left;) {
-        const size_t half = left / 2;
-        const bool given = item[half].offset <= offset;
-        item += given ? half + 1 : 0;
-        left = given ? left - half - 1 : half;
-    }
+    size_t at;
+    BISECT(at, dirents->entries.count, dirents->entries.items[at].offset <= offset);
     char *reply = malloc(size + 1);
     if (!reply) {
         fuse_reply_err(request, ENOMEM);
         return;
     }
     size_t used = 0;
-    for (struct stat st = {0}; item != end; item++) {
+    for (struct stat st = {0}; at < dirents->entries.count; at++) {
+        const struct dirent_item *item = &dirents->entries.items[at];
         st.st_ino = item->id;
         st.st_mode = item->type;
         const size_t needed =

@@ -111,12 +111,7 @@ const struct variants *variants_get(const struct entry *entry, const struct plac
 
 size_t variants_seek(const struct variants *variants, struct str name)
 {
-    size_t first = 0;
-    for (size_t count = strtab_count(&variants->table); count;) {
-        const size_t half = count / 2;
-        const bool before = str_compare(variants->sorted[first + half], name) < 0;
-        first += before ? half + 1 : 0;
-        count = before ? count - half - 1 : half;
-    }
-    return first;
+    size_t at;
+    BISECT(at, strtab_count(&variants->table), str_compare(variants->sorted[at], name) < 0);
+    return at;
 }
