@@ -27,12 +27,11 @@ void *array_new(size_t count, size_t item_size)
     return calloc(count ? count : 1, item_size);
 }
 
-void array_prefault(void *items, size_t size)
+void array_map_pages(void *items, size_t size)
 {
 #ifdef MADV_POPULATE_WRITE
-    const size_t worth_a_call = 16, page = (size_t)getpagesize();
-    const size_t skipped = -(uintptr_t)items % page;
-    if (size >= worth_a_call * page)
+    const size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)items % page;
+    if (size >= skipped + page)
         madvise((char *)items + skipped, (size - skipped) / page * page, MADV_POPULATE_WRITE);
 #else
     (void)items, (void)size;

@@ -51,8 +51,15 @@ bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more
 /* As calloc, but NULL always means that memory is out, also for a count of zero. */
 void *array_new(size_t count, size_t item_size) __attribute__((malloc));
 
+void array_map_pages(void *items, size_t size);
+
 /* For memory that is about to be filled whole: maps its pages in one call, not a fault each. */
-void array_prefault(void *items, size_t size);
+static inline void array_prefault(void *items, size_t size)
+{
+    const size_t worth_a_call = 64 << 10;
+    if (size >= worth_a_call)
+        array_map_pages(items, size);
+}
 
 /* As qsort, but `items` may be NULL if there are none. */
 void array_sort(void *items, size_t count, size_t item_size,
