@@ -61,9 +61,14 @@ static int fail_shared(struct env *env, uint64_t slot, uint64_t version, bool sp
     return FAIL(err, EINPROGRESS, "other processes have their shares of this work");
 }
 
+static uint64_t part_slot(uint64_t slot, unsigned member)
+{
+    return hash_u64(slot, member);
+}
+
 uint64_t share_slot(const struct env *env, uint64_t slot)
 {
-    return env->share.members ? hash_u64(slot, env->share.member) : slot;
+    return env->share.members ? part_slot(slot, env->share.member) : slot;
 }
 
 int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
@@ -96,7 +101,7 @@ static bool join_records(struct env *env, unsigned members)
     bool complete = true;
     for (unsigned member = 0; member < members; member++) {
         struct buf entries = {0};
-        complete = cache_load(env->cache, hash_u64(slot, member), version, &entries) && complete;
+        complete = cache_load(env->cache, part_slot(slot, member), version, &entries) && complete;
         buf_str_add(&record, buf_str(&entries));
         buf_release(&entries);
     }
@@ -127,7 +132,7 @@ static bool copy_part(struct env *env, unsigned member, struct spool *whole)
     struct buf notes = {0};
     struct span_reader reader = {env};
     bool copied =
-        spool_load(&part, env, hash_u64(env->share.slot, member), env->share.version, &notes) &&
+        spool_load(&part, env, part_slot(env->share.slot, member), env->share.version, &notes) &&
         notes.size == part.count * sizeof(uint64_t);
     struct unpacker places = {buf_str(&notes)};
     for (size_t i = 0; copied && i < part.count; i++) {
@@ -159,7 +164,7 @@ bool share_join(struct env *env, unsigned members)
 {
     const bool complete = (env->share.spooled ? join_spools : join_records)(env, members);
     for (unsigned member = 0; member < members; member++)
-        cache_remove(env->cache, hash_u64(env->share.slot, member));
+        cache_remove(env->cache, part_slot(env->share.slot, member));
     uint64_t *joins = map_put(&env->share.joins, env->share.slot);
     return complete && joins && ++*joins < MOST_JOINS;
 }
