@@ -11,4 +11,11 @@
         return how(place, __VA_ARGS__, out, err);                                                  \
     }
 
+/* Defines the open_function `name` as how(scope, ..., err). */
+#define OPEN(name, how, ...)                                                                       \
+    static struct content *name(const struct place *place, struct error *err)                      \
+    {                                                                                              \
+        return how(&place->scope, __VA_ARGS__, err);                                               \
+    }
+
 #endif

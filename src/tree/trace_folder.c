@@ -2,6 +2,7 @@
 
 #include "tree/overview_folder.h"
 #include "tree/profile_folder.h"
+#include "tree/render.h"
 #include "views/trace_view.h"
 
 const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
@@ -26,29 +27,18 @@ int trace_problems(const struct scope *scope, struct problems *out, struct error
     return problems_check(out, err);
 }
 
-static struct content *open_events(const struct place *place, enum trace_format format,
+static struct content *open_events(const struct scope *scope, enum trace_format format,
                                    struct error *err)
 {
-    const struct timeline *timeline = scope_timeline(&place->scope, err);
+    const struct timeline *timeline = scope_timeline(scope, err);
     struct content *content = timeline ? trace_view_open(timeline, format, err) : NULL;
     memo_put(timeline);
     return content;
 }
 
-static struct content *open_tsv(const struct place *place, struct error *err)
-{
-    return open_events(place, TRACE_TSV, err);
-}
-
-static struct content *open_json(const struct place *place, struct error *err)
-{
-    return open_events(place, TRACE_JSON, err);
-}
-
-static struct content *open_perfetto(const struct place *place, struct error *err)
-{
-    return open_events(place, TRACE_PERFETTO, err);
-}
+OPEN(open_tsv, open_events, TRACE_TSV)
+OPEN(open_json, open_events, TRACE_JSON)
+OPEN(open_perfetto, open_events, TRACE_PERFETTO)
 
 static struct content *open_batch(const struct scope *scope, struct batch *batch, struct error *err)
 {

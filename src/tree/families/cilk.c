@@ -30,23 +30,16 @@ static int render_parting(const struct place *place, struct buf *out, struct err
     return 0;
 }
 
-static struct content *open_table(const struct place *place, cilk_table *table, struct error *err)
+static struct content *open_table(const struct scope *scope, cilk_table *table, struct error *err)
 {
-    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
-    struct content *content = recording ? table(place->scope.env, recording, err) : NULL;
+    const struct cilk_recording *recording = cilk_recording_get(scope, err);
+    struct content *content = recording ? table(scope->env, recording, err) : NULL;
     memo_put(recording);
     return content;
 }
 
-static struct content *open_records(const struct place *place, struct error *err)
-{
-    return open_table(place, cilk_records_table, err);
-}
-
-static struct content *open_steals(const struct place *place, struct error *err)
-{
-    return open_table(place, cilk_steals_table, err);
-}
+OPEN(open_records, open_table, cilk_records_table)
+OPEN(open_steals, open_table, cilk_steals_table)
 
 static struct content *open_differences(const struct place *place, struct error *err)
 {

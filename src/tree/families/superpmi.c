@@ -54,12 +54,6 @@ static struct content *open_table(const struct scope *scope, spmi_table *table, 
     return content;
 }
 
-#define OPEN(name, how, which)                                                                     \
-    static struct content *name(const struct place *place, struct error *err)                      \
-    {                                                                                              \
-        return how(&place->scope, which, err);                                                     \
-    }
-
 OPEN(open_fail_list, spmi_list_open, SPMI_MCL_FAIL)
 OPEN(open_diff_list, spmi_list_open, SPMI_MCL_DIFF)
 OPEN(open_errors_list, spmi_list_open, SPMI_MCL_ERRORS)
