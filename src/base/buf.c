@@ -105,6 +105,11 @@ void buf_release(struct buf *buf)
     *buf = (struct buf){0};
 }
 
+void buf_release_value(void *buf)
+{
+    buf_release(buf);
+}
+
 void pack_u64(struct buf *buf, uint64_t value)
 {
     buf_add(buf, &value, sizeof value);

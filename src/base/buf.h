@@ -47,6 +47,7 @@ void buf_vprintf(struct buf *buf, const char *format, va_list args) PRINTF_LIKE(
 const char *buf_cstr(struct buf *buf);
 int buf_check(const struct buf *buf, struct error *err);
 void buf_release(struct buf *buf); /* leaves it empty and usable */
+void buf_release_value(void *buf); /* the same, for the memo_type of a `struct buf` */
 
 /* Packing, for the cache: native byte order, no alignment. */
 void pack_u64(struct buf *buf, uint64_t value);

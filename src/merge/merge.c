@@ -65,12 +65,7 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
     return result;
 }
 
-static void release_block(void *value)
-{
-    buf_release(value);
-}
-
-static const struct memo_type block_type = {sizeof(struct buf), build_block, release_block};
+static const struct memo_type block_type = {sizeof(struct buf), build_block, buf_release_value};
 
 static const struct buf *get_block(struct merge *merge, size_t index, struct error *err)
 {

@@ -45,15 +45,10 @@ static int read_head(void *value, const void *arg, size_t *cost, struct error *e
     return result;
 }
 
-static void release_head(void *value)
-{
-    buf_release(value);
-}
-
 int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
                 struct error *err)
 {
-    static const struct memo_type head_type = {sizeof(struct buf), read_head, release_head};
+    static const struct memo_type head_type = {sizeof(struct buf), read_head, buf_release_value};
     char full[PATH_MAX];
     if (!path_join(full, finder->directory, path))
         return 0;

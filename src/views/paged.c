@@ -40,11 +40,6 @@ static int build_page(void *value, const void *arg, size_t *cost, struct error *
     return status;
 }
 
-static void release_page(void *value)
-{
-    buf_release(value);
-}
-
 static int paged_size(struct content *content, uint64_t *size, struct error *err)
 {
     (void)err;
@@ -55,7 +50,7 @@ static int paged_size(struct content *content, uint64_t *size, struct error *err
 static int paged_piece(struct content *content, uint64_t offset, struct piece *piece,
                        struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct buf), build_page, release_page};
+    static const struct memo_type type = {sizeof(struct buf), build_page, buf_release_value};
     const struct paged *paged = (const struct paged *)content;
     *piece = (struct piece){STR(""), NULL};
     if (offset >= paged->size)

@@ -23,11 +23,6 @@ static int build_page(void *page, const void *contexts, size_t *cost, struct err
     return buf_check(page, err);
 }
 
-static void release_page(void *page)
-{
-    buf_release(page);
-}
-
 static int list_size(struct content *content, uint64_t *size, struct error *err)
 {
     (void)err;
@@ -38,7 +33,7 @@ static int list_size(struct content *content, uint64_t *size, struct error *err)
 static int list_piece(struct content *content, uint64_t offset, struct piece *piece,
                       struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct buf), build_page, release_page};
+    static const struct memo_type type = {sizeof(struct buf), build_page, buf_release_value};
     const struct paged_list *paged = (const struct paged_list *)content;
     const struct spmi_contexts *all = paged->contexts;
     const size_t first = spmi_contexts_locate(all, &offset);
