@@ -12,7 +12,8 @@ target_compile_options(rankfs_warnings INTERFACE
 
 # The library: every layer below the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-     base/*.c model/*.c index/*.c merge/*.c formats/*.c analysis/*.c views/*.c tree/*.c)
+     base/*.c run/*.c index/*.c model/*.c merge/*.c symbols/*.c formats/*.c analysis/*.c
+     views/*.c layout/*.c tree/*.c)
 add_library(rankfs_core OBJECT ${core_sources})
 set_target_properties(rankfs_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(rankfs_core PUBLIC . ../include)

@@ -3,7 +3,7 @@
  * why in the `struct error` that is its last parameter.
  *
  * An error means that the request cannot be answered. Damage in an input is no error but a problem
- * (model/problem.h): the rest of the input is still served.
+ * (run/problem.h): the rest of the input is still served.
  */
 #ifndef RANKFS_BASE_ERROR_H
 #define RANKFS_BASE_ERROR_H

@@ -52,7 +52,7 @@ void gunzip_close(struct gunzip *gunzip)
 
 const char *gunzip_trouble(enum gunzip_end end)
 {
-    static_assert(GUNZIP_ALLOWANCE == 64 << 20 && GUNZIP_RATIO == 250, "the words below say so");
+    static_assert(GUNZIP_FLOOR == 64 << 20 && GUNZIP_RATIO == 250, "the words below say so");
     switch (end) {
     case GUNZIP_TRUNCATED:
         return "is truncated: its gzip stream has no end";
@@ -153,7 +153,7 @@ static ssize_t inflate_some(struct gunzip *gunzip, char *bytes, size_t size, str
         finish(gunzip, status == Z_BUF_ERROR ? GUNZIP_TRUNCATED : GUNZIP_DAMAGED);
     }
     if (gunzip->produced % STEP == 0 &&
-        gunzip->produced > GUNZIP_ALLOWANCE + GUNZIP_RATIO * gunzip->offset)
+        gunzip->produced > GUNZIP_FLOOR + GUNZIP_RATIO * gunzip->offset)
         finish(gunzip, GUNZIP_BOMB);
     return (ssize_t)made;
 }

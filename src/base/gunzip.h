@@ -9,10 +9,10 @@
 #include "base/listing.h"
 
 /*
- * The limit against gzip bombs: at every point, a file may have inflated to GUNZIP_ALLOWANCE plus
+ * The limit against gzip bombs: at every point, a file may have inflated to GUNZIP_FLOOR plus
  * GUNZIP_RATIO times what has been read of it. Logs and traces shrink 5 to 30 times, bombs 1000.
  */
-#define GUNZIP_ALLOWANCE ((uint64_t)64 << 20)
+#define GUNZIP_FLOOR ((uint64_t)64 << 20)
 #define GUNZIP_RATIO 250
 
 enum gunzip_end {

@@ -72,14 +72,14 @@ static void fill(const struct files *files, struct input *input, int result, con
                    : S_ISDIR(st->st_mode) ? EISDIR
                                           : ENODEV;
     if (input->error) {
-        input->audience.kind = AUDIENCE_EVERYONE; /* nothing of it is shown */
+        input->visibility.kind = VISIBLE_TO_EVERYONE; /* nothing of it is shown */
         return;
     }
     input->size = (uint64_t)st->st_size;
     input->inode = st->st_ino;
     input->mtime = timespec_ns(st->st_mtim);
     input->ctime = timespec_ns(st->st_ctim);
-    input->audience = audience_of(&files->root, real_path(input), st);
+    input->visibility = visibility_of(&files->root, real_path(input), st);
 }
 
 int input_resolve(const struct files *files, struct input *input, struct error *err)
@@ -96,7 +96,8 @@ int input_resolve(const struct files *files, struct input *input, struct error *
     }
     fill(files, input, result, &st);
     if (!input->error)
-        input->audience = audience_meet(input->audience, audience_of_way_to(&files->root, real));
+        input->visibility =
+            visibility_intersect(input->visibility, visibility_of_way_to(&files->root, real));
     return 0;
 }
 

@@ -5,9 +5,9 @@
 #ifndef RANKFS_BASE_INPUT_H
 #define RANKFS_BASE_INPUT_H
 
-#include "base/audience.h"
 #include "base/buf.h"
 #include "base/memo.h"
+#include "base/visibility.h"
 
 #include <stdatomic.h>
 #include <sys/types.h>
@@ -24,7 +24,8 @@ struct input {
     int error;        /* why it cannot be read, as an errno; see input_trouble. Else 0 */
     uint64_t size, inode;
     int64_t mtime, ctime;
-    struct audience audience; /* of the file, and of the way to it if that is through a symlink */
+    struct visibility
+        visibility; /* of the file, and of the way to it if that is through a symlink */
 };
 
 int files_init(struct files *files, const char *results, struct error *err);

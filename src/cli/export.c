@@ -27,7 +27,7 @@ static void interrupt(int signal_number)
         rankfs_cancel(interruptible); /* NOLINT(bugprone-signal-handler,cert-sig30-c): atomics */
 }
 
-static int write_piece(void *arg, const void *bytes, size_t size)
+static int write_chunk(void *arg, const void *bytes, size_t size)
 {
     struct exporter *exporter = arg;
     if (interruption)
@@ -57,7 +57,7 @@ static bool copy_file(struct exporter *exporter, struct rankfs_node *node, mode_
         return refuse(path, strerror(errno));
     struct rankfs_file *file = rankfs_file_open(node, &err);
     const bool sent =
-        file && rankfs_file_send(file, 0, UINT64_MAX, write_piece, exporter, &err) >= 0;
+        file && rankfs_file_send(file, 0, UINT64_MAX, write_chunk, exporter, &err) >= 0;
     rankfs_file_close(file);
     if (close(exporter->fd) < 0 && sent)
         return refuse(path, strerror(errno));

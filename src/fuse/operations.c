@@ -162,27 +162,27 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
 }
 
 enum {
-    MOST_PIECES = 4
+    MOST_CHUNKS = 4
 };
 
-/* The answer to a read, in pieces that the library lends. Beyond a few, they are copied. */
+/* The answer to a read, in chunks that the library lends. Beyond a few, they are copied. */
 struct reply {
     fuse_req_t request;
     struct rankfs_file *file;
     uint64_t offset;
     size_t left;
-    struct iovec pieces[MOST_PIECES + 1];
+    struct iovec chunks[MOST_CHUNKS + 1];
     int count;
 };
 
 static void answer(struct reply *reply);
 
-/* A piece is lent only for this call, so the rest of the answer is gathered and sent within it. */
-static int take_piece(void *arg, const void *bytes, size_t size)
+/* A chunk is lent only for this call, so the rest of the answer is gathered and sent within it. */
+static int take_chunk(void *arg, const void *bytes, size_t size)
 {
     struct reply *reply = arg;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): an iovec has no const, but is only read */
-    reply->pieces[reply->count++] = (struct iovec){(void *)(uintptr_t)bytes, size};
+    reply->chunks[reply->count++] = (struct iovec){(void *)(uintptr_t)bytes, size};
     reply->offset += size;
     reply->left -= size;
     answer(reply);
@@ -194,19 +194,19 @@ static void answer(struct reply *reply)
     struct rankfs_error err = {ENOMEM, "out of memory"};
     char *rest = NULL;
     int64_t got = 0;
-    if (reply->left && reply->count < MOST_PIECES) {
-        got = rankfs_file_send(reply->file, reply->offset, reply->left, take_piece, reply, &err);
+    if (reply->left && reply->count < MOST_CHUNKS) {
+        got = rankfs_file_send(reply->file, reply->offset, reply->left, take_chunk, reply, &err);
         if (got > 0)
             return;
     } else if (reply->left) {
         rest = malloc(reply->left);
         got = rest ? rankfs_file_read(reply->file, rest, reply->left, reply->offset, &err) : -1;
-        reply->pieces[reply->count++] = (struct iovec){rest, (size_t)MAX(got, 0)};
+        reply->chunks[reply->count++] = (struct iovec){rest, (size_t)MAX(got, 0)};
     }
     if (got < 0)
         reply_error(reply->request, &err);
     else
-        fuse_reply_iov(reply->request, reply->pieces, reply->count);
+        fuse_reply_iov(reply->request, reply->chunks, reply->count);
     free(rest);
 }
 

@@ -11,7 +11,7 @@
 #ifndef RANKFS_INDEX_CACHE_H
 #define RANKFS_INDEX_CACHE_H
 
-#include "model/env.h"
+#include "run/env.h"
 
 /* Raise this with any change to what is stored, or to the bytes of any merged file. */
 #define CACHE_FORMAT 2

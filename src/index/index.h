@@ -6,7 +6,7 @@
 #define RANKFS_INDEX_INDEX_H
 
 #include "index/stream.h"
-#include "model/run.h"
+#include "run/run.h"
 
 struct scan_window {
     const struct run_input *input;

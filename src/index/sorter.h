@@ -7,7 +7,7 @@
 #ifndef RANKFS_INDEX_SORTER_H
 #define RANKFS_INDEX_SORTER_H
 
-#include "model/env.h"
+#include "run/env.h"
 
 /* Compared field by field. Give each record its own `serial`, and the order is total. */
 struct sort_key {

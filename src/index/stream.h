@@ -8,7 +8,7 @@
 #ifndef RANKFS_INDEX_STREAM_H
 #define RANKFS_INDEX_STREAM_H
 
-#include "model/env.h"
+#include "run/env.h"
 
 struct span {
     uint64_t offset;

@@ -5,11 +5,11 @@
 #include "merge/cuts.h"
 
 /* Renders what one span has between two cuts. */
-int render_between(const struct merge_plan *plan, size_t lane, size_t span, struct cut from,
+int render_between(const struct merge_plan *plan, size_t source, size_t span, struct cut from,
                    struct cut to, struct span_reader *reader, struct items *items,
                    struct error *err);
 
-/* Appends the records of all lanes between two cuts to `out`, in order. */
+/* Appends the records of all sources between two cuts to `out`, in order. */
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                  struct buf *out, struct error *err);
 

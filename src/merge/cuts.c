@@ -8,10 +8,10 @@
 enum {
     LEAST_BLOCK = 1024 * 1024,
     /* A block's edges fall inside spans, which both neighbours read. This bounds that waste. */
-    SPANS_PER_LANE = 4,
+    SPANS_PER_SOURCE = 4,
     /* Beyond this, fresh memory and cache misses cost more than reading spans twice. */
     ROOMY_BLOCK = 8 * 1024 * 1024,
-    COST_OF_A_LANE = 2400,
+    COST_OF_A_SOURCE = 2400,
     MOST_AHEAD = 8
 };
 
@@ -21,27 +21,27 @@ static size_t blocks_ahead(const struct options *options)
     return MIN(options->threads, MOST_AHEAD);
 }
 
-static bool is_before(const struct merge_plan *plan, size_t lane, size_t span, int64_t key,
+static bool is_before(const struct merge_plan *plan, size_t source, size_t span, int64_t key,
                       struct cut cut)
 {
-    const int64_t shifted = add_saturating(key, plan->lanes[lane].shift);
-    return span < plan->lanes[lane].first_span ||
-           (shifted != cut.key ? shifted < cut.key : ties_before(lane, span, cut));
+    const int64_t shifted = add_saturating(key, plan->sources[source].shift);
+    return span < plan->sources[source].first_span ||
+           (shifted != cut.key ? shifted < cut.key : ties_before(source, span, cut));
 }
 
-size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut)
+size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut)
 {
-    const struct stream *stream = plan->lanes[lane].stream;
+    const struct stream *stream = plan->sources[source].stream;
     size_t at;
-    BISECT(at, stream->span_count, is_before(plan, lane, at, stream->spans[at].last_key, cut));
+    BISECT(at, stream->span_count, is_before(plan, source, at, stream->spans[at].last_key, cut));
     return at;
 }
 
-size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut)
+size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut)
 {
-    const struct stream *stream = plan->lanes[lane].stream;
+    const struct stream *stream = plan->sources[source].stream;
     size_t at;
-    BISECT(at, stream->span_count, is_before(plan, lane, at, stream->spans[at].first_key, cut));
+    BISECT(at, stream->span_count, is_before(plan, source, at, stream->spans[at].first_key, cut));
     return at;
 }
 
@@ -53,9 +53,10 @@ static int mark_spans(const struct merge_plan *plan, struct items *marks, double
                       struct error *err)
 {
     const struct cut from = {.key = plan->from}, to = {.key = plan->to};
-    for (size_t lane = 0; lane < plan->lane_count; lane++) {
-        const struct lane *own = &plan->lanes[lane];
-        const size_t first = cut_first_span(plan, lane, from), end = cut_end_span(plan, lane, to);
+    for (size_t source = 0; source < plan->source_count; source++) {
+        const struct merge_source *own = &plan->sources[source];
+        const size_t first = cut_first_span(plan, source, from),
+                     end = cut_end_span(plan, source, to);
         if (first >= end)
             continue;
         if (!ARRAY_RESERVE(marks, end - first))
@@ -65,8 +66,8 @@ static int mark_spans(const struct merge_plan *plan, struct items *marks, double
             const struct span *span = &own->stream->spans[i];
             const int64_t key = add_saturating(
                 MIN(MAX(span->sample_key, span->first_key), span->last_key), own->shift);
-            marks->items[marks->count++] =
-                (struct item){MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)lane, (uint32_t)i};
+            marks->items[marks->count++] = (struct item){MIN(MAX(key, plan->from), plan->to - 1),
+                                                         (uint32_t)source, (uint32_t)i};
             bytes += span->length;
         }
         *one_span_each += bytes / (double)(end - first);
@@ -84,20 +85,20 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     const double in_use = (double)(blocks_ahead(options) + 1) * (3 * expansion + 1.5);
     /* Very many workers take their part of the budget in indexes and names. */
     const double budget = (double)options->memory,
-                 models = (double)plan->lane_count * COST_OF_A_LANE;
+                 models = (double)plan->source_count * COST_OF_A_SOURCE;
     const double most = MAX(budget / 2 - models, budget / 8) / in_use;
-    const double thrifty = MIN(one_span_each * SPANS_PER_LANE, MAX(one_span_each, ROOMY_BLOCK));
+    const double thrifty = MIN(one_span_each * SPANS_PER_SOURCE, MAX(one_span_each, ROOMY_BLOCK));
     return (size_t)MIN(MAX(thrifty, LEAST_BLOCK / sqrt(expansion)), most);
 }
 
 /* A span counts by its length, or for more if it expands more than the rest. */
 static size_t weigh(const struct merge_plan *plan, struct cut cut)
 {
-    const struct lane *lane = &plan->lanes[cut.lane];
-    const struct stretch stretch = {lane, cut.span, &lane->stream->spans[cut.span]};
+    const struct merge_source *source = &plan->sources[cut.source];
+    const struct source_span input = {source, cut.span, &source->stream->spans[cut.span]};
     const uint64_t least_output =
-        plan->ops->least_size ? plan->ops->least_size(plan->view, &stretch) : 0;
-    return MAX(stretch.span->length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
+        plan->ops->least_size ? plan->ops->least_size(plan->view, &input) : 0;
+    return MAX(input.span->length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
 }
 
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)

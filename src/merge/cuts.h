@@ -1,19 +1,19 @@
-/* A cut passes through all lanes of a merge at once. Between two cuts lies a block. */
+/* A cut passes through all sources of a merge at once. Between two cuts lies a block. */
 #ifndef RANKFS_MERGE_CUTS_H
 #define RANKFS_MERGE_CUTS_H
 
 #include "merge/merge.h"
 
-/* A record lies before it if its (shifted key, lane, span) is less than this. */
+/* A record lies before it if its (shifted key, source, span) is less than this. */
 struct cut {
     int64_t key;
-    uint32_t lane, span;
+    uint32_t source, span;
 };
 
 /* True if the span's records that have the cut's own key lie before it. */
-static inline bool ties_before(size_t lane, size_t span, struct cut cut)
+static inline bool ties_before(size_t source, size_t span, struct cut cut)
 {
-    return lane != cut.lane ? lane < cut.lane : span < cut.span;
+    return source != cut.source ? source < cut.source : span < cut.span;
 }
 
 struct cuts {
@@ -25,9 +25,9 @@ struct cuts {
 
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err);
 
-/* The lane's first span that has a record from the cut on. */
-size_t cut_first_span(const struct merge_plan *plan, size_t lane, struct cut cut);
-/* The lane's first span that has no record before the cut. */
-size_t cut_end_span(const struct merge_plan *plan, size_t lane, struct cut cut);
+/* The source's first span that has a record from the cut on. */
+size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut);
+/* The source's first span that has no record before the cut. */
+size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut);
 
 #endif

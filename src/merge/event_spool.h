@@ -3,7 +3,7 @@
 #define RANKFS_MERGE_EVENT_SPOOL_H
 
 #include "index/spool.h"
-#include "merge/trace.h"
+#include "model/trace.h"
 
 /* Keeps all of the event but its key, position and flow. */
 int spool_event(struct spool_writer *writer, const struct event *event, struct error *err);

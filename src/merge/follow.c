@@ -105,15 +105,15 @@ static int write_out(struct follow *follow, const struct part *part, struct erro
         pthread_mutex_unlock(&follow->lock);
     }
     for (uint64_t done = 0; done < part->size;) {
-        struct piece piece;
-        if (part->content->ops->piece(part->content, done, &piece, err) < 0)
+        struct chunk chunk;
+        if (part->content->ops->chunk(part->content, done, &chunk, err) < 0)
             return error_code(err);
         const int result =
-            write_at(follow->scratch, piece.bytes.data, piece.bytes.size, part->start + done);
-        memo_put(piece.pin);
-        if (result < 0 || piece.bytes.size == 0)
+            write_at(follow->scratch, chunk.bytes.data, chunk.bytes.size, part->start + done);
+        memo_put(chunk.pin);
+        if (result < 0 || chunk.bytes.size == 0)
             return 0;
-        done += piece.bytes.size;
+        done += chunk.bytes.size;
     }
     return 1;
 }
@@ -202,12 +202,12 @@ static ssize_t read_part(const struct part *part, int scratch, char *bytes, size
         return read_at(scratch, bytes, size, offset) == (ssize_t)size
                    ? (ssize_t)size
                    : FAIL(err, EIO, "cannot read a scratch file in $TMPDIR");
-    struct piece piece;
-    if (part->content->ops->piece(part->content, offset - part->start, &piece, err) < 0)
+    struct chunk chunk;
+    if (part->content->ops->chunk(part->content, offset - part->start, &chunk, err) < 0)
         return error_code(err);
-    size = MIN(size, piece.bytes.size);
-    memcpy(bytes, piece.bytes.data, size);
-    memo_put(piece.pin);
+    size = MIN(size, chunk.bytes.size);
+    memcpy(bytes, chunk.bytes.data, size);
+    memo_put(chunk.pin);
     return (ssize_t)size;
 }
 

@@ -6,7 +6,7 @@
 #define RANKFS_MERGE_FOLLOW_H
 
 #include "merge/merge.h"
-#include "model/run.h"
+#include "run/run.h"
 
 /* What a view is told when it plans a batch. */
 struct batch {
@@ -18,7 +18,7 @@ struct batch {
 
 /*
  * Where in this stream the batch begins: all records before that offset have been shown. Call it
- * once for each lane. `name` identifies the stream between versions. The batch takes the stream
+ * once for each source. `name` identifies the stream between versions. The batch takes the stream
  * up to `end`. If the input has been rewritten, the answer is 0.
  */
 int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,

@@ -30,7 +30,7 @@ void merge_plan_release(struct merge_plan *plan)
 {
     if (plan->view)
         plan->ops->release(plan->view);
-    free(plan->lanes);
+    free(plan->sources);
     buf_release(&plan->header);
     buf_release(&plan->footer);
     *plan = (struct merge_plan){0};
@@ -194,13 +194,13 @@ static size_t guess_block(const struct merge *merge, struct bracket bracket, uin
     return low;
 }
 
-/* One step towards the block that holds `offset`. Fills `piece` and returns 1 when it is there. */
-static int approach(struct merge *merge, uint64_t offset, struct piece *piece, struct error *err)
+/* One step towards the block that holds `offset`. Fills `chunk` and returns 1 when it is there. */
+static int approach(struct merge *merge, uint64_t offset, struct chunk *chunk, struct error *err)
 {
     const struct bracket bracket = find_bracket(merge, offset);
     if (bracket.low == merge->block_count) {
         const struct str footer = buf_str(&merge->plan.footer);
-        *piece = (struct piece){str_from(footer, MIN(offset - bracket.low_start, footer.size))};
+        *chunk = (struct chunk){str_from(footer, MIN(offset - bracket.low_start, footer.size))};
         return 1;
     }
     if (offset > bracket.low_start && bracket.high > bracket.low + 1) {
@@ -223,22 +223,22 @@ static int approach(struct merge *merge, uint64_t offset, struct piece *piece, s
         memo_put(block);
         return result;
     }
-    *piece = (struct piece){str_from(buf_str(block), offset - bracket.low_start), block};
+    *chunk = (struct chunk){str_from(buf_str(block), offset - bracket.low_start), block};
     return 1;
 }
 
-static int merge_piece(struct content *content, uint64_t offset, struct piece *piece,
+static int merge_chunk(struct content *content, uint64_t offset, struct chunk *chunk,
                        struct error *err)
 {
     struct merge *merge = (struct merge *)content;
     const struct str header = buf_str(&merge->plan.header);
     if (offset < header.size) {
-        *piece = (struct piece){str_from(header, offset)};
+        *chunk = (struct chunk){str_from(header, offset)};
         return 0;
     }
     int result;
     do
-        result = approach(merge, MIN(offset - header.size, UNKNOWN - 1), piece, err);
+        result = approach(merge, MIN(offset - header.size, UNKNOWN - 1), chunk, err);
     while (result == 0);
     return MIN(result, 0);
 }
@@ -249,10 +249,11 @@ static void describe(struct merge *merge)
     uint64_t hash = hash_bytes(plan->identity, plan->header.data, plan->header.size);
     hash = hash_u64(hash_u64(hash, (uint64_t)plan->from), (uint64_t)plan->to);
     size_t cost = plan->header.capacity + plan->footer.capacity + merge->cuts.count * 24;
-    for (size_t i = 0; i < plan->lane_count; i++) {
-        hash = hash_u64(hash + (uint64_t)plan->lanes[i].shift, stream_hash(plan->lanes[i].stream));
-        cost += sizeof *plan->lanes + sizeof *merge->sizes.lanes +
-                plan->lanes[i].stream->span_count * sizeof *merge->sizes.storage;
+    for (size_t i = 0; i < plan->source_count; i++) {
+        hash =
+            hash_u64(hash + (uint64_t)plan->sources[i].shift, stream_hash(plan->sources[i].stream));
+        cost += sizeof *plan->sources + sizeof *merge->sizes.sources +
+                plan->sources[i].stream->span_count * sizeof *merge->sizes.storage;
     }
     merge->content.fingerprint = hash_bytes(hash, plan->footer.data, plan->footer.size);
     merge->content.cost = cost + sizeof *merge;
@@ -260,7 +261,7 @@ static void describe(struct merge *merge)
 
 struct content *merge_open(struct merge_plan *plan, struct error *err)
 {
-    static const struct content_ops ops = {merge_size, merge_piece, merge_close};
+    static const struct content_ops ops = {merge_size, merge_chunk, merge_close};
     static atomic_uint_fast64_t serial;
     struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
     if (!merge) {

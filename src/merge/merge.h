@@ -9,20 +9,20 @@
 #define RANKFS_MERGE_MERGE_H
 
 #include "index/stream.h"
+#include "merge/content.h"
 #include "merge/items.h"
-#include "model/content.h"
 
-/* A stream's part in a merge. On equal keys the earlier lane comes first. */
-struct lane {
+/* A stream's part in a merge. On equal keys the earlier source comes first. */
+struct merge_source {
     const struct stream *stream; /* borrowed */
     int64_t shift;               /* added to its keys */
     size_t id;                   /* the view's own */
     size_t first_span;           /* those before it are left out */
 };
 
-/* One span of one lane. */
-struct stretch {
-    const struct lane *lane;
+/* One span of one source. */
+struct source_span {
+    const struct merge_source *source;
     size_t index;
     const struct span *span;
     const char *bytes; /* NULL where a function below is said to need none */
@@ -34,30 +34,30 @@ enum {
 };
 
 struct view_ops {
-    /* Adds an item for each record whose key, before the lane's shift, `items` wants. */
-    int (*render)(const void *view, const struct stretch *stretch, struct items *items,
+    /* Adds an item for each record whose key, before the source's shift, `items` wants. */
+    int (*render)(const void *view, const struct source_span *input, struct items *items,
                   struct error *err);
     /*
      * A hash of all that the rendered size depends on besides the stream's bytes: names, the run's
      * start, the shift. Needs no bytes.
      */
-    uint64_t (*borrowed)(const void *view, const struct stretch *stretch);
+    uint64_t (*borrowed)(const void *view, const struct source_span *input);
     /* Optional: a whole span's rendered size, where that needs no bytes. */
-    uint64_t (*size)(const void *view, const struct stretch *stretch);
+    uint64_t (*size)(const void *view, const struct source_span *input);
     /* Optional: a whole span's rendered size in each column. `items` is scratch space. */
-    int (*measure)(const void *view, const struct stretch *stretch, struct items *items,
+    int (*measure)(const void *view, const struct source_span *input, struct items *items,
                    uint64_t sizes[MOST_SIZE_COLUMNS], struct error *err);
     void (*release)(void *view);
     /* Optional, if spans expand unevenly: roughly a lower bound on the size. Needs no bytes. */
-    uint64_t (*least_size)(const void *view, const struct stretch *stretch);
+    uint64_t (*least_size)(const void *view, const struct source_span *input);
 };
 
 struct merge_plan {
     struct env *env;
     const struct view_ops *ops;
-    void *view;         /* owned */
-    struct lane *lanes; /* owned */
-    size_t lane_count;
+    void *view;                   /* owned */
+    struct merge_source *sources; /* owned */
+    size_t source_count;
     int64_t from, to;          /* shifted keys; INT64_MIN and INT64_MAX leave an end open */
     struct buf header, footer; /* owned */
     uint64_t slot;             /* where the cache keeps the sizes; 0 for nowhere */

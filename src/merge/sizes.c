@@ -9,7 +9,7 @@
 
 enum {
     STEP_BYTES = 2 * 1024 * 1024,
-    LANES_PER_STEP = 32,
+    SOURCES_PER_STEP = 32,
     /* A slice with less input than this is measured faster than the whole table is loaded. */
     SMALL_SLICE = 4 * 1024 * 1024
 };
@@ -23,7 +23,7 @@ struct row {
 #define ROW_ON_DISK (sizeof(uint64_t) + MOST_SIZE_COLUMNS * sizeof(uint32_t))
 
 struct task {
-    size_t lane, span;
+    size_t source, span;
     bool whole; /* it lies wholly in the window, so its size is worth keeping */
     struct row row;
 };
@@ -78,23 +78,23 @@ static bool recall(struct measuring *measuring, uint64_t check, uint64_t *size)
 }
 
 /* Sets the sizes that need no rendering, and makes a task of each other span. */
-static int plan_lane(struct measuring *measuring, size_t lane, struct error *err)
+static int plan_source(struct measuring *measuring, size_t source, struct error *err)
 {
     const struct merge_plan *plan = measuring->plan;
-    const struct lane_sizes *own = &measuring->sizes->lanes[lane];
-    const size_t first_whole = cut_end_span(plan, lane, (struct cut){.key = plan->from});
-    const size_t end_whole = cut_first_span(plan, lane, (struct cut){.key = plan->to});
+    const struct source_sizes *own = &measuring->sizes->sources[source];
+    const size_t first_whole = cut_end_span(plan, source, (struct cut){.key = plan->from});
+    const size_t end_whole = cut_first_span(plan, source, (struct cut){.key = plan->to});
     for (size_t i = own->first; i < own->end; i++) {
-        const struct stretch stretch = {&plan->lanes[lane], i, &plan->lanes[lane].stream->spans[i]};
-        struct task task = {lane, i, i >= first_whole && i < end_whole};
+        const struct source_span input = {&plan->sources[source], i,
+                                          &plan->sources[source].stream->spans[i]};
+        struct task task = {source, i, i >= first_whole && i < end_whole};
         uint64_t *size = &own->before[i - own->first + 1];
         if (task.whole && plan->ops->size) {
-            *size = plan->ops->size(plan->view, &stretch);
+            *size = plan->ops->size(plan->view, &input);
             continue;
         }
         if (task.whole && plan->slot) {
-            task.row.check =
-                hash_u64(stretch.span->hash, plan->ops->borrowed(plan->view, &stretch));
+            task.row.check = hash_u64(input.span->hash, plan->ops->borrowed(plan->view, &input));
             if (recall(measuring, task.row.check, size))
                 continue;
         }
@@ -109,16 +109,17 @@ static int measure_one(const struct merge_plan *plan, struct task *task, struct 
 {
     items_clear(items);
     if (task->whole && plan->ops->measure) {
-        const struct stretch stretch = {&plan->lanes[task->lane], task->span,
-                                        &reader->stream->spans[task->span],
-                                        span_read(reader, task->span, err)};
+        const struct source_span input = {&plan->sources[task->source], task->span,
+                                          &reader->stream->spans[task->span],
+                                          span_read(reader, task->span, err)};
         items->least = INT64_MIN;
         items->most = INT64_MAX;
-        return stretch.bytes ? plan->ops->measure(plan->view, &stretch, items, task->row.sizes, err)
-                             : error_code(err);
+        return input.bytes ? plan->ops->measure(plan->view, &input, items, task->row.sizes, err)
+                           : error_code(err);
     }
-    const int result = render_between(plan, task->lane, task->span, (struct cut){.key = plan->from},
-                                      (struct cut){.key = plan->to}, reader, items, err);
+    const int result =
+        render_between(plan, task->source, task->span, (struct cut){.key = plan->from},
+                       (struct cut){.key = plan->to}, reader, items, err);
     task->row.sizes[plan->column] = items->text.size;
     return result;
 }
@@ -135,13 +136,13 @@ static int measure_step(void *arg, size_t chore, struct error *err)
     int result = 0;
     for (struct task *task = first, *run_end = first; result == 0 && task < end; task++) {
         if (task == run_end) { /* read ahead only over spans that are due */
-            for (run_end++; run_end < end && run_end->lane == task->lane &&
+            for (run_end++; run_end < end && run_end->source == task->source &&
                             run_end->span == run_end[-1].span + 1;)
                 run_end++;
-            span_reader_aim(&reader, plan->lanes[task->lane].stream, run_end[-1].span + 1);
+            span_reader_aim(&reader, plan->sources[task->source].stream, run_end[-1].span + 1);
         }
         result = measure_one(plan, task, &reader, &items, err);
-        const struct lane_sizes *own = &measuring->sizes->lanes[task->lane];
+        const struct source_sizes *own = &measuring->sizes->sources[task->source];
         own->before[task->span - own->first + 1] = task->row.sizes[plan->column];
         plan->env->work_done += reader.stream->spans[task->span].length;
     }
@@ -160,7 +161,7 @@ static int plan_steps(struct measuring *measuring, struct error *err)
             return FAIL_MEMORY(err);
         const struct task *task = &measuring->tasks.items[i];
         due->items[due->count - 1].size +=
-            measuring->plan->lanes[task->lane].stream->spans[task->span].length;
+            measuring->plan->sources[task->source].stream->spans[task->span].length;
     }
     return ARRAY_PUSH(&measuring->steps, measuring->tasks.count) ? 0 : FAIL_MEMORY(err);
 }
@@ -203,26 +204,26 @@ static int run_tasks(struct measuring *measuring, bool cached, struct error *err
     return 0;
 }
 
-/* Finds each lane's spans in the window, and says how many input bytes they hold. */
+/* Finds each source's spans in the window, and says how many input bytes they hold. */
 static int lay_out(struct sizes *sizes, const struct merge_plan *plan, uint64_t *input_bytes,
                    struct error *err)
 {
-    sizes->lanes = array_new(plan->lane_count, sizeof *sizes->lanes);
-    if (!sizes->lanes)
+    sizes->sources = array_new(plan->source_count, sizeof *sizes->sources);
+    if (!sizes->sources)
         return FAIL_MEMORY(err);
     size_t count = 0;
-    for (size_t lane = 0; lane < plan->lane_count; lane++) {
-        struct lane_sizes *own = &sizes->lanes[lane];
-        own->first = cut_first_span(plan, lane, (struct cut){.key = plan->from});
-        own->end = MAX(cut_end_span(plan, lane, (struct cut){.key = plan->to}), own->first);
+    for (size_t source = 0; source < plan->source_count; source++) {
+        struct source_sizes *own = &sizes->sources[source];
+        own->first = cut_first_span(plan, source, (struct cut){.key = plan->from});
+        own->end = MAX(cut_end_span(plan, source, (struct cut){.key = plan->to}), own->first);
         count += own->end - own->first + 1;
         for (size_t i = own->first; i < own->end; i++)
-            *input_bytes += plan->lanes[lane].stream->spans[i].length;
+            *input_bytes += plan->sources[source].stream->spans[i].length;
     }
     uint64_t *next = sizes->storage = array_new(count, sizeof *sizes->storage);
-    for (size_t lane = 0; next && lane < plan->lane_count; lane++) {
-        sizes->lanes[lane].before = next;
-        next += sizes->lanes[lane].end - sizes->lanes[lane].first + 1;
+    for (size_t source = 0; next && source < plan->source_count; source++) {
+        sizes->sources[source].before = next;
+        next += sizes->sources[source].end - sizes->sources[source].first + 1;
     }
     return next ? 0 : FAIL_MEMORY(err);
 }
@@ -236,12 +237,12 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
         plan->slot && !plan->ops->size && !(plan->partial && input_bytes < SMALL_SLICE);
     if (result == 0 && cached)
         load_rows(&measuring);
-    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++)
-        result = plan_lane(&measuring, lane, err);
+    for (size_t source = 0; result == 0 && source < plan->source_count; source++)
+        result = plan_source(&measuring, source, err);
     if (result == 0)
         result = run_tasks(&measuring, cached, err);
-    for (size_t lane = 0; result == 0 && lane < plan->lane_count; lane++) {
-        const struct lane_sizes *own = &sizes->lanes[lane];
+    for (size_t source = 0; result == 0 && source < plan->source_count; source++) {
+        const struct source_sizes *own = &sizes->sources[source];
         for (size_t i = 0; i < own->end - own->first; i++)
             own->before[i + 1] += own->before[i];
         sizes->total += own->before[own->end - own->first];
@@ -257,12 +258,12 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
 
 void sizes_release(struct sizes *sizes)
 {
-    free(sizes->lanes);
+    free(sizes->sources);
     free(sizes->storage);
     *sizes = (struct sizes){0};
 }
 
-static uint64_t bytes_before(const struct lane_sizes *own, size_t span)
+static uint64_t bytes_before(const struct source_sizes *own, size_t span)
 {
     return own->before[MIN(MAX(span, own->first), own->end) - own->first];
 }
@@ -270,9 +271,9 @@ static uint64_t bytes_before(const struct lane_sizes *own, size_t span)
 uint64_t sizes_estimate(const struct sizes *sizes, const struct merge_plan *plan, struct cut cut)
 {
     uint64_t twice = 0;
-    for (size_t lane = 0; lane < plan->lane_count; lane++)
-        twice += bytes_before(&sizes->lanes[lane], cut_first_span(plan, lane, cut)) +
-                 bytes_before(&sizes->lanes[lane], cut_end_span(plan, lane, cut));
+    for (size_t source = 0; source < plan->source_count; source++)
+        twice += bytes_before(&sizes->sources[source], cut_first_span(plan, source, cut)) +
+                 bytes_before(&sizes->sources[source], cut_end_span(plan, source, cut));
     return twice / 2;
 }
 
@@ -290,16 +291,16 @@ static int locate_step(void *arg, size_t step, struct error *err)
     struct span_reader reader = {.env = plan->env};
     struct items items = {0};
     int result = 0;
-    for (size_t lane = step * LANES_PER_STEP;
-         result == 0 && lane < MIN((step + 1) * LANES_PER_STEP, plan->lane_count); lane++) {
+    for (size_t source = step * SOURCES_PER_STEP;
+         result == 0 && source < MIN((step + 1) * SOURCES_PER_STEP, plan->source_count); source++) {
         /* Keys never fall, so at most one span has records on both sides of the cut. */
-        const size_t span = cut_first_span(plan, lane, locating->cut);
+        const size_t span = cut_first_span(plan, source, locating->cut);
         items_clear(&items);
-        span_reader_aim(&reader, plan->lanes[lane].stream, span + 1);
-        if (span < cut_end_span(plan, lane, locating->cut))
-            result = render_between(plan, lane, span, (struct cut){.key = plan->from},
+        span_reader_aim(&reader, plan->sources[source].stream, span + 1);
+        if (span < cut_end_span(plan, source, locating->cut))
+            result = render_between(plan, source, span, (struct cut){.key = plan->from},
                                     locating->cut, &reader, &items, err);
-        locating->offset += bytes_before(&locating->sizes->lanes[lane], span) + items.text.size;
+        locating->offset += bytes_before(&locating->sizes->sources[source], span) + items.text.size;
     }
     items_release(&items);
     span_reader_release(&reader);
@@ -311,7 +312,7 @@ int sizes_locate(const struct sizes *sizes, const struct merge_plan *plan, struc
 {
     struct locating locating = {sizes, plan, cut};
     const int result =
-        pool_for(plan->env->waiters, (plan->lane_count + LANES_PER_STEP - 1) / LANES_PER_STEP,
+        pool_for(plan->env->waiters, (plan->source_count + SOURCES_PER_STEP - 1) / SOURCES_PER_STEP,
                  locate_step, &locating, err);
     *offset = locating.offset;
     return result;

@@ -1,5 +1,5 @@
 /* Functions: their table, and what their names give away. */
-#include "model/sheet.h"
+#include "model/worker_profile.h"
 
 #include <stdlib.h>
 

@@ -14,8 +14,8 @@
 #define RANKFS_MODEL_PROFILE_H
 
 #include "base/ranges.h"
-#include "model/env.h"
-#include "model/sheet.h"
+#include "model/worker_profile.h"
+#include "run/env.h"
 
 /* The tree hangs deeper calls from their ancestor at this depth. Functions' figures stay exact. */
 #define DEEPEST_NODE 1000
@@ -104,10 +104,11 @@ struct profile {
 struct metric *profile_declare(struct profile *profile, struct str name, const char *unit);
 
 /* Merges one more worker. Those of one rank must be added one after another. */
-int profile_add(struct profile *profile, struct sheet *sheet, struct error *err);
+int profile_add(struct profile *profile, struct worker_profile *sheet, struct error *err);
 
 /* Fills the empty `sheet` for one worker. Called on several threads at once. */
-typedef int sheet_reader(const void *arg, size_t index, struct sheet *sheet, struct error *err);
+typedef int sheet_reader(const void *arg, size_t index, struct worker_profile *sheet,
+                         struct error *err);
 
 /* Reads sheets 0 ... count - 1, a few at a time in parallel, and adds them in that order. */
 int profile_read(struct profile *profile, struct env *env, size_t count, sheet_reader *read,

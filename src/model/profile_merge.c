@@ -7,7 +7,7 @@
 /* One sheet's ids, as the profile's. */
 struct merging {
     struct profile *profile;
-    const struct sheet *sheet;
+    const struct worker_profile *sheet;
     uint32_t worker;
     uint32_t *metrics, *functions, *nodes;
 };
@@ -16,7 +16,7 @@ struct merging {
  * A library's own thread never calls MPI. It is known by its main loop or, where the tool could not
  * name that, by having run nothing that was measured.
  */
-static bool is_idle(struct profile *profile, const struct sheet *sheet)
+static bool is_idle(struct profile *profile, const struct worker_profile *sheet)
 {
     unsigned any = 0, all = ~0U;
     for (size_t i = 0; i < sheet->functions.specs.count; i++) {
@@ -29,7 +29,7 @@ static bool is_idle(struct profile *profile, const struct sheet *sheet)
     return (any & FUNCTION_SERVICE) || (profile->uses_mpi && (any & all & FUNCTION_SCAFFOLD));
 }
 
-static bool merge_worker(struct profile *profile, const struct sheet *sheet)
+static bool merge_worker(struct profile *profile, const struct worker_profile *sheet)
 {
     const struct profile_worker worker = {
         sheet->id, arena_copy(&profile->arena, str_of(sheet->file ? sheet->file : "")),
@@ -55,7 +55,7 @@ struct metric *profile_declare(struct profile *profile, struct str name, const c
 
 static bool merge_metric(const struct merging *merging, uint32_t local)
 {
-    const struct sheet *sheet = merging->sheet;
+    const struct worker_profile *sheet = merging->sheet;
     struct metric *metric =
         profile_declare(merging->profile, strtab_get(&sheet->metrics, local),
                         strtab_get(&sheet->texts, sheet->units.items[local]).data);
@@ -94,7 +94,7 @@ static bool merge_node(const struct merging *merging, size_t local)
     struct call_node node = merging->sheet->nodes.items[local];
     node.function = merging->functions[node.function];
     uint16_t depth = 0;
-    if (node.parent != SHEET_ROOT) {
+    if (node.parent != ROOT_NODE) {
         node.parent = merging->nodes[node.parent];
         if (profile->depths.items[node.parent] == DEEPEST_NODE) {
             node.parent = profile->nodes.items[node.parent].parent;
@@ -114,7 +114,7 @@ static bool merge_node(const struct merging *merging, size_t local)
     return true;
 }
 
-static bool merge_charge(const struct merging *merging, const struct sheet_figure *charge)
+static bool merge_charge(const struct merging *merging, const struct worker_figure *charge)
 {
     struct metric *metric = &merging->profile->metrics.items[merging->metrics[charge->metric]];
     const uint32_t node = merging->nodes[charge->subject];
@@ -154,7 +154,7 @@ struct peak profile_peak(const struct profile *profile, const struct peaks *peak
                                    : peaks->of_workers;
 }
 
-static bool merge_statement(const struct merging *merging, const struct sheet_figure *statement)
+static bool merge_statement(const struct merging *merging, const struct worker_figure *statement)
 {
     const struct profile *profile = merging->profile;
     const uint32_t worker = merging->worker;
@@ -185,7 +185,7 @@ static bool merge_statement(const struct merging *merging, const struct sheet_fi
     return true;
 }
 
-static bool merge_line(const struct merging *merging, const struct sheet_line *line)
+static bool merge_line(const struct merging *merging, const struct worker_line *line)
 {
     struct profile *profile = merging->profile;
     struct metric *metric = &profile->metrics.items[merging->metrics[line->metric]];
@@ -201,7 +201,8 @@ static bool merge_line(const struct merging *merging, const struct sheet_line *l
     return true;
 }
 
-static bool merge_counter(struct profile *profile, const struct sheet *sheet, uint32_t local)
+static bool merge_counter(struct profile *profile, const struct worker_profile *sheet,
+                          uint32_t local)
 {
     const uint32_t id =
         strtab_add(&profile->counter_names, strtab_get(&sheet->counter_names, local));
@@ -214,7 +215,7 @@ static bool merge_counter(struct profile *profile, const struct sheet *sheet, ui
 
 static bool merge_sheet(const struct merging *merging)
 {
-    const struct sheet *sheet = merging->sheet;
+    const struct worker_profile *sheet = merging->sheet;
     bool ok = merge_worker(merging->profile, sheet);
     for (uint32_t i = 0; ok && i < sheet->units.count; i++)
         ok = merge_metric(merging, i);
@@ -233,7 +234,7 @@ static bool merge_sheet(const struct merging *merging)
     return ok;
 }
 
-int profile_add(struct profile *profile, struct sheet *sheet, struct error *err)
+int profile_add(struct profile *profile, struct worker_profile *sheet, struct error *err)
 {
     const int result = sheet_finish(sheet, err);
     if (result < 0)

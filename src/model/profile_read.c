@@ -9,7 +9,7 @@ enum {
 };
 
 struct batch_of_sheets {
-    struct sheet sheets[LARGEST_BATCH];
+    struct worker_profile sheets[LARGEST_BATCH];
     size_t first, count;
 };
 
@@ -26,7 +26,7 @@ static int merge_batch(struct reading *reading, struct error *err)
 {
     int result = 0;
     for (size_t i = 0; result == 0 && i < reading->full->count; i++) {
-        struct sheet *sheet = &reading->full->sheets[i];
+        struct worker_profile *sheet = &reading->full->sheets[i];
         reading->largest_sheet = MAX(reading->largest_sheet, sheet_cost(sheet));
         result = profile_add(reading->profile, sheet, err);
         if (sheet_cost(sheet) > LARGEST_KEPT_SHEET)
@@ -40,7 +40,7 @@ static int read_step(void *arg, size_t index, struct error *err)
     struct reading *reading = arg;
     if (index == 0)
         return merge_batch(reading, err);
-    struct sheet *sheet = &reading->filling->sheets[index - 1];
+    struct worker_profile *sheet = &reading->filling->sheets[index - 1];
     sheet_clear(sheet);
     const int result = reading->read(reading->arg, reading->filling->first + index - 1, sheet, err);
     return result < 0 ? result : sheet_finish(sheet, err);

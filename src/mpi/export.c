@@ -28,7 +28,7 @@ struct range_writer {
     uint64_t offset;
 };
 
-static int write_piece(void *arg, const void *bytes, size_t size)
+static int write_chunk(void *arg, const void *bytes, size_t size)
 {
     struct range_writer *writer = arg;
     if (write_at(writer->fd, bytes, size, writer->offset) < 0)
@@ -56,7 +56,7 @@ static bool write_range(struct team *team, struct rankfs_node *node, uint64_t si
     }
     struct rankfs_error err = {.message = "it is shorter here than on rank 0"};
     struct rankfs_file *file = rankfs_file_open(node, &err);
-    const bool sent = file && rankfs_file_send(file, start, length, write_piece, &writer, &err) ==
+    const bool sent = file && rankfs_file_send(file, start, length, write_chunk, &writer, &err) ==
                                   (int64_t)length;
     rankfs_file_close(file);
     const bool closed = close(writer.fd) == 0; /* where a network filesystem reports its errors */

@@ -14,24 +14,24 @@ enum {
 static void describe(const struct rankfs_node *node, const struct location *location,
                      struct stat *st)
 {
-    struct audience audience = location->dependencies.audience;
+    struct visibility visibility = location->dependencies.visibility;
     int64_t changed = location->dependencies.changed;
     if (!location->place.scope.run) /* above the runs there is nothing but their names */
-        audience = location->survey->audience;
+        visibility = location->dir->visibility;
     if (location->kind != AT_FILE)
-        changed = MAX(changed, location->survey->finder.changed);
+        changed = MAX(changed, location->dir->finder.changed);
     /* An NFS client looks a name up again only if its folder has changed since it last did. */
     if (node->type == S_IFDIR)
-        changed = MAX(changed, MIN(node->fs->holding_until, clock_ns(CLOCK_REALTIME)));
+        changed = MAX(changed, MIN(node->fs->leased_until, clock_ns(CLOCK_REALTIME)));
 
     static const mode_t reach[] = {0700, 0750, 0755};
-    *st = (struct stat){.st_mode = node->type |
-                                   (reach[audience.kind] & (node->type == S_IFDIR ? 0555 : 0444)) |
-                                   0200,
-                        .st_nlink = 1,
-                        .st_uid = geteuid(),
-                        .st_gid = audience.kind == AUDIENCE_GROUP ? audience.group : getegid(),
-                        .st_blksize = PREFERRED_READ};
+    *st = (struct stat){
+        .st_mode =
+            node->type | (reach[visibility.kind] & (node->type == S_IFDIR ? 0555 : 0444)) | 0200,
+        .st_nlink = 1,
+        .st_uid = geteuid(),
+        .st_gid = visibility.kind == VISIBLE_TO_GROUP ? visibility.group : getegid(),
+        .st_blksize = PREFERRED_READ};
     st->st_atim = st->st_mtim = st->st_ctim = ns_timespec(changed);
 }
 

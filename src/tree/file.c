@@ -75,7 +75,7 @@ void rankfs_file_close(struct rankfs_file *file)
     free(file);
 }
 
-/* For the files that have no pieces to lend. */
+/* For the files that have no chunks to lend. */
 static ssize_t read_directly(struct rankfs_file *file, void *bytes, size_t size, uint64_t offset,
                              struct error *err)
 {
@@ -84,15 +84,15 @@ static ssize_t read_directly(struct rankfs_file *file, void *bytes, size_t size,
     return input_read_some(&file->node->fs->env.files, &file->source, bytes, size, offset, err);
 }
 
-static int next_piece(struct rankfs_file *file, uint64_t offset, uint64_t most, struct buf *scratch,
-                      struct piece *piece, struct error *err)
+static int next_chunk(struct rankfs_file *file, uint64_t offset, uint64_t most, struct buf *scratch,
+                      struct chunk *chunk, struct error *err)
 {
     if (file->opened)
-        return file->opened->content->ops->piece(file->opened->content, offset, piece, err);
+        return file->opened->content->ops->chunk(file->opened->content, offset, chunk, err);
     const size_t size = (size_t)MIN(most, COPY_CHUNK);
     char *room = buf_room(scratch, size);
     const ssize_t got = room ? read_directly(file, room, size, offset, err) : FAIL_MEMORY(err);
-    *piece = (struct piece){{room, (size_t)MAX(got, 0)}, NULL};
+    *chunk = (struct chunk){{room, (size_t)MAX(got, 0)}, NULL};
     return (int)MIN(got, 0);
 }
 
@@ -106,15 +106,15 @@ int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t siz
     int result = 0;
     size = offset > INT64_MAX ? 0 : MIN(size, INT64_MAX - offset);
     while (result == 0 && done < size) {
-        struct piece piece;
-        result = next_piece(file, offset + done, size - done, &scratch, &piece, &why);
+        struct chunk chunk;
+        result = next_chunk(file, offset + done, size - done, &scratch, &chunk, &why);
         if (result < 0) {
             merged_failed(file->node, &why);
             break;
         }
-        const size_t taken = (size_t)MIN(piece.bytes.size, size - done);
-        result = taken ? sink(arg, piece.bytes.data, taken) : 1;
-        memo_put(piece.pin);
+        const size_t taken = (size_t)MIN(chunk.bytes.size, size - done);
+        result = taken ? sink(arg, chunk.bytes.data, taken) : 1;
+        memo_put(chunk.pin);
         if (result < 0)
             error_set_errno(&why, -result, "cannot write");
         done += taken;

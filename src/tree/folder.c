@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "tree/entries.h"
+#include "layout/entries.h"
 #include "tree/node.h"
 
 #include <stdlib.h>
@@ -30,16 +30,16 @@ static struct listed *add(const struct lister *lister, struct str name, unsigned
 
 static int list_mirror(const struct lister *lister, struct error *err)
 {
-    const struct survey *survey = survey_get_exact(lister->fs, lister->path, err);
-    if (!survey)
+    const struct directory *dir = directory_get_exact(lister->fs, lister->path, err);
+    if (!dir)
         return error_code(err);
-    const struct listing *real = &survey->finder.listing;
-    const size_t merged_at = survey->merged[0] ? listing_seek(real, survey->merged) : SIZE_MAX;
+    const struct listing *real = &dir->finder.listing;
+    const size_t merged_at = dir->merged[0] ? listing_seek(real, dir->merged) : SIZE_MAX;
     char path[PATH_MAX];
     bool enough = ARRAY_RESERVE(lister->listing, real->count + 1);
     for (size_t i = 0; enough && i <= real->count; i++) {
         if (i == merged_at)
-            enough = add(lister, str_of(survey->merged), DT_DIR, path) != NULL;
+            enough = add(lister, str_of(dir->merged), DT_DIR, path) != NULL;
         if (i == real->count || !enough)
             break;
         struct listed *item = add(lister, str_of(real->items[i].name), real->items[i].type, path);
@@ -49,7 +49,7 @@ static int list_mirror(const struct lister *lister, struct error *err)
         else if (item && root_is_own_mount(&lister->fs->env.files.root, path))
             lister->listing->count--;
     }
-    memo_put(survey);
+    memo_put(dir);
     return enough ? 0 : FAIL_MEMORY(err);
 }
 
@@ -66,7 +66,7 @@ static int add_child(void *arg, const struct child *child, struct error *err)
     struct location below = *lister->location;
     char name[PATH_MAX];
     path_join(name, below.prefix, item->name);
-    below.trail = hash_text(below.trail, name);
+    below.names_hash = hash_text(below.names_hash, name);
     if (child->entry && below.kind != AT_PARTWAY &&
         entry_depends(child->entry, &below.place, &below.dependencies, err) < 0)
         return error_code(err);

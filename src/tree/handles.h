@@ -5,7 +5,7 @@
 #ifndef RANKFS_TREE_HANDLES_H
 #define RANKFS_TREE_HANDLES_H
 
-#include "model/env.h"
+#include "run/env.h"
 
 struct handles *handles_open(struct env *env);
 

@@ -1,7 +1,7 @@
 #include "tree/location.h"
 
 #include "base/hash.h"
-#include "tree/entries.h"
+#include "layout/entries.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@ void location_free(struct location *location)
 {
     if (!location)
         return;
-    memo_put(location->survey);
+    memo_put(location->dir);
     memo_put(location->place.scope.run);
     memo_put(location->place.scope.against);
     selection_release(&location->selection);
@@ -21,7 +21,7 @@ void location_free(struct location *location)
 uint64_t location_key(const struct location *location)
 {
     /* What is made from a walk of the trace says less if memory= was too small for it. */
-    const uint64_t parts[] = {scope_key(&location->place.scope), location->trail,
+    const uint64_t parts[] = {scope_key(&location->place.scope), location->names_hash,
                               location->dependencies.hash,
                               location->place.scope.env->options->memory};
     return hash_bytes(0, parts, sizeof parts);
@@ -53,7 +53,7 @@ static int visit_variants(const struct visit *visit, const struct entry *entry, 
     struct dependencies own = location->dependencies;
     if (!prefix[0] && entry_depends(entry, &location->place, &own, visit->err) < 0)
         return error_code(visit->err);
-    const uint64_t parts[] = {scope_key(&location->place.scope), location->trail, own.hash};
+    const uint64_t parts[] = {scope_key(&location->place.scope), location->names_hash, own.hash};
     const struct variants *variants =
         variants_get(entry, &location->place, hash_bytes(0, parts, sizeof parts), visit->err);
     if (!variants)
@@ -95,7 +95,7 @@ static int visit_entries(struct visit *visit, int (*one)(void *arg, const struct
 static int visit_children(struct visit *visit)
 {
     const struct location *location = visit->location;
-    const struct finder *finder = &location->survey->finder;
+    const struct finder *finder = &location->dir->finder;
     int result = 0;
     switch (location->kind) {
     case AT_MERGED:
@@ -175,16 +175,17 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
     if (scope->against || !(location->selection.given & SELECT_AGAINST))
         return 0;
     char folder[PATH_MAX];
-    path_join(folder, scope->run->family->name, location->selection.against);
-    const struct found *other = survey_find(location->survey, folder);
+    path_join(folder, scope->run->type->name, location->selection.against);
+    const struct found *other = directory_find(location->dir, folder);
     if (!other)
         return FAIL(err, ENOENT, "%.*s: there is no run %s beside this one", STR_ARG(name), folder);
-    scope->against = survey_run(fs, location->survey, other, err);
+    scope->against = directory_run(fs, location->dir, other, err);
     if (!scope->against)
         return error_code(err);
     struct dependencies *dependencies = &location->dependencies;
     dependencies->changed = MAX(dependencies->changed, scope->against->changed);
-    dependencies->audience = audience_meet(dependencies->audience, scope->against->audience);
+    dependencies->visibility =
+        visibility_intersect(dependencies->visibility, scope->against->visibility);
     return 0;
 }
 
@@ -192,12 +193,12 @@ static int enter_run(struct rankfs *fs, struct location *location, const char *f
                      struct error *err)
 {
     const struct run *run =
-        survey_run(fs, location->survey, survey_find(location->survey, folder), err);
+        directory_run(fs, location->dir, directory_find(location->dir, folder), err);
     if (!run)
         return error_code(err);
     location->kind = AT_RUN;
     location->place.scope = (struct scope){&fs->env, run, &location->selection, NULL};
-    location->dependencies = (struct dependencies){0, run->changed, run->audience};
+    location->dependencies = (struct dependencies){0, run->changed, run->visibility};
     return 0;
 }
 
@@ -210,7 +211,7 @@ static int enter_entry(struct location *location, const struct entry *entry, con
     location->entry = entry;
     location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
     if (whole)
-        location->trail = hash_text(location->trail, name);
+        location->names_hash = hash_text(location->names_hash, name);
     for (size_t i = 0; whole && entry->list && i < MOST_VARIABLES; i++) {
         if (!location->place.names[i]) {
             location->place.names[i] = name;
@@ -262,19 +263,19 @@ static int find_merged(struct rankfs *fs, struct location *location, struct str 
             continue;
         char directory[PATH_MAX];
         snprintf(directory, sizeof directory, "%.*s", (int)MAX(name.data - path - 1, 0), path);
-        const struct survey *survey = survey_get(fs, directory, err);
-        if (survey && !str_is(name, survey->merged)) {
-            memo_put(survey);
-            survey = survey_get_exact(fs, directory, err);
+        const struct directory *dir = directory_get(fs, directory, err);
+        if (dir && !str_is(name, dir->merged)) {
+            memo_put(dir);
+            dir = directory_get_exact(fs, directory, err);
         }
-        if (!survey)
+        if (!dir)
             return input_is_unreadable(err) ? 0 : error_code(err);
-        if (str_is(name, survey->merged)) {
-            location->survey = survey;
+        if (str_is(name, dir->merged)) {
+            location->dir = dir;
             location->kind = AT_MERGED;
             return 0;
         }
-        memo_put(survey);
+        memo_put(dir);
     }
     return 0;
 }

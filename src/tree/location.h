@@ -2,7 +2,7 @@
 #ifndef RANKFS_TREE_LOCATION_H
 #define RANKFS_TREE_LOCATION_H
 
-#include "tree/survey.h"
+#include "tree/directory.h"
 
 /* Do not move one: its place points into it. */
 struct location {
@@ -16,13 +16,13 @@ struct location {
         AT_PARTWAY, /* a folder made by the slashes in a variable entry's names */
         AT_FILE
     } kind;
-    const struct survey *survey; /* pinned */
+    const struct directory *dir; /* pinned */
     const char *prefix;          /* of the names in a group, or partway; ends with a slash */
     const struct entry *entry;
     struct place place; /* its runs are pinned */
     struct selection selection;
     struct dependencies dependencies;
-    uint64_t trail; /* a hash of the names since the last selector */
+    uint64_t names_hash; /* a hash of the names since the last selector */
     struct arena arena;
 };
 

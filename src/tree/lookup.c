@@ -1,7 +1,7 @@
 /* The public functions that lead from paths and ids to nodes. */
 #include "tree/folder.h"
 #include "tree/handles.h"
-#include "tree/holds.h"
+#include "tree/lease.h"
 
 #include <stdlib.h>
 
@@ -92,7 +92,7 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t
         return NULL;
     struct rankfs_node *node = node_at(fs, clean, err);
     if (fs->handles) /* the kernel follows symlinks, and reads no messages */
-        return give_out(node && node->location ? hold_version(node, caller) : node);
+        return give_out(node && node->location ? lease_version(node, caller) : node);
 
     char real[PATH_MAX];
     if (node && node->type == S_IFLNK && str_ends(str_of(path), "/") &&

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "index/cache.h"
-#include "tree/readme.h"
+#include "layout/readme.h"
 
 struct verdict {
     struct error error; /* code 0 for a clean run */
@@ -15,7 +15,7 @@ static int judge(void *value, const void *arg, size_t *cost, struct error *err)
     struct verdict *verdict = value;
     struct problems problems = {0};
     struct buf line = {0};
-    int result = scope->run->family->problems(scope, &problems, err);
+    int result = scope->run->type->problems(scope, &problems, err);
     for (size_t i = 0; i < problems.count && line.size == 0; i++)
         if (problems.items[i].severity != SEVERITY_NOTE)
             problem_format(&problems.items[i], &line);
@@ -47,7 +47,8 @@ int merged_check_strict(const struct location *location, struct error *err)
 static uint64_t slot_of(const struct location *location)
 {
     const struct scope *scope = &location->place.scope;
-    return hash_u64(hash_u64(scope->run->place, location->trail), selection_hash(scope->selection));
+    return hash_u64(hash_u64(scope->run->place, location->names_hash),
+                    selection_hash(scope->selection));
 }
 
 static bool is_worth_keeping(const struct env *env, int64_t began)
@@ -80,7 +81,7 @@ static int build_opened(void *value, const void *arg, size_t *cost, struct error
     struct opened *opened = value;
     if (location->kind == AT_README) {
         struct buf text = {0};
-        readme_of_directory(&location->survey->finder, &text);
+        readme_of_directory(&location->dir->finder, &text);
         opened->content = content_from_buf(&text, err);
     } else if (merged_check_strict(location, err) == 0) {
         opened->content = location->entry->open ? location->entry->open(&location->place, err)
@@ -105,7 +106,7 @@ void merged_failed(struct rankfs_node *node, const struct error *err)
     pthread_mutex_lock(&node->fs->lock);
     node->stale = true;
     pthread_mutex_unlock(&node->fs->lock);
-    survey_expire(node->fs, node->location->place.scope.run);
+    directory_expire(node->fs, node->location->place.scope.run);
 }
 
 /* The first fingerprint that a node meets is the one that it keeps. */

@@ -31,7 +31,7 @@ uint64_t merged_key(const struct location *location)
 {
     if (location->kind == AT_FILE)
         return location_key(location);
-    const struct finder *finder = &location->survey->finder;
+    const struct finder *finder = &location->dir->finder;
     uint64_t key = hash_text(hash_text(0, RANKFS_VERSION), finder->directory);
     for (size_t i = 0; i < finder->runs.count; i++)
         key = hash_text(hash_u64(key, finder->runs.items[i]->inputs.count),
@@ -66,8 +66,8 @@ static int build_node(void *value, const void *arg, size_t *cost, struct error *
         *draft->location = NULL;
         if (node->location->kind == AT_FILE) {
             /* It keeps its run alive, but has no more need of the directory's listing. */
-            memo_put(node->location->survey);
-            node->location->survey = NULL;
+            memo_put(node->location->dir);
+            node->location->dir = NULL;
             *cost += node->location->place.scope.run->input_count * 16;
         }
         *cost += sizeof *node->location + node->location->arena.cost;

@@ -7,16 +7,16 @@ struct reporting {
     void *arg;
 };
 
-static int report_runs(void *arg, const struct survey *survey, struct error *err)
+static int report_runs(void *arg, const struct directory *dir, struct error *err)
 {
     const struct reporting *reporting = arg;
-    for (size_t i = 0; i < survey->finder.runs.count; i++) {
-        const struct found *found = survey->finder.runs.items[i];
+    for (size_t i = 0; i < dir->finder.runs.count; i++) {
+        const struct found *found = dir->finder.runs.items[i];
         char path[PATH_MAX];
-        if (found->family->gathers || !path_join(path, survey->finder.directory, survey->merged) ||
+        if (found->type->gathers || !path_join(path, dir->finder.directory, dir->merged) ||
             !path_join(path, path, found->folder))
             continue;
-        const struct rankfs_run run = {path, found->family->title, found->inputs.count};
+        const struct rankfs_run run = {path, found->type->title, found->inputs.count};
         const int result = reporting->each(reporting->arg, &run);
         if (result < 0)
             return error_code(error_set_errno(err, -result, "%s", path));
@@ -31,7 +31,7 @@ int rankfs_runs(struct rankfs *fs, size_t most_directories,
     struct error why;
     struct reporting reporting = {each, arg};
     const int result =
-        survey_walk(fs, "", UINT_MAX, most_directories, report_runs, &reporting, &why);
+        directory_walk(fs, "", UINT_MAX, most_directories, report_runs, &reporting, &why);
     return result < 0 ? publish_error(&why, err) : result;
 }
 
@@ -62,7 +62,7 @@ int rankfs_check(struct rankfs_node *run,
     char folder[PATH_MAX];
     path_join(folder, run->path, "");
     cache_bypass(scope->env->cache, true);
-    int result = scope->run->family->problems(scope, &problems, &why);
+    int result = scope->run->type->problems(scope, &problems, &why);
     cache_bypass(scope->env->cache, false);
     if (result == 0)
         result = problems_check(&problems, &why);

@@ -29,10 +29,11 @@ static int stat_inputs(void *arg, size_t step, struct error *err)
         struct input *file = &inputs[i].file;
         if (input_stat(taking->files, file, err) < 0)
             return error_code(err);
-        /* The run's audience is the meet over its inputs, so one of them can speak for a folder. */
+        /* The run's visibility is the meet over its inputs, so one of them can speak for a folder.
+         */
         if (i == 0 || !in_same_folder(inputs[i - 1].name, inputs[i].name))
-            file->audience =
-                audience_meet(file->audience, audience_of_way_to(&taking->files->root, file->path));
+            file->visibility = visibility_intersect(
+                file->visibility, visibility_of_way_to(&taking->files->root, file->path));
     }
     return 0;
 }
@@ -40,7 +41,7 @@ static int stat_inputs(void *arg, size_t step, struct error *err)
 int snapshot_take(struct run *draft, struct env *env, const char *directory,
                   const struct found *found, struct error *err)
 {
-    draft->family = found->family;
+    draft->type = found->type;
     draft->traits = found->traits;
     draft->selectors = found->selectors;
     draft->directory = arena_copy(&draft->arena, str_of(directory));
@@ -73,22 +74,22 @@ static void sum_up(struct run *run, struct env *env)
 {
     uint64_t version = hash_text(hash_text(CACHE_FORMAT, RANKFS_VERSION), run->directory);
     version = hash_text(version, run->folder);
-    run->audience.kind = AUDIENCE_EVERYONE;
+    run->visibility.kind = VISIBLE_TO_EVERYONE;
     for (size_t i = 0; i < run->input_count; i++) {
         const struct input *file = &run->inputs[i].file;
         version = input_hash(version + run->inputs[i].role, file);
         run->changed = MAX(run->changed, file->ctime);
-        run->audience = audience_meet(run->audience, file->audience);
+        run->visibility = visibility_intersect(run->visibility, file->visibility);
     }
     for (size_t i = 0; i < run->parts.count; i++) {
         const struct run *part = run->parts.items[i];
         version = hash_u64(version, part->version);
         run->changed = MAX(run->changed, part->changed);
-        run->audience = audience_meet(run->audience, part->audience);
+        run->visibility = visibility_intersect(run->visibility, part->visibility);
     }
     const uint64_t rest[] = {options_hash(env->options), env->files.root.confined,
                              cache_epoch(env->cache),    run->traits,
-                             run->audience.kind,         run->audience.group};
+                             run->visibility.kind,       run->visibility.group};
     run->version = hash_bytes(version, rest, sizeof rest);
 }
 

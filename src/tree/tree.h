@@ -2,8 +2,8 @@
 #ifndef RANKFS_TREE_TREE_H
 #define RANKFS_TREE_TREE_H
 
-#include "model/env.h"
 #include "rankfs/rankfs.h"
+#include "run/env.h"
 
 struct rankfs_options {
     struct options chosen;
@@ -20,7 +20,7 @@ enum {
     MOST_GRANTS = 1024
 };
 
-/* The version of a merged file that a caller was given; see holds.h. */
+/* The version of a merged file that a caller was given; see lease.h. */
 struct grant {
     uint64_t key; /* of the caller and the path */
     uint64_t id;
@@ -33,8 +33,8 @@ struct rankfs {
     struct memo *nodes;
     struct handles *handles; /* NULL if the tree is not mounted */
     int64_t started;
-    /* Until this time, some name gives a version that is no longer the newest; see holds.h. */
-    atomic_int_fast64_t holding_until;
+    /* Until this time, some name gives a version that is no longer the newest; see lease.h. */
+    atomic_int_fast64_t leased_until;
 
     pthread_mutex_t lock; /* guards all below, and what changes in nodes and holds */
     struct rankfs_node *followed[MOST_FOLLOWED]; /* pinned; the most recently used first */

@@ -308,7 +308,7 @@ static void every_fault_in_a_small_run(void **state)
     assert_int_equal(try_subject(&subject, selected), 0);
 }
 
-static void faults_in_each_family(void **state)
+static void faults_in_each_run_type(void **state)
 {
     static const char *const selected[] = {"ranks=0-1", "context=4", "against=fib", NULL};
     const char *only = getenv("RANKFS_FAMILY");
@@ -335,7 +335,7 @@ static void faults_in_each_family(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {FIXTURE_TEST(every_fault_in_a_small_run),
-                                       FIXTURE_TEST(faults_in_each_family)};
+                                       FIXTURE_TEST(faults_in_each_run_type)};
     if (getenv("RANKFS_FAMILY"))
         cmocka_set_test_filter("faults_in_each_family");
     return cmocka_run_group_tests(tests, NULL, NULL);

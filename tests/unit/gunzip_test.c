@@ -107,7 +107,7 @@ static void a_bomb_is_refused_early(void **state)
         buf_str_add(&file, buf_str(&member));
     const struct gunzip gunzip = read_back(*state, buf_str(&file), 100000, NULL);
     assert_int_equal(gunzip.end, GUNZIP_BOMB);
-    assert_in_range(gunzip.produced, GUNZIP_ALLOWANCE, 2 * GUNZIP_ALLOWANCE);
+    assert_in_range(gunzip.produced, GUNZIP_FLOOR, 2 * GUNZIP_FLOOR);
     assert_non_null(strstr(gunzip_trouble(gunzip.end), "gzip bomb"));
     buf_release(&member);
     buf_release(&file);

@@ -1,7 +1,7 @@
 #include "support/fixture.h"
 
-#include "views/heatmap.h"
-#include "views/svg.h"
+#include "views/output/heatmap.h"
+#include "views/output/svg.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The call-tree model, against sums taken the slow way over random stacks. */
 #include "support/fixture.h"
 
-#include "analysis/outline.h"
+#include "analysis/profile/outline.h"
 
 enum {
     FUNCTIONS = 6,
@@ -16,14 +16,14 @@ struct truth {
     double exclusive[FUNCTIONS], inclusive[FUNCTIONS], waiting[WORKERS], total;
 };
 
-static void add_stack(struct sheet *sheet, size_t worker, struct truth truths[METRICS],
+static void add_stack(struct worker_profile *sheet, size_t worker, struct truth truths[METRICS],
                       uint64_t *seed)
 {
     const uint32_t metric = (uint32_t)random_below(seed, METRICS);
     const double value = (double)(1 + random_below(seed, 1000));
     struct truth *truth = &truths[metric];
     bool on_stack[FUNCTIONS] = {0};
-    uint32_t node = SHEET_ROOT;
+    uint32_t node = ROOT_NODE;
     size_t leaf = 0;
     for (size_t depth = 1 + random_below(seed, 6); depth > 0; depth--) {
         leaf = random_below(seed, FUNCTIONS);
@@ -96,7 +96,7 @@ static void random_stacks_add_up(void **state)
         struct profile profile = {0};
         struct error err;
         for (uint32_t worker = 0; worker < WORKERS; worker++) {
-            struct sheet sheet = {.id = {worker / 2, worker % 2}};
+            struct worker_profile sheet = {.id = {worker / 2, worker % 2}};
             for (size_t i = 0; i < METRICS; i++)
                 sheet_metric(&sheet, str_of(metric_names[i]), "");
             for (size_t stacks = random_below(&seed, 20); stacks > 0; stacks--)
@@ -118,9 +118,9 @@ static size_t cost_of_equal_workers(uint32_t count)
     struct profile profile = {0};
     struct error err;
     for (uint32_t rank = 0; rank < count; rank++) {
-        struct sheet sheet = {.id = {rank, 0}};
+        struct worker_profile sheet = {.id = {rank, 0}};
         const uint32_t metric = sheet_metric(&sheet, STR("x"), "");
-        for (uint32_t line = 0, node = SHEET_ROOT; line < 200; line++) {
+        for (uint32_t line = 0, node = ROOT_NODE; line < 200; line++) {
             node = sheet_node(
                 &sheet, node,
                 sheet_function(&sheet, &(struct function_spec){.name = STR("f"), .line = line}));

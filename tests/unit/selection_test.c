@@ -1,5 +1,5 @@
 #include "base/clock.h"
-#include "model/selection.h"
+#include "run/selection.h"
 #include "support/fixture.h"
 
 static const unsigned all = SELECT_RANKS | SELECT_TIME | SELECT_DATES | SELECT_CLOCK;

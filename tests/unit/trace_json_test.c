@@ -1,6 +1,6 @@
 #include "support/fixture.h"
 
-#include "views/trace_writer.h"
+#include "views/trace/writer.h"
 
 #include <math.h>
 

@@ -2,9 +2,9 @@
 #ifndef RANKFS_FORMATS_CHROME_CHROME_H
 #define RANKFS_FORMATS_CHROME_CHROME_H
 
-#include "merge/trace.h"
-#include "model/finder.h"
-#include "model/run.h"
+#include "model/trace.h"
+#include "run/finder.h"
+#include "run/run.h"
 
 /* Sets `*run` to the run in the finder's directory, or to NULL. */
 int chrome_find(struct finder *finder, struct found **run, struct error *err);

@@ -5,8 +5,8 @@
 #include "formats/chrome/reader.h"
 #include "formats/chrome/tracks.h"
 #include "index/stream.h"
-#include "merge/trace.h"
-#include "model/run.h"
+#include "model/trace.h"
+#include "run/run.h"
 
 /* What one file turned out to hold. Its streams follow each other by track and then by lane. */
 struct chrome_file {

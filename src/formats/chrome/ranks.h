@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_CHROME_RANKS_H
 
 #include "formats/chrome/reader.h"
-#include "model/run.h"
+#include "run/run.h"
 
 enum rank_source {
     RANK_ASSIGNED,

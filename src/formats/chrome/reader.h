@@ -7,7 +7,7 @@
 
 #include "base/gunzip.h"
 #include "base/json.h"
-#include "model/problem.h"
+#include "run/problem.h"
 
 #define LONGEST_EVENT ((size_t)16 << 20)
 /* Times and base times, in nanoseconds, lie nearer to 0 than this, so that their sums fit. */

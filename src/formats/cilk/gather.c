@@ -9,7 +9,7 @@ struct gathering {
     const struct run *run;
     struct cilk_log *logs; /* as the run's inputs, which are in numeric order */
     struct cilk_recording *recording;
-    struct allowance allowance;
+    struct memory_limit limit;
     struct buf path;
 };
 
@@ -22,7 +22,7 @@ static int read_log(void *arg, size_t index, struct error *err)
 {
     struct gathering *gathering = arg;
     struct cilk_log log = {.input = &gathering->run->inputs[index].file};
-    const int result = cilk_log_read(&log, number_of(gathering, index), &gathering->allowance, err);
+    const int result = cilk_log_read(&log, number_of(gathering, index), &gathering->limit, err);
     gathering->logs[index] = log;
     return result;
 }
@@ -198,7 +198,7 @@ int cilk_gather(struct cilk_recording *recording, const struct scope *scope, str
     struct gathering gathering = {.run = run,
                                   .logs = array_new(run->input_count, sizeof(struct cilk_log)),
                                   .recording = recording,
-                                  .allowance = {scope, "records"}};
+                                  .limit = {scope, "records"}};
     if (!gathering.logs)
         return FAIL_MEMORY(err);
     int result = pool_for(scope->env->cpus, run->input_count, read_log, &gathering, err);

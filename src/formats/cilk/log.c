@@ -142,17 +142,17 @@ static int read_lines(struct reader *reader, struct error *err)
     return result;
 }
 
-int cilk_log_read(struct cilk_log *log, uint32_t worker, struct allowance *allowance,
+int cilk_log_read(struct cilk_log *log, uint32_t worker, struct memory_limit *limit,
                   struct error *err)
 {
-    struct files *files = &allowance->scope->env->files;
+    struct files *files = &limit->scope->env->files;
     if (log->input->error)
         problems_add(&log->problems[CILK_RISKY], SEVERITY_ERROR, log->input->path, NOWHERE,
                      "%s; replay/ has an empty file instead, and replay may hang",
                      input_trouble(log->input->error));
     if (log->input->size == 0)
         return 0;
-    struct reader reader = {.log = log, .worker = worker, .claim = {allowance}};
+    struct reader reader = {.log = log, .worker = worker, .claim = {limit}};
     lines_open(&reader.lines, files, log->input);
     int result = check_encoding(log, files, err);
     if (result == 0)

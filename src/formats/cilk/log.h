@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_CILK_LOG_H
 
 #include "formats/cilk/line.h"
-#include "model/allowance.h"
+#include "run/memory_limit.h"
 
 /* What a problem means for replay. */
 enum cilk_effect {
@@ -42,7 +42,7 @@ enum {
 };
 
 /* Fills a log that has only its `input`, and claims what its records will need at most. */
-int cilk_log_read(struct cilk_log *log, uint32_t worker, struct allowance *allowance,
+int cilk_log_read(struct cilk_log *log, uint32_t worker, struct memory_limit *limit,
                   struct error *err);
 size_t cilk_log_cost(const struct cilk_log *log);
 void cilk_log_release(struct cilk_log *log);

@@ -5,8 +5,8 @@
 #ifndef RANKFS_FORMATS_CILK_NAMES_H
 #define RANKFS_FORMATS_CILK_NAMES_H
 
-#include "model/finder.h"
-#include "model/run.h"
+#include "run/finder.h"
+#include "run/run.h"
 
 #define CILK_EXTENSION ".cilklog"
 

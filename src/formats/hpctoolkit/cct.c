@@ -2,7 +2,7 @@
 
 #include "formats/hpctoolkit/cct_parser.h"
 #include "formats/hpctoolkit/signature.h"
-#include "model/run.h"
+#include "run/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -8,7 +8,7 @@
 #include "base/array.h"
 #include "base/input.h"
 #include "base/map.h"
-#include "model/problem.h"
+#include "run/problem.h"
 
 #define LARGEST_PROFILE ((uint64_t)2 << 30)
 

@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_FRAMES_H
 #define RANKFS_FORMATS_HPCTOOLKIT_FRAMES_H
 
-#include "model/sheet.h"
+#include "model/worker_profile.h"
 
 /* The frame of a trace's records between samples. It is no call. */
 #define IDLE_NAME "<no activity>"

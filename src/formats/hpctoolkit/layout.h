@@ -2,9 +2,9 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_LAYOUT_H
 #define RANKFS_FORMATS_HPCTOOLKIT_LAYOUT_H
 
-#include "model/finder.h"
-#include "model/run.h"
-#include "model/worker.h"
+#include "run/finder.h"
+#include "run/run.h"
+#include "run/worker.h"
 
 #define HPC_FOLDER "hpctoolkit"
 

@@ -6,7 +6,7 @@
 #define RANKFS_FORMATS_HPCTOOLKIT_LOOKUP_H
 
 #include "base/strtab.h"
-#include "model/env.h"
+#include "run/env.h"
 
 /* Texts are ids in the lookup's `strings`, where 0 is the empty one. Line 0 is unknown. */
 struct source_line {

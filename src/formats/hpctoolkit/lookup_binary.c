@@ -6,7 +6,7 @@
  */
 #include "formats/hpctoolkit/lookup.h"
 
-#include "model/run.h"
+#include "run/run.h"
 
 #if RANKFS_HAVE_LIBDW
 

@@ -2,7 +2,7 @@
 #include "formats/hpctoolkit/lookup.h"
 
 #include "base/lines.h"
-#include "model/run.h"
+#include "run/run.h"
 
 #include <lzma.h>
 #include <stdlib.h>

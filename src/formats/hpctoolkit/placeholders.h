@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_PLACEHOLDERS_H
 #define RANKFS_FORMATS_HPCTOOLKIT_PLACEHOLDERS_H
 
-#include "model/sheet.h"
+#include "model/worker_profile.h"
 
 /* One that is not known is spelled out in `scratch`, which the result then borrows. */
 struct function_spec placeholder_function(uint64_t placeholder, struct buf *scratch);

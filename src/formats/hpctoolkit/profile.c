@@ -27,7 +27,7 @@ static const char *unit_of(struct str metric)
 
 /* Carries values over to a sheet, which gets only the frames that lead to one. */
 struct filler {
-    struct sheet *sheet;
+    struct worker_profile *sheet;
     const struct hpc_names *names;
     const struct hpc_frames *frames;
     uint32_t top;            /* the parent of the outermost frames */
@@ -52,7 +52,7 @@ static bool add_node(struct filler *filler, uint32_t index)
 
 static bool charge(struct filler *filler, struct hpc_charge value)
 {
-    struct sheet *sheet = filler->sheet;
+    struct worker_profile *sheet = filler->sheet;
     if (!value.frame) {
         const struct function_spec nowhere = {STR("<no call path>"), STR(""), STR("")};
         sheet_charge(sheet, sheet_node(sheet, filler->top, sheet_function(sheet, &nowhere)),
@@ -88,16 +88,16 @@ static int fill_sheet(struct filler filler, const struct hpc_charges *charges, s
 }
 
 /* A frame above all others, which keeps the processes of one program from those of another. */
-static uint32_t program_node(struct sheet *sheet, struct str program, struct buf *name)
+static uint32_t program_node(struct worker_profile *sheet, struct str program, struct buf *name)
 {
     buf_text(name, "<process ");
     buf_str_add(name, program);
     buf_char(name, '>');
     const struct function_spec function = {buf_str(name), STR(""), STR("")};
-    return sheet_node(sheet, SHEET_ROOT, sheet_function(sheet, &function));
+    return sheet_node(sheet, ROOT_NODE, sheet_function(sheet, &function));
 }
 
-static bool gather_charges(const struct named_cct *named, struct sheet *sheet,
+static bool gather_charges(const struct named_cct *named, struct worker_profile *sheet,
                            struct hpc_charges *charges)
 {
     const struct cct *cct = &named->cct;
@@ -125,7 +125,7 @@ struct reading {
 };
 
 static int read_measurement(const struct reading *reading, const struct input *input,
-                            struct sheet *sheet, struct error *err)
+                            struct worker_profile *sheet, struct error *err)
 {
     const struct hpc_symbols *symbols = reading->symbols;
     struct named_cct named = {0};
@@ -135,7 +135,7 @@ static int read_measurement(const struct reading *reading, const struct input *i
         named_cct_read(&named, symbols, &reading->env->files, input, &sheet->problems, err);
     sheet->absent = !named.cct.whole && !named.cct.values.count;
     if (result == 0 && !sheet->absent) {
-        struct filler filler = {sheet, symbols->names, &named.frames, SHEET_ROOT};
+        struct filler filler = {sheet, symbols->names, &named.frames, ROOT_NODE};
         const struct str program = named.cct.header.program;
         if (symbols->origins->survey->several_programs && program.size && named.cct.values.count)
             filler.top = program_node(sheet, program, &name);
@@ -150,7 +150,7 @@ static int read_measurement(const struct reading *reading, const struct input *i
 }
 
 static int fill_from_database(const struct hpc_database *database,
-                              const struct hpc_charges *charges, struct sheet *sheet,
+                              const struct hpc_charges *charges, struct worker_profile *sheet,
                               struct error *err)
 {
     /* They are distinct and come in order, so the sheet gives them the same ids. */
@@ -158,11 +158,12 @@ static int fill_from_database(const struct hpc_database *database,
         const struct str name = strtab_get(&database->metrics, i);
         sheet_metric(sheet, name, unit_of(name));
     }
-    return fill_sheet((struct filler){sheet, &database->names, &database->frames, SHEET_ROOT},
+    return fill_sheet((struct filler){sheet, &database->names, &database->frames, ROOT_NODE},
                       charges, err);
 }
 
-static int read_worker(const void *arg, size_t index, struct sheet *sheet, struct error *err)
+static int read_worker(const void *arg, size_t index, struct worker_profile *sheet,
+                       struct error *err)
 {
     const struct reading *reading = arg;
     const struct hpc_worker *worker = reading->workers.items[index];
@@ -199,9 +200,9 @@ static bool has_only_sums(const struct hpc_layout *layout)
 static int add_sums(struct hpc_profile *own, const struct selection *selection, struct error *err)
 {
     const struct hpc_database *database = own->symbols->database;
-    struct sheet sheet = {.id = {0, NO_THREAD},
-                          .file = own->symbols->origins->survey->layout->experiment->path,
-                          .absent = selection->given & SELECT_RANKS};
+    struct worker_profile sheet = {.id = {0, NO_THREAD},
+                                   .file = own->symbols->origins->survey->layout->experiment->path,
+                                   .absent = selection->given & SELECT_RANKS};
     const char *text =
         sheet.absent ? "ranks= cannot be applied to them" : "they are shown as one worker";
     problems_add(&sheet.problems, SEVERITY_NOTE, sheet.file, NOWHERE,

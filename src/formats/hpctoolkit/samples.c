@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "formats/hpctoolkit/signature.h"
-#include "model/run.h"
+#include "run/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_HPCTOOLKIT_SAMPLES_H
 
 #include "formats/hpctoolkit/cct.h"
-#include "model/env.h"
+#include "run/env.h"
 
 #define MOST_DISORDER ((uint64_t)1 << 20)
 

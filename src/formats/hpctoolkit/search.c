@@ -267,7 +267,7 @@ int search_files(const struct search *search, struct error *err)
 
 void sighting_start(struct sighting *sighting)
 {
-    *sighting = (struct sighting){.all = {.path = "", .audience.kind = AUDIENCE_EVERYONE}};
+    *sighting = (struct sighting){.all = {.path = "", .visibility.kind = VISIBLE_TO_EVERYONE}};
 }
 
 void sighting_add(struct sighting *sighting, const struct input *file)
@@ -275,7 +275,7 @@ void sighting_add(struct sighting *sighting, const struct input *file)
     struct input *all = &sighting->all;
     all->size = input_hash(all->size, file);
     all->ctime = MAX(all->ctime, file->ctime);
-    all->audience = audience_meet(all->audience, file->audience);
+    all->visibility = visibility_intersect(all->visibility, file->visibility);
 }
 
 void sighting_seal(struct sighting *sighting)

@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_SEARCH_H
 #define RANKFS_FORMATS_HPCTOOLKIT_SEARCH_H
 
-#include "model/run.h"
+#include "run/run.h"
 
 /* A walk down from one folder stops after so many names. */
 #define MOST_SEARCHED_NAMES 500000

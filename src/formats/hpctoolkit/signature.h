@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_HPCTOOLKIT_SIGNATURE_H
 
 #include "formats/hpctoolkit/bytes.h"
-#include "model/problem.h"
+#include "run/problem.h"
 
 enum hpc_kind {
     HPC_PROFILE,

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_TRACE_H
 #define RANKFS_FORMATS_HPCTOOLKIT_TRACE_H
 
-#include "merge/trace.h"
-#include "model/run.h"
+#include "model/trace.h"
+#include "run/run.h"
 
 const struct trace *hpc_trace_get(const struct scope *scope, struct error *err); /* pinned */
 

@@ -1,6 +1,6 @@
 #include "formats/hpctoolkit/xml.h"
 
-#include "model/run.h"
+#include "run/run.h"
 
 #include <expat.h>
 

@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_XML_H
 #define RANKFS_FORMATS_HPCTOOLKIT_XML_H
 
-#include "model/env.h"
+#include "run/env.h"
 
 enum xml_verdict {
     XML_GO_ON,

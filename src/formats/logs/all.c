@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* A worker's part in a batch of follow.log, from its lane's first span on. */
+/* A worker's part in a batch of follow.log, from its source's first span on. */
 struct extent {
     size_t skipped; /* bytes of that span */
     size_t end_span;
@@ -18,28 +18,28 @@ struct all {
 };
 
 /* How many of a span's bytes come before the batch, or are held back from it. */
-static size_t bytes_withheld(const struct all *all, const struct stretch *stretch)
+static size_t bytes_withheld(const struct all *all, const struct source_span *input)
 {
     if (!all->extents)
         return 0;
-    const struct extent *extent = &all->extents[stretch->lane->id];
-    if (stretch->index >= extent->end_span)
-        return stretch->span->length;
-    return stretch->index == stretch->lane->first_span ? extent->skipped : 0;
+    const struct extent *extent = &all->extents[input->source->id];
+    if (input->index >= extent->end_span)
+        return input->span->length;
+    return input->index == input->source->first_span ? extent->skipped : 0;
 }
 
-static int render(const void *view, const struct stretch *stretch, struct items *items,
+static int render(const void *view, const struct source_span *input, struct items *items,
                   struct error *err)
 {
     const struct all *all = view;
-    const struct log_worker *worker = &all->log->workers.items[stretch->lane->id];
-    const struct span *span = stretch->span;
-    const char *const first_shown = stretch->bytes + bytes_withheld(all, stretch);
+    const struct log_worker *worker = &all->log->workers.items[input->source->id];
+    const struct span *span = input->span;
+    const char *const first_shown = input->bytes + bytes_withheld(all, input);
     char *out = items_room(items, span->count,
                            span->length + span->count * worker->label_size + sizeof worker->label);
     if (!out)
         return FAIL_MEMORY(err);
-    struct str rest = {stretch->bytes, span->length};
+    struct str rest = {input->bytes, span->length};
     struct keying keying = keying_of(span, &all->log->calendar);
     for (uint32_t i = 0; i < span->count && rest.size; i++) {
         const struct str line = take_line(&rest);
@@ -57,18 +57,18 @@ static int render(const void *view, const struct stretch *stretch, struct items 
     return 0;
 }
 
-static uint64_t borrowed(const void *view, const struct stretch *stretch)
+static uint64_t borrowed(const void *view, const struct source_span *input)
 {
     const struct all *all = view;
-    return all->log->workers.items[stretch->lane->id].worker.rank;
+    return all->log->workers.items[input->source->id].worker.rank;
 }
 
-static uint64_t size(const void *view, const struct stretch *stretch)
+static uint64_t size(const void *view, const struct source_span *input)
 {
     const struct all *all = view;
-    const struct span *span = stretch->span;
+    const struct span *span = input->span;
     return span->length + (span->state & SPAN_UNENDED) +
-           span->count * all->log->workers.items[stretch->lane->id].label_size;
+           span->count * all->log->workers.items[input->source->id].label_size;
 }
 
 static void release(void *view)
@@ -89,8 +89,8 @@ static int plan_all(struct merge_plan *plan, const struct scope *scope, struct e
     const struct log *log = all->log = log_get(scope, err);
     if (!log)
         return error_code(err);
-    plan->lanes = array_new(log->workers.count, sizeof *plan->lanes);
-    if (!plan->lanes)
+    plan->sources = array_new(log->workers.count, sizeof *plan->sources);
+    if (!plan->sources)
         return FAIL_MEMORY(err);
     /* Files without times share their key with the first stamped lines, and go before them. */
     for (int timed = 0; timed < 2; timed++)
@@ -98,7 +98,8 @@ static int plan_all(struct merge_plan *plan, const struct scope *scope, struct e
             const struct log_worker *worker = &log->workers.items[i];
             if (is_timed(worker) == timed &&
                 selection_has_rank(scope->selection, worker->worker.rank))
-                plan->lanes[plan->lane_count++] = (struct lane){.stream = worker->stream, .id = i};
+                plan->sources[plan->source_count++] =
+                    (struct merge_source){.stream = worker->stream, .id = i};
         }
     selection_window(scope->selection, log->start, &plan->from, &plan->to);
     plan->expansion = 1.1;
@@ -122,8 +123,8 @@ struct content *all_log_open(const struct scope *scope, struct error *err)
  * key change between versions. So it is shown a copy: with offsets in the text, the first line's
  * hash for a key, and no last half of a line, which waits for the other half.
  */
-static int resume_lane(struct batch *batch, const struct log_worker *worker, struct lane *lane,
-                       struct extent *extent, struct error *err)
+static int resume_source(struct batch *batch, const struct log_worker *worker,
+                         struct merge_source *source, struct extent *extent, struct error *err)
 {
     const struct span *spans = worker->stream->spans;
     size_t count = worker->stream->span_count;
@@ -142,8 +143,9 @@ static int resume_lane(struct batch *batch, const struct log_worker *worker, str
     }
     const int result = batch_resume(batch, worker->input->name, &copy, end, &shown, err);
     free(copy.spans);
-    for (; lane->first_span < count && shown >= spans[lane->first_span].length; lane->first_span++)
-        shown -= spans[lane->first_span].length;
+    for (; source->first_span < count && shown >= spans[source->first_span].length;
+         source->first_span++)
+        shown -= spans[source->first_span].length;
     extent->skipped = (size_t)shown;
     return result;
 }
@@ -154,9 +156,10 @@ static int plan_batch(struct merge_plan *plan, struct batch *batch, struct error
     all->extents = array_new(all->log->workers.count, sizeof *all->extents);
     if (!all->extents)
         return FAIL_MEMORY(err);
-    for (struct lane *lane = plan->lanes; lane < plan->lanes + plan->lane_count; lane++)
-        if (resume_lane(batch, &all->log->workers.items[lane->id], lane, &all->extents[lane->id],
-                        err) < 0)
+    for (struct merge_source *source = plan->sources; source < plan->sources + plan->source_count;
+         source++)
+        if (resume_source(batch, &all->log->workers.items[source->id], source,
+                          &all->extents[source->id], err) < 0)
             return error_code(err);
     return 0;
 }

@@ -26,15 +26,15 @@ int piece_end(struct buf *piece, struct spool_writer *writer, int64_t key, struc
     return spool_add(writer, key, buf_str(piece), err);
 }
 
-static int render(const void *view, const struct stretch *stretch, struct items *items,
+static int render(const void *view, const struct source_span *input, struct items *items,
                   struct error *err)
 {
     (void)view;
-    char *out = items_room(items, stretch->span->count, stretch->span->length);
+    char *out = items_room(items, input->span->count, input->span->length);
     if (!out)
         return FAIL_MEMORY(err);
-    struct unpacker in = {{stretch->bytes, stretch->span->length}};
-    for (uint32_t i = 0; i < stretch->span->count; i++) {
+    struct unpacker in = {{input->bytes, input->span->length}};
+    for (uint32_t i = 0; i < input->span->count; i++) {
         const int64_t key = (int64_t)unpack_u64(&in);
         const struct str text = unpack_bytes(&in);
         if (text.size && items_want(items, key)) {
@@ -45,17 +45,17 @@ static int render(const void *view, const struct stretch *stretch, struct items 
     return 0;
 }
 
-static uint64_t borrowed(const void *view, const struct stretch *stretch)
+static uint64_t borrowed(const void *view, const struct source_span *input)
 {
     (void)view;
-    (void)stretch;
+    (void)input;
     return 0;
 }
 
-static uint64_t size(const void *view, const struct stretch *stretch)
+static uint64_t size(const void *view, const struct source_span *input)
 {
     (void)view;
-    return stretch->span->length - stretch->span->count * sizeof(struct piece_header);
+    return input->span->length - input->span->count * sizeof(struct piece_header);
 }
 
 static void release(void *view)
@@ -91,11 +91,11 @@ static int plan_digest(struct merge_plan *plan, const struct scope *scope, const
         return FAIL_MEMORY(err);
     if (obtain_streams(streams, scope, log, kind, err) < 0)
         return error_code(err);
-    plan->lanes = array_new(streams->count, sizeof *plan->lanes);
-    if (!plan->lanes)
+    plan->sources = array_new(streams->count, sizeof *plan->sources);
+    if (!plan->sources)
         return FAIL_MEMORY(err);
-    for (; plan->lane_count < streams->count; plan->lane_count++)
-        plan->lanes[plan->lane_count].stream = &streams->items[plan->lane_count];
+    for (; plan->source_count < streams->count; plan->source_count++)
+        plan->sources[plan->source_count].stream = &streams->items[plan->source_count];
     problems_banner(&log->problems, &plan->header);
     return buf_check(&plan->header, err);
 }

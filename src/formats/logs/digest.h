@@ -7,7 +7,7 @@
 
 #include "formats/logs/log.h"
 #include "index/spool.h"
-#include "model/content.h"
+#include "merge/content.h"
 
 /* `write` makes the streams. On equal keys, the one with the lower place comes first. */
 struct digest_kind {

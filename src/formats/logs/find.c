@@ -1,6 +1,6 @@
 #include "formats/logs/find.h"
 
-#include "model/selection.h"
+#include "run/selection.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_LOGS_FIND_H
 
 #include "base/gunzip.h"
-#include "model/finder.h"
+#include "run/finder.h"
 
 /* An input's role is one of these and a number. */
 enum log_role {

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_LOGS_HEADS_H
 
 #include "formats/logs/stamp.h"
-#include "model/run.h"
+#include "run/run.h"
 
 struct habits {
     /* Its anchor is a date that a log names, or else the last possible one before the mtimes. */

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_LOGS_LOG_H
 
 #include "formats/logs/scan.h"
-#include "model/worker.h"
+#include "run/worker.h"
 
 enum rank_basis {
     RANK_FROM_NAME,

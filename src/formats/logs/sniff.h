@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_LOGS_SNIFF_H
 #define RANKFS_FORMATS_LOGS_SNIFF_H
 
-#include "model/finder.h"
+#include "run/finder.h"
 
 /* True if the name's extension is that of source code, data or the like. */
 bool is_named_as_no_log(struct str name);

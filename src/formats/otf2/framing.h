@@ -6,7 +6,7 @@
 #ifndef RANKFS_FORMATS_OTF2_FRAMING_H
 #define RANKFS_FORMATS_OTF2_FRAMING_H
 
-#include "model/run.h"
+#include "run/run.h"
 
 enum {
     ANCHOR_HEAD_SIZE = 30

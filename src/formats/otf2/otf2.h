@@ -2,9 +2,9 @@
 #ifndef RANKFS_FORMATS_OTF2_OTF2_H
 #define RANKFS_FORMATS_OTF2_OTF2_H
 
-#include "merge/trace.h"
-#include "model/finder.h"
-#include "model/run.h"
+#include "model/trace.h"
+#include "run/finder.h"
+#include "run/run.h"
 
 /* The roles of a run's inputs. The anchor is always the first. */
 enum otf2_role {

@@ -7,7 +7,7 @@
 #define RANKFS_FORMATS_OTF2_READER_H
 
 #include "formats/otf2/records.h"
-#include "model/run.h"
+#include "run/run.h"
 
 struct record {
     enum record_kind kind;

@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_OTFCPT_FIND_H
 #define RANKFS_FORMATS_OTFCPT_FIND_H
 
-#include "model/finder.h"
+#include "run/finder.h"
 
 struct otfcpt_name {
     struct str prefix;

@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_OTFCPT_REPORT_H
 #define RANKFS_FORMATS_OTFCPT_REPORT_H
 
-#include "model/run.h"
+#include "run/run.h"
 
 /* In the order in which a report has them, as are all the lists below. */
 enum otfcpt_time {

@@ -252,16 +252,16 @@ static int compare_changes(const void *left, const void *right)
 }
 
 int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *verdicts,
-                       struct allowance *allowance, const struct spmi_transcript *transcript,
+                       struct memory_limit *limit, const struct spmi_transcript *transcript,
                        struct problems *problems, struct error *err)
 {
     const enum spmi_role role =
         strtab_count(&transcript->columns[SPMI_DETAILS]) ? SPMI_DETAILS : SPMI_DIFFS_INFO;
-    struct reading reading = {compiles, verdicts, transcript, problems, {allowance}};
+    struct reading reading = {compiles, verdicts, transcript, problems, {limit}};
     find_columns(&reading, &transcript->columns[role]);
     reading.cells = array_new(reading.needed, sizeof *reading.cells);
     int result = reading.cells
-                     ? spmi_visit(allowance->scope, transcript, role, visit_row, &reading, err)
+                     ? spmi_visit(limit->scope, transcript, role, visit_row, &reading, err)
                      : FAIL_MEMORY(err);
     if (result == 0 && !spmi_contexts_append(&verdicts->diffs, &reading.diffs))
         result = FAIL_MEMORY(err);

@@ -4,7 +4,7 @@
 
 #include "formats/superpmi/contexts.h"
 #include "formats/superpmi/transcript.h"
-#include "model/allowance.h"
+#include "run/memory_limit.h"
 
 enum spmi_group {
     SPMI_OVERALL,
@@ -49,9 +49,9 @@ struct spmi_verdicts {
     struct spmi_contexts errors, misses, diffs;
 };
 
-/* Fills the zeroed `compiles`, for the allowance's scope. `verdicts->diffs` must be sorted. */
+/* Fills the zeroed `compiles`, for the limit's scope. `verdicts->diffs` must be sorted. */
 int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *verdicts,
-                       struct allowance *allowance, const struct spmi_transcript *transcript,
+                       struct memory_limit *limit, const struct spmi_transcript *transcript,
                        struct problems *problems, struct error *err);
 size_t spmi_compiles_cost(const struct spmi_compiles *compiles);
 void spmi_compiles_release(struct spmi_compiles *compiles);

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_SUPERPMI_FILES_H
 #define RANKFS_FORMATS_SUPERPMI_FILES_H
 
-#include "model/finder.h"
-#include "model/run.h"
+#include "run/finder.h"
+#include "run/run.h"
 
 enum spmi_role {
     SPMI_STDOUT,

@@ -75,13 +75,12 @@ static int visit_message(void *arg, const struct stream *stream, const struct sp
     return result < 0 ? result : claim_raise(&reading->claim, cost_of(findings), err);
 }
 
-static int read_logs(struct spmi_findings *findings, struct allowance *allowance, struct error *err)
+static int read_logs(struct spmi_findings *findings, struct memory_limit *limit, struct error *err)
 {
-    struct reading reading = {findings, {allowance}};
+    struct reading reading = {findings, {limit}};
     int result = 0;
     for (enum spmi_role role = SPMI_STDOUT; role <= SPMI_STDERR && result == 0; role++)
-        result =
-            spmi_visit(allowance->scope, findings->transcript, role, visit_message, &reading, err);
+        result = spmi_visit(limit->scope, findings->transcript, role, visit_message, &reading, err);
     if (result == 0)
         result = spmi_asserts_finish(&findings->asserts, err);
     if (result == 0)
@@ -148,10 +147,10 @@ static int build_findings(void *value, const void *arg, size_t *cost, struct err
     problems_join(problems, &findings->fail_list->problems);
     problems_join(problems, &findings->diff_list->problems);
     problems_join(problems, &findings->transcript->problems);
-    struct allowance allowance = {scope, "asserts, misses and size changes"};
-    int result = read_logs(findings, &allowance, err);
+    struct memory_limit limit = {scope, "asserts, misses and size changes"};
+    int result = read_logs(findings, &limit, err);
     if (result == 0)
-        result = spmi_compiles_read(&findings->compiles, &findings->verdicts, &allowance,
+        result = spmi_compiles_read(&findings->compiles, &findings->verdicts, &limit,
                                     findings->transcript, problems, err);
     if (result == 0)
         result = settle_verdicts(findings, err);

@@ -1,7 +1,7 @@
 #include "formats/superpmi/lists.h"
 
 #include "base/lines.h"
-#include "model/allowance.h"
+#include "run/memory_limit.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ struct reading {
     struct env *env;
     enum spmi_role role;
     struct spmi_roster roster;
-    struct allowance allowance;
+    struct memory_limit limit;
     struct part *parts;
     struct spmi_list *list;
     size_t ends[BUCKETS + 1]; /* of the buckets in the list */
@@ -56,7 +56,7 @@ static int read_part(void *arg, size_t index, struct error *err)
     if (!input || input->error)
         return 0;
     /* Built apart, since neighbours in these arrays belong to other threads. */
-    struct part part = {.claim = {&reading->allowance}};
+    struct part part = {.claim = {&reading->limit}};
     uint32_t highest = 0;
     struct lines lines;
     lines_open(&lines, &reading->env->files, input);
@@ -135,7 +135,7 @@ static int build_list(struct spmi_list *list, const struct scope *scope, enum sp
                       size_t *cost, struct error *err)
 {
     struct reading reading = {
-        .env = scope->env, .role = role, .allowance = {scope, "lists"}, .list = list};
+        .env = scope->env, .role = role, .limit = {scope, "lists"}, .list = list};
     int result = spmi_roster_build(&reading.roster, scope->run, err);
     if (result == 0)
         result = read_parts(&reading, err);

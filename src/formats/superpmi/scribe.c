@@ -194,7 +194,7 @@ static int transcribe_log(const struct spmi_scribe *scribe, enum spmi_role role,
 
 int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
 {
-    struct failures failures = {.claim = {scribe->allowance}};
+    struct failures failures = {.claim = {scribe->limit}};
     int result = transcribe_log(scribe, SPMI_STDERR, &failures, err);
     if (result == 0)
         result = transcribe_log(scribe, SPMI_STDOUT, &failures, err);

@@ -4,12 +4,12 @@
 
 #include "formats/superpmi/transcript.h"
 #include "index/spool.h"
-#include "model/allowance.h"
+#include "run/memory_limit.h"
 
 struct spmi_scribe {
     struct files *files;
     struct spool *spool;
-    struct allowance *allowance;
+    struct memory_limit *limit;
     size_t index; /* in the roster */
     const struct spmi_worker *worker;
     struct spmi_facts *facts;

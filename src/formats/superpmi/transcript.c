@@ -15,7 +15,7 @@ struct pass {
     struct env *env;
     struct spmi_transcript *transcript;
     struct spool *spool;
-    struct allowance *allowance;
+    struct memory_limit *limit;
     struct problems *problems; /* for each worker */
     bool has_summaries;
 };
@@ -45,7 +45,7 @@ static struct spmi_scribe scribe_of(const struct pass *pass, size_t index)
 {
     return (struct spmi_scribe){.files = &pass->env->files,
                                 .spool = pass->spool,
-                                .allowance = pass->allowance,
+                                .limit = pass->limit,
                                 .index = index,
                                 .worker = &pass->transcript->roster.items[index],
                                 .facts = &pass->transcript->facts[index],
@@ -148,8 +148,8 @@ static bool unpack_notes(struct spmi_transcript *transcript, struct str notes)
 static int transcribe(struct spmi_transcript *transcript, const struct scope *scope, uint64_t slot,
                       struct error *err)
 {
-    struct allowance allowance = {scope, "failures"};
-    struct pass pass = {.env = scope->env, .transcript = transcript, .allowance = &allowance};
+    struct memory_limit limit = {scope, "failures"};
+    struct pass pass = {.env = scope->env, .transcript = transcript, .limit = &limit};
     pass.problems = array_new(transcript->roster.count, sizeof *pass.problems);
     if (!pass.problems)
         return FAIL_MEMORY(err);

@@ -6,8 +6,8 @@
 #define RANKFS_FORMATS_TAU_CATALOG_H
 
 #include "formats/tau/dictionary.h"
-#include "model/run.h"
-#include "model/worker.h"
+#include "run/run.h"
+#include "run/worker.h"
 
 #define TAU_NO_INPUT UINT32_MAX
 

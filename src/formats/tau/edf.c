@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 #include "formats/tau/record.h"
-#include "model/run.h"
+#include "run/run.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

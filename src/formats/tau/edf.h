@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_TAU_EDF_H
 
 #include "base/arena.h"
-#include "model/env.h"
+#include "run/env.h"
 
 /* `<id> <group> <tag> "<name>" <kind>` */
 struct edf_line {

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_TAU_EVENTS_H
 #define RANKFS_FORMATS_TAU_EVENTS_H
 
-#include "merge/trace.h"
-#include "model/run.h"
+#include "model/trace.h"
+#include "run/run.h"
 
 /* Its workers are the streams of tau_workers_get, in the same order. */
 const struct trace *tau_trace_get(const struct scope *scope, struct error *err);

@@ -1,6 +1,6 @@
 #include "formats/tau/find.h"
 
-#include "model/run.h"
+#include "run/run.h"
 
 static bool take_number(struct str *rest, uint32_t *number)
 {

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_TAU_FIND_H
 #define RANKFS_FORMATS_TAU_FIND_H
 
-#include "model/finder.h"
-#include "model/worker.h"
+#include "run/finder.h"
+#include "run/worker.h"
 
 /* The roles of a run's inputs. Those of one role are in bytewise order. */
 enum tau_role {

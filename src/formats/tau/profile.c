@@ -45,7 +45,8 @@ static size_t count_metrics(const struct tau_profile_files *files, size_t first,
     return count;
 }
 
-static int read_worker(const void *arg, size_t index, struct sheet *sheet, struct error *err)
+static int read_worker(const void *arg, size_t index, struct worker_profile *sheet,
+                       struct error *err)
 {
     const struct reading *reading = arg;
     const struct tau_profile_file *files = reading->files->items;

@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_TAU_PROFILE_H
 
 #include "model/profile.h"
-#include "model/run.h"
+#include "run/run.h"
 
 /* The pinned profile of the selected ranks, or NULL. */
 const struct profile *tau_profile_get(const struct scope *scope, struct error *err);

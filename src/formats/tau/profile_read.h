@@ -23,7 +23,7 @@ struct tau_origin {
 };
 
 /* Adds one profile.N.C.T to its worker's sheet, and clears `absent` if there was anything in it. */
-int tau_profile_read_text(struct env *env, const struct input *input, struct sheet *sheet,
+int tau_profile_read_text(struct env *env, const struct input *input, struct worker_profile *sheet,
                           struct tau_origin *origin, struct error *err);
 
 /* Adds the selected ranks of a tauprofile.xml, and puts every rank that it has in `ranks`. */

@@ -28,7 +28,7 @@ struct tau_path {
     bool seen, placed;
 };
 
-uint32_t tau_metric(struct sheet *sheet, struct str name)
+uint32_t tau_metric(struct worker_profile *sheet, struct str name)
 {
     /* pprof's rule. */
     bool time = false;
@@ -61,7 +61,7 @@ bool tau_numbers(struct str text, double *numbers, size_t count)
     return !str_take_word(&text).size;
 }
 
-void tau_user_event(struct sheet *sheet, struct str name, const double numbers[static 5])
+void tau_user_event(struct worker_profile *sheet, struct str name, const double numbers[static 5])
 {
     const double count = numbers[0], max = numbers[1], min = numbers[2], mean = numbers[3];
     const double squares = min == max ? 0 : fabs(numbers[4] - count * mean * mean);
@@ -85,7 +85,7 @@ static bool overlaps(struct str groups)
 
 static void add_timer(struct tau_rows *rows, struct tau_row row, bool overlapping)
 {
-    struct sheet *sheet = rows->sheet;
+    struct worker_profile *sheet = rows->sheet;
     struct function_spec spec = {.name = row.name, .flags = overlapping ? FUNCTION_OVERLAPS : 0};
     function_split_position(row.name, &spec);
     const uint32_t function = sheet_function(sheet, &spec);
@@ -217,7 +217,7 @@ static void place_path(struct tau_rows *rows, struct tau_path *path)
 {
     const uint32_t *steps = &rows->steps.items[path->first_step];
     const bool continues = path->caller != NONE && rows->paths.items[path->caller].placed;
-    path->node = continues ? rows->paths.items[path->caller].node : SHEET_ROOT;
+    path->node = continues ? rows->paths.items[path->caller].node : ROOT_NODE;
     for (size_t i = continues ? path->step_count - 1 : 0; i < path->step_count; i++)
         path->node = sheet_node(rows->sheet, path->node, rows->timers.items[steps[i]].function);
     path->placed = true;
@@ -254,14 +254,14 @@ static bool place_paths(struct tau_rows *rows)
 
 void tau_rows_finish(struct tau_rows *rows)
 {
-    struct sheet *sheet = rows->sheet;
+    struct worker_profile *sheet = rows->sheet;
     if (rows->paths.count && !sheet->failed && !place_paths(rows))
         sheet->failed = true;
     for (size_t i = 0; i < rows->timers.count; i++) {
         const struct tau_timer *timer = &rows->timers.items[i];
         const bool left = timer->exclusive > timer->noise;
         if (left || timer->calls > 0)
-            sheet_charge(sheet, sheet_node(sheet, SHEET_ROOT, timer->function), rows->metric,
+            sheet_charge(sheet, sheet_node(sheet, ROOT_NODE, timer->function), rows->metric,
                          left ? timer->exclusive : 0, fmax(timer->calls, 0));
     }
     free(rows->timers.items);

@@ -8,7 +8,7 @@
 #ifndef RANKFS_FORMATS_TAU_PROFILE_ROWS_H
 #define RANKFS_FORMATS_TAU_PROFILE_ROWS_H
 
-#include "model/sheet.h"
+#include "model/worker_profile.h"
 
 struct tau_row {
     struct str name, groups;
@@ -17,7 +17,7 @@ struct tau_row {
 
 /* A zeroed one, with `sheet` and `metric` set, is empty. Lack of memory fails the sheet. */
 struct tau_rows {
-    struct sheet *sheet;
+    struct worker_profile *sheet;
     uint32_t metric;
 
     /* Private: */
@@ -29,7 +29,7 @@ struct tau_rows {
 };
 
 /* Declares a metric, with the unit that its name implies. */
-uint32_t tau_metric(struct sheet *sheet, struct str name);
+uint32_t tau_metric(struct worker_profile *sheet, struct str name);
 
 void tau_rows_add(struct tau_rows *rows, struct tau_row row);
 
@@ -40,6 +40,6 @@ void tau_rows_finish(struct tau_rows *rows);
 bool tau_numbers(struct str text, double *numbers, size_t count);
 
 /* Adds a user event from TAU's five numbers: count, max, min, mean and sum of squares. */
-void tau_user_event(struct sheet *sheet, struct str name, const double numbers[static 5]);
+void tau_user_event(struct worker_profile *sheet, struct str name, const double numbers[static 5]);
 
 #endif

@@ -27,7 +27,7 @@ enum {
 
 struct reader {
     const char *path;
-    struct sheet *sheet;
+    struct worker_profile *sheet;
     struct tau_origin *origin;
     struct tau_rows rows;
     enum {
@@ -53,7 +53,7 @@ static void complain(struct reader *reader, const char *message)
 
 static void read_title(struct reader *reader, struct str text)
 {
-    struct sheet *sheet = reader->sheet;
+    struct worker_profile *sheet = reader->sheet;
     reader->state = GIVEN_UP;
     const bool counted = str_to_u64(str_take_word(&text), &reader->promised);
     text = str_trim(text);
@@ -236,7 +236,7 @@ static void read_end(struct reader *reader, bool in_a_line)
         check_count(reader, "user events");
 }
 
-int tau_profile_read_text(struct env *env, const struct input *input, struct sheet *sheet,
+int tau_profile_read_text(struct env *env, const struct input *input, struct worker_profile *sheet,
                           struct tau_origin *origin, struct error *err)
 {
     struct reader reader = {.path = input->path, .sheet = sheet, .origin = origin};

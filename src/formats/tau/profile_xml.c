@@ -58,7 +58,7 @@ struct reader {
     bool has_worker, in_profile;
     struct map seen;   /* threads, to tell one that comes twice */
     struct map listed; /* the definitions that this thread has had a row for */
-    struct sheet sheet;
+    struct worker_profile sheet;
     struct tau_rows rows[MOST_METRICS];
     size_t metric_count;
 };

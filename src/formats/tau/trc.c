@@ -41,14 +41,13 @@ static void copy_records(struct tau_walk walk, int64_t continuation, struct item
     items->text.size = offset;
 }
 
-static int render(const void *arg, const struct stretch *stretch, struct items *items,
+static int render(const void *arg, const struct source_span *input, struct items *items,
                   struct error *err)
 {
     const struct trc_view *view = arg;
-    struct tau_walk walk =
-        tau_walk(view->streams, stretch->lane->id, stretch->span, stretch->bytes);
+    struct tau_walk walk = tau_walk(view->streams, input->source->id, input->span, input->bytes);
     char *out =
-        items_room(items, stretch->span->count, stretch->span->count * sizeof(struct tau_record));
+        items_room(items, input->span->count, input->span->count * sizeof(struct tau_record));
     if (!out)
         return FAIL_MEMORY(err);
     if (walk.layout == TAU_NATIVE && !view->filter && !view->retimed) {
@@ -60,7 +59,7 @@ static int render(const void *arg, const struct stretch *stretch, struct items *
         if (record.id != view->streams->continuation) {
             const uint64_t time = (uint64_t)tau_clock_step(&walk.clock, record.time);
             if (view->retimed)
-                record.time = time + (uint64_t)stretch->lane->shift - (uint64_t)view->origin;
+                record.time = time + (uint64_t)input->source->shift - (uint64_t)view->origin;
         }
         if (!items_want(items, walk.clock.key) ||
             (view->filter && !selection_has_rank(view->filter, record.node)))
@@ -73,15 +72,15 @@ static int render(const void *arg, const struct stretch *stretch, struct items *
     return 0;
 }
 
-static uint64_t whole_span_size(const void *view, const struct stretch *stretch)
+static uint64_t whole_span_size(const void *view, const struct source_span *input)
 {
     (void)view;
-    return stretch->span->count * sizeof(struct tau_record);
+    return input->span->count * sizeof(struct tau_record);
 }
 
-static uint64_t borrowed(const void *view, const struct stretch *stretch)
+static uint64_t borrowed(const void *view, const struct source_span *input)
 {
-    (void)stretch;
+    (void)input;
     const struct selection *filter = ((const struct trc_view *)view)->filter;
     return hash_bytes(0, filter->ranks.items, filter->ranks.count * sizeof(struct range));
 }
@@ -94,19 +93,19 @@ static void release_view(void *arg)
     free(view);
 }
 
-static void choose_lanes(struct merge_plan *plan, struct trc_view *view,
-                         const struct selection *selection, const int64_t *shifts)
+static void choose_sources(struct merge_plan *plan, struct trc_view *view,
+                           const struct selection *selection, const int64_t *shifts)
 {
     const struct streams *streams = &view->streams->streams;
     int64_t start = TAU_LATEST_TIME, first_key = TAU_LATEST_TIME;
     for (size_t i = 0; i < streams->count; i++) {
-        const struct lane lane = {&streams->items[i], shifts ? shifts[i] : 0, i};
-        if (lane.stream->span_count == 0)
+        const struct merge_source source = {&streams->items[i], shifts ? shifts[i] : 0, i};
+        if (source.stream->span_count == 0)
             continue;
-        start = MIN(start, MIN(lane.stream->scan.earliest, TAU_LATEST_TIME) + lane.shift);
-        first_key = MIN(first_key, lane.stream->spans[0].first_key + lane.shift);
+        start = MIN(start, MIN(source.stream->scan.earliest, TAU_LATEST_TIME) + source.shift);
+        first_key = MIN(first_key, source.stream->spans[0].first_key + source.shift);
         if (view->filter || selection_has_rank(selection, tau_worker_of(view->streams, i).rank))
-            plan->lanes[plan->lane_count++] = lane;
+            plan->sources[plan->source_count++] = source;
     }
     view->origin = selection->given & SELECT_ORIGIN ? first_key : 0;
     view->retimed = selection->given & SELECT_ORIGIN || shifts;
@@ -123,12 +122,12 @@ static struct content *open_merge(const struct scope *scope, const int64_t *shif
     if (!streams)
         return NULL;
     struct trc_view *view = calloc(1, sizeof *view);
-    struct lane *lanes = array_new(streams->streams.count, sizeof *lanes);
-    if (!view || !lanes || !selection_copy(&view->selection, scope->selection)) {
+    struct merge_source *sources = array_new(streams->streams.count, sizeof *sources);
+    if (!view || !sources || !selection_copy(&view->selection, scope->selection)) {
         memo_put(streams);
         if (view)
             release_view(view);
-        free(lanes);
+        free(sources);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
@@ -138,12 +137,12 @@ static struct content *open_merge(const struct scope *scope, const int64_t *shif
     struct merge_plan plan = {.env = scope->env,
                               .ops = view->filter ? &some_records : &all_records,
                               .view = view,
-                              .lanes = lanes,
+                              .sources = sources,
                               .slot = view->filter ? run_slot(scope->run, "tau.trc sizes") : 0,
                               .partial = true,
                               .expansion = 1,
                               .identity = streams->catalog->identity};
-    choose_lanes(&plan, view, scope->selection, shifts);
+    choose_sources(&plan, view, scope->selection, shifts);
     return merge_open(&plan, err);
 }
 
@@ -177,13 +176,13 @@ static int promised_prepare(struct content *content, struct error *err)
     return ready ? 0 : error_code(err);
 }
 
-static int promised_piece(struct content *content, uint64_t offset, struct piece *piece,
+static int promised_chunk(struct content *content, uint64_t offset, struct chunk *chunk,
                           struct error *err)
 {
     if (promised_prepare(content, err) < 0)
         return error_code(err);
     struct content *merge = ((struct promised *)content)->merge;
-    return merge->ops->piece(merge, offset, piece, err);
+    return merge->ops->chunk(merge, offset, chunk, err);
 }
 
 static void promised_close(struct content *content)
@@ -197,7 +196,7 @@ static void promised_close(struct content *content)
 
 struct content *tau_trc_open(const struct scope *scope, const int64_t *shifts, struct error *err)
 {
-    static const struct content_ops ops = {promised_size, promised_piece, promised_close,
+    static const struct content_ops ops = {promised_size, promised_chunk, promised_close,
                                            promised_prepare};
     const struct tau_catalog *catalog = tau_catalog_get(scope, err);
     if (!catalog)
@@ -219,8 +218,8 @@ struct content *tau_trc_open(const struct scope *scope, const int64_t *shifts, s
     for (size_t i = 0; i < catalog->files.count; i++)
         if (selection_has_rank(scope->selection, catalog->files.items[i].worker.rank))
             promised->size += catalog->files.items[i].records * sizeof(struct tau_record);
-    const size_t bytes_per_span = 4096, per_lane = 64;
-    promised->content.cost = promised->size / bytes_per_span + catalog->files.count * per_lane;
+    const size_t bytes_per_span = 4096, per_source = 64;
+    promised->content.cost = promised->size / bytes_per_span + catalog->files.count * per_source;
     return &promised->content;
 }
 

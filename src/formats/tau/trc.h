@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_TAU_TRC_H
 #define RANKFS_FORMATS_TAU_TRC_H
 
-#include "model/content.h"
-#include "model/run.h"
+#include "merge/content.h"
+#include "run/run.h"
 
 /*
  * `shifts` is NULL, or gives the microseconds to add to each stream of tau_workers_get. The scope

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_TAU_WORKERS_H
 #define RANKFS_FORMATS_TAU_WORKERS_H
 
-#include "model/run.h"
-#include "model/worker.h"
+#include "run/run.h"
+#include "run/worker.h"
 
 /* workers.tsv: a row for each worker with a trace, and for each other one with a profile file. */
 int tau_workers_write(const struct scope *scope, struct buf *out, struct error *err);

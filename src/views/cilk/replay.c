@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "formats/cilk/names.h"
-#include "views/rows.h"
+#include "views/output/rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>

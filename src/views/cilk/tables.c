@@ -1,9 +1,9 @@
 #include "views/cilk/views.h"
 
 #include "base/table.h"
-#include "model/worker.h"
-#include "views/heatmap.h"
-#include "views/rows.h"
+#include "run/worker.h"
+#include "views/output/heatmap.h"
+#include "views/output/rows.h"
 
 #include <stdlib.h>
 

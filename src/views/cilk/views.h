@@ -4,7 +4,7 @@
 
 #include "base/strtab.h"
 #include "formats/cilk/compare.h"
-#include "model/content.h"
+#include "merge/content.h"
 
 /* Each of these appends a small file. */
 typedef void cilk_view(const struct cilk_recording *recording, struct buf *out);

@@ -72,19 +72,19 @@ struct view {
     const struct selection *selection;
 };
 
-static int render(const void *arg, const struct stretch *stretch, struct items *items,
+static int render(const void *arg, const struct source_span *input, struct items *items,
                   struct error *err)
 {
     const struct view *view = arg;
-    const enum spmi_role role = spmi_stream_role(stretch->lane->stream);
-    struct str bytes = {stretch->bytes, stretch->span->length};
-    int64_t key = stretch->span->first_key;
+    const enum spmi_role role = spmi_stream_role(input->source->stream);
+    struct str bytes = {input->bytes, input->span->length};
+    int64_t key = input->span->first_key;
     for (struct spmi_record record; spmi_take_record(&bytes, &record);) {
         key = MAX(key, record.head.context);
         if (!items_want(items, key) || !spmi_is_selected(view->selection, record.head.context))
             continue;
         const size_t start = items->text.size;
-        view->layout->format(&record, (uint32_t)stretch->lane->id, role, &items->text);
+        view->layout->format(&record, (uint32_t)input->source->id, role, &items->text);
         const char *end = items_room(items, 1, 0);
         if (!end || items->text.failed)
             return FAIL_MEMORY(err);
@@ -96,10 +96,10 @@ static int render(const void *arg, const struct stretch *stretch, struct items *
     return 0;
 }
 
-static uint64_t borrowed(const void *arg, const struct stretch *stretch)
+static uint64_t borrowed(const void *arg, const struct source_span *input)
 {
     const struct view *view = arg;
-    const uint64_t parts[] = {stretch->lane->id, spmi_stream_role(stretch->lane->stream),
+    const uint64_t parts[] = {input->source->id, spmi_stream_role(input->source->stream),
                               selection_hash(view->selection)};
     return hash_bytes(0, parts, sizeof parts);
 }
@@ -110,7 +110,7 @@ static void release(void *view)
     free(view);
 }
 
-static void plan_lanes(struct merge_plan *plan, const struct view *view)
+static void plan_sources(struct merge_plan *plan, const struct view *view)
 {
     const struct spmi_transcript *transcript = view->transcript;
     const bool selected = view->selection->given & SELECT_CONTEXT;
@@ -123,8 +123,8 @@ static void plan_lanes(struct merge_plan *plan, const struct view *view)
             continue;
         /* Keys are contexts, so this puts all of one worker's before the next one's. */
         const int64_t shift = view->layout->by_context || selected ? 0 : (int64_t)worker << 32;
-        plan->lanes[plan->lane_count++] =
-            (struct lane){stream, shift, transcript->roster.items[worker].number};
+        plan->sources[plan->source_count++] =
+            (struct merge_source){stream, shift, transcript->roster.items[worker].number};
         unordered |= transcript->facts[worker].unordered;
     }
     if (selected) {
@@ -145,10 +145,10 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
     buf_text(&header, layout->header);
     spmi_columns_format(&transcript->columns[layout->first], &header);
     struct view *view = malloc(sizeof *view);
-    struct lane *lanes = array_new(transcript->streams.count, sizeof *lanes);
-    if (!view || !lanes || header.failed) {
+    struct merge_source *sources = array_new(transcript->streams.count, sizeof *sources);
+    if (!view || !sources || header.failed) {
         free(view);
-        free(lanes);
+        free(sources);
         buf_release(&header);
         memo_put(transcript);
         error_set(err, ENOMEM, "out of memory");
@@ -157,14 +157,14 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
     *view = (struct view){layout, transcript, scope->selection};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
-                              .lanes = lanes,
+                              .sources = sources,
                               .from = INT64_MIN,
                               .to = INT64_MAX,
                               .header = header,
                               .slot = run_slot(scope->run, layout->name),
                               .expansion = 1,
                               .identity = hash_text(scope_key(scope), layout->name)};
-    plan_lanes(&plan, view);
+    plan_sources(&plan, view);
     plan.view = view;
     return merge_open(&plan, err);
 }

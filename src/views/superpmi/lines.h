@@ -2,8 +2,8 @@
 #ifndef RANKFS_VIEWS_SUPERPMI_LINES_H
 #define RANKFS_VIEWS_SUPERPMI_LINES_H
 
-#include "model/content.h"
-#include "model/run.h"
+#include "merge/content.h"
+#include "run/run.h"
 
 enum spmi_lines {
     SPMI_LINES_STDOUT,

@@ -30,14 +30,14 @@ static int list_size(struct content *content, uint64_t *size, struct error *err)
     return 0;
 }
 
-static int list_piece(struct content *content, uint64_t offset, struct piece *piece,
+static int list_chunk(struct content *content, uint64_t offset, struct chunk *chunk,
                       struct error *err)
 {
     static const struct memo_type type = {sizeof(struct buf), build_page, buf_release_value};
     const struct paged_list *paged = (const struct paged_list *)content;
     const struct spmi_contexts *all = paged->contexts;
     const size_t first = spmi_contexts_locate(all, &offset);
-    *piece = (struct piece){STR("")};
+    *chunk = (struct chunk){STR("")};
     if (first == all->count)
         return 0;
     const struct spmi_contexts some = {all->items + first, MIN(all->count - first, PAGE_LINES)};
@@ -46,7 +46,7 @@ static int list_piece(struct content *content, uint64_t offset, struct piece *pi
     if (!page)
         return error_code(err);
     memo_forget(paged->env->blocks, &type, key);
-    *piece = (struct piece){str_from(buf_str(page), offset), page};
+    *chunk = (struct chunk){str_from(buf_str(page), offset), page};
     return 0;
 }
 
@@ -60,7 +60,7 @@ static void list_close(struct content *content)
 static struct content *open_contexts(struct env *env, const struct spmi_contexts *contexts,
                                      const void *owner, struct error *err)
 {
-    static const struct content_ops ops = {list_size, list_piece, list_close};
+    static const struct content_ops ops = {list_size, list_chunk, list_close};
     struct paged_list *paged = malloc(sizeof *paged);
     if (!paged) {
         memo_put(owner);

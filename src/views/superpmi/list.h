@@ -3,7 +3,7 @@
 #define RANKFS_VIEWS_SUPERPMI_LIST_H
 
 #include "formats/superpmi/findings.h"
-#include "model/content.h"
+#include "merge/content.h"
 
 /* A list that the workers wrote themselves needs none of their other files. */
 struct content *spmi_list_open(const struct scope *scope, enum spmi_mcl which, struct error *err);

@@ -1,8 +1,8 @@
 #include "views/superpmi/tables.h"
 
 #include "base/table.h"
-#include "model/worker.h"
-#include "views/rows.h"
+#include "run/worker.h"
+#include "views/output/rows.h"
 
 #include <math.h>
 

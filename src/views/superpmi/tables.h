@@ -3,7 +3,7 @@
 #define RANKFS_VIEWS_SUPERPMI_TABLES_H
 
 #include "formats/superpmi/findings.h"
-#include "model/content.h"
+#include "merge/content.h"
 
 /* Appends a small file. */
 typedef void spmi_view(const struct spmi_findings *findings, struct buf *out);

@@ -1,0 +1,15 @@
+/* Shifts clocks as little as it takes for no message to arrive before it is sent. */
+#ifndef RANKFS_ANALYSIS_CLOCKS_CAUSALITY_H
+#define RANKFS_ANALYSIS_CLOCKS_CAUSALITY_H
+
+#include "analysis/clocks/clocks.h"
+#include "analysis/trace/messages.h"
+
+/*
+ * Starts from the shifts in `clocks`, and moves the ranks that have no source before any other. If
+ * no constant shifts can do it, because the clocks drift or messages are mismatched, all stay.
+ */
+int causality_enforce(struct env *env, const struct calls *calls, const struct rank_workers *ranks,
+                      struct clocks *clocks, struct error *err);
+
+#endif

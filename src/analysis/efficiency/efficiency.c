@@ -1,0 +1,187 @@
+/* The POP formulas, applied to what a walk has measured. */
+#include "analysis/efficiency/efficiency.h"
+
+#include "analysis/efficiency/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int measure_threads(struct judgement *judgement, struct error *err)
+{
+    const struct walk *walk = judgement->walk;
+    struct efficiency *result = walk->result;
+    if (!ARRAY_RESERVE(&result->workers, walk->thread_count))
+        return FAIL_MEMORY(err);
+    double sum = 0, rank_sum = 0;
+    int64_t largest = 0;
+    for (const struct rank *rank = walk->ranks; rank < walk->ranks + walk->rank_count; rank++) {
+        const size_t before = result->workers.count;
+        int64_t busiest = 0;
+        for (size_t i = 0; i < rank->thread_count; i++) {
+            const struct thread *thread = &rank->threads[i];
+            if (thread->kind == THREAD_OTHER)
+                continue;
+            result->workers.items[result->workers.count++] = (struct worker_time){
+                thread->worker, walk->findings.untimed_threads ? -1 : thread->useful, thread->mpi,
+                -1};
+            sum += (double)thread->useful;
+            busiest = MAX(busiest, thread->useful);
+        }
+        rank_sum += (double)busiest * (double)(result->workers.count - before);
+        largest = MAX(largest, busiest);
+    }
+    result->rank_count = walk->rank_count;
+    result->thread_count = result->workers.count;
+    judgement->values[AVG_USEFUL].value = sum / (double)MAX(result->thread_count, 1);
+    judgement->values[AVG_RANK_USEFUL].value = rank_sum / (double)MAX(result->thread_count, 1);
+    judgement->values[MAX_USEFUL].value = (double)largest;
+    return 0;
+}
+
+static void measure_runtime(struct judgement *judgement)
+{
+    const struct walk *walk = judgement->walk;
+    int64_t start = INT64_MAX, end = 0, first_start = INT64_MAX, last_start = 0;
+    for (const struct rank *rank = walk->ranks; rank < walk->ranks + walk->rank_count; rank++) {
+        first_start = MIN(first_start, rank->start);
+        last_start = MAX(last_start, rank->start);
+        if (rank->to <= rank->from)
+            continue;
+        start = MIN(start, rank->from);
+        end = MAX(end, rank->to);
+        judgement->longest_rank = MAX(judgement->longest_rank, rank->to - rank->from);
+    }
+    walk->result->start = MIN(start, end);
+    walk->result->end = end;
+    judgement->start_spread = last_start - MIN(first_start, last_start);
+    judgement->values[RUNTIME].value = (double)(end - walk->result->start);
+}
+
+/* The ranks' unequal starts are no fault of OpenMP, and without OpenMP nothing is. */
+static void measure_outside(struct judgement *judgement)
+{
+    const struct pop_value runtime = judgement->values[RUNTIME];
+    struct pop_value *outside = &judgement->values[OUTSIDE_OPENMP];
+    const double inside = (double)judgement->longest_rank - (double)judgement->walk->best.outside;
+    outside->value = runtime.value - (judgement->has_openmp ? MAX(inside, 0) : 0);
+    if (judgement->values[CRITICAL_PATH].basis != BASIS_UNKNOWN)
+        outside->value = MAX(outside->value, judgement->values[CRITICAL_PATH].value);
+    outside->basis = MAX(outside->basis, runtime.basis);
+}
+
+static struct pop_value labelled(double value, enum basis basis)
+{
+    return basis == BASIS_UNKNOWN || !isfinite(value) ? (struct pop_value){NAN, BASIS_UNKNOWN}
+                                                      : (struct pop_value){value, basis};
+}
+
+static struct pop_value ratio(struct pop_value a, struct pop_value b)
+{
+    return labelled(b.value > 0 ? a.value / b.value : NAN, MAX(a.basis, b.basis));
+}
+
+static struct pop_value product(struct pop_value a, struct pop_value b)
+{
+    return labelled(a.value * b.value, MAX(a.basis, b.basis));
+}
+
+/* The critical path cancels out of the products, so they are known even where it is not. */
+static void apply_formulas(const struct judgement *judgement, struct pop_value *m)
+{
+    const struct pop_value *v = judgement->values;
+    const enum quantity times[] = {RUNTIME, AVG_USEFUL, MAX_USEFUL, PROCESS_PATH, CRITICAL_PATH};
+    for (size_t i = 0; i < COUNT_OF(times); i++)
+        m[POP_RUNTIME + i] = labelled(in_seconds(v[times[i]].value), v[times[i]].basis);
+
+    m[POP_PARALLEL] = ratio(v[AVG_USEFUL], v[RUNTIME]);
+    m[POP_LOAD_BALANCE] = ratio(v[AVG_USEFUL], v[MAX_USEFUL]);
+    m[POP_COMMUNICATION] = ratio(v[MAX_USEFUL], v[RUNTIME]);
+    m[POP_SERIALISATION] = ratio(v[MAX_USEFUL], v[CRITICAL_PATH]);
+    m[POP_TRANSFER] = ratio(v[CRITICAL_PATH], v[RUNTIME]);
+    if (!judgement->has_openmp) {
+        for (size_t i = 0; i < POP_MPI_PARALLEL - POP_PARALLEL; i++) {
+            m[POP_MPI_PARALLEL + i] = m[POP_PARALLEL + i];
+            m[POP_OMP_PARALLEL + i] = labelled(1, judgement->floor);
+        }
+        return;
+    }
+    m[POP_MPI_LOAD_BALANCE] = ratio(v[AVG_RANK_USEFUL], v[MAX_USEFUL]);
+    m[POP_MPI_COMMUNICATION] = ratio(v[PROCESS_PATH], v[OUTSIDE_OPENMP]);
+    m[POP_MPI_SERIALISATION] = ratio(v[PROCESS_PATH], v[CRITICAL_PATH]);
+    m[POP_MPI_TRANSFER] = ratio(v[CRITICAL_PATH], v[OUTSIDE_OPENMP]);
+    m[POP_MPI_PARALLEL] = product(m[POP_MPI_LOAD_BALANCE], m[POP_MPI_COMMUNICATION]);
+
+    m[POP_OMP_LOAD_BALANCE] = ratio(v[AVG_USEFUL], v[AVG_RANK_USEFUL]);
+    m[POP_OMP_SERIALISATION] = ratio(v[MAX_USEFUL], v[PROCESS_PATH]);
+    m[POP_OMP_TRANSFER] = ratio(v[OUTSIDE_OPENMP], v[RUNTIME]);
+    m[POP_OMP_COMMUNICATION] = product(m[POP_OMP_SERIALISATION], m[POP_OMP_TRANSFER]);
+    m[POP_OMP_PARALLEL] = product(m[POP_OMP_LOAD_BALANCE], m[POP_OMP_COMMUNICATION]);
+}
+
+static int conclude(struct walk *walk, struct error *err)
+{
+    struct efficiency *result = walk->result;
+    struct judgement judgement = {.walk = walk,
+                                  .values[PROCESS_PATH].value = (double)walk->best.process,
+                                  .values[CRITICAL_PATH].value = (double)walk->best.path};
+    result->unfinished = walk->findings.cut_short ||
+                         problems_count(&walk->timeline->calls->problems, SEVERITY_UNFINISHED);
+    if (measure_threads(&judgement, err) < 0)
+        return error_code(err);
+    measure_runtime(&judgement);
+    judgement.has_openmp =
+        result->thread_count > result->rank_count || in_window(&walk->findings, ROLE_OMP_REGION);
+    judge_caveats(&judgement);
+    if (judgement.failed)
+        return FAIL_MEMORY(err);
+    measure_outside(&judgement);
+    apply_formulas(&judgement, result->metrics);
+
+    for (enum role role = 0; role < ROLE_COUNT; role++)
+        if (role_count(role) != CALL_COUNT_KINDS)
+            result->counts[role_count(role)] += walk->findings.seen[role];
+    if (result->metrics[POP_CRITICAL_PATH].basis != BASIS_UNKNOWN &&
+        trail_follow(&walk->trail, walk->best.link, result, err) < 0)
+        return error_code(err);
+    return judge_verdict(&judgement, err);
+}
+
+static int build(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct calls_scope *request = arg;
+    struct efficiency *result = value;
+    result->timeline = timeline_get(request->scope, request->calls->trace, err);
+    if (!result->timeline)
+        return error_code(err);
+    struct walk walk;
+    const int status = walk_run(&walk, result, err) < 0 ? error_code(err) : conclude(&walk, err);
+    walk_release(&walk);
+    *cost = result->arena.cost + (result->legs ? scratch_cost(result->legs) : 0) +
+            result->workers.capacity * sizeof(struct worker_time) +
+            result->waits.capacity * sizeof(struct wait) +
+            result->functions.capacity * sizeof(struct critical_function) +
+            result->drawn.capacity * sizeof(struct leg);
+    return status;
+}
+
+static void release(void *value)
+{
+    struct efficiency *result = value;
+    if (result->legs)
+        scratch_release(result->legs);
+    free(result->legs);
+    free(result->caveats.items);
+    free(result->workers.items);
+    free(result->waits.items);
+    free(result->functions.items);
+    free(result->drawn.items);
+    arena_release(&result->arena);
+    memo_put(result->timeline);
+}
+
+const struct efficiency *efficiency_get(const struct scope *scope, const struct trace *trace,
+                                        struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct efficiency), build, release};
+    return calls_memo(scope, trace, &type, err);
+}

@@ -1,0 +1,148 @@
+/*
+ * Where a run's time went: the POP metrics, the critical path, and who waited for whom, from one
+ * pass over a timeline. A memo value. Times are nanoseconds from the run's start, and workers are
+ * indexes into the trace.
+ */
+#ifndef RANKFS_ANALYSIS_EFFICIENCY_EFFICIENCY_H
+#define RANKFS_ANALYSIS_EFFICIENCY_EFFICIENCY_H
+
+#include "analysis/trace/timeline.h"
+
+/* From the best to the worst, so that a formula has the largest basis among its inputs. */
+enum basis {
+    BASIS_EXACT,
+    BASIS_ASSUMED,
+    BASIS_UNKNOWN
+};
+
+enum pop_metric {
+    /* In seconds: */
+    POP_RUNTIME,
+    POP_AVG_USEFUL,
+    POP_MAX_USEFUL,
+    POP_MAX_PROCESS_PATH,
+    POP_CRITICAL_PATH,
+    /* Fractions, in the order of OTF-CPT's report: */
+    POP_PARALLEL,
+    POP_LOAD_BALANCE,
+    POP_COMMUNICATION,
+    POP_SERIALISATION,
+    POP_TRANSFER,
+    POP_MPI_PARALLEL,
+    POP_MPI_LOAD_BALANCE,
+    POP_MPI_COMMUNICATION,
+    POP_MPI_SERIALISATION,
+    POP_MPI_TRANSFER,
+    POP_OMP_PARALLEL,
+    POP_OMP_LOAD_BALANCE,
+    POP_OMP_COMMUNICATION,
+    POP_OMP_SERIALISATION,
+    POP_OMP_TRANSFER,
+    POP_METRIC_COUNT
+};
+
+struct pop_value {
+    double value; /* NaN if, and only if, it is unknown */
+    enum basis basis;
+};
+
+/* Calls of all workers. The first nine are the rows of OTF-CPT's MPI stats, in their order. */
+enum call_count {
+    COUNT_SEND,
+    COUNT_ISEND,
+    COUNT_MPROBE,
+    COUNT_RECV,
+    COUNT_IRECV,
+    COUNT_COLLECTIVE,
+    COUNT_ICOLLECTIVE,
+    COUNT_TEST,
+    COUNT_WAIT,
+    COUNT_SENDRECV,
+    COUNT_OTHER_MPI,
+    COUNT_OMP_REGION,
+    COUNT_OMP_BARRIER,
+    CALL_COUNT_KINDS
+};
+
+/* An assumption that was made, or why something is unknown and what to record next time. */
+struct caveat {
+    enum basis basis; /* BASIS_EXACT for a remark that changes no value */
+    const char *text; /* whole sentences; raw bytes, to be escaped on output */
+};
+
+/* A part of the critical path that stays on one worker. */
+struct leg {
+    int64_t start, end;
+    uint64_t worker;
+};
+
+struct critical_function {
+    uint32_t name;   /* in the trace's names, or STRTAB_NONE for time outside every call */
+    uint32_t worker; /* the one that has most of that time */
+    int64_t ns;      /* exclusive time on the critical path */
+};
+
+enum wait_kind {
+    WAIT_LATE_SENDER,
+    WAIT_LATE_RECEIVER,
+    WAIT_COLLECTIVE,
+    WAIT_OMP_BARRIER
+};
+
+struct wait {
+    uint32_t worker, waited_for;
+    uint32_t function, caller; /* the call that waited, and the one around it or STRTAB_NONE */
+    enum wait_kind kind;
+    uint64_t count;
+    int64_t ns;
+};
+
+struct worker_time {
+    size_t worker;
+    int64_t useful, mpi; /* `useful` is -1 if it is unknown */
+    int64_t critical;    /* its share of the critical path; -1 if that is unknown */
+};
+
+enum {
+    MOST_DRAWN_LEGS = 512
+};
+
+struct efficiency {
+    const struct timeline *timeline; /* pinned */
+    size_t rank_count, thread_count; /* those that count; threads of all ranks together */
+    int64_t start, end;              /* the part of the run that was measured */
+    struct pop_value metrics[POP_METRIC_COUNT];
+    uint64_t counts[CALL_COUNT_KINDS];
+    enum basis counts_basis; /* assumed if events or threads are left out */
+    bool unfinished;         /* the run is, so a summary must blame nobody */
+    ARRAY(struct caveat) caveats;
+    ARRAY(struct worker_time) workers;         /* those that count, in numeric order */
+    ARRAY(struct wait) waits;                  /* largest first */
+    ARRAY(struct critical_function) functions; /* largest first; empty if the path is unknown */
+    /* The route in order, with short legs left out if it has more than MOST_DRAWN_LEGS. */
+    ARRAY(struct leg) drawn;
+    uint64_t leg_count;  /* of the whole route; 0 if the path is unknown */
+    const char *verdict; /* the largest loss, in plain sentences; raw bytes, as a caveat's */
+
+    /* Private: */
+    struct scratch *legs;
+    struct arena arena;
+};
+
+const struct efficiency *efficiency_get(const struct scope *scope, const struct trace *trace,
+                                        struct error *err);
+
+/* Reads legs `first` to `first + count - 1` of the whole route. Thread-safe. */
+int efficiency_legs(const struct efficiency *efficiency, uint64_t first, size_t count,
+                    struct leg *legs, struct error *err);
+
+/* As the tables spell them: "load_balance", "mpi_send_calls", "assumed", "late sender". */
+const char *pop_metric_name(enum pop_metric metric);
+const char *call_count_name(enum call_count kind);
+const char *basis_name(enum basis basis);
+const char *wait_kind_name(enum wait_kind kind);
+
+/* For people: "Load balance", "MPI transfer efficiency". */
+const char *pop_metric_title(enum pop_metric metric);
+
+#endif

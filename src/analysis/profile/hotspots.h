@@ -1,0 +1,68 @@
+/* What a person asks of a profile first: where the time goes, what is uneven, and who is late. */
+#ifndef RANKFS_ANALYSIS_PROFILE_HOTSPOTS_H
+#define RANKFS_ANALYSIS_PROFILE_HOTSPOTS_H
+
+#include "model/profile.h"
+
+enum {
+    MOST_HOTSPOTS = 10
+};
+
+/* One function, without what idle workers spent in it. Amounts are in the metric's unit. */
+struct hotspot {
+    const struct function_spec *function; /* borrowed from the profile */
+    double calls;                         /* NaN if unknown */
+    double exclusive, inclusive;
+    double share;      /* exclusive, as a part of `busy_total` */
+    double mean, peak; /* of exclusive, over ranks, or over threads if there is one rank */
+    struct worker peak_worker;
+};
+
+/* The rank, or the thread if there is one rank, with the most outside MPI and waiting. */
+struct straggler {
+    bool named; /* not if the run is unfinished, or has no two to compare */
+    struct worker worker;
+    double work, mean_work, least_work;
+};
+
+struct hotspots {
+    bool by_rank;               /* ranks are compared, and not threads */
+    bool unfinished;            /* so nobody is blamed */
+    double busy_total, waiting; /* of the workers that are not idle */
+    double idle_total;
+    size_t idle_workers;
+    struct hotspot top[MOST_HOTSPOTS];     /* by exclusive */
+    struct hotspot uneven[MOST_HOTSPOTS];  /* by peak - mean; only those where that matters */
+    struct hotspot details[MOST_HOTSPOTS]; /* those with FUNCTION_OVERLAPS, by exclusive */
+    size_t top_count, uneven_count, detail_count;
+    struct straggler straggler;
+};
+
+void hotspots_find(const struct profile *profile, const struct metric *metric,
+                   struct hotspots *out);
+
+/*
+ * Names no straggler and nothing uneven: in an unfinished run, ranks that stopped at different
+ * times would pass for that. hotspots_find does this if the profile's own problems call for it.
+ */
+void hotspots_withhold_blame(struct hotspots *spots);
+
+/* The name of the worker's rank, or its own if threads are compared. */
+struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worker worker);
+
+/*
+ * The metric to show if there is room for one. Of those that are not all zero: TAU's TIME, else the
+ * first time, else the first. NULL if there is none.
+ */
+const struct metric *profile_main_metric(const struct profile *profile);
+
+/* max / mean - 1 over ranks, or over threads if there is one rank. NaN if the mean is 0. */
+double function_imbalance(const struct profile *profile, const struct function_cost *cost);
+
+/* A function's name without the source position that TAU appends. */
+struct str function_label(const struct function_spec *function);
+
+/* By name, then module, file and line. */
+int function_compare(const struct function_spec *a, const struct function_spec *b);
+
+#endif

@@ -1,0 +1,167 @@
+#include "analysis/profile/trace_profile.h"
+
+#include "analysis/trace/cursor.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A node of one worker's tree, by the trace's names. Node 0 stands for no call. */
+struct visited {
+    uint32_t parent, name;
+    uint32_t last_child; /* the one entered last, which in a loop is often the next */
+    uint32_t in_sheet;
+    uint64_t calls;
+    int64_t exclusive; /* ns */
+};
+
+struct walk_counter {
+    uint32_t name;
+    struct tally tally;
+};
+
+struct walk {
+    ARRAY(struct visited) nodes;
+    struct map children, counter_at;
+    ARRAY(struct walk_counter) counters;
+    uint32_t at;
+    int64_t since;
+};
+
+static bool enter(struct walk *walk, uint32_t name)
+{
+    uint32_t child = walk->nodes.items[walk->at].last_child;
+    if (!child || walk->nodes.items[child].name != name) {
+        uint64_t *known = map_put(&walk->children, (uint64_t)walk->at << 32 | name);
+        if (!known)
+            return false;
+        if (!*known) {
+            *known = walk->nodes.count;
+            if (!ARRAY_PUSH(&walk->nodes, (struct visited){.parent = walk->at, .name = name}))
+                return false;
+        }
+        child = walk->nodes.items[walk->at].last_child = (uint32_t)*known;
+    }
+    walk->nodes.items[child].calls++;
+    walk->at = child;
+    return true;
+}
+
+static bool count_value(struct walk *walk, const struct event *event)
+{
+    const double value = event->value_type == VALUE_REAL ? event->real : (double)event->integer;
+    if (event->value_type == VALUE_NONE || !isfinite(value))
+        return true;
+    uint64_t *at = map_put(&walk->counter_at, event->name);
+    if (!at || (!*at && !ARRAY_PUSH(&walk->counters, (struct walk_counter){.name = event->name})))
+        return false;
+    if (!*at)
+        *at = walk->counters.count;
+    tally_join(&walk->counters.items[*at - 1].tally, (struct tally){1, value, value, value, 0});
+    return true;
+}
+
+static bool follow(struct walk *walk, const struct events *events)
+{
+    for (size_t i = 0; i < events->count; i++) {
+        const struct event *event = &events->items[i];
+        if (event->kind == EVENT_VALUE && !count_value(walk, event))
+            return false;
+        if (event->kind != EVENT_ENTER && event->kind != EVENT_LEAVE)
+            continue;
+        struct visited *node = &walk->nodes.items[walk->at];
+        node->exclusive =
+            add_saturating(node->exclusive, subtract_saturating(event->time, walk->since));
+        walk->since = event->time;
+        if (event->kind == EVENT_LEAVE)
+            walk->at = node->parent;
+        else if (!enter(walk, event->name))
+            return false;
+    }
+    return true;
+}
+
+static void fill_sheet(struct worker_profile *sheet, struct walk *walk, const struct trace *trace)
+{
+    const uint32_t metric = sheet_metric(sheet, STR("time"), "s");
+    walk->nodes.items[0].in_sheet = ROOT_NODE;
+    for (size_t i = 1; i < walk->nodes.count; i++) {
+        struct visited *node = &walk->nodes.items[i];
+        struct function_spec spec = {.name = strtab_get(&trace->names, node->name)};
+        if (trace->name_flags.items[node->name] & NAME_MPI)
+            spec.flags = FUNCTION_MPI | FUNCTION_WAITS;
+        function_split_position(spec.name, &spec);
+        node->in_sheet = sheet_node(sheet, walk->nodes.items[node->parent].in_sheet,
+                                    sheet_function(sheet, &spec));
+        sheet_charge(sheet, node->in_sheet, metric, (double)node->exclusive, (double)node->calls);
+        if (spec.file.size)
+            sheet_charge_line(sheet, spec.file, spec.line, metric, (double)node->exclusive);
+    }
+    for (size_t i = 0; i < walk->counters.count; i++)
+        sheet_count(sheet, strtab_get(&trace->names, walk->counters.items[i].name),
+                    walk->counters.items[i].tally);
+}
+
+static int read_worker(const void *arg, size_t index, struct worker_profile *sheet,
+                       struct error *err)
+{
+    const struct timeline *timeline = arg;
+    const struct trace_worker *worker = &timeline->trace->workers[timeline->workers[index]];
+    sheet->id = worker->id;
+    sheet->file = worker->file;
+
+    struct walk walk = {0};
+    if (!ARRAY_PUSH(&walk.nodes, (struct visited){0}))
+        return FAIL_MEMORY(err);
+    struct cursor cursor;
+    cursor_open(&cursor, timeline, timeline->workers[index]);
+    int result;
+    do {
+        result = cursor_next(&cursor, err);
+        if (result > 0 && !follow(&walk, &cursor.batch))
+            result = FAIL_MEMORY(err);
+    } while (result > 0);
+    cursor_close(&cursor);
+    if (result == 0)
+        fill_sheet(sheet, &walk, timeline->trace);
+    free(walk.nodes.items);
+    free(walk.counters.items);
+    map_release(&walk.children);
+    map_release(&walk.counter_at);
+    return result;
+}
+
+static int build(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct profile *profile = value;
+    const struct timeline *timeline = arg;
+    const struct trace *trace = timeline->trace;
+    profile->counts_calls = true;
+    for (size_t i = 0; i < trace->name_flags.count; i++)
+        profile->uses_mpi |= (trace->name_flags.items[i] & NAME_MPI) != 0;
+    problems_join(&profile->problems, &timeline->calls->problems);
+
+    int result = profile_declare(profile, STR("time"), "s") ? 0 : FAIL_MEMORY(err);
+    if (result == 0)
+        result = profile_read(profile, timeline->scope.env, timeline->worker_count, read_worker,
+                              timeline, err);
+    if (result == 0)
+        result = profile_seal(profile, cost, err);
+    if (result == 0)
+        profile_divide(profile, (double)SECOND);
+    return result;
+}
+
+static void release(void *value)
+{
+    profile_release(value);
+}
+
+const struct profile *trace_profile_get(const struct timeline *timeline, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct profile), build, release};
+    const uint64_t key = hash_u64(scope_key(&timeline->scope), timeline->trace->identity);
+    return memo_get(timeline->scope.env->models, &type, key, timeline, NULL, err);
+}

@@ -1,0 +1,303 @@
+#include "analysis/trace/calls.h"
+
+#include "analysis/trace/calls_pack.h"
+#include "base/hash.h"
+#include "index/share.h"
+
+#include <stdlib.h>
+
+static int restore(struct replay *replay, const struct trace *trace, const struct worker_calls *own,
+                   size_t worker, size_t span, struct error *err)
+{
+    const struct checkpoint *checkpoint = &own->checkpoints[span];
+    size_t depth = 0;
+    for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
+        depth++;
+    replay->stack.count = 0;
+    if (!ARRAY_RESERVE(&replay->stack, depth))
+        return FAIL_MEMORY(err);
+    replay->stack.count = depth;
+    for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
+        replay->stack.items[--depth] = own->frames.items[frame - 1].name;
+    replay->trace = trace;
+    replay->worker = worker;
+    replay->decoder = checkpoint->decoder;
+    replay->floor = checkpoint->floor;
+    replay->overflow = checkpoint->overflow;
+    return 0;
+}
+
+int replay_seek(struct replay *replay, const struct calls *calls, size_t worker, size_t span,
+                struct error *err)
+{
+    return restore(replay, calls->trace, &calls->workers[worker], worker, span, err);
+}
+
+/* The pass over one worker. */
+struct walker {
+    struct worker_calls *own;
+    struct replay replay;
+    ARRAY(uint32_t) path; /* the frame of each open call, as of the last checkpoint */
+    struct map frames, counters;
+    struct events events;
+};
+
+static int remember_known(struct walker *walker, struct error *err)
+{
+    const struct worker_calls *own = walker->own;
+    for (size_t i = 0; i < own->frames.count; i++) {
+        uint64_t *frame = map_put(&walker->frames, (uint64_t)own->frames.items[i].caller << 32 |
+                                                       own->frames.items[i].name);
+        if (!frame)
+            return FAIL_MEMORY(err);
+        *frame = i + 1;
+    }
+    for (size_t i = 0; i < own->counters.count; i++)
+        if (!map_put(&walker->counters, own->counters.items[i]))
+            return FAIL_MEMORY(err);
+    return 0;
+}
+
+static int set_checkpoint(struct walker *walker, size_t span, struct error *err)
+{
+    struct replay *replay = &walker->replay;
+    uint32_t caller = 0;
+    walker->path.count = MIN(walker->path.count, replay->lowest);
+    if (walker->path.count)
+        caller = walker->path.items[walker->path.count - 1];
+    while (walker->path.count < replay->stack.count) {
+        const struct frame frame = {caller, replay->stack.items[walker->path.count]};
+        uint64_t *known = map_put(&walker->frames, (uint64_t)frame.caller << 32 | frame.name);
+        if (!known || (!*known && !ARRAY_PUSH(&walker->own->frames, frame)))
+            return FAIL_MEMORY(err);
+        *known = *known ? *known : walker->own->frames.count;
+        caller = (uint32_t)*known;
+        if (!ARRAY_PUSH(&walker->path, caller))
+            return FAIL_MEMORY(err);
+    }
+    replay->lowest = replay->stack.count;
+    walker->own->checkpoints[span] = (struct checkpoint){
+        replay->decoder, replay->floor, caller, replay->overflow, walker->own->totals.name_bytes};
+    return 0;
+}
+
+static int count_events(struct walker *walker, struct error *err)
+{
+    const struct trace *trace = walker->replay.trace;
+    const struct str *const names = trace->names.strings.items;
+    struct call_totals totals = walker->own->totals;
+    for (size_t i = 0; i < walker->events.count; i++) {
+        const struct event *event = &walker->events.items[i];
+        totals.name_bytes += names[event->name].size;
+        if (event->kind <= EVENT_LEAVE)
+            continue;
+        totals.messages += event->kind == EVENT_SEND || event->kind == EVENT_RECV;
+        if (event->kind == EVENT_MARK && totals.sync_mark == NO_TIME &&
+            trace->name_flags.items[event->name] & NAME_SYNC_MARK)
+            totals.sync_mark = event->time;
+        if (event->kind == EVENT_VALUE && !map_find(&walker->counters, event->name) &&
+            !(map_put(&walker->counters, event->name) &&
+              ARRAY_PUSH(&walker->own->counters, event->name)))
+            return FAIL_MEMORY(err);
+    }
+    totals.events += walker->events.count;
+    walker->own->totals = totals;
+    return 0;
+}
+
+struct pass {
+    struct env *env;
+    struct calls *calls;
+    struct calls_progress *progress;
+    struct chores due;
+};
+
+static int walk_worker(void *arg, size_t step, struct error *err)
+{
+    const struct pass *pass = arg;
+    const size_t worker = pass->due.items[step].index;
+    const struct trace *trace = pass->calls->trace;
+    const struct stream *stream = trace->workers[worker].stream;
+    struct calls_progress *progress = &pass->progress[worker];
+    struct walker walker = {&pass->calls->workers[worker], .replay.problems = &progress->problems};
+    struct span_reader reader = {pass->env, stream, stream->span_count};
+    int result = restore(&walker.replay, trace, walker.own, worker, progress->spans, err);
+    if (result == 0)
+        result = remember_known(&walker, err);
+    for (size_t i = progress->spans; result == 0 && i < stream->span_count; i++) {
+        progress->before_last = (struct calls_mark){walker.own->totals, walker.own->counters.count,
+                                                    progress->problems.count};
+        const char *bytes = span_read(&reader, i, err);
+        if (!bytes ||
+            replay_decode(&walker.replay, &stream->spans[i], bytes, &walker.events, err) < 0 ||
+            replay_nest(&walker.replay, walker.events.items, walker.events.count, NULL, err) < 0 ||
+            count_events(&walker, err) < 0 || set_checkpoint(&walker, i + 1, err) < 0)
+            result = error_code(err);
+        pass->env->work_done += stream->spans[i].length;
+    }
+    span_reader_release(&reader);
+    replay_release(&walker.replay);
+    free(walker.path.items);
+    free(walker.events.items);
+    map_release(&walker.frames);
+    map_release(&walker.counters);
+    return result < 0 ? result : problems_check(&progress->problems, err);
+}
+
+/* What a running job might yet have mended is an error once its worker has finished. */
+static void join_problems(struct calls *calls, size_t worker, struct problems *found)
+{
+    for (size_t i = 0; !calls->trace->workers[worker].unfinished && i < found->count; i++)
+        if (found->items[i].severity == SEVERITY_UNFINISHED)
+            found->items[i].severity = SEVERITY_ERROR;
+    problems_join(&calls->problems, found);
+    problems_release(found);
+}
+
+static void report_open_calls(struct calls *calls, size_t worker)
+{
+    const struct trace_worker *info = &calls->trace->workers[worker];
+    const struct worker_calls *own = &calls->workers[worker];
+    const uint32_t innermost = own->checkpoints[info->stream->span_count].frame;
+    size_t depth = 0;
+    for (uint32_t frame = innermost; frame; frame = own->frames.items[frame - 1].caller)
+        depth++;
+    if (depth == 0)
+        return;
+    const struct str name = strtab_get(&calls->trace->names, own->frames.items[innermost - 1].name);
+    problems_add(
+        &calls->problems, info->unfinished ? SEVERITY_UNFINISHED : SEVERITY_NOTE, info->file,
+        info->stream->spool < 0 ? AT_BYTE(stream_length(info->stream)) : NOWHERE,
+        "worker %s ends inside '%.*s' with %zu call%s still open, closed at its last event",
+        worker_name(info->id).text, (int)MIN(name.size, 120), name.data, depth,
+        depth == 1 ? "" : "s");
+}
+
+static int plan_pass(struct pass *pass, const struct pack *kept, struct error *err)
+{
+    const struct trace *trace = pass->calls->trace;
+    for (size_t i = 0; i < trace->worker_count; i++) {
+        const struct stream *stream = trace->workers[i].stream;
+        struct worker_calls *own = &pass->calls->workers[i];
+        own->checkpoints = malloc((stream->span_count + 1) * sizeof *own->checkpoints);
+        if (!own->checkpoints)
+            return FAIL_MEMORY(err);
+        calls_recall(kept, trace, i, own, &pass->progress[i]);
+        struct chore chore = {i, 0};
+        for (size_t j = pass->progress[i].spans; j < stream->span_count; j++)
+            chore.size += stream->spans[j].length;
+        if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, chore))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
+static int run_pass(struct pass *pass, uint64_t slot, struct error *err)
+{
+    struct env *env = pass->env;
+    if (share_choose(env, &pass->due, err) < 0 ||
+        pool_for(env_readers(env), pass->due.count, walk_worker, pass, err) < 0)
+        return error_code(err);
+    const bool sharing = env->share.members != 0;
+    struct buf record = {0};
+    for (size_t i = 0; i < (sharing ? pass->due.count : pass->calls->trace->worker_count); i++) {
+        const size_t worker = sharing ? pass->due.items[i].index : i;
+        calls_pack(pass->calls, worker, &pass->progress[worker], &record);
+    }
+    const int result = sharing ? share_leave(env, slot, 0, &record, err) : 0;
+    if (!sharing)
+        cache_store(env->cache, slot, 0, &record);
+    buf_release(&record);
+    return result;
+}
+
+static int compare_workers(const void *a, const void *b, void *arg)
+{
+    const struct trace_worker *workers = arg;
+    const size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    const int order = worker_compare(workers[left].id, workers[right].id);
+    return order ? order : COMPARE(left, right);
+}
+
+struct request {
+    const struct scope *scope;
+    const struct trace *trace;
+};
+
+static int build_calls(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct request *request = arg;
+    struct calls *calls = value;
+    const struct trace *trace = calls->trace = memo_hold(request->trace);
+    struct pass pass = {request->scope->env, calls,
+                        array_new(trace->worker_count, sizeof *pass.progress)};
+    calls->workers = array_new(trace->worker_count, sizeof *calls->workers);
+    calls->order = array_new(trace->worker_count, sizeof *calls->order);
+    if (!pass.progress || !calls->workers || !calls->order) {
+        free(pass.progress);
+        return FAIL_MEMORY(err);
+    }
+    for (size_t i = 0; i < trace->worker_count; i++)
+        calls->order[i] = i;
+    qsort_r(calls->order, trace->worker_count, sizeof *calls->order, compare_workers,
+            trace->workers);
+
+    const uint64_t slot = run_slot(request->scope->run, "calls");
+    struct pack kept = {0};
+    pack_load(&kept, pass.env->cache, slot, 0);
+    int result = plan_pass(&pass, &kept, err);
+    pack_release(&kept);
+    if (result == 0 && pass.due.count)
+        result = run_pass(&pass, slot, err);
+
+    problems_join(&calls->problems, &trace->problems);
+    for (size_t i = 0; i < trace->worker_count; i++) {
+        join_problems(calls, i, &pass.progress[i].problems);
+        if (result == 0)
+            report_open_calls(calls, i);
+        *cost += sizeof *calls->workers + calls->workers[i].frames.capacity * sizeof(struct frame) +
+                 (trace->workers[i].stream->span_count + 1) * sizeof(struct checkpoint);
+    }
+    *cost += problems_cost(&calls->problems);
+    free(pass.progress);
+    free(pass.due.items);
+    if (result == 0)
+        env_report(pass.env, &calls->problems);
+    return result < 0 ? result : problems_check(&calls->problems, err);
+}
+
+static void release_calls(void *value)
+{
+    struct calls *calls = value;
+    for (size_t i = 0; calls->workers && i < calls->trace->worker_count; i++) {
+        free(calls->workers[i].checkpoints);
+        free(calls->workers[i].frames.items);
+        free(calls->workers[i].counters.items);
+    }
+    free(calls->workers);
+    free(calls->order);
+    problems_release(&calls->problems);
+    memo_put(calls->trace);
+}
+
+const struct calls *calls_get(const struct scope *scope, const struct trace *trace,
+                              struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct calls), build_calls, release_calls};
+    const struct request request = {scope, trace};
+    return memo_get(scope->env->models, &type, hash_u64(scope->run->version, trace->identity),
+                    &request, NULL, err);
+}
+
+const void *calls_memo(const struct scope *scope, const struct trace *trace,
+                       const struct memo_type *type, struct error *err)
+{
+    const struct calls_scope request = {scope, calls_get(scope, trace, err)};
+    if (!request.calls)
+        return NULL;
+    const void *value =
+        memo_get(scope->env->models, type, hash_u64(scope_key(scope), trace->identity), &request,
+                 request.calls, err);
+    memo_put(request.calls);
+    return value;
+}

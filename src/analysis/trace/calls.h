@@ -1,0 +1,66 @@
+/*
+ * The second layer of a trace's index: at the start of each span, the decoder's state and the calls
+ * that are open. With it any span can be decoded alone. One cached pass makes it, which also finds
+ * what is wrong with the events. A memo value.
+ */
+#ifndef RANKFS_ANALYSIS_TRACE_CALLS_H
+#define RANKFS_ANALYSIS_TRACE_CALLS_H
+
+#include "analysis/trace/replay.h"
+#include "run/run.h"
+
+#define NO_TIME INT64_MIN
+
+/* An open call. Checkpoints share the frames that they have in common. */
+struct frame {
+    uint32_t caller; /* an index + 1, or 0 */
+    uint32_t name;
+};
+
+struct checkpoint {
+    struct decoder_state decoder;
+    int64_t floor;       /* the largest time of an event so far */
+    uint32_t frame;      /* the innermost open call: an index + 1, or 0 */
+    uint32_t overflow;   /* open calls beyond DEEPEST_CALL */
+    uint64_t name_bytes; /* of all events so far */
+};
+
+struct call_totals {
+    uint64_t events, messages, name_bytes;
+    int64_t sync_mark; /* the time of the first one, or NO_TIME */
+};
+
+struct worker_calls {
+    struct checkpoint *checkpoints; /* one for each span, and one for the end */
+    ARRAY(struct frame) frames;
+    ARRAY(uint32_t) counters; /* the names that it has values for */
+    struct call_totals totals;
+};
+
+struct calls {
+    const struct trace *trace; /* pinned */
+    struct worker_calls *workers;
+    size_t *order;            /* all workers' indexes, in numeric order */
+    struct problems problems; /* the trace's, and then those of its events */
+};
+
+const struct calls *calls_get(const struct scope *scope, const struct trace *trace,
+                              struct error *err);
+
+/*
+ * The pinned value of `type` for this trace, or NULL. Its build function gets a
+ * `const struct calls_scope *`, and the value may borrow from the calls. If the value depends on
+ * the selection, pass that in the scope; otherwise pass scope_whole.
+ */
+struct calls_scope {
+    const struct scope *scope;
+    const struct calls *calls;
+};
+const void *calls_memo(const struct scope *scope, const struct trace *trace,
+                       const struct memo_type *type, struct error *err);
+
+/* Readies a replay, zeroed or used, for the start of a span; span_count gives the end. */
+int replay_seek(struct replay *replay, const struct calls *calls, size_t worker, size_t span,
+                struct error *err);
+
+#endif

@@ -1,0 +1,119 @@
+#include "analysis/trace/calls_pack.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+static uint64_t key_of(const struct trace_worker *worker)
+{
+    return hash_bytes(hash_text(0, worker->file), &worker->id, sizeof worker->id);
+}
+
+/* Stands for all that the checkpoint after the first `spans` spans depends on. */
+static uint64_t check_of(const struct trace *trace, size_t worker, size_t spans)
+{
+    const struct span *last = spans ? &trace->workers[worker].stream->spans[spans - 1] : NULL;
+    return last ? hash_u64(last->hash, trace_borrowed(trace, worker, last)) : 0;
+}
+
+struct names {
+    uint32_t *items; /* from an entry's ids to the trace's */
+    size_t count, capacity;
+};
+
+static bool translate(const struct names *names, uint32_t *name)
+{
+    *name = *name < names->count ? names->items[*name] : STRTAB_NONE;
+    return *name != STRTAB_NONE;
+}
+
+static bool unpack_worker(const struct trace *trace, struct unpacker *in, size_t spans,
+                          struct worker_calls *own, struct calls_progress *progress)
+{
+    unpack(in, &own->totals, sizeof own->totals);
+    unpack(in, &progress->before_last, sizeof progress->before_last);
+    unpack(in, own->checkpoints, (spans + 1) * sizeof *own->checkpoints);
+    own->frames.items = unpack_array(in, sizeof *own->frames.items, &own->frames.count);
+    own->frames.capacity = own->frames.count;
+    own->counters.items = unpack_array(in, sizeof *own->counters.items, &own->counters.count);
+    own->counters.capacity = own->counters.count;
+    problems_unpack(&progress->problems, in);
+    struct names names = {0};
+    for (size_t left = unpack_count(in, sizeof(uint64_t)); left && !in->failed; left--)
+        if (!ARRAY_PUSH(&names, strtab_find(&trace->names, unpack_bytes(in))))
+            in->failed = true;
+
+    bool valid = !in->failed && own->frames.items && own->counters.items &&
+                 progress->before_last.counters <= own->counters.count &&
+                 progress->before_last.problems <= progress->problems.count;
+    for (size_t i = 0; valid && i < own->frames.count; i++)
+        valid = own->frames.items[i].caller <= i && translate(&names, &own->frames.items[i].name);
+    for (size_t i = 0; valid && i < own->counters.count; i++)
+        valid = translate(&names, &own->counters.items[i]);
+    for (size_t i = 0; valid && i <= spans; i++)
+        valid = own->checkpoints[i].frame <= own->frames.count;
+    free(names.items);
+    return valid;
+}
+
+void calls_recall(const struct pack *kept, const struct trace *trace, size_t worker,
+                  struct worker_calls *own, struct calls_progress *progress)
+{
+    const size_t span_count = trace->workers[worker].stream->span_count;
+    struct unpacker in = pack_find(kept, key_of(&trace->workers[worker]));
+    const uint64_t spans = unpack_u64(&in), whole = unpack_u64(&in), all_but_last = unpack_u64(&in);
+    if (spans && spans <= span_count && all_but_last == check_of(trace, worker, spans - 1) &&
+        unpack_worker(trace, &in, spans, own, progress)) {
+        progress->spans = spans;
+        if (whole == check_of(trace, worker, spans) && spans == span_count)
+            return;
+        progress->spans--;
+        own->totals = progress->before_last.totals;
+        own->counters.count = progress->before_last.counters;
+        problems_truncate(&progress->problems, progress->before_last.problems);
+        return;
+    }
+    own->checkpoints[0] = (struct checkpoint){.floor = INT64_MIN};
+    own->totals = (struct call_totals){.sync_mark = NO_TIME};
+    own->frames.count = own->counters.count = 0;
+    progress->spans = 0;
+    problems_release(&progress->problems);
+}
+
+static void pack_name(struct strtab *used, const struct trace *trace, uint32_t name,
+                      struct buf *out)
+{
+    const uint32_t id = strtab_add(used, strtab_get(&trace->names, name));
+    out->failed |= id == STRTAB_NONE;
+    buf_add(out, &id, sizeof id);
+}
+
+void calls_pack(const struct calls *calls, size_t worker, const struct calls_progress *progress,
+                struct buf *out)
+{
+    const struct trace *trace = calls->trace;
+    const struct worker_calls *own = &calls->workers[worker];
+    const size_t spans = trace->workers[worker].stream->span_count;
+    if (spans == 0)
+        return;
+    struct strtab used = {0};
+    const size_t begun = pack_begin_entry(out, key_of(&trace->workers[worker]));
+    pack_u64(out, spans);
+    pack_u64(out, check_of(trace, worker, spans));
+    pack_u64(out, check_of(trace, worker, spans - 1));
+    buf_add(out, &own->totals, sizeof own->totals);
+    buf_add(out, &progress->before_last, sizeof progress->before_last);
+    buf_add(out, own->checkpoints, (spans + 1) * sizeof *own->checkpoints);
+    pack_u64(out, own->frames.count * sizeof(struct frame));
+    for (size_t i = 0; i < own->frames.count; i++) {
+        buf_add(out, &own->frames.items[i].caller, sizeof(uint32_t));
+        pack_name(&used, trace, own->frames.items[i].name, out);
+    }
+    pack_u64(out, own->counters.count * sizeof(uint32_t));
+    for (size_t i = 0; i < own->counters.count; i++)
+        pack_name(&used, trace, own->counters.items[i], out);
+    problems_pack(&progress->problems, out);
+    strtab_pack(&used, out);
+    pack_end_entry(out, begun);
+    strtab_release(&used);
+}

@@ -1,0 +1,175 @@
+#include "analysis/trace/cursor.h"
+
+#include <stdlib.h>
+
+/* An edge of the window on the worker's own clock. */
+static int64_t own_edge(const struct cursor *cursor, int64_t edge)
+{
+    const bool open = edge == INT64_MIN || edge == INT64_MAX;
+    return open ? edge
+                : subtract_saturating(edge, timeline_shift(cursor->timeline, cursor->worker));
+}
+
+void cursor_open(struct cursor *cursor, const struct timeline *timeline, size_t worker)
+{
+    const struct stream *stream = timeline->trace->workers[worker].stream;
+    *cursor = (struct cursor){
+        .timeline = timeline, .worker = worker, .reader = {timeline->scope.env, stream}};
+    cursor->span = stream_seek(stream, own_edge(cursor, timeline->from));
+    /* The span after the last that ends before the window's end may still begin inside it. */
+    cursor->end = MIN(stream_seek(stream, own_edge(cursor, timeline->to)) + 1, stream->span_count);
+    cursor->done = cursor->span == stream->span_count || timeline->from >= timeline->to;
+}
+
+void cursor_close(struct cursor *cursor)
+{
+    free(cursor->batch.items);
+    free(cursor->decoded.items);
+    span_reader_release(&cursor->reader);
+    replay_release(&cursor->replay);
+    *cursor = (struct cursor){0};
+}
+
+void cursor_swap_room(struct cursor *cursor, struct cursor_room *room)
+{
+    const struct cursor_room own = {cursor->batch, cursor->decoded, cursor->reader.bytes};
+    cursor->batch = room->batch;
+    cursor->decoded = room->decoded;
+    cursor->reader.bytes = room->bytes;
+    cursor->reader.count = 0;
+    *room = own;
+}
+
+void cursor_room_release(struct cursor_room *room)
+{
+    free(room->batch.items);
+    free(room->decoded.items);
+    buf_release(&room->bytes);
+    *room = (struct cursor_room){0};
+}
+
+static size_t count_before(const struct events *events, int64_t key)
+{
+    if (events->count == 0 || events->items[events->count - 1].key < key)
+        return events->count;
+    size_t count = 0;
+    while (events->items[count].key < key)
+        count++;
+    return count;
+}
+
+static int add_cuts(struct cursor *cursor, enum event_kind kind, int64_t time, struct error *err)
+{
+    const size_t depth = cursor->replay.stack.count;
+    if (!ARRAY_RESERVE(&cursor->batch, depth))
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < depth; i++)
+        cursor->batch.items[cursor->batch.count++] = (struct event){
+            .key = time,
+            .time = time,
+            .position = CUT_POSITION,
+            .name = cursor->replay.stack.items[kind == EVENT_ENTER ? i : depth - 1 - i],
+            .kind = (uint8_t)kind};
+    return 0;
+}
+
+/* Passes over what lies before the window, and enters the calls that are open when it begins. */
+static int begin(struct cursor *cursor, size_t *skipped, struct error *err)
+{
+    const int64_t from = own_edge(cursor, cursor->timeline->from);
+    *skipped = count_before(&cursor->decoded, from);
+    if (replay_nest(&cursor->replay, cursor->decoded.items, *skipped, NULL, err) < 0)
+        return error_code(err);
+    /* After a step back in time, an event in the window may be older than the window. */
+    int64_t time = from;
+    if (*skipped < cursor->decoded.count)
+        time = MIN(time, MAX(cursor->replay.floor, cursor->decoded.items[*skipped].time));
+    cursor->begun = true;
+    return add_cuts(cursor, EVENT_ENTER, time, err);
+}
+
+/* Fills the batch from the next span, with times still in ticks. */
+static int read_span(struct cursor *cursor, struct error *err)
+{
+    const struct stream *stream = cursor->reader.stream;
+    const char *bytes = span_read(&cursor->reader, cursor->span, err);
+    size_t first = 0;
+    if (!bytes ||
+        replay_decode(&cursor->replay, &stream->spans[cursor->span], bytes, &cursor->decoded, err) <
+            0 ||
+        (!cursor->begun && begin(cursor, &first, err) < 0))
+        return error_code(err);
+    const int64_t to = own_edge(cursor, cursor->timeline->to);
+    const size_t end = count_before(&cursor->decoded, to);
+    if (replay_nest(&cursor->replay, cursor->decoded.items + first, end - first, &cursor->batch,
+                    err) < 0)
+        return error_code(err);
+    cursor->done = ++cursor->span == cursor->end;
+    return cursor->done ? add_cuts(cursor, EVENT_LEAVE, MIN(to, stream->scan.key), err) : 0;
+}
+
+static int step(struct cursor *cursor, struct error *err)
+{
+    cursor->batch.count = 0;
+    if (read_span(cursor, err) < 0)
+        return error_code(err);
+    const int64_t origin = timeline_origin(cursor->timeline, cursor->worker);
+    const int64_t tick = cursor->timeline->trace->tick;
+    for (size_t i = 0; i < cursor->batch.count; i++)
+        cursor->batch.items[i].time = ticks_to_ns(cursor->batch.items[i].time, origin, tick);
+    return 0;
+}
+
+static int seek(struct cursor *cursor, struct error *err)
+{
+    return replay_seek(&cursor->replay, cursor->timeline->calls, cursor->worker, cursor->span, err);
+}
+
+int cursor_next(struct cursor *cursor, struct error *err)
+{
+    if (!cursor->begun && !cursor->done && seek(cursor, err) < 0)
+        return error_code(err);
+    cursor->batch.count = 0;
+    while (!cursor->done && cursor->batch.count == 0)
+        if (step(cursor, err) < 0)
+            return error_code(err);
+    return cursor->batch.count != 0;
+}
+
+static int keep_cuts(const struct events *batch, struct events *enters, struct events *leaves,
+                     struct error *err)
+{
+    for (size_t i = 0; i < batch->count; i++) {
+        struct events *cuts = batch->items[i].kind == EVENT_ENTER ? enters : leaves;
+        if (batch->items[i].position == CUT_POSITION && !ARRAY_PUSH(cuts, batch->items[i]))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
+int cursor_cuts(const struct timeline *timeline, size_t worker, struct events *enters,
+                struct events *leaves, struct error *err)
+{
+    struct cursor cursor;
+    cursor_open(&cursor, timeline, worker);
+    const struct stream *stream = cursor.reader.stream;
+    /* An edge needs a look only if it lies inside the stream, or if calls are open at the end. */
+    const bool left_open = timeline->calls->workers[worker].checkpoints[stream->span_count].frame;
+    const bool at_start =
+        !cursor.done && own_edge(&cursor, timeline->from) > stream->spans[0].first_key;
+    const bool at_end =
+        !cursor.done && (left_open || own_edge(&cursor, timeline->to) <= stream->scan.key);
+    int result = 0;
+    if (at_start && (seek(&cursor, err) < 0 || step(&cursor, err) < 0 ||
+                     keep_cuts(&cursor.batch, enters, leaves, err) < 0))
+        result = error_code(err);
+    if (result == 0 && at_end && !cursor.done) {
+        cursor.span = cursor.end - 1;
+        cursor.begun = true;
+        if (seek(&cursor, err) < 0 || step(&cursor, err) < 0 ||
+            keep_cuts(&cursor.batch, enters, leaves, err) < 0)
+            result = error_code(err);
+    }
+    cursor_close(&cursor);
+    return result;
+}

@@ -1,0 +1,221 @@
+/* Edges of messages: the k-th send and the k-th receive between two ranks on one channel match. */
+#include "analysis/waits/walk.h"
+
+/* A send that has not been received. */
+struct message {
+    struct reading reading;
+    struct call call;
+    uint64_t ticket;
+    uint32_t next; /* in its queue or the free list: an index + 1, or 0 */
+};
+
+static uint64_t queue_key(size_t sender, uint32_t channel)
+{
+    return (uint64_t)sender << 32 | channel;
+}
+
+static struct message *message_at(const struct walk *walk, uint32_t id)
+{
+    return &walk->messages.items[id - 1];
+}
+
+/* An index + 1, or 0 if memory is out. */
+static uint32_t new_message(struct walk *walk)
+{
+    const uint32_t id = walk->free_message;
+    if (!id)
+        return ARRAY_RESERVE(&walk->messages, 1) ? (uint32_t)++walk->messages.count : 0;
+    walk->free_message = message_at(walk, id)->next;
+    return id;
+}
+
+static int post(struct walk *walk, struct rank *sender, struct thread *thread,
+                struct transfer transfer, uint64_t ticket, struct error *err)
+{
+    struct rank *receiver = &walk->ranks[transfer.peer];
+    const uint64_t key = queue_key((size_t)(sender - walk->ranks), transfer.channel);
+    if (thread_publish(walk, thread, err) < 0)
+        return error_code(err);
+    const uint32_t id = new_message(walk);
+    uint64_t *queue = id ? map_put(&receiver->queues, key) : NULL;
+    if (!queue)
+        return FAIL_MEMORY(err);
+    *message_at(walk, id) = (struct message){thread->reading, thread->call, ticket};
+    if (*queue)
+        message_at(walk, (uint32_t)*queue)->next = id;
+    *queue = (*queue ? *queue >> 32 : id) << 32 | id;
+    if (receiver->hold && receiver->ending.stage == ENDING_RECEIVES && receiver->awaited == key)
+        walk_wake(walk, receiver);
+    return 0;
+}
+
+/* Takes the first message off a queue. It stays readable until the next one is posted. */
+static const struct message *fetch(struct walk *walk, struct rank *receiver, uint64_t key)
+{
+    uint64_t *queue = map_find(&receiver->queues, key);
+    if (!queue)
+        return NULL;
+    const uint32_t id = (uint32_t)(*queue >> 32);
+    struct message *message = message_at(walk, id);
+    if (message->next)
+        *queue = (uint64_t)message->next << 32 | (uint32_t)*queue;
+    else
+        map_remove(&receiver->queues, key);
+    message->next = walk->free_message;
+    walk->free_message = id;
+    walk->in_flight--;
+    return message;
+}
+
+int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
+                    const struct step *step, struct error *err)
+{
+    const struct transfer transfer = {walk_find_rank(walk, step->peer), step->channel,
+                                      step->kind == EVENT_SEND};
+    thread->has_records = true;
+    walk->findings.messages++;
+    walk->findings.shared_mpi |= rank->shares_mpi;
+    if (transfer.peer == NO_RANK) {
+        const bool selected = selection_has_rank(&walk->timeline->selection, step->peer);
+        *(selected ? &walk->findings.absent_peers : &walk->findings.outsiders) += 1;
+        return 0;
+    }
+    if (!walk_admit(walk, transfer.is_send ? &walk->in_flight : &walk->receiving))
+        return 0;
+    /* Another thread may be answered before this call ends, so the send cannot wait for that. */
+    if (transfer.is_send && rank->shares_mpi)
+        return post(walk, rank, thread, transfer, 0, err);
+    return ARRAY_PUSH(&thread->transfers, transfer) ? 0 : FAIL_MEMORY(err);
+}
+
+int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err)
+{
+    for (size_t i = 0; i < thread->transfers.count; i++) {
+        const struct transfer transfer = thread->transfers.items[i];
+        if (!transfer.is_send)
+            continue;
+        if (thread->call.role == ROLE_SSEND)
+            rank->ending.ticket = ++walk->tickets;
+        if (post(walk, rank, thread, transfer, rank->ending.ticket, err) < 0)
+            return error_code(err);
+    }
+    return 0;
+}
+
+static bool posts_and_completes(enum role role)
+{
+    return role == ROLE_RECV || role == ROLE_SENDRECV;
+}
+
+/* The edge from a receive's start to the end of the synchronous send that it matches. */
+static int answer(struct walk *walk, struct rank *sender, struct thread *receiver, uint64_t ticket,
+                  struct error *err)
+{
+    const bool waiting = sender->ending.ticket == ticket;
+    if (!posts_and_completes(receiver->call.role)) {
+        walk->findings.unposted_ssends++;
+    } else if (!waiting) {
+        walk->findings.circles += walk_minds(walk, receiver->call.leave);
+    } else {
+        if (thread_publish(walk, receiver, err) < 0)
+            return error_code(err);
+        struct reading reading = receiver->reading;
+        reading.outside = 0; /* it has run on through the receive, and the sender's own will do */
+        thread_receive(sender->ending.thread, &reading);
+    }
+    if (waiting) {
+        sender->ending.ticket = 0;
+        walk_wake(walk, sender);
+    }
+    return 0;
+}
+
+static int book_late_receiver(struct walk *walk, const struct rank *sender, const struct call *send,
+                              const struct rank *receiver, const struct call *receive,
+                              struct error *err)
+{
+    const int64_t posted = receive->enter - receiver->lag + sender->lag;
+    /* A standard send that returned before the receive began has not waited for it. */
+    const bool waited =
+        send->role == ROLE_SSEND || (send->role == ROLE_SEND && posted < send->leave);
+    if (!waited || !posts_and_completes(receive->role))
+        return 0;
+    const int64_t ns = wait_length(sender, send, posted);
+    if (send->role == ROLE_SEND)
+        walk->findings.blocked_sends = add_saturating(walk->findings.blocked_sends, ns);
+    return wait_add(walk, WAIT_LATE_RECEIVER, send, receive->worker, ns, err);
+}
+
+static int deliver(struct walk *walk, struct rank *sender, struct rank *rank,
+                   const struct message *message, struct error *err)
+{
+    struct ending *ending = &rank->ending;
+    struct thread *thread = ending->thread;
+    if (book_late_receiver(walk, sender, &message->call, rank, &thread->call, err) < 0 ||
+        (message->ticket && answer(walk, sender, thread, message->ticket, err) < 0))
+        return error_code(err);
+    thread_receive(thread, &message->reading);
+
+    const int64_t sent = message->call.enter - sender->lag + rank->lag;
+    check_order(walk, sent, thread->call.leave);
+    if (!ending->has_latest || sent > ending->latest.enter) {
+        ending->latest = message->call;
+        ending->latest.enter = sent;
+        ending->has_latest = true;
+    }
+    return 0;
+}
+
+/* A call that receives several messages has waited for the last of their senders. */
+static int book_late_sender(struct walk *walk, const struct rank *rank, struct error *err)
+{
+    const struct ending *ending = &rank->ending;
+    const struct call *waiters[] = {&ending->thread->probe, &ending->thread->call};
+    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+        if (wait_add(walk, WAIT_LATE_SENDER, waiters[i], ending->latest.worker,
+                     wait_length(rank, waiters[i], ending->latest.enter), err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
+{
+    struct ending *ending = &rank->ending;
+    const struct thread *thread = ending->thread;
+    for (; ending->transfer < thread->transfers.count; ending->transfer++) {
+        const struct transfer transfer = thread->transfers.items[ending->transfer];
+        if (transfer.is_send)
+            continue;
+        struct rank *sender = &walk->ranks[transfer.peer];
+        rank->awaited = queue_key(transfer.peer, transfer.channel);
+        const struct message *message = fetch(walk, rank, rank->awaited);
+        if (message) {
+            if (deliver(walk, sender, rank, message, err) < 0)
+                return error_code(err);
+        } else if (!rank->let_go && !sender->done && !walk->findings.overflowed) {
+            rank->hold = HOLD_NEEDED;
+            return 1;
+        } else if (walk_minds(walk, thread->call.leave)) {
+            walk->findings.unmatched_receives++;
+            walk->findings.circles += !sender->done;
+        }
+        rank->let_go = false;
+        walk->receiving--;
+    }
+    return ending->has_latest ? book_late_sender(walk, rank, err) : 0;
+}
+
+void messages_finish(struct walk *walk)
+{
+    for (size_t r = 0; r < walk->rank_count; r++) {
+        const struct rank *rank = &walk->ranks[r];
+        if (rank->threads[0].unfinished)
+            continue; /* its messages may still have been on their way */
+        for (size_t i = 0; i < rank->queues.capacity; i++) {
+            const struct map_slot *slot = &rank->queues.slots[i];
+            uint32_t id = slot->used ? (uint32_t)(slot->value >> 32) : 0;
+            for (; id; id = message_at(walk, id)->next)
+                walk->findings.unmatched_sends++;
+        }
+    }
+}

@@ -1,0 +1,170 @@
+/* What must be known before the walk: the ranks, what each thread is, and where programs start. */
+#include "analysis/waits/walk.h"
+
+#include "base/clock.h"
+
+/* Sync marks that are further apart were set on clocks that disagree. */
+#define MOST_MARK_SPREAD (50 * MILLISECOND)
+
+static int assign_roles(struct walk *walk, struct error *err)
+{
+    const struct trace *trace = walk->trace;
+    const uint32_t count = strtab_count(&trace->names);
+    walk->roles = array_new(count, sizeof *walk->roles);
+    walk->call_times = array_new(count, sizeof *walk->call_times);
+    if (!walk->roles || !walk->call_times)
+        return FAIL_MEMORY(err);
+    for (uint32_t name = 0; name < count; name++) {
+        const enum role role =
+            role_of(strtab_get(&trace->names, name), trace->name_flags.items[name]);
+        walk->roles[name] = (uint8_t)role;
+        walk->present[role] = true;
+        walk->findings.throttled |=
+            role != ROLE_PLAIN && str_find(strtab_get(&trace->names, name), "[THROTTLED]");
+    }
+    return 0;
+}
+
+static int list_ranks(struct walk *walk, struct error *err)
+{
+    const struct timeline *timeline = walk->timeline;
+    walk->threads = array_new(timeline->worker_count, sizeof *walk->threads);
+    walk->ranks = array_new(timeline->worker_count, sizeof *walk->ranks);
+    if (!walk->threads || !walk->ranks)
+        return FAIL_MEMORY(err);
+    struct rank *rank = NULL;
+    for (size_t i = 0; i < timeline->worker_count; i++) {
+        const size_t worker = timeline->workers[i];
+        const struct worker id = walk->trace->workers[worker].id;
+        struct thread *thread = &walk->threads[walk->thread_count++];
+        *thread = (struct thread){.worker = (uint32_t)worker, .kind = THREAD_OTHER};
+        if (!rank || rank->number != id.rank) {
+            rank = &walk->ranks[walk->rank_count++];
+            *rank = (struct rank){.number = id.rank, .threads = thread};
+            thread->kind = THREAD_MAIN;
+            walk->findings.missing_ranks |= id.thread != 0 && id.thread != NO_THREAD;
+        }
+        rank->thread_count++;
+    }
+    if (rank && !(timeline->selection.given & SELECT_RANKS))
+        walk->findings.missing_ranks |= rank->number >= walk->rank_count;
+    return 0;
+}
+
+/* Looks at an event of a thread. True when it has seen enough. */
+typedef bool looker(const struct walk *walk, void *arg, const struct event *event);
+
+static int look(const struct walk *walk, size_t worker, looker *see, void *arg, struct error *err)
+{
+    struct cursor cursor;
+    cursor_open(&cursor, walk->timeline, worker);
+    int status;
+    for (bool enough = false; !enough && (status = cursor_next(&cursor, err)) > 0;)
+        for (size_t i = 0; i < cursor.batch.count && !enough; i++)
+            enough = see(walk, arg, &cursor.batch.items[i]);
+    cursor_close(&cursor);
+    return MIN(status, 0);
+}
+
+static bool find_start(const struct walk *walk, void *arg, const struct event *event)
+{
+    struct rank *rank = arg;
+    rank->has_init = event->kind == EVENT_LEAVE && walk->roles[event->name] == ROLE_INIT;
+    if (rank->has_init || rank->start == NO_TIME)
+        rank->start = event->time;
+    return rank->has_init || !walk->present[ROLE_INIT];
+}
+
+static bool find_kind(const struct walk *walk, void *arg, const struct event *event)
+{
+    struct thread *thread = arg;
+    if (event->kind != EVENT_ENTER)
+        return false;
+    const enum role role = walk->roles[event->name];
+    if (role == ROLE_OMP_SHARE || role == ROLE_OMP_REGION)
+        thread->kind = THREAD_MEMBER;
+    else if (role == ROLE_OMP_WORKER)
+        thread->kind = THREAD_UNTIMED;
+    else if (thread->kind == THREAD_UNTIMED && role == ROLE_PLAIN)
+        thread->kind = THREAD_TIMED;
+    return thread->kind == THREAD_MEMBER || thread->kind == THREAD_TIMED;
+}
+
+static int survey_rank(void *arg, size_t index, struct error *err)
+{
+    const struct walk *walk = arg;
+    struct rank *rank = &walk->ranks[index];
+    const size_t main = rank->threads[0].worker;
+    const int64_t mark = walk->timeline->calls->workers[main].totals.sync_mark;
+    rank->has_init = rank->has_mark = mark != NO_TIME;
+    rank->start = rank->has_mark ? timeline_ns(walk->timeline, main, mark) : NO_TIME;
+    if (!rank->has_mark && look(walk, main, find_start, rank, err) < 0)
+        return error_code(err);
+    rank->start = MIN(rank->start, LATEST_TIME);
+
+    const bool has_teams = walk->present[ROLE_OMP_REGION] || walk->present[ROLE_OMP_WORKER];
+    for (size_t i = 1; has_teams && i < rank->thread_count; i++)
+        if (look(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+/* Where some of TAU's workers have timers, one without any has simply had no work. */
+static void count_threads(struct walk *walk)
+{
+    struct findings *findings = &walk->findings;
+    for (size_t i = 0; i < walk->thread_count; i++) {
+        findings->other_threads += walk->threads[i].kind == THREAD_OTHER;
+        findings->timed_threads += walk->threads[i].kind == THREAD_TIMED;
+    }
+    for (size_t i = 0; i < walk->thread_count; i++) {
+        struct thread *thread = &walk->threads[i];
+        if (thread->kind == THREAD_UNTIMED && findings->timed_threads)
+            thread->kind = THREAD_TIMED;
+        findings->untimed_threads += thread->kind == THREAD_UNTIMED;
+    }
+}
+
+/* Of a killed run, only the time that all its ranks have recorded can be compared. */
+static void cut_window(struct walk *walk)
+{
+    for (size_t r = 0; r < walk->rank_count; r++) {
+        struct thread *main = &walk->ranks[r].threads[0];
+        const struct trace_worker *worker = &walk->trace->workers[main->worker];
+        const bool empty = walk->ranks[r].start == NO_TIME;
+        main->unfinished = empty || worker->unfinished;
+        if (!main->unfinished)
+            continue;
+        walk->findings.cut_short = true;
+        walk->to =
+            MIN(walk->to,
+                empty ? 0 : timeline_ns(walk->timeline, main->worker, worker->stream->scan.key));
+        if (empty)
+            walk->ranks[r].start = 0;
+    }
+}
+
+static void compare_marks(struct walk *walk)
+{
+    int64_t first = INT64_MAX, last = INT64_MIN;
+    for (size_t r = 0; r < walk->rank_count; r++) {
+        if (!walk->ranks[r].has_mark)
+            return;
+        first = MIN(first, walk->ranks[r].start);
+        last = MAX(last, walk->ranks[r].start);
+    }
+    walk->findings.marks_apart = walk->rank_count && last - first > MOST_MARK_SPREAD;
+    for (size_t r = 0; walk->findings.marks_apart && r < walk->rank_count; r++)
+        walk->ranks[r].lag = walk->ranks[r].start - first;
+}
+
+int walk_set_up(struct walk *walk, struct error *err)
+{
+    if (assign_roles(walk, err) < 0 || list_ranks(walk, err) < 0 ||
+        pool_for(walk->timeline->scope.env->cpus, walk->rank_count, survey_rank, walk, err) < 0)
+        return error_code(err);
+    count_threads(walk);
+    cut_window(walk);
+    compare_marks(walk);
+    return 0;
+}

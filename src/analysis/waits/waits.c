@@ -1,0 +1,64 @@
+/* The table of who waited for whom. */
+#include "analysis/waits/walk.h"
+
+#include "base/hash.h"
+
+/* Pairs of workers can be many more than workers. */
+enum {
+    MOST_WAIT_ROWS = 1 << 19
+};
+
+int64_t wait_length(const struct rank *rank, const struct call *waiter, int64_t until)
+{
+    const int64_t start = MAX(waiter->enter, rank->from);
+    const int64_t end = MIN(MIN(waiter->leave, until), rank->to);
+    return end > start ? end - start : 0;
+}
+
+int wait_add(struct walk *walk, enum wait_kind kind, const struct call *waiter, uint32_t waited_for,
+             int64_t ns, struct error *err)
+{
+    if (ns == 0 || waiter->worker == waited_for)
+        return 0;
+    walk->call_times[waiter->name] = subtract_saturating(walk->call_times[waiter->name], ns);
+
+    struct efficiency *result = walk->result;
+    const uint32_t parts[] = {waiter->worker, waited_for, waiter->name, waiter->caller, kind};
+    const uint64_t key = hash_bytes(0, parts, sizeof parts);
+    uint64_t *row = map_find(&walk->wait_rows, key);
+    if (!row) {
+        if (result->waits.count == MOST_WAIT_ROWS) {
+            walk->findings.unlisted_waits = add_saturating(walk->findings.unlisted_waits, ns);
+            return 0;
+        }
+        row = map_put(&walk->wait_rows, key);
+        const struct wait wait = {waiter->worker, waited_for, waiter->name, waiter->caller, kind};
+        if (!row || !ARRAY_PUSH(&result->waits, wait))
+            return FAIL_MEMORY(err);
+        *row = result->waits.count - 1;
+    }
+    struct wait *wait = &result->waits.items[*row];
+    wait->count++;
+    wait->ns = add_saturating(wait->ns, ns);
+    return 0;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct wait *a = left, *b = right;
+    const int orders[] = {COMPARE(b->ns, a->ns),
+                          COMPARE(a->worker, b->worker),
+                          COMPARE(a->waited_for, b->waited_for),
+                          COMPARE(a->kind, b->kind),
+                          COMPARE(a->function, b->function),
+                          COMPARE(a->caller, b->caller)};
+    for (size_t i = 0; i < COUNT_OF(orders); i++)
+        if (orders[i])
+            return orders[i];
+    return 0;
+}
+
+void waits_sort(struct efficiency *result)
+{
+    array_sort(result->waits.items, result->waits.count, sizeof(struct wait), largest_first);
+}

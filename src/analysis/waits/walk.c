@@ -1,0 +1,199 @@
+/* Whose events come next. */
+#include "analysis/waits/walk.h"
+
+#include <stdlib.h>
+
+enum {
+    /* A rank takes so many events before an earlier one gets its turn. */
+    EVENTS_IN_A_TURN = 256,
+    /* What a message in flight may take, with its share of arrays and maps that have doubled. */
+    COST_IN_FLIGHT = 256,
+    LEAST_IN_FLIGHT = 1 << 16
+};
+
+uint32_t walk_find_rank(const struct walk *walk, uint32_t number)
+{
+    if (number < walk->rank_count && walk->ranks[number].number == number)
+        return number;
+    size_t at;
+    BISECT(at, walk->rank_count, walk->ranks[at].number < number);
+    return at < walk->rank_count && walk->ranks[at].number == number ? (uint32_t)at : NO_RANK;
+}
+
+static void schedule(struct walk *walk, const struct rank *rank)
+{
+    pq_set(&walk->ready,
+           (struct pq_entry){rank->hold, rank->end - rank->lag, (uint32_t)(rank - walk->ranks)});
+}
+
+void walk_wake(struct walk *walk, struct rank *rank)
+{
+    if (rank->hold) {
+        rank->hold = HOLD_NONE;
+        schedule(walk, rank);
+    }
+}
+
+/*
+ * Moves a thread on to its next event, and to where that belongs among those of its rank. At equal
+ * times the end of a barrier or region comes last, as the others must have reached it.
+ */
+static int advance(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err)
+{
+    const int status = feed_next(&thread->feed, &walk->room, err);
+    if (status <= 0) {
+        rank->done |= thread->kind == THREAD_MAIN;
+        return status;
+    }
+    if (rank->ready.heap) {
+        const struct step *step = &thread->feed.step;
+        const enum role role = step->kind == EVENT_LEAVE ? walk->roles[step->name] : ROLE_PLAIN;
+        pq_set(&rank->ready,
+               (struct pq_entry){step->time, role == ROLE_OMP_BARRIER || role == ROLE_OMP_REGION,
+                                 (uint32_t)(thread - rank->threads)});
+    }
+    return 1;
+}
+
+static bool is_walked(const struct walk *walk, const struct thread *thread)
+{
+    return thread->kind == THREAD_MAIN ||
+           (thread->kind != THREAD_OTHER && !walk->findings.untimed_threads);
+}
+
+static int open_rank(struct walk *walk, struct rank *rank, struct error *err)
+{
+    rank->from = MAX(rank->start, walk->from);
+    rank->to = walk->to;
+    rank->end = rank->start;
+    rank->team.phase = 1;
+    size_t walked = 0;
+    for (size_t i = 0; i < rank->thread_count; i++) {
+        struct thread *thread = &rank->threads[i];
+        if (!is_walked(walk, thread))
+            continue;
+        walked++;
+        thread->mode = thread->kind == THREAD_MAIN ? MODE_USEFUL : MODE_IDLE;
+        feed_open(&thread->feed, walk->timeline, thread->worker);
+    }
+    if (walked > 1 && !pq_init(&rank->ready, rank->thread_count))
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < rank->thread_count; i++)
+        if (is_walked(walk, &rank->threads[i]) && advance(walk, rank, &rank->threads[i], err) < 0)
+            return error_code(err);
+    schedule(walk, rank);
+    return 0;
+}
+
+static void close_thread(struct thread *thread)
+{
+    feed_close(&thread->feed);
+    free(thread->stack.items);
+    free(thread->transfers.items);
+    thread->stack.items = NULL;
+    thread->transfers.items = NULL;
+}
+
+static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
+{
+    rank->to = MIN(rank->to, rank->end);
+    for (size_t i = 0; i < rank->thread_count; i++) {
+        struct thread *thread = &rank->threads[i];
+        /* A window may end within a region; otherwise the main thread has joined the others. */
+        if (i == 0 || rank->to < rank->end) {
+            if (thread_publish(walk, thread, err) < 0)
+                return error_code(err);
+            reading_raise(&walk->best, &thread->reading);
+        }
+        close_thread(thread);
+    }
+    return 0;
+}
+
+/* Takes one event. 1 if the rank can go on. */
+static int take_step(struct walk *walk, struct rank *rank, struct error *err)
+{
+    struct thread *thread = &rank->threads[rank->ready.heap ? rank->ready.heap[0].id : 0];
+    rank->end = thread->feed.step.time;
+    int status = thread_take(walk, rank, thread, &thread->feed.step, err);
+    if (status)
+        return MIN(status, 0);
+    status = advance(walk, rank, thread, err);
+    if (status == 0 && rank->ready.heap)
+        pq_pop(&rank->ready);
+    return status < 0 ? status : !rank->done;
+}
+
+static int take_turn(struct walk *walk, struct error *err)
+{
+    struct rank *rank = &walk->ranks[walk->ready.heap[0].id];
+    if (rank->done) {
+        pq_pop(&walk->ready);
+        return close_rank(walk, rank, err);
+    }
+    /* Ranks that stand still come last, so if this one does, all do. */
+    rank->let_go = rank->hold != HOLD_NONE;
+    rank->hold = HOLD_NONE;
+    int status = 1;
+    for (unsigned i = 0; i < EVENTS_IN_A_TURN && status > 0; i++)
+        status = take_step(walk, rank, err);
+    schedule(walk, rank);
+    return MIN(status, 0);
+}
+
+static int open_timeline(struct walk *walk, const struct timeline *selected, struct error *err)
+{
+    struct selection always = selected->selection;
+    always.given &= ~(unsigned)SELECT_TIME;
+    always.from = always.to = (struct moment){MOMENT_OPEN};
+    struct scope scope = selected->scope;
+    scope.selection = &always;
+    walk->timeline = timeline_get(&scope, selected->trace, err);
+    walk->trace = selected->trace;
+    walk->from = selected->first_ns;
+    walk->to = selected->to == INT64_MAX ? INT64_MAX : selected->last_ns;
+    walk->most_in_flight =
+        MIN(MAX(scope.env->options->memory / 2 / COST_IN_FLIGHT, LEAST_IN_FLIGHT), INT32_MAX);
+    return walk->timeline ? 0 : error_code(err);
+}
+
+int walk_run(struct walk *walk, struct efficiency *result, struct error *err)
+{
+    *walk = (struct walk){.result = result};
+    if (open_timeline(walk, result->timeline, err) < 0 || walk_set_up(walk, err) < 0)
+        return error_code(err);
+    if (!pq_init(&walk->ready, walk->rank_count))
+        return FAIL_MEMORY(err);
+    for (size_t r = 0; r < walk->rank_count; r++)
+        if (open_rank(walk, &walk->ranks[r], err) < 0)
+            return error_code(err);
+    while (walk->ready.count)
+        if (pool_check(walk->timeline->scope.env->cpus, err) < 0 || take_turn(walk, err) < 0)
+            return error_code(err);
+    messages_finish(walk);
+    collectives_finish(walk);
+    waits_sort(result);
+    return 0;
+}
+
+void walk_release(struct walk *walk)
+{
+    for (size_t i = 0; i < walk->thread_count; i++)
+        close_thread(&walk->threads[i]);
+    for (size_t r = 0; r < walk->rank_count; r++) {
+        pq_release(&walk->ranks[r].ready);
+        free(walk->ranks[r].team.members.items);
+        map_release(&walk->ranks[r].queues);
+    }
+    collectives_release(walk);
+    pq_release(&walk->ready);
+    cursor_room_release(&walk->room);
+    scratch_release(&walk->trail);
+    map_release(&walk->wait_rows);
+    free(walk->messages.items);
+    free(walk->threads);
+    free(walk->ranks);
+    free(walk->roles);
+    free(walk->call_times);
+    memo_put(walk->timeline);
+}

@@ -1,0 +1,117 @@
+#include "layout/entries.h"
+
+#include "base/hash.h"
+#include "layout/readme.h"
+
+#include <stdlib.h>
+
+void dependencies_add(struct dependencies *dependencies, const struct input *input)
+{
+    dependencies->hash = input_hash(dependencies->hash, input);
+    dependencies->changed = MAX(dependencies->changed, input->ctime);
+    dependencies->visibility = visibility_intersect(dependencies->visibility, input->visibility);
+}
+
+int entries_each(const struct entry *list, const struct scope *scope,
+                 int (*each)(void *arg, const struct entry *entry), void *arg)
+{
+    const unsigned given = scope->selection->given;
+    int result = 0;
+    for (const struct entry *entry = list; result == 0 && (entry->name || entry->splice); entry++) {
+        if (entry->traits & ~scope->run->traits || entry->without & given || entry->with & ~given)
+            continue;
+        result = entry->splice ? entries_each(entry->splice, scope, each, arg) : each(arg, entry);
+    }
+    return result;
+}
+
+static int render_workers(const struct place *place, struct buf *out, struct error *err)
+{
+    return place->scope.run->type->workers(place, out, err);
+}
+
+static int render_problems(const struct place *place, struct buf *out, struct error *err)
+{
+    struct problems problems = {0};
+    const int result = place->scope.run->type->problems(&place->scope, &problems, err);
+    problems_table(&problems, out);
+    problems_release(&problems);
+    return result;
+}
+
+int entries_each_at_top(const struct scope *scope,
+                        int (*each)(void *arg, const struct entry *entry), void *arg)
+{
+    static const struct entry check[] = {{"problems.tsv", "all that is wrong with the inputs",
+                                          .render = render_problems, .despite_damage = true},
+                                         {0}};
+    static const struct entry common[] = {
+        {"README.txt", "this file", .render = readme_of_run, .despite_damage = true},
+        {"workers.tsv", "each worker and its file", .render = render_workers,
+         .despite_damage = true},
+        {"check", NULL, .children = check},
+        {0}};
+    const int result = entries_each(scope->run->type->entries, scope, each, arg);
+    return result ? result : entries_each(common, scope, each, arg);
+}
+
+int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
+                  struct error *err)
+{
+    const struct run_type *type = place->scope.run->type;
+    const bool needs_no_model = (entry->children && !entry->list) ||
+                                entry->render == readme_of_run || entry->render == render_workers;
+    if (type->depends && !needs_no_model && type->depends(place, out, err) < 0)
+        return error_code(err);
+    return entry->depends ? entry->depends(place, out, err) : 0;
+}
+
+struct asking {
+    const struct entry *entry;
+    const struct place *place;
+};
+
+static int compare_names(const void *a, const void *b)
+{
+    return str_compare(*(const struct str *)a, *(const struct str *)b);
+}
+
+static int list_variants(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct asking *asking = arg;
+    struct variants *variants = value;
+    if (asking->entry->list(asking->place, &variants->table, err) < 0)
+        return error_code(err);
+    const uint32_t count = strtab_count(&variants->table);
+    variants->sorted = array_new(count, sizeof *variants->sorted);
+    if (!variants->sorted)
+        return FAIL_MEMORY(err);
+    for (uint32_t i = 0; i < count; i++)
+        variants->sorted[i] = strtab_get(&variants->table, i);
+    array_sort(variants->sorted, count, sizeof *variants->sorted, compare_names);
+    *cost = strtab_cost(&variants->table) + count * sizeof *variants->sorted;
+    return 0;
+}
+
+static void release_variants(void *value)
+{
+    struct variants *variants = value;
+    strtab_release(&variants->table);
+    free(variants->sorted);
+}
+
+const struct variants *variants_get(const struct entry *entry, const struct place *place,
+                                    uint64_t key, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct variants), list_variants, release_variants};
+    const struct asking asking = {entry, place};
+    return memo_get(place->scope.env->models, &type, hash_u64(key, (uintptr_t)entry), &asking, NULL,
+                    err);
+}
+
+size_t variants_seek(const struct variants *variants, struct str name)
+{
+    size_t at;
+    BISECT(at, strtab_count(&variants->table), str_compare(variants->sorted[at], name) < 0);
+    return at;
+}

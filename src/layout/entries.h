@@ -1,0 +1,33 @@
+/* Reading the tables of entries that describe a run's tree. */
+#ifndef RANKFS_LAYOUT_ENTRIES_H
+#define RANKFS_LAYOUT_ENTRIES_H
+
+#include "layout/run_type.h"
+
+/* Calls `each` for the entries of a list that exist in this scope, until it returns other than 0.
+ */
+int entries_each(const struct entry *list, const struct scope *scope,
+                 int (*each)(void *arg, const struct entry *entry), void *arg);
+
+/* The same for the top of the run's folder: the common files, and the run type's own. */
+int entries_each_at_top(const struct scope *scope,
+                        int (*each)(void *arg, const struct entry *entry), void *arg);
+
+/* What a variable entry stands for. A memo value. */
+struct variants {
+    struct strtab table;
+    struct str *sorted; /* bytewise */
+};
+
+/* `key` tells this entry's place, and the version of all it depends on, from any other. */
+const struct variants *variants_get(const struct entry *entry, const struct place *place,
+                                    uint64_t key, struct error *err);
+
+/* The index of the first name that is not before `name`. */
+size_t variants_seek(const struct variants *variants, struct str name);
+
+/* Adds what the entry is made from, beyond the run's inputs. */
+int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
+                  struct error *err);
+
+#endif

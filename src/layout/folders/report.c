@@ -1,0 +1,48 @@
+#include "layout/folders/report.h"
+
+#include "layout/folders/overview.h"
+#include "layout/folders/profile.h"
+#include "layout/folders/scaling.h"
+#include "views/report/report.h"
+
+static int gather(const struct scope *scope, struct report *report, struct error *err)
+{
+    report->profile = scope_profile(scope, err);
+    if (!report->profile)
+        return error_code(err);
+    if (!(scope->run->traits & TRAIT_TRACE))
+        return 0;
+    report->overview = scope_overview(scope, err);
+    if (!report->overview)
+        return error_code(err);
+    if (!run_has_efficiency(scope->run))
+        return 0;
+    report->efficiency = efficiency_get(scope, report->overview->timeline->trace, err);
+    return report->efficiency ? 0 : error_code(err);
+}
+
+static int render_report(const struct place *place, struct buf *out, struct error *err)
+{
+    const struct scope *scope = &place->scope;
+    const struct run_type *type = scope->run->type;
+    struct problems problems = {0};
+    struct report report = {type->title, scope, &problems};
+    int result = type->problems(scope, &problems, err);
+    if (result == 0)
+        result = problems_check(&problems, err);
+    if (result == 0)
+        result = gather(scope, &report, err);
+    if (result == 0)
+        result = report_render(&report, out, err);
+    memo_put(report.efficiency);
+    memo_put(report.overview);
+    memo_put(report.profile);
+    problems_release(&problems);
+    return result;
+}
+
+static const struct entry files[] = {
+    {"index.html", "the verdict, tables and pictures on one page", .render = render_report}, {0}};
+
+const struct entry report_entries[] = {
+    {"report", "for a browser", .without = SELECT_ORIGIN, .children = files}, {0}};

@@ -1,0 +1,110 @@
+#include "layout/folders/scaling.h"
+
+#include "layout/folders/efficiency.h"
+#include "layout/render.h"
+#include "views/scaling/svg.h"
+#include "views/scaling/table.h"
+
+static bool has_efficiency_folder(const struct entry *entries)
+{
+    for (; entries->name || entries->splice; entries++)
+        if (entries->splice ? has_efficiency_folder(entries->splice)
+                            : strcmp(entries->name, "efficiency") == 0)
+            return true;
+    return false;
+}
+
+bool run_has_efficiency(const struct run *run)
+{
+    return run->traits & TRAIT_TRACE && has_efficiency_folder(run->type->entries);
+}
+
+/* Member 0 is the run itself, and its parts follow. */
+static struct scope member_scope(const struct scope *scope, size_t index)
+{
+    struct scope member = scope_whole(scope);
+    member.run = index ? scope->run->parts.items[index - 1] : scope->run;
+    return member;
+}
+
+int scaling_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    for (size_t i = 0; i <= scope->run->parts.count; i++) {
+        const struct scope member = member_scope(scope, i);
+        if (member.run->type != &pop_run_type)
+            continue;
+        const struct otfcpt_reports *reports = otfcpt_reports_get(&member, err);
+        if (!reports)
+            return error_code(err);
+        problems_join(out, &reports->problems);
+        memo_put(reports);
+    }
+    return problems_check(out, err);
+}
+
+static int add_reports(struct scaling *scaling, const struct scope *scope, struct error *err)
+{
+    const struct otfcpt_reports *reports = otfcpt_reports_get(scope, err);
+    const int result = reports ? scaling_add_reports(scaling, reports, err) : error_code(err);
+    memo_put(reports);
+    return result;
+}
+
+static int add_trace(struct scaling *scaling, const struct scope *scope, struct error *err)
+{
+    const struct run *run = scope->run;
+    const char *name = arena_printf(&scaling->arena, "%s%s%s", run->directory,
+                                    run->directory[0] ? "/" : "", run->folder);
+    if (!name)
+        return FAIL_MEMORY(err);
+    const struct efficiency *efficiency = scope_efficiency(scope, err);
+    const int result =
+        efficiency ? scaling_add_trace(scaling, name, efficiency, err) : error_code(err);
+    memo_put(efficiency);
+    return result;
+}
+
+static int build(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct scaling *scaling = value;
+    const struct scope *scope = arg;
+    int result = 0;
+    for (size_t i = 0; result == 0 && i <= scope->run->parts.count; i++) {
+        const struct scope member = member_scope(scope, i);
+        if (member.run->type == &pop_run_type)
+            result = add_reports(scaling, &member, err);
+        else if (run_has_efficiency(member.run))
+            result = add_trace(scaling, &member, err);
+    }
+    scaling_finish(scaling);
+    *cost = scaling->runs.capacity * sizeof *scaling->runs.items + scaling->arena.cost +
+            problems_cost(&scaling->problems);
+    return result;
+}
+
+static void release(void *value)
+{
+    scaling_release(value);
+}
+
+static int render(const struct place *place, void (*view)(const struct scaling *, struct buf *),
+                  struct buf *out, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct scaling), build, release};
+    const struct scaling *scaling = run_memo(&place->scope, &type, err);
+    if (!scaling)
+        return error_code(err);
+    view(scaling, out);
+    memo_put(scaling);
+    return 0;
+}
+
+RENDER(render_text, render, scaling_text)
+RENDER(render_table, render, scaling_tsv)
+RENDER(render_picture, render, scaling_svg)
+
+const struct entry scaling_entries[] = {
+    {"scaling.txt", "POP efficiencies and scalability, a column per run", .render = render_text},
+    {"scaling.tsv", "the same with counts of calls, a row per run", .render = render_table},
+    {"scaling.svg", "the same as a plot", .render = render_picture},
+    {0}};

@@ -1,0 +1,78 @@
+#include "layout/folders/trace.h"
+
+#include "layout/folders/overview.h"
+#include "layout/folders/profile.h"
+#include "layout/render.h"
+#include "views/trace/view.h"
+
+const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
+{
+    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct timeline *timeline = trace ? timeline_get(scope, trace, err) : NULL;
+    memo_put(trace);
+    return timeline;
+}
+
+int trace_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    if (!(scope->run->traits & TRAIT_TRACE))
+        return 0;
+    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct calls *calls = trace ? calls_get(scope, trace, err) : NULL;
+    memo_put(trace);
+    if (!calls)
+        return error_code(err);
+    problems_join(out, &calls->problems);
+    memo_put(calls);
+    return problems_check(out, err);
+}
+
+static struct content *open_events(const struct scope *scope, enum trace_format format,
+                                   struct error *err)
+{
+    const struct timeline *timeline = scope_timeline(scope, err);
+    struct content *content = timeline ? trace_view_open(timeline, format, err) : NULL;
+    memo_put(timeline);
+    return content;
+}
+
+OPEN(open_tsv, open_events, TRACE_TSV)
+OPEN(open_json, open_events, TRACE_JSON)
+OPEN(open_perfetto, open_events, TRACE_PERFETTO)
+
+static struct content *open_batch(const struct scope *scope, struct batch *batch, struct error *err)
+{
+    const struct timeline *timeline = scope_timeline(scope, err);
+    struct content *content = timeline ? trace_view_follow(timeline, batch, err) : NULL;
+    memo_put(timeline);
+    return content;
+}
+
+static int render_clocks(const struct place *place, struct buf *out, struct error *err)
+{
+    const struct timeline *timeline = scope_timeline(&place->scope, err);
+    if (!timeline)
+        return error_code(err);
+    trace_view_clocks(timeline, out);
+    memo_put(timeline);
+    return 0;
+}
+
+static const struct follower event_follower = {open_batch};
+
+static const struct entry trace_files[] = {
+    {"events.tsv", "every event, in time order", .open = open_tsv, .shareable = true},
+    {"trace.json", "the timeline as Chrome JSON", .open = open_json, .shareable = true},
+    {"trace.pftrace", "the timeline for ui.perfetto.dev; the smaller of the two",
+     .open = open_perfetto, .shareable = true},
+    {"follow.tsv", "as events.tsv, but it only grows: for tail -f",
+     .without = SELECT_TIME | SELECT_CLOCK, .follows = &event_follower},
+    {.splice = overview_entries},
+    {.splice = trace_profile_entries},
+    {0}};
+
+const struct entry trace_entries[] = {{"trace", NULL, TRAIT_TRACE, .children = trace_files},
+                                      {"clocks.tsv",
+                                       "how far each rank's clock is shifted, and on what evidence",
+                                       TRAIT_TRACE, .with = SELECT_CLOCK, .render = render_clocks},
+                                      {0}};

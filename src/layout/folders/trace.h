@@ -1,0 +1,19 @@
+/* The files that every run with a trace has. */
+#ifndef RANKFS_LAYOUT_FOLDERS_TRACE_H
+#define RANKFS_LAYOUT_FOLDERS_TRACE_H
+
+#include "analysis/trace/timeline.h"
+#include "layout/run_type.h"
+
+#define TRACE_SELECTORS (SELECT_RANKS | SELECT_TIME | SELECT_CLOCK)
+
+/* trace/ and clocks.tsv, for a run type to splice in. */
+extern const struct entry trace_entries[];
+
+/* The pinned timeline of a run that has TRAIT_TRACE, or NULL. */
+const struct timeline *scope_timeline(const struct scope *scope, struct error *err);
+
+/* Appends the problems of the run's trace and of its events, if it has a trace. */
+int trace_problems(const struct scope *scope, struct problems *out, struct error *err);
+
+#endif

@@ -1,0 +1,81 @@
+#include "layout/readme.h"
+
+#include "base/escape.h"
+#include "layout/entries.h"
+
+static void pad_to(struct buf *out, size_t line_start, size_t column)
+{
+    do
+        buf_char(out, ' ');
+    while (!out->failed && out->size < line_start + column);
+}
+
+void readme_of_directory(const struct finder *finder, struct buf *out)
+{
+    buf_text(out, "The files under this folder take no space: rankfs computes them when they are "
+                  "read.\n\n");
+    size_t own_runs = 0;
+    for (size_t i = 0; i < finder->runs.count; i++) {
+        const struct found *run = finder->runs.items[i];
+        const size_t start = out->size;
+        buf_text(out, "  ");
+        escape_plain(out, str_of(run->folder));
+        buf_char(out, '/');
+        pad_to(out, start, 28);
+        buf_text(out, run->type->title);
+        if (!run->type->gathers)
+            buf_printf(out, ", from %zu file%s", run->inputs.count,
+                       run->inputs.count == 1 ? "" : "s");
+        buf_char(out, '\n');
+        own_runs += !run->type->gathers;
+    }
+    if (own_runs) {
+        buf_text(out, "\nEach has a README.txt of its own.\n");
+        return;
+    }
+    buf_text(out, "\nNo run was found in this directory itself. Any directory below it that holds "
+                  "one\nhas a merged/ of its own. rankfs looks for:\n\n");
+    for (size_t i = 0; run_types[i]; i++)
+        if (!run_types[i]->gathers)
+            buf_printf(out, "  %-14s %s\n", run_types[i]->title, run_types[i]->looks_for);
+}
+
+struct describing {
+    const struct scope *scope;
+    struct buf *out;
+    const char *folder;
+};
+
+static int describe(void *arg, const struct entry *entry)
+{
+    const struct describing *above = arg;
+    char path[PATH_MAX];
+    path_join(path, above->folder, entry->name);
+    if (entry->about) {
+        const size_t start = above->out->size;
+        buf_printf(above->out, "  %s%s", path, entry->children ? "/" : "");
+        pad_to(above->out, start, 40);
+        buf_printf(above->out, "%s\n", entry->about);
+    }
+    struct describing here = {above->scope, above->out, path};
+    return entry->children ? entries_each(entry->children, above->scope, describe, &here) : 0;
+}
+
+int readme_of_run(const struct place *place, struct buf *out, struct error *err)
+{
+    const struct scope *scope = &place->scope;
+    buf_printf(out, "%s, merged by rankfs. Each file is computed when it is read.\n\n",
+               scope->run->type->title);
+    struct describing top = {scope, out, ""};
+    entries_each_at_top(scope, describe, &top);
+
+    unsigned open = scope->run->selectors & ~scope->selection->given;
+    if (!(open & SELECT_TIME))
+        open &= ~(unsigned)SELECT_DATES;
+    if (open) {
+        buf_text(out, "\nSelectors are folders that no listing shows. Each holds the files "
+                      "for a part\nof the run, and they combine in any order:\n\n");
+        selectors_describe(open, out);
+    }
+    return buf_check(out, err);
+}

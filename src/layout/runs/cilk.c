@@ -1,0 +1,120 @@
+/* merged/cilk/PREFIX/ */
+#include "layout/run_type.h"
+
+#include "formats/cilk/names.h"
+#include "layout/render.h"
+#include "views/cilk/views.h"
+
+static int show(const struct place *place, cilk_view *view, struct buf *out, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    if (!recording)
+        return error_code(err);
+    view(recording, out);
+    memo_put(recording);
+    return 0;
+}
+
+RENDER(render_summary, show, cilk_summary)
+RENDER(render_workers, show, cilk_workers_table)
+RENDER(render_matrix, show, cilk_matrix_table)
+RENDER(render_picture, show, cilk_matrix_picture)
+
+static int render_parting(const struct place *place, struct buf *out, struct error *err)
+{
+    const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
+    if (!comparison)
+        return error_code(err);
+    cilk_comparison_summary(comparison, out);
+    memo_put(comparison);
+    return 0;
+}
+
+static struct content *open_table(const struct scope *scope, cilk_table *table, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(scope, err);
+    struct content *content = recording ? table(scope->env, recording, err) : NULL;
+    memo_put(recording);
+    return content;
+}
+
+OPEN(open_records, open_table, cilk_records_table)
+OPEN(open_steals, open_table, cilk_steals_table)
+
+static struct content *open_differences(const struct place *place, struct error *err)
+{
+    const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
+    struct content *content =
+        comparison ? cilk_differences_table(place->scope.env, comparison, err) : NULL;
+    memo_put(comparison);
+    return content;
+}
+
+static int list_logs(const struct place *place, struct strtab *names, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    const int result = recording ? cilk_replay_names(recording, names, err) : error_code(err);
+    memo_put(recording);
+    return result;
+}
+
+static struct content *open_log(const struct place *place, struct error *err)
+{
+    const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
+    struct content *content =
+        recording ? cilk_replay_open(place->scope.env, recording, place->names[0], err) : NULL;
+    memo_put(recording);
+    return content;
+}
+
+static const struct entry replay_entries[] = {
+    {"PREFIXn.cilklog", "each worker's log, ready to load", .open = open_log, .list = list_logs},
+    {0}};
+
+static const struct entry recording_entries[] = {
+    {"summary.txt", "whether it is complete and will replay; who stole how much",
+     .render = render_summary},
+    {"replay", "the set to point CILK_REPLAY_LOG at", .children = replay_entries},
+    {"records.tsv", "the records of all workers, in pedigree order", .open = open_records},
+    {"steals.tsv", "each Steal beside its Orphaned", .open = open_steals},
+    {"matrix.tsv", "how often each thief stole from each victim", .render = render_matrix},
+    {"matrix.svg", "the same as a heat map", .render = render_picture},
+    {0}};
+
+static const struct entry entries[] = {{.without = SELECT_AGAINST, .splice = recording_entries},
+                                       {"summary.txt", "where the two schedules first part",
+                                        .with = SELECT_AGAINST, .render = render_parting},
+                                       {"differences.tsv",
+                                        "all steals that differ, in pedigree order",
+                                        .with = SELECT_AGAINST, .open = open_differences},
+                                       {0}};
+
+static int add_problems(struct scope scope, const struct run *run, struct problems *out,
+                        struct error *err)
+{
+    scope.run = run;
+    const struct cilk_recording *recording = cilk_recording_get(&scope, err);
+    if (!recording)
+        return error_code(err);
+    cilk_problems(recording, out);
+    memo_put(recording);
+    return problems_check(out, err);
+}
+
+static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    const int result = add_problems(*scope, scope->run, out, err);
+    if (result < 0 || !scope->against || scope->against->place == scope->run->place)
+        return result;
+    return add_problems(*scope, scope->against, out, err);
+}
+
+const struct run_type cilk_run_type = {
+    .name = "cilk",
+    .title = "Cilk Plus",
+    .looks_for = "PREFIX<n>.cilklog, which CILK_RECORD_LOG=PREFIX writes",
+    .find = cilk_find,
+    .entries = entries,
+    .workers = render_workers,
+    .problems = list_problems,
+};

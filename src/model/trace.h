@@ -1,0 +1,81 @@
+/*
+ * A trace: each worker's stream, and the way to decode a span of it into events. A format that
+ * provides one gets every view of traces. It makes the trace the first member of a memo value.
+ */
+#ifndef RANKFS_MODEL_TRACE_H
+#define RANKFS_MODEL_TRACE_H
+
+#include "base/strtab.h"
+#include "index/stream.h"
+#include "model/event.h"
+#include "run/worker.h"
+
+struct trace_worker {
+    struct worker id;
+    const char *file;            /* borrowed; relative to RESULTS */
+    const char *label;           /* borrowed; what a viewer adds to its name; may be NULL */
+    const struct stream *stream; /* borrowed */
+    bool unfinished;             /* the format has already reported that it stops short */
+    bool unsettled;              /* its names are being rewritten, so a follower should wait */
+};
+
+/* What decoding carries from span to span. Zero at the start of a stream. */
+struct decoder_state {
+    uint64_t own[2];
+};
+
+struct decoding {
+    size_t worker;
+    const struct span *span;
+    const char *bytes;
+    struct decoder_state state; /* before the span; updated to after it */
+    /* NULL except in the one pass that looks for them. "Unfinished" ones become errors at the end.
+     */
+    struct problems *problems;
+};
+
+/* A run of a trace's `members`. */
+struct communicator {
+    size_t first, count;
+};
+
+struct trace;
+
+struct trace_ops {
+    /* Appends the span's events. There is room for as many as the span has records. */
+    void (*decode)(const struct trace *trace, struct decoding *decoding, struct events *out);
+    /*
+     * A hash of the names and kinds that decoding takes from elsewhere, for this span and those
+     * before it. If NULL, the trace's identity stands for them.
+     */
+    uint64_t (*borrowed)(const struct trace *trace, size_t worker, const struct span *span);
+};
+
+struct trace {
+    const struct trace_ops *ops;
+    struct trace_worker *workers; /* owned; in the order in which they win ties */
+    size_t worker_count;
+    struct strtab names;
+    ARRAY(uint8_t) name_flags; /* by name */
+    int64_t tick;              /* nanoseconds in a unit of keys and times */
+    uint32_t channel_count;    /* every message's channel is below this */
+    bool exact_channels;       /* messages are known to match as model/event.h says */
+    ARRAY(struct communicator) communicators; /* those of collectives, if the format names them */
+    ARRAY(uint32_t) members;                  /* world ranks */
+    struct problems problems;
+    uint64_t identity; /* set by trace_seal */
+};
+
+/* The name's id, with `flags` added to it. STRTAB_NONE without memory. */
+uint32_t trace_name(struct trace *trace, struct str name, unsigned flags);
+
+/* The flags that the name of a call implies: those of MPI's functions. */
+unsigned call_flags(struct str name);
+
+/* Call when the trace is complete. Returns what it costs, without its streams. */
+size_t trace_seal(struct trace *trace);
+
+uint64_t trace_borrowed(const struct trace *trace, size_t worker, const struct span *span);
+void trace_release(struct trace *trace);
+
+#endif

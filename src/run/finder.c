@@ -1,0 +1,134 @@
+#include "run/finder.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+const struct listing *finder_list(struct finder *finder, const char *path, struct error *err)
+{
+    if (!path[0])
+        return &finder->listing;
+    const uint32_t known = strtab_find(&finder->sublisted, str_of(path));
+    if (known != STRTAB_NONE)
+        return finder->sublistings.items[known];
+
+    struct listing *listing = arena_alloc(&finder->arena, sizeof *listing);
+    if (!listing || !ARRAY_RESERVE(&finder->sublistings, 1) ||
+        strtab_add(&finder->sublisted, str_of(path)) == STRTAB_NONE) {
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    finder->sublistings.items[finder->sublistings.count++] = listing;
+    char real[PATH_MAX];
+    if (path_join(real, finder->directory, path) &&
+        listing_read(listing, &finder->env->files.root, real, err) < 0) {
+        listing_release(listing);
+        if (!input_is_unreadable(err))
+            return NULL;
+    }
+    finder->changed = MAX(finder->changed, listing->changed);
+    return listing;
+}
+
+struct peek {
+    struct files *files;
+    const struct input *input;
+    size_t most;
+};
+
+static int read_head(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct peek *peek = arg;
+    struct buf *head = value;
+    const int result = input_load(peek->files, peek->input, peek->most, head, err);
+    *cost = head->capacity;
+    return result;
+}
+
+int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
+                struct error *err)
+{
+    static const struct memo_type head_type = {sizeof(struct buf), read_head, buf_release_value};
+    char full[PATH_MAX];
+    if (!path_join(full, finder->directory, path))
+        return 0;
+    struct input input = {.path = full};
+    int result = input_stat(&finder->env->files, &input, err);
+    if (result == 0 && input.size) {
+        const struct peek peek = {&finder->env->files, &input, most};
+        const struct buf *head =
+            memo_get(finder->env->models, &head_type, input_hash(most, &input), &peek, NULL, err);
+        if (head)
+            buf_str_add(out, buf_str(head));
+        else if (!input_is_unreadable(err) && err->code != ESTALE)
+            result = error_code(err);
+        memo_put(head);
+    }
+    input_release(&input);
+    return result < 0 ? result : buf_check(out, err);
+}
+
+struct found *finder_run(struct finder *finder, const char *folder, struct error *err)
+{
+    const uint32_t known = strtab_find(&finder->folders, str_of(folder));
+    if (known != STRTAB_NONE)
+        return finder->runs.items[known];
+    struct found *run = arena_alloc(&finder->arena, sizeof *run);
+    const char *copy = arena_copy(&finder->arena, str_of(folder));
+    if (!run || !copy || !ARRAY_RESERVE(&finder->runs, 1) ||
+        strtab_add(&finder->folders, str_of(folder)) == STRTAB_NONE) {
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    *run = (struct found){.type = finder->type, .folder = copy};
+    finder->runs.items[finder->runs.count++] = run;
+    return run;
+}
+
+int finder_add(struct finder *finder, struct found *run, const char *path, unsigned role,
+               struct error *err)
+{
+    const char *name = arena_copy(&finder->arena, str_of(path));
+    if (!name || !ARRAY_PUSH(&run->inputs, (struct found_input){name, role}))
+        return FAIL_MEMORY(err);
+    return finder_claim(finder, path, err);
+}
+
+int finder_claim(struct finder *finder, const char *path, struct error *err)
+{
+    return strtab_add(&finder->claimed, str_of(path)) == STRTAB_NONE ? FAIL_MEMORY(err) : 0;
+}
+
+bool finder_is_claimed(const struct finder *finder, const char *path)
+{
+    return strtab_find(&finder->claimed, str_of(path)) != STRTAB_NONE;
+}
+
+void finder_finish(struct finder *finder)
+{
+    for (size_t i = 0; i < finder->sublistings.count; i++)
+        listing_release(finder->sublistings.items[i]);
+    finder->sublistings.count = 0;
+    strtab_release(&finder->sublisted);
+    strtab_release(&finder->claimed);
+    strtab_release(&finder->folders);
+}
+
+size_t finder_cost(const struct finder *finder)
+{
+    size_t cost = listing_cost(&finder->listing) + finder->arena.cost;
+    for (size_t i = 0; i < finder->runs.count; i++)
+        cost += finder->runs.items[i]->inputs.capacity * sizeof(struct found_input);
+    return cost;
+}
+
+void finder_release(struct finder *finder)
+{
+    finder_finish(finder);
+    for (size_t i = 0; i < finder->runs.count; i++)
+        free(finder->runs.items[i]->inputs.items);
+    free(finder->runs.items);
+    free(finder->sublistings.items);
+    listing_release(&finder->listing);
+    arena_release(&finder->arena);
+}

@@ -1,0 +1,68 @@
+/*
+ * How a format finds its runs in one directory: by names, and where need be by headers. This is
+ * done for every directory that is listed, and again and again while a job runs, so it must be
+ * cheap. Paths are relative to that directory. Not thread-safe, except for finder_peek.
+ */
+#ifndef RANKFS_RUN_FINDER_H
+#define RANKFS_RUN_FINDER_H
+
+#include "base/listing.h"
+#include "base/strtab.h"
+#include "run/env.h"
+
+struct found_input {
+    const char *name;
+    unsigned role;
+};
+
+struct found {
+    const struct run_type *type;
+    const char *folder;
+    unsigned traits, selectors; /* the format sets these */
+    ARRAY(struct found_input) inputs;
+};
+
+struct finder {
+    struct env *env;
+    const char *directory; /* relative to RESULTS */
+    struct listing listing;
+
+    /* Private: */
+    const struct run_type *type; /* whose turn it is */
+    ARRAY(struct found *) runs;
+    ARRAY(struct listing *) sublistings;
+    struct strtab sublisted, claimed, folders;
+    int64_t changed; /* the newest ctime of the directories that were listed */
+    struct arena arena;
+};
+
+/* A folder's listing, owned by the finder; empty if it is unreadable. NULL without memory. */
+const struct listing *finder_list(struct finder *finder, const char *path, struct error *err);
+
+/*
+ * Appends a file's first `most` bytes, or nothing if it is unreadable or no regular file. They are
+ * remembered until the file changes.
+ */
+int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
+                struct error *err);
+
+/*
+ * The run in `folder`, which is the run type's name, or that, a slash and one more name. It is
+ * added if it is new. NULL without memory.
+ */
+struct found *finder_run(struct finder *finder, const char *folder, struct error *err);
+
+/* Makes a file an input of `run`, and claims it: an input belongs to one run. */
+int finder_add(struct finder *finder, struct found *run, const char *path, unsigned role,
+               struct error *err);
+
+/* Keeps a file from the formats that look later, without making it an input. */
+int finder_claim(struct finder *finder, const char *path, struct error *err);
+bool finder_is_claimed(const struct finder *finder, const char *path);
+
+/* Frees all that only the search needed; `listing` and `runs` stay. */
+void finder_finish(struct finder *finder);
+size_t finder_cost(const struct finder *finder);
+void finder_release(struct finder *finder);
+
+#endif

@@ -1,0 +1,25 @@
+#include "run/memory_limit.h"
+
+#include <inttypes.h>
+
+void claim_release(struct claim *claim)
+{
+    claim->limit->claimed -= claim->bytes;
+    claim->bytes = 0;
+}
+
+int claim_grow(struct claim *claim, size_t bytes, struct error *err)
+{
+    struct memory_limit *limit = claim->limit;
+    const struct run *run = limit->scope->run;
+    const uint64_t most = limit->scope->env->options->memory;
+    const size_t more = bytes - claim->bytes;
+    claim->bytes = bytes;
+    if (atomic_fetch_add(&limit->claimed, more) + more <= most)
+        return 0;
+    return FAIL(err, ENOMEM,
+                "%s%s%s: its %s are held in memory, and need more than the limit of %" PRIu64
+                " MiB; raise memory=",
+                run->folder, run->directory[0] ? " in " : "", run->directory, limit->what,
+                most >> 20);
+}

@@ -1,0 +1,194 @@
+#include "run/problem.h"
+
+#include "base/array.h"
+#include "base/escape.h"
+#include "base/table.h"
+
+#include <stdlib.h>
+
+enum {
+    BANNER_PROBLEMS = 3
+};
+
+static void append(struct problems *problems, struct problem problem, struct str file,
+                   struct str message)
+{
+    problem.file = malloc(file.size + message.size + 2);
+    if (!problem.file || !ARRAY_RESERVE(problems, 1)) {
+        free(problem.file);
+        problems->failed = true;
+        return;
+    }
+    char *text = mempcpy(problem.file, file.data, file.size);
+    *text++ = '\0';
+    for (size_t i = 0; i < message.size; i++)
+        text[i] = (char)(message.data[i] ? message.data[i] : '?');
+    text[message.size] = '\0';
+    problem.message = text;
+    problems->items[problems->count++] = problem;
+}
+
+void problems_add(struct problems *problems, enum severity severity, const char *file,
+                  struct position position, const char *format, ...)
+{
+    struct problem *last = problems->count ? &problems->items[problems->count - 1] : NULL;
+    problems->streak = last && strcmp(last->file, file) == 0 ? problems->streak + 1 : 0;
+    if (last && problems->streak > MOST_PROBLEMS_OF_A_FILE) {
+        last->severity = MIN(last->severity, severity);
+        return;
+    }
+    struct buf message = {0};
+    if (problems->streak == MOST_PROBLEMS_OF_A_FILE) {
+        buf_printf(&message, "has more problems from here on; only the first %d are listed",
+                   MOST_PROBLEMS_OF_A_FILE);
+    } else {
+        va_list args;
+        va_start(args, format);
+        buf_vprintf(&message, format, args);
+        va_end(args);
+    }
+    problems->failed |= message.failed;
+    append(problems, (struct problem){.severity = severity, .position = position}, str_of(file),
+           buf_str(&message));
+    buf_release(&message);
+}
+
+void problems_join(struct problems *problems, const struct problems *more)
+{
+    problems->failed |= more->failed;
+    problems->streak = 0;
+    for (size_t i = 0; i < more->count; i++)
+        append(problems, more->items[i], str_of(more->items[i].file),
+               str_of(more->items[i].message));
+}
+
+void problems_truncate(struct problems *problems, size_t count)
+{
+    while (problems->count > count)
+        free(problems->items[--problems->count].file);
+    problems->streak = count ? count - 1 : 0;
+}
+
+int problems_check(const struct problems *problems, struct error *err)
+{
+    return problems->failed ? FAIL_MEMORY(err) : 0;
+}
+
+size_t problems_count(const struct problems *problems, enum severity severity)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < problems->count; i++)
+        count += problems->items[i].severity == severity;
+    return count;
+}
+
+size_t problems_cost(const struct problems *problems)
+{
+    const size_t typical_text = 160;
+    return problems->capacity * sizeof *problems->items + problems->count * typical_text;
+}
+
+void problems_pack(const struct problems *problems, struct buf *out)
+{
+    out->failed |= problems->failed;
+    pack_u64(out, problems->count);
+    for (size_t i = 0; i < problems->count; i++) {
+        const struct problem *problem = &problems->items[i];
+        pack_u64(out, problem->severity);
+        pack_u64(out, problem->position.unit);
+        pack_u64(out, problem->position.value);
+        pack_bytes(out, problem->file, strlen(problem->file));
+        pack_bytes(out, problem->message, strlen(problem->message));
+    }
+}
+
+void problems_unpack(struct problems *problems, struct unpacker *in)
+{
+    for (size_t left = unpack_count(in, 5 * sizeof(uint64_t)); left && !in->failed; left--) {
+        uint64_t numbers[3];
+        unpack(in, numbers, sizeof numbers);
+        const struct str file = unpack_bytes(in);
+        const struct str message = unpack_bytes(in);
+        in->failed |= numbers[0] > SEVERITY_NOTE || numbers[1] > POSITION_LINE;
+        struct problem problem = {.position.value = numbers[2]};
+        problem.severity = (enum severity)(numbers[0] % 3);
+        problem.position.unit = (unsigned)(numbers[1] % 3);
+        append(problems, problem, file, message);
+    }
+    in->failed |= problems->failed;
+}
+
+void problems_release(struct problems *problems)
+{
+    for (size_t i = 0; i < problems->count; i++)
+        free(problems->items[i].file);
+    free(problems->items);
+    *problems = (struct problems){0};
+}
+
+const char *severity_name(enum severity severity)
+{
+    static const char *const names[] = {"error", "unfinished", "note"};
+    return names[severity];
+}
+
+void position_format(struct position position, struct buf *out)
+{
+    if (position.unit == POSITION_NONE)
+        return;
+    buf_text(out, position.unit == POSITION_BYTE ? "byte " : "line ");
+    buf_u64(out, position.value);
+}
+
+void problem_format(const struct problem *problem, struct buf *out)
+{
+    buf_printf(out, "%s: ", severity_name(problem->severity));
+    escape_plain(out, str_of(problem->file));
+    buf_text(out, problem->file[0] ? ": " : "");
+    position_format(problem->position, out);
+    buf_text(out, problem->position.unit == POSITION_NONE ? "" : ": ");
+    escape_plain(out, str_of(problem->message));
+}
+
+void problems_table(const struct problems *problems, struct buf *out)
+{
+    out->failed |= problems->failed;
+    buf_text(out, "severity\tfile\tposition\tmessage\n");
+    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
+        for (size_t i = 0; i < problems->count; i++) {
+            const struct problem *problem = &problems->items[i];
+            if (problem->severity != severity)
+                continue;
+            cell_text(out, severity_name(severity));
+            cell_text(out, problem->file);
+            position_format(problem->position, out);
+            buf_char(out, '\t');
+            cell_text(out, problem->message);
+            row_end(out);
+        }
+    }
+}
+
+void problems_banner(const struct problems *problems, struct buf *out)
+{
+    out->failed |= problems->failed;
+    if (problems_count(problems, SEVERITY_ERROR))
+        buf_text(out, "DAMAGED INPUT: what follows leaves out what could not be read.\n");
+    if (problems_count(problems, SEVERITY_UNFINISHED))
+        buf_text(out, "UNFINISHED RUN (still running, or killed): events and whole ranks may be "
+                      "missing.\n");
+    size_t count = 0;
+    for (enum severity severity = SEVERITY_ERROR; severity < SEVERITY_NOTE; severity++) {
+        for (size_t i = 0; i < problems->count; i++) {
+            if (problems->items[i].severity != severity || ++count > BANNER_PROBLEMS)
+                continue;
+            buf_text(out, "  ");
+            problem_format(&problems->items[i], out);
+            buf_char(out, '\n');
+        }
+    }
+    if (count > BANNER_PROBLEMS)
+        buf_printf(out, "  ... and %zu more in check/problems.tsv\n", count - BANNER_PROBLEMS);
+    if (count)
+        buf_char(out, '\n');
+}

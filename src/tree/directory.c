@@ -1,0 +1,267 @@
+#include "tree/directory.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "tree/snapshot.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* With the holds on versions (lease.h), this keeps the promise that a change shows within 2 s. */
+#define FRESH_FOR (200 * MILLISECOND)
+
+enum {
+    MOST_GATHERED_DIRECTORIES = 4096
+};
+
+struct request {
+    struct rankfs *fs;
+    const char *directory;
+    const struct directory *dir;
+    const struct found *found;
+};
+
+/* What was slow to look at is kept as long again, so that looking cannot take all the time. */
+static int64_t expiry(const struct rankfs *fs, int64_t began)
+{
+    const int64_t now = clock_ns(CLOCK_MONOTONIC);
+    return fs->options->frozen ? INT64_MAX : now + FRESH_FOR + (now - began);
+}
+
+/* For values whose first member is the time at which they expire. */
+static const void *get_fresh(const struct memo_type *type, uint64_t key,
+                             const struct request *request, struct error *err)
+{
+    struct memo *memo = request->fs->env.models;
+    const int64_t asked = clock_ns(CLOCK_MONOTONIC);
+    const int64_t *expires = memo_get(memo, type, key, request, NULL, err);
+    if (!expires || asked <= *expires)
+        return expires;
+    memo_forget_value(expires);
+    memo_put(expires);
+    return memo_get(memo, type, key, request, NULL, err);
+}
+
+static int compare_folders(const void *a, const void *b)
+{
+    return strcmp((*(struct found *const *)a)->folder, (*(struct found *const *)b)->folder);
+}
+
+static int build_directory(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct request *request = arg;
+    struct directory *dir = value;
+    struct finder *finder = &dir->finder;
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
+    finder->env = &request->fs->env;
+    finder->directory = arena_copy(&finder->arena, str_of(request->directory));
+    if (!finder->directory)
+        return FAIL_MEMORY(err);
+    int result = listing_read(&finder->listing, &finder->env->files.root, finder->directory, err);
+    finder->changed = finder->listing.changed;
+    for (size_t i = 0; result == 0 && run_types[i]; i++) {
+        finder->type = run_types[i];
+        result = run_types[i]->find(finder, err);
+    }
+    finder_finish(finder);
+    array_sort(finder->runs.items, finder->runs.count, sizeof *finder->runs.items, compare_folders);
+
+    if (finder->runs.count || !finder->directory[0]) {
+        size_t size = (size_t)snprintf(dir->merged, sizeof dir->merged, "merged");
+        while (listing_find(&finder->listing, dir->merged) && size + 8 < sizeof dir->merged)
+            size += (size_t)snprintf(dir->merged + size, 8, ".rankfs");
+        char path[PATH_MAX];
+        if (path_join(path, finder->directory, dir->merged))
+            dir->visibility = visibility_of_way_to(&finder->env->files.root, path);
+    }
+    dir->expires = expiry(request->fs, began);
+    *cost = finder_cost(finder);
+    return result;
+}
+
+static void release_directory(void *value)
+{
+    finder_release(&((struct directory *)value)->finder);
+}
+
+static const struct memo_type directory_type = {sizeof(struct directory), build_directory,
+                                                release_directory};
+
+const struct directory *directory_get(struct rankfs *fs, const char *directory, struct error *err)
+{
+    const struct request request = {.fs = fs, .directory = directory};
+    return get_fresh(&directory_type, hash_text(0, directory), &request, err);
+}
+
+const struct directory *directory_get_exact(struct rankfs *fs, const char *directory,
+                                            struct error *err)
+{
+    struct stat st;
+    const struct directory *kept =
+        memo_find(fs->env.models, &directory_type, hash_text(0, directory));
+    if (kept && !fs->options->frozen &&
+        (root_lstat(&fs->env.files.root, directory, &st) < 0 ||
+         timespec_ns(st.st_ctim) != kept->finder.listing.changed))
+        memo_forget_value(kept);
+    memo_put(kept);
+    return directory_get(fs, directory, err);
+}
+
+const struct found *directory_find(const struct directory *dir, const char *folder)
+{
+    if (dir->finder.runs.count == 0)
+        return NULL;
+    const struct found wanted = {.folder = folder}, *const key = &wanted;
+    struct found *const *found = bsearch(&key, dir->finder.runs.items, dir->finder.runs.count,
+                                         sizeof *dir->finder.runs.items, compare_folders);
+    return found ? *found : NULL;
+}
+
+struct gathering {
+    struct rankfs *fs;
+    struct run *run;
+};
+
+static int gather(void *arg, const struct directory *dir, struct error *err)
+{
+    const struct gathering *gathering = arg;
+    struct run *run = gathering->run;
+    run->changed = MAX(run->changed, dir->finder.changed);
+    for (size_t i = 0; i < dir->finder.runs.count; i++) {
+        const struct found *found = dir->finder.runs.items[i];
+        if (found->type->gathers)
+            continue;
+        if (!ARRAY_RESERVE(&run->parts, 1))
+            return FAIL_MEMORY(err);
+        const struct run *part = directory_run(gathering->fs, dir, found, err);
+        if (!part)
+            return error_code(err);
+        run->parts.items[run->parts.count++] = part;
+    }
+    return 0;
+}
+
+/*
+ * A file's times come from a clock that ticks every few milliseconds, so a second write within one
+ * tick leaves no mark. Once the tick is over, what is read is at least as new as the times say.
+ */
+static void outwait_tick(int64_t changed)
+{
+    const int64_t longest_tick = 10 * MILLISECOND;
+    const struct timespec pause = ns_timespec(MILLISECOND);
+    for (int64_t now;
+         (now = clock_ns(CLOCK_REALTIME_COARSE)) <= changed && now >= changed - longest_tick;)
+        nanosleep(&pause, NULL);
+}
+
+struct current {
+    int64_t expires;
+    const struct run *run; /* pinned */
+};
+
+static int take_current(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct request *request = arg;
+    struct current *current = value;
+    const char *directory = request->dir->finder.directory;
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
+    struct run draft = {0};
+    struct gathering gathering = {request->fs, &draft};
+    int result = snapshot_take(&draft, &request->fs->env, directory, request->found, err);
+    if (result == 0 && draft.type->gathers)
+        result = directory_walk(request->fs, directory, draft.type->gathers,
+                                MOST_GATHERED_DIRECTORIES, gather, &gathering, err);
+    if (result > 0 && result & RANKFS_STOPPED_SHORT)
+        env_log(&request->fs->env, "warning: %s/ covers only the nearest %d directories",
+                draft.folder, MOST_GATHERED_DIRECTORIES);
+    for (size_t i = 0; result >= 0 && i < draft.input_count; i++)
+        outwait_tick(draft.inputs[i].file.ctime);
+    if (result >= 0)
+        current->run = snapshot_share(&draft, &request->fs->env, err);
+    snapshot_release(&draft);
+    current->expires = expiry(request->fs, began);
+    *cost = 0;
+    return current->run ? 0 : error_code(err);
+}
+
+static void release_current(void *value)
+{
+    memo_put(((const struct current *)value)->run);
+}
+
+static const struct memo_type current_type = {sizeof(struct current), take_current,
+                                              release_current};
+
+const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
+                                const struct found *found, struct error *err)
+{
+    const struct request request = {.fs = fs, .dir = dir, .found = found};
+    const uint64_t key = hash_text(hash_text(0, dir->finder.directory), found->folder);
+    const struct current *current = get_fresh(&current_type, key, &request, err);
+    const struct run *run = current ? memo_hold(current->run) : NULL;
+    memo_put(current);
+    return run;
+}
+
+void directory_expire(struct rankfs *fs, const struct run *run)
+{
+    const uint64_t key = hash_text(0, run->directory);
+    memo_forget(fs->env.models, &directory_type, key);
+    memo_forget(fs->env.models, &current_type, hash_text(key, run->folder));
+}
+
+struct stop {
+    const char *directory;
+    unsigned level;
+};
+
+struct route {
+    ARRAY(struct stop) stops;
+    struct arena arena;
+};
+
+static int add_subdirectories(struct route *route, const struct directory *dir, unsigned level,
+                              size_t most, struct error *err)
+{
+    const struct listing *listing = &dir->finder.listing;
+    for (size_t i = 0; i < listing->count && route->stops.count <= most; i++) {
+        char path[PATH_MAX];
+        if (listing->items[i].type != DT_DIR ||
+            !path_join(path, dir->finder.directory, listing->items[i].name))
+            continue;
+        const struct stop stop = {arena_copy(&route->arena, str_of(path)), level};
+        if (!stop.directory || !ARRAY_PUSH(&route->stops, stop))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
+int directory_walk(struct rankfs *fs, const char *top, unsigned levels, size_t most,
+                   int (*each)(void *arg, const struct directory *dir, struct error *err),
+                   void *arg, struct error *err)
+{
+    struct route route = {0};
+    int missed = 0;
+    int result = ARRAY_PUSH(&route.stops, (struct stop){top, 0}) ? 0 : FAIL_MEMORY(err);
+    for (size_t i = 0; result == 0 && i < MIN(route.stops.count, most); i++) {
+        const struct stop stop = route.stops.items[i];
+        const struct directory *dir = directory_get(fs, stop.directory, err);
+        if (!dir) {
+            result = i && input_is_unreadable(err) ? 0 : error_code(err);
+            if (err->code == EACCES && i) {
+                env_log(&fs->env, "warning: %s", err->message);
+                missed |= RANKFS_SOME_UNREADABLE;
+            }
+            continue;
+        }
+        result = each(arg, dir, err);
+        if (result == 0 && stop.level < levels)
+            result = add_subdirectories(&route, dir, stop.level + 1, most, err);
+        memo_put(dir);
+    }
+    if (result == 0)
+        result = missed | (route.stops.count > most ? RANKFS_STOPPED_SHORT : 0);
+    free(route.stops.items);
+    arena_release(&route.arena);
+    return result;
+}

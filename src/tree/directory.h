@@ -1,0 +1,41 @@
+/*
+ * What a directory holds right now: its names, and the runs among them. Cluster filesystems send
+ * no change events, so it is simply read again once it is a moment old. A memo value.
+ */
+#ifndef RANKFS_TREE_DIRECTORY_H
+#define RANKFS_TREE_DIRECTORY_H
+
+#include "layout/run_type.h"
+#include "tree/tree.h"
+
+struct directory {
+    int64_t expires;
+    struct finder finder;         /* its runs are in the order of their folders */
+    struct visibility visibility; /* who may list it; set only if it has a merged/ */
+    char merged[NAME_MAX + 1];    /* the name of its merged/; empty if it has none */
+};
+
+const struct directory *directory_get(struct rankfs *fs, const char *directory, struct error *err);
+
+/* The same, but never older than the directory's last change. */
+const struct directory *directory_get_exact(struct rankfs *fs, const char *directory,
+                                            struct error *err);
+
+const struct found *directory_find(const struct directory *dir, const char *folder);
+
+/* The pinned run that `found` is at present. */
+const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
+                                const struct found *found, struct error *err);
+
+/* Makes the next request look at this run's inputs again. */
+void directory_expire(struct rankfs *fs, const struct run *run);
+
+/*
+ * Calls `each` for `top` and the directories down to `levels` below it, nearest first, passing
+ * over those that cannot be read. It stops after `most` of them, and returns as rankfs_runs does.
+ */
+int directory_walk(struct rankfs *fs, const char *top, unsigned levels, size_t most,
+                   int (*each)(void *arg, const struct directory *dir, struct error *err),
+                   void *arg, struct error *err);
+
+#endif

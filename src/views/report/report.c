@@ -1,0 +1,280 @@
+#include "views/report/report.h"
+
+#include "views/output/html.h"
+#include "views/output/human.h"
+#include "views/output/svg.h"
+#include "views/overview/messages.h"
+#include "views/overview/timeline_svg.h"
+#include "views/profile/flamegraph.h"
+#include "views/report/efficiency.h"
+#include "views/report/profile.h"
+
+enum {
+    MOST_PAIRS = 12,
+    MOST_PROBLEMS = 30
+};
+
+struct pairs {
+    struct traffic total;
+    struct traffic largest[MOST_PAIRS];
+    size_t count;
+};
+
+/* What several sections need. */
+struct page {
+    const struct report *report;
+    const struct metric *metric; /* NULL if the profile has none */
+    struct hotspots hotspots;
+    struct pairs pairs;
+    struct buf *out;
+};
+
+static bool is_larger(const struct traffic *a, const struct traffic *b)
+{
+    return a->bytes != b->bytes ? a->bytes > b->bytes : a->count > b->count;
+}
+
+static bool offer_pair(void *arg, const struct traffic *traffic)
+{
+    struct pairs *pairs = arg;
+    traffic_add(&pairs->total, traffic->count, traffic->bytes);
+    size_t place = pairs->count;
+    for (; place > 0 && is_larger(traffic, &pairs->largest[place - 1]); place--)
+        if (place < MOST_PAIRS)
+            pairs->largest[place] = pairs->largest[place - 1];
+    if (place < MOST_PAIRS)
+        pairs->largest[place] = *traffic;
+    pairs->count = MIN(pairs->count + 1, MOST_PAIRS);
+    return true;
+}
+
+static void describe_selection(const struct report *report, struct buf *out)
+{
+    const struct selection *selection = report->scope->selection;
+    if (selection->given & SELECT_RANKS) {
+        buf_text(out, " \u00b7 ranks ");
+        ranges_format(&selection->ranks, out);
+    }
+    if (selection->given & SELECT_TIME && report->overview) {
+        buf_text(out, " \u00b7 from ");
+        buf_double(out, (double)report->overview->timeline->first_ns / 1e9);
+        buf_text(out, " s to ");
+        buf_double(out, (double)report->overview->timeline->last_ns / 1e9);
+        buf_text(out, " s");
+    }
+    if (selection->given & SELECT_CLOCK)
+        buf_text(out, " \u00b7 clocks synchronised");
+}
+
+static void link_if(bool present, const char *id, const char *label, struct buf *out)
+{
+    if (present)
+        buf_printf(out, "<a href=\"#%s\">%s</a>", id, label);
+}
+
+static void add_header(const struct page *page)
+{
+    const struct report *report = page->report;
+    const struct run *run = report->scope->run;
+    struct buf *out = page->out;
+    struct buf text = {0};
+    buf_printf(&text, "%s run%s%s", report->tool, run->directory[0] ? ": " : "", run->directory);
+    html_open(out, buf_str(&text));
+    buf_text(out, "<header>\n<h1>");
+    svg_escape(out, buf_str(&text));
+    buf_text(out, "</h1>\n<p>");
+    text.size = 0;
+    buf_printf(&text, "merged/%s", run->folder);
+    describe_selection(report, &text);
+    svg_escape(out, buf_str(&text));
+    out->failed |= text.failed;
+    buf_release(&text);
+
+    buf_text(out, "</p>\n<nav>");
+    link_if(report->efficiency, "efficiency", "Efficiency", out);
+    link_if(report->overview, "timeline", "Timeline", out);
+    link_if(page->metric, "functions", "Functions", out);
+    link_if(page->metric, "flame-graph", "Flame graph", out);
+    link_if(report->overview, "messages", "Messages", out);
+    link_if(true, "problems", "Problems", out);
+    buf_text(out, "</nav>\n</header>\n");
+}
+
+static void add_alarms(const struct problems *problems, struct buf *out)
+{
+    static const char *const alarms[] = {
+        [SEVERITY_ERROR] = "<b>Damaged input:</b> this page leaves out what could not be read.",
+        [SEVERITY_UNFINISHED] = "<b>Unfinished run</b> (still running, or killed): events and "
+                                "whole ranks may be missing."};
+    for (enum severity severity = SEVERITY_ERROR; severity < SEVERITY_NOTE; severity++)
+        if (problems_count(problems, severity))
+            buf_printf(out,
+                       "<p class=\"alarm\">%s See the <a href=\"#problems\">problems</a>.</p>\n",
+                       alarms[severity]);
+}
+
+static void add_verdict(const struct page *page)
+{
+    buf_text(page->out, "<p class=\"verdict\" id=\"verdict\">");
+    if (page->report->efficiency)
+        html_prose(page->out, str_of(page->report->efficiency->verdict));
+    else if (page->metric)
+        report_profile_verdict(page->metric, &page->hotspots, page->out);
+    else
+        buf_text(page->out, "Nothing was measured here.");
+    buf_text(page->out, "</p>\n");
+}
+
+static void metric_tile(struct pop_value metric, struct human (*format)(double), const char *label,
+                        struct buf *out)
+{
+    if (metric.basis != BASIS_UNKNOWN)
+        html_tile(out,
+                  human_printf("%s%s", format(metric.value).text,
+                               metric.basis == BASIS_ASSUMED ? "*" : "")
+                      .text,
+                  label);
+}
+
+static void add_tiles(const struct page *page)
+{
+    const struct report *report = page->report;
+    const struct timeline *timeline = report->overview ? report->overview->timeline : NULL;
+    const size_t ranks = timeline ? report->overview->rank_count : report->profile->rank_count;
+    const size_t workers = timeline ? timeline->worker_count : report->profile->workers.count;
+    struct buf *out = page->out;
+    buf_text(out, "<div class=\"tiles\">\n");
+    html_tile(out, human_printf("%zu", ranks).text, ranks == 1 ? "rank" : "ranks");
+    if (workers != ranks)
+        html_tile(out, human_printf("%zu", workers).text, "threads");
+    if (timeline)
+        html_tile(out, human_seconds(overview_seconds(report->overview)).text, "traced");
+    if (report->efficiency) {
+        const struct pop_value *metrics = report->efficiency->metrics;
+        metric_tile(metrics[POP_RUNTIME], human_seconds, "runtime", out);
+        metric_tile(metrics[POP_CRITICAL_PATH], human_seconds, "critical path", out);
+        metric_tile(metrics[POP_PARALLEL], human_percent, "parallel efficiency", out);
+    } else if (page->hotspots.waiting > 0 && page->hotspots.busy_total > 0) {
+        html_tile(out, human_percent(page->hotspots.waiting / page->hotspots.busy_total).text,
+                  "in MPI or waiting");
+    }
+    if (page->pairs.total.count)
+        html_tile(out, human_count((double)page->pairs.total.count).text, "messages");
+    else if (page->metric)
+        html_tile(out, human_count((double)page->metric->functions.count).text, "functions");
+    buf_text(out, "</div>\n");
+}
+
+static void add_functions(const struct page *page)
+{
+    if (page->metric)
+        report_top_functions(page->metric, &page->hotspots, page->out);
+    buf_text(page->out, "<div class=\"pair\">\n");
+    if (page->report->efficiency)
+        report_critical_path(page->report->efficiency, page->out);
+    if (page->metric)
+        report_uneven_functions(page->metric, &page->hotspots, page->out);
+    buf_text(page->out, "</div>\n");
+}
+
+static int add_messages(const struct page *page, struct error *err)
+{
+    static const char *const heads[] = {">Sender", ">Receiver", ">Messages", ">Bytes", NULL};
+    struct buf *out = page->out;
+    buf_text(out, "<div class=\"pair\">\n<section id=\"messages\" class=\"picture\">\n");
+    const int result = messages_svg(page->report->overview, out, err);
+    html_section_end(out);
+    if (page->pairs.count) {
+        html_section(out, "pairs", "Busiest pairs",
+                     "All of them are in trace/overview/messages.tsv.");
+        html_table(out, heads);
+        for (size_t i = 0; i < page->pairs.count; i++) {
+            const struct traffic *pair = &page->pairs.largest[i];
+            buf_text(out, "<tr>");
+            html_number(out, human_printf("%u", (unsigned)pair->sender).text);
+            html_number(out, human_printf("%u", (unsigned)pair->receiver).text);
+            html_number(out, human_count((double)pair->count).text);
+            html_number(out, pair->bytes < 0 ? "unknown" : human_bytes((double)pair->bytes).text);
+            buf_char(out, '\n');
+        }
+        html_table_end(out);
+        html_section_end(out);
+    }
+    buf_text(out, "</div>\n");
+    return result;
+}
+
+static void problem_row(const struct problem *problem, struct buf *out)
+{
+    buf_text(out, "<tr>");
+    html_word(out, severity_name(problem->severity));
+    buf_text(out, "<td class=\"text\">");
+    svg_escape(out, str_of(problem->file));
+    buf_text(out, "</td><td>");
+    position_format(problem->position, out);
+    buf_text(out, "</td><td class=\"text\">");
+    html_prose(out, str_of(problem->message));
+    buf_text(out, "</td>\n");
+}
+
+static void add_problems(const struct problems *problems, struct buf *out)
+{
+    static const char *const heads[] = {"Severity", "File", "Position", "Message", NULL};
+    if (problems->count == 0) {
+        html_section(out, "problems", "Problems", "None: every input was read to its end.");
+        html_section_end(out);
+        return;
+    }
+    html_section(out, "problems", "Problems", "The gravest first.");
+    html_table(out, heads);
+    size_t shown = 0;
+    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
+        for (size_t i = 0; i < problems->count && shown < MOST_PROBLEMS; i++) {
+            if (problems->items[i].severity == severity) {
+                problem_row(&problems->items[i], out);
+                shown++;
+            }
+        }
+    }
+    html_table_end(out);
+    if (shown < problems->count)
+        buf_printf(out, "<p>%zu more are in check/problems.tsv.</p>\n", problems->count - shown);
+    html_section_end(out);
+}
+
+int report_render(const struct report *report, struct buf *out, struct error *err)
+{
+    struct page page = {report, profile_main_metric(report->profile), .out = out};
+    int result =
+        report->overview ? overview_visit(report->overview, offer_pair, &page.pairs, err) : 0;
+    if (page.metric)
+        hotspots_find(report->profile, page.metric, &page.hotspots);
+    if (problems_count(report->problems, SEVERITY_UNFINISHED))
+        hotspots_withhold_blame(&page.hotspots);
+
+    add_header(&page);
+    add_alarms(report->problems, out);
+    add_verdict(&page);
+    add_tiles(&page);
+    if (report->efficiency)
+        report_efficiency(report->efficiency, out);
+    if (report->overview) {
+        buf_text(out, "<section id=\"timeline\" class=\"picture\">\n");
+        timeline_svg(report->overview, report->efficiency, out);
+        html_section_end(out);
+    }
+    add_functions(&page);
+    if (result == 0 && page.metric) {
+        buf_text(out, "<section id=\"flame-graph\" class=\"picture\">\n");
+        result = flamegraph_render(report->profile, page.metric, out, err);
+        html_section_end(out);
+    }
+    if (result == 0 && report->overview)
+        result = add_messages(&page, err);
+    add_problems(report->problems, out);
+    buf_text(
+        out,
+        "<footer>Made by rankfs. The full tables are in the folders beside report/.</footer>\n");
+    html_close(out);
+    return result;
+}

@@ -1,0 +1,58 @@
+/* events.tsv */
+#include "views/trace/writer.h"
+
+#include "base/escape.h"
+#include "base/table.h"
+
+#include <math.h>
+
+static void write_name(struct buf *out, struct str name, uint32_t id)
+{
+    (void)id;
+    escape_cell(out, name);
+}
+
+static void write_place(struct buf *out, const struct trace *trace, size_t worker)
+{
+    const struct worker id = trace->workers[worker].id;
+    buf_char(out, '\t');
+    cell_u64(out, id.rank);
+    if (id.thread == NO_THREAD)
+        cell_unknown(out);
+    else
+        cell_u64(out, id.thread);
+}
+
+static void write_header(struct buf *out, const struct timeline *timeline)
+{
+    (void)timeline;
+    buf_text(out, "time_ns\trank\tthread\tkind\tname\tvalue\tpeer\ttag\tbytes\n");
+}
+
+static char *write_event(char *out, const struct writing *writing, const struct event *event)
+{
+    static const char kinds[][8] = {"enter\t", "leave\t", "send\t", "recv\t", "value\t", "mark\t"};
+    static const uint8_t kind_sizes[] = {6, 6, 5, 5, 6, 5};
+    if (event->kind == EVENT_FLOW)
+        return out;
+    out = put_i64(out, ticks_to_ns(event->time, writing->origin, writing->tick));
+    out = put_snippet(out, writing->place);
+    memcpy(out, kinds[event->kind], sizeof *kinds);
+    out = put_snippet(out + kind_sizes[event->kind], writing->names[event->name]);
+    if (event->kind <= EVENT_LEAVE)
+        return PUT(out, "\t\t\t\t\n");
+    if (event->kind == EVENT_SEND || event->kind == EVENT_RECV) {
+        out = put_u64(PUT(out, "\t\t"), event->peer);
+        out = PUT(put_i64(PUT(out, "\t"), event->tag), "\t");
+        return PUT(event->bytes == UNKNOWN_BYTES ? out : put_i64(out, event->bytes), "\n");
+    }
+    out = PUT(out, "\t");
+    if (event->value_type == VALUE_INTEGER)
+        out = put_i64(out, event->integer);
+    else if (event->value_type == VALUE_REAL && !isnan(event->real))
+        out = put_double(out, event->real);
+    return PUT(out, "\t\t\t\n");
+}
+
+const struct trace_writer tsv_writer = {false,        28,          write_name, write_place,
+                                        write_header, write_event, ""};

@@ -1,0 +1,25 @@
+/* A timeline as one large file of events. */
+#ifndef RANKFS_VIEWS_TRACE_VIEW_H
+#define RANKFS_VIEWS_TRACE_VIEW_H
+
+#include "analysis/trace/timeline.h"
+#include "merge/follow.h"
+
+enum trace_format {
+    TRACE_TSV,
+    TRACE_JSON,
+    TRACE_PERFETTO,
+    TRACE_FORMATS
+};
+
+struct content *trace_view_open(const struct timeline *timeline, enum trace_format format,
+                                struct error *err);
+
+/* The rows of events.tsv that one batch of follow.tsv adds. */
+struct content *trace_view_follow(const struct timeline *timeline, struct batch *batch,
+                                  struct error *err);
+
+/* clocks.tsv */
+void trace_view_clocks(const struct timeline *timeline, struct buf *out);
+
+#endif

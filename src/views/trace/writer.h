@@ -1,0 +1,76 @@
+/* One output format for events. trace_view.c does the rest: windows, order, sizes. */
+#ifndef RANKFS_VIEWS_TRACE_WRITER_H
+#define RANKFS_VIEWS_TRACE_WRITER_H
+
+#include "analysis/trace/timeline.h"
+#include "model/detail.h"
+
+/* Text that was prepared once. SPAN_SLACK bytes behind it may be read. */
+struct snippet {
+    const char *data;
+    size_t size;
+};
+
+enum {
+    SNIPPET_STEP = 32
+};
+
+/* Copies in steps of a fixed size, so it may scribble on one step's bytes behind the end. */
+static inline char *put_snippet(char *out, struct snippet snippet)
+{
+    size_t done = 0;
+    do
+        memcpy(out + done, snippet.data + done, SNIPPET_STEP);
+    while ((done += SNIPPET_STEP) < snippet.size);
+    return out + snippet.size;
+}
+
+#define PUT(out, literal) ((char *)mempcpy(out, "" literal, sizeof(literal) - 1))
+
+/* What a writer needs for the events of one worker. */
+struct writing {
+    const struct trace *trace;
+    const struct snippet *names; /* as this writer's `name` made them */
+    size_t worker;
+    struct worker id;
+    int64_t origin, tick; /* for ticks_to_ns */
+    struct snippet place; /* as this writer's `place` made it */
+};
+
+enum {
+    EVENT_ROOM = 448, /* for any event, besides its name, its worker's place and its detail */
+    DETAIL_GROWTH = 6 /* the most bytes that one byte of a detail becomes */
+};
+
+/* Chrome's name for the phase of an EVENT_FLOW, which Perfetto uses too. */
+static inline char flow_letter(const struct event *event)
+{
+    return (char)(event->flow_phase == FLOW_START  ? 's'
+                  : event->flow_phase == FLOW_STEP ? 't'
+                                                   : 'f');
+}
+
+struct trace_writer {
+    /* It shows whole stacks (see replay_nest) and flows, and not only what was recorded. */
+    bool for_viewers;
+    size_t typical_size; /* of an event, without its name */
+    void (*name)(struct buf *out, struct str name, uint32_t id);
+    /* What all events of one worker have in common. */
+    void (*place)(struct buf *out, const struct trace *trace, size_t worker);
+    void (*header)(struct buf *out, const struct timeline *timeline);
+    /* Returns the end of what it wrote. The length must not depend on the event's flow. */
+    char *(*event)(char *out, const struct writing *writing, const struct event *event);
+    const char *footer;
+};
+
+extern const struct trace_writer tsv_writer, json_writer, perfetto_writer;
+
+/*
+ * How viewers know a worker. They take id 0 for none, and Perfetto wants the ids of threads to
+ * differ between processes, so these are not simply the rank and the thread.
+ */
+uint32_t viewer_pid(const struct trace *trace, size_t worker);
+uint32_t viewer_tid(const struct trace *trace, size_t worker);
+void viewer_thread_name(struct buf *out, const struct trace *trace, size_t worker);
+
+#endif
