@@ -15,6 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RANKFS_BUILD", SOURCE / "build")).resolve()
 RANKFS = BUILD / "rankfs"
 SHARED = SOURCE.parent / "shared"
+RECORDED = SHARED if SHARED.exists() else SOURCE / "tests" / "data" / "recorded"
 SAMPLE = SOURCE / "contrib" / "sample"
 TIMEOUT = 120
 
@@ -33,10 +34,20 @@ def need(present, what):
     raise unittest.SkipTest(f"needs {what}")
 
 
-def corpus(*parts):
-    path = SHARED.joinpath("corpus", *parts)
+def recorded(*parts):
+    """A path in ../shared. Without that folder, the same in the part of it that the project has."""
+    path = RECORDED.joinpath(*parts)
     need(path.exists(), "../shared")
     return path
+
+
+def corpus(*parts):
+    return recorded("corpus", *parts)
+
+
+def by_corpus(whole, part):
+    """Chooses what to expect of the whole corpus, or of the part that the project has."""
+    return whole if RECORDED == SHARED else part
 
 
 def program(name):

@@ -11,7 +11,7 @@ from decimal import Decimal
 
 from chrome_support import (RUN, ChromeCase, Slice, complete, document, event, info, load,
                             nanoseconds)
-from support import BUILD, SOURCE, corpus, rows
+from support import BUILD, SOURCE, recorded, rows
 
 ONE = [complete("a", 0, 1)]
 
@@ -337,9 +337,11 @@ class Damage(ChromeCase):
 
 class Corpus(ChromeCase):
     def test_every_slice_keeps_its_time_category_and_args(self):
-        for case in ("public-two-ranks", "public-nanoseconds", "public-no-rank", "public-rocm"):
+        public = ("two-ranks", "nanoseconds", "no-rank", "rocm")
+        for case in ("cases/causes/torch-straggler-loader/results/traces",
+                     *(f"corpus/chrome/public-{name}/results" for name in public)):
             with self.subTest(case):
-                self.results = corpus("chrome", case, "results")
+                self.results = recorded(case)
                 self.assertEqual(self.problems(), [])
                 self.assertEqual([name.rstrip("/") for name in self.ls(self.results, "merged")
                                   if name != "README.txt" and "compare" not in name], ["chrome"])

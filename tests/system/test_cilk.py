@@ -7,7 +7,7 @@ from collections import Counter
 from xml.etree import ElementTree
 
 import resaved
-from support import SOURCE, Case, corpus, expected, rows
+from support import SOURCE, Case, by_corpus, corpus, expected, rows
 
 DATA = SOURCE / "tests" / "data" / "cilk"
 RUN = "merged/cilk/fib"
@@ -30,9 +30,9 @@ def contents(folder):
 class Corpus(Case):
     def test_every_recording(self):
         root = corpus("cilk")
-        answers = sorted(path.parent for path in root.glob("*/expected/**/replay-ready"))
-        answers.remove(root / "large" / "expected")  # it is compressed, and has its own test
-        self.assertEqual(len(answers), 14)
+        answers = sorted(path.parent for path in root.glob("*/expected/**/replay-ready")
+                         if root / "large" not in path.parents)  # it is compressed, and has its own test
+        self.assertEqual(len(answers), by_corpus(14, 6))
         with self.mount(root) as mount:
             for folder in answers:
                 case = folder.relative_to(root).parts[0]

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 
-from support import Case, corpus, need, rows
+from support import Case, by_corpus, corpus, need, rows
 
 RUN = "merged/hpctoolkit"
 TOLERANCE = 2e-5
@@ -91,7 +91,7 @@ class Corpus(Case):
                     for column in ("inclusive", "exclusive"):
                         self.assert_close(float(same[0][column]), row[column], row)
                     compared += 1
-        self.assertGreater(compared, 390)
+        self.assertGreater(compared, by_corpus(390, 25))
 
     def test_lines(self):
         compared = 0
@@ -107,7 +107,7 @@ class Corpus(Case):
                         key = row["metric"], row["file"], row["line"]
                         self.assert_close(ours.get(key, 0), row["exclusive"], row)
                         compared += 1
-        self.assertGreater(compared, 190)
+        self.assertGreater(compared, by_corpus(190, 15))
 
     def test_trace_stacks(self):
         """Each of hpcprof's samples finds our trace in the same calls, as far as they have names."""

@@ -109,7 +109,7 @@ class AgainstTau(ProfileCase):
 
     def test_every_case_has_pprofs_figures(self):
         answers = sorted(support.corpus("tau").glob("*/expected/**/pprof-a-d.txt*"))
-        self.assertGreaterEqual(len(answers), 15)
+        self.assertGreaterEqual(len(answers), support.by_corpus(15, 3))
         for answer in answers:
             case = next(path for path in answer.parents if (path / "results").exists())
             metric = answer.parent.name.replace("MULTI__", "").replace("expected", "TIME")

@@ -7,7 +7,7 @@ import random
 from collections import Counter
 
 import resaved
-from support import SOURCE, Case, corpus, rows
+from support import SOURCE, Case, by_corpus, corpus, rows
 
 DATA = SOURCE / "tests" / "data" / "superpmi"
 RUN = "merged/superpmi/7"
@@ -50,7 +50,7 @@ class Corpus(Case):
                 self.assertEqual(b"\n" in files["problems"].rstrip(),
                                  case in ("crashed-worker", "usage-error"), files["problems"])
                 count += 1
-        self.assertEqual(count, 14)
+        self.assertEqual(count, by_corpus(14, 5))
 
     def check_answers(self, files, answers):
         for answer in answers.iterdir():

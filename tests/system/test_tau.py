@@ -33,8 +33,9 @@ class Corpus(Merging):
         with self.mount(corpus("tau")) as mount:
             for case in IDENTICAL:
                 with self.subTest(case):
+                    theirs = self.real(case)
                     ours = tuple((mount / case / "results" / name).read_bytes() for name in (TRC, EDF))
-                    self.assertTrue(ours == self.real(case))
+                    self.assertTrue(ours == theirs)
                     self.rankfs("check", corpus("tau", case, "results"))
 
     def test_a_clock_that_steps_back_loses_no_order(self):
