@@ -1,7 +1,7 @@
 #include "fuzz/target.h"
 
 #include "base/io.h"
-#include "formats/hpctoolkit/formula.h"
+#include "formats/hpctoolkit/measurements/formula.h"
 #include "formats/otf2/framing.h"
 #include "formats/otf2/otf2.h"
 #include "fuzz/files.h"

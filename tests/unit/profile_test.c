@@ -16,7 +16,7 @@ struct truth {
     double exclusive[FUNCTIONS], inclusive[FUNCTIONS], waiting[WORKERS], total;
 };
 
-static void add_stack(struct worker_profile *sheet, size_t worker, struct truth truths[METRICS],
+static void add_stack(struct worker_profile *thread, size_t worker, struct truth truths[METRICS],
                       uint64_t *seed)
 {
     const uint32_t metric = (uint32_t)random_below(seed, METRICS);
@@ -28,11 +28,11 @@ static void add_stack(struct worker_profile *sheet, size_t worker, struct truth 
     for (size_t depth = 1 + random_below(seed, 6); depth > 0; depth--) {
         leaf = random_below(seed, FUNCTIONS);
         on_stack[leaf] = true;
-        node =
-            sheet_node(sheet, node,
-                       sheet_function(sheet, &(struct function_spec){.name = str_of(names[leaf])}));
+        node = worker_profile_node(
+            thread, node,
+            worker_profile_function(thread, &(struct function_spec){.name = str_of(names[leaf])}));
     }
-    sheet_charge(sheet, node, metric, value, 0);
+    worker_profile_charge(thread, node, metric, value, 0);
     truth->total += value;
     truth->exclusive[leaf] += value;
     truth->waiting[worker] += on_stack[FUNCTIONS - 1] ? value : 0;
@@ -96,13 +96,13 @@ static void random_stacks_add_up(void **state)
         struct profile profile = {0};
         struct error err;
         for (uint32_t worker = 0; worker < WORKERS; worker++) {
-            struct worker_profile sheet = {.id = {worker / 2, worker % 2}};
+            struct worker_profile thread = {.id = {worker / 2, worker % 2}};
             for (size_t i = 0; i < METRICS; i++)
-                sheet_metric(&sheet, str_of(metric_names[i]), "");
+                worker_profile_metric(&thread, str_of(metric_names[i]), "");
             for (size_t stacks = random_below(&seed, 20); stacks > 0; stacks--)
-                add_stack(&sheet, worker, truths, &seed);
-            assert_int_equal(profile_add(&profile, &sheet, &err), 0);
-            sheet_release(&sheet);
+                add_stack(&thread, worker, truths, &seed);
+            assert_int_equal(profile_add(&profile, &thread, &err), 0);
+            worker_profile_release(&thread);
         }
         size_t cost = 0;
         assert_int_equal(profile_seal(&profile, &cost, &err), 0);
@@ -118,16 +118,17 @@ static size_t cost_of_equal_workers(uint32_t count)
     struct profile profile = {0};
     struct error err;
     for (uint32_t rank = 0; rank < count; rank++) {
-        struct worker_profile sheet = {.id = {rank, 0}};
-        const uint32_t metric = sheet_metric(&sheet, STR("x"), "");
+        struct worker_profile thread = {.id = {rank, 0}};
+        const uint32_t metric = worker_profile_metric(&thread, STR("x"), "");
         for (uint32_t line = 0, node = ROOT_NODE; line < 200; line++) {
-            node = sheet_node(
-                &sheet, node,
-                sheet_function(&sheet, &(struct function_spec){.name = STR("f"), .line = line}));
-            sheet_charge(&sheet, node, metric, 1, 0);
+            node = worker_profile_node(
+                &thread, node,
+                worker_profile_function(&thread,
+                                        &(struct function_spec){.name = STR("f"), .line = line}));
+            worker_profile_charge(&thread, node, metric, 1, 0);
         }
-        assert_int_equal(profile_add(&profile, &sheet, &err), 0);
-        sheet_release(&sheet);
+        assert_int_equal(profile_add(&profile, &thread, &err), 0);
+        worker_profile_release(&thread);
     }
     size_t cost = 0;
     assert_int_equal(profile_seal(&profile, &cost, &err), 0);

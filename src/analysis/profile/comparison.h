@@ -2,7 +2,7 @@
 #ifndef RANKFS_ANALYSIS_PROFILE_COMPARISON_H
 #define RANKFS_ANALYSIS_PROFILE_COMPARISON_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 struct compared_value {
     uint32_t function; /* in the comparison's `functions` */

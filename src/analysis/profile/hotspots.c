@@ -116,7 +116,7 @@ static void find_functions(const struct profile *profile, const struct metric *m
 static void find_straggler(const struct profile *profile, const struct metric *metric,
                            struct hotspots *out)
 {
-    const struct profile_worker *workers = profile->workers.items;
+    const struct merged_worker *workers = profile->workers.items;
     struct straggler *best = &out->straggler;
     size_t peers = 0;
     for (size_t first = 0, end = 0; first < profile->workers.count; first = end) {

@@ -2,7 +2,7 @@
 #ifndef RANKFS_ANALYSIS_PROFILE_HOTSPOTS_H
 #define RANKFS_ANALYSIS_PROFILE_HOTSPOTS_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 enum {
     MOST_HOTSPOTS = 10

@@ -2,7 +2,7 @@
 #ifndef RANKFS_ANALYSIS_PROFILE_OUTLINE_H
 #define RANKFS_ANALYSIS_PROFILE_OUTLINE_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 struct outline_row {
     uint32_t function;

@@ -12,7 +12,7 @@
 struct visited {
     uint32_t parent, name;
     uint32_t last_child; /* the one entered last, which in a loop is often the next */
-    uint32_t in_sheet;
+    uint32_t in_profile;
     uint64_t calls;
     int64_t exclusive; /* ns */
 };
@@ -83,34 +83,37 @@ static bool follow(struct walk *walk, const struct events *events)
     return true;
 }
 
-static void fill_sheet(struct worker_profile *sheet, struct walk *walk, const struct trace *trace)
+static void fill_profile(struct worker_profile *profile, struct walk *walk,
+                         const struct trace *trace)
 {
-    const uint32_t metric = sheet_metric(sheet, STR("time"), "s");
-    walk->nodes.items[0].in_sheet = ROOT_NODE;
+    const uint32_t metric = worker_profile_metric(profile, STR("time"), "s");
+    walk->nodes.items[0].in_profile = ROOT_NODE;
     for (size_t i = 1; i < walk->nodes.count; i++) {
         struct visited *node = &walk->nodes.items[i];
         struct function_spec spec = {.name = strtab_get(&trace->names, node->name)};
         if (trace->name_flags.items[node->name] & NAME_MPI)
             spec.flags = FUNCTION_MPI | FUNCTION_WAITS;
         function_split_position(spec.name, &spec);
-        node->in_sheet = sheet_node(sheet, walk->nodes.items[node->parent].in_sheet,
-                                    sheet_function(sheet, &spec));
-        sheet_charge(sheet, node->in_sheet, metric, (double)node->exclusive, (double)node->calls);
+        node->in_profile = worker_profile_node(profile, walk->nodes.items[node->parent].in_profile,
+                                               worker_profile_function(profile, &spec));
+        worker_profile_charge(profile, node->in_profile, metric, (double)node->exclusive,
+                              (double)node->calls);
         if (spec.file.size)
-            sheet_charge_line(sheet, spec.file, spec.line, metric, (double)node->exclusive);
+            worker_profile_charge_line(profile, spec.file, spec.line, metric,
+                                       (double)node->exclusive);
     }
     for (size_t i = 0; i < walk->counters.count; i++)
-        sheet_count(sheet, strtab_get(&trace->names, walk->counters.items[i].name),
-                    walk->counters.items[i].tally);
+        worker_profile_count(profile, strtab_get(&trace->names, walk->counters.items[i].name),
+                             walk->counters.items[i].tally);
 }
 
-static int read_worker(const void *arg, size_t index, struct worker_profile *sheet,
+static int read_worker(const void *arg, size_t index, struct worker_profile *profile,
                        struct error *err)
 {
     const struct timeline *timeline = arg;
     const struct trace_worker *worker = &timeline->trace->workers[timeline->workers[index]];
-    sheet->id = worker->id;
-    sheet->file = worker->file;
+    profile->id = worker->id;
+    profile->file = worker->file;
 
     struct walk walk = {0};
     if (!ARRAY_PUSH(&walk.nodes, (struct visited){0}))
@@ -125,7 +128,7 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *she
     } while (result > 0);
     cursor_close(&cursor);
     if (result == 0)
-        fill_sheet(sheet, &walk, timeline->trace);
+        fill_profile(profile, &walk, timeline->trace);
     free(walk.nodes.items);
     free(walk.counters.items);
     map_release(&walk.children);

@@ -1,12 +1,12 @@
-#include "formats/hpctoolkit/layout.h"
+#include "formats/hpctoolkit/inputs.h"
 
-#include "formats/hpctoolkit/signature.h"
+#include "formats/hpctoolkit/encoding/signature.h"
 
 #include <stdio.h>
 
 enum {
     /* In a folder with more files than this, only names that hint at HPCToolkit get a look. */
-    MOST_STRANGERS = 64,
+    MOST_UNKNOWN_FILES = 64,
     EXPERIMENT_HEAD_SIZE = 1024,
     NO_ROLE = -1
 };
@@ -85,7 +85,7 @@ static int add_input(struct finder *finder, struct found **run, const char *path
     return finder_add(finder, *run, path, (unsigned)role, err);
 }
 
-static bool is_stranger(const struct finder *finder, const struct listed *item)
+static bool is_unknown(const struct finder *finder, const struct listed *item)
 {
     const struct str name = str_of(item->name);
     return role_by_name(name) == NO_ROLE && !str_ends(name, ".log") && is_candidate(finder, item);
@@ -94,17 +94,17 @@ static bool is_stranger(const struct finder *finder, const struct listed *item)
 static int add_measurements(struct finder *finder, struct found **run, struct error *err)
 {
     const struct listing *listing = &finder->listing;
-    size_t strangers = 0;
-    for (size_t i = 0; i < listing->count && strangers <= MOST_STRANGERS; i++)
-        strangers += is_stranger(finder, &listing->items[i]);
+    size_t unknown = 0;
+    for (size_t i = 0; i < listing->count && unknown <= MOST_UNKNOWN_FILES; i++)
+        unknown += is_unknown(finder, &listing->items[i]);
 
     for (size_t i = 0; i < listing->count; i++) {
         const struct listed *item = &listing->items[i];
         const struct str name = str_of(item->name);
         int role = role_by_name(name);
-        const bool worth_a_look = strangers <= MOST_STRANGERS || hints_at_hpctoolkit(name) ||
+        const bool worth_a_look = unknown <= MOST_UNKNOWN_FILES || hints_at_hpctoolkit(name) ||
                                   str_is(name, "experiment.xml");
-        if (worth_a_look && is_stranger(finder, item) &&
+        if (worth_a_look && is_unknown(finder, item) &&
             role_by_content(finder, item->name, &role, err) < 0)
             return error_code(err);
         if (role == NO_ROLE || role == ROLE_STRUCTURE || role == ROLE_TRACE_COPY ||

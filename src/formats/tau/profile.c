@@ -45,22 +45,22 @@ static size_t count_metrics(const struct tau_profile_files *files, size_t first,
     return count;
 }
 
-static int read_worker(const void *arg, size_t index, struct worker_profile *sheet,
+static int read_worker(const void *arg, size_t index, struct worker_profile *profile,
                        struct error *err)
 {
     const struct reading *reading = arg;
     const struct tau_profile_file *files = reading->files->items;
     const size_t first = reading->firsts.items[index], end = reading->firsts.items[index + 1];
-    sheet->id = files[first].id;
-    sheet->file = files[first].input->file.path;
-    sheet->absent = true;
+    profile->id = files[first].id;
+    profile->file = files[first].input->file.path;
+    profile->absent = true;
     int result = 0;
     for (size_t i = first; result == 0 && i < end; i++)
-        result = tau_profile_read_text(reading->env, &files[i].input->file, sheet,
+        result = tau_profile_read_text(reading->env, &files[i].input->file, profile,
                                        &reading->origins[i], err);
     const size_t metrics = count_metrics(reading->files, first, end);
     if (metrics && metrics < reading->most_metrics)
-        problems_add(&sheet->problems, SEVERITY_UNFINISHED, sheet->file, NOWHERE,
+        problems_add(&profile->problems, SEVERITY_UNFINISHED, profile->file, NOWHERE,
                      "this thread has files for only %zu of %zu metrics", metrics,
                      reading->most_metrics);
     return result;

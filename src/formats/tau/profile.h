@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_TAU_PROFILE_H
 #define RANKFS_FORMATS_TAU_PROFILE_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "run/run.h"
 
 /* The pinned profile of the selected ranks, or NULL. */

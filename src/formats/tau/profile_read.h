@@ -22,9 +22,11 @@ struct tau_origin {
     uint64_t pid, start, end;
 };
 
-/* Adds one profile.N.C.T to its worker's sheet, and clears `absent` if there was anything in it. */
-int tau_profile_read_text(struct env *env, const struct input *input, struct worker_profile *sheet,
-                          struct tau_origin *origin, struct error *err);
+/* Adds one profile.N.C.T to its worker's profile, and clears `absent` if there was anything in it.
+ */
+int tau_profile_read_text(struct env *env, const struct input *input,
+                          struct worker_profile *profile, struct tau_origin *origin,
+                          struct error *err);
 
 /* Adds the selected ranks of a tauprofile.xml, and puts every rank that it has in `ranks`. */
 int tau_profile_read_xml(const struct scope *scope, const struct input *input,

@@ -28,13 +28,13 @@ struct tau_path {
     bool seen, placed;
 };
 
-uint32_t tau_metric(struct worker_profile *sheet, struct str name)
+uint32_t tau_metric(struct worker_profile *profile, struct str name)
 {
     /* pprof's rule. */
     bool time = false;
     for (size_t i = 0; i + 4 <= name.size; i++)
         time |= strncasecmp(name.data + i, "TIME", 4) == 0;
-    return sheet_metric(sheet, name, time ? "us" : "counts");
+    return worker_profile_metric(profile, name, time ? "us" : "counts");
 }
 
 /* Nearly all are short whole numbers, which are read on the spot. */
@@ -61,11 +61,12 @@ bool tau_numbers(struct str text, double *numbers, size_t count)
     return !str_take_word(&text).size;
 }
 
-void tau_user_event(struct worker_profile *sheet, struct str name, const double numbers[static 5])
+void tau_user_event(struct worker_profile *profile, struct str name, const double numbers[static 5])
 {
     const double count = numbers[0], max = numbers[1], min = numbers[2], mean = numbers[3];
     const double squares = min == max ? 0 : fabs(numbers[4] - count * mean * mean);
-    sheet_count(sheet, str_trim_end(name), (struct tally){count, min, max, mean, squares});
+    worker_profile_count(profile, str_trim_end(name),
+                         (struct tally){count, min, max, mean, squares});
 }
 
 /* Samples, call sites and parameters break down time that a plain timer has counted already. */
@@ -85,17 +86,17 @@ static bool overlaps(struct str groups)
 
 static void add_timer(struct tau_rows *rows, struct tau_row row, bool overlapping)
 {
-    struct worker_profile *sheet = rows->sheet;
+    struct worker_profile *profile = rows->profile;
     struct function_spec spec = {.name = row.name, .flags = overlapping ? FUNCTION_OVERLAPS : 0};
     function_split_position(row.name, &spec);
-    const uint32_t function = sheet_function(sheet, &spec);
-    sheet_state(sheet, function, rows->metric, row.calls, row.exclusive, row.inclusive);
+    const uint32_t function = worker_profile_function(profile, &spec);
+    worker_profile_state(profile, function, rows->metric, row.calls, row.exclusive, row.inclusive);
     if (overlapping)
         return;
     if (spec.file.size)
-        sheet_charge_line(sheet, spec.file, spec.line, rows->metric, row.exclusive);
+        worker_profile_charge_line(profile, spec.file, spec.line, rows->metric, row.exclusive);
     const struct tau_timer timer = {function, row.calls, row.exclusive, fabs(row.exclusive) * 1e-9};
-    sheet->failed |= !ARRAY_PUSH(&rows->timers, timer);
+    profile->failed |= !ARRAY_PUSH(&rows->timers, timer);
 }
 
 void tau_rows_add(struct tau_rows *rows, struct tau_row row)
@@ -111,7 +112,7 @@ void tau_rows_add(struct tau_rows *rows, struct tau_row row)
         const struct tau_path kept = {rows->path_names.size, row.name.size, row.calls,
                                       row.exclusive};
         buf_str_add(&rows->path_names, row.name);
-        rows->sheet->failed |= rows->path_names.failed || !ARRAY_PUSH(&rows->paths, kept);
+        rows->profile->failed |= rows->path_names.failed || !ARRAY_PUSH(&rows->paths, kept);
     }
 }
 
@@ -127,7 +128,7 @@ static bool name_timers(struct tau_rows *rows)
     const struct str mark = STR(" [THROTTLED]");
     for (uint32_t i = 0; i < rows->timers.count; i++) {
         const struct str name =
-            rows->sheet->functions.specs.items[rows->timers.items[i].function].name;
+            rows->profile->functions.specs.items[rows->timers.items[i].function].name;
         if (!name_timer(rows, name, i))
             return false;
         /* Paths keep the name that a timer had before it was throttled. */
@@ -164,7 +165,7 @@ static uint32_t take_step(struct tau_rows *rows, struct str *rest)
     *rest = after_first;
     const uint32_t timer = (uint32_t)rows->timers.count;
     add_timer(rows, (struct tau_row){.name = first}, false);
-    return !rows->sheet->failed && name_timer(rows, first, timer) ? timer : NONE;
+    return !rows->profile->failed && name_timer(rows, first, timer) ? timer : NONE;
 }
 
 static bool split_path(struct tau_rows *rows, struct tau_path *path)
@@ -219,9 +220,10 @@ static void place_path(struct tau_rows *rows, struct tau_path *path)
     const bool continues = path->caller != NONE && rows->paths.items[path->caller].placed;
     path->node = continues ? rows->paths.items[path->caller].node : ROOT_NODE;
     for (size_t i = continues ? path->step_count - 1 : 0; i < path->step_count; i++)
-        path->node = sheet_node(rows->sheet, path->node, rows->timers.items[steps[i]].function);
+        path->node =
+            worker_profile_node(rows->profile, path->node, rows->timers.items[steps[i]].function);
     path->placed = true;
-    sheet_charge(rows->sheet, path->node, rows->metric, path->exclusive, path->calls);
+    worker_profile_charge(rows->profile, path->node, rows->metric, path->exclusive, path->calls);
     struct tau_timer *timer = &rows->timers.items[steps[path->step_count - 1]];
     timer->calls -= path->calls;
     timer->exclusive -= path->exclusive;
@@ -254,15 +256,15 @@ static bool place_paths(struct tau_rows *rows)
 
 void tau_rows_finish(struct tau_rows *rows)
 {
-    struct worker_profile *sheet = rows->sheet;
-    if (rows->paths.count && !sheet->failed && !place_paths(rows))
-        sheet->failed = true;
+    struct worker_profile *profile = rows->profile;
+    if (rows->paths.count && !profile->failed && !place_paths(rows))
+        profile->failed = true;
     for (size_t i = 0; i < rows->timers.count; i++) {
         const struct tau_timer *timer = &rows->timers.items[i];
         const bool left = timer->exclusive > timer->noise;
         if (left || timer->calls > 0)
-            sheet_charge(sheet, sheet_node(sheet, ROOT_NODE, timer->function), rows->metric,
-                         left ? timer->exclusive : 0, fmax(timer->calls, 0));
+            worker_profile_charge(profile, worker_profile_node(profile, ROOT_NODE, timer->function),
+                                  rows->metric, left ? timer->exclusive : 0, fmax(timer->calls, 0));
     }
     free(rows->timers.items);
     free(rows->paths.items);

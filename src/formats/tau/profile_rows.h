@@ -8,16 +8,16 @@
 #ifndef RANKFS_FORMATS_TAU_PROFILE_ROWS_H
 #define RANKFS_FORMATS_TAU_PROFILE_ROWS_H
 
-#include "model/worker_profile.h"
+#include "model/profile/worker_profile.h"
 
 struct tau_row {
     struct str name, groups;
     double calls, exclusive, inclusive;
 };
 
-/* A zeroed one, with `sheet` and `metric` set, is empty. Lack of memory fails the sheet. */
+/* A zeroed one, with `profile` and `metric` set, is empty. Lack of memory fails the profile. */
 struct tau_rows {
-    struct worker_profile *sheet;
+    struct worker_profile *profile;
     uint32_t metric;
 
     /* Private: */
@@ -29,7 +29,7 @@ struct tau_rows {
 };
 
 /* Declares a metric, with the unit that its name implies. */
-uint32_t tau_metric(struct worker_profile *sheet, struct str name);
+uint32_t tau_metric(struct worker_profile *profile, struct str name);
 
 void tau_rows_add(struct tau_rows *rows, struct tau_row row);
 
@@ -40,6 +40,7 @@ void tau_rows_finish(struct tau_rows *rows);
 bool tau_numbers(struct str text, double *numbers, size_t count);
 
 /* Adds a user event from TAU's five numbers: count, max, min, mean and sum of squares. */
-void tau_user_event(struct worker_profile *sheet, struct str name, const double numbers[static 5]);
+void tau_user_event(struct worker_profile *profile, struct str name,
+                    const double numbers[static 5]);
 
 #endif

@@ -27,7 +27,7 @@ enum {
 
 struct reader {
     const char *path;
-    struct worker_profile *sheet;
+    struct worker_profile *profile;
     struct tau_origin *origin;
     struct tau_rows rows;
     enum {
@@ -47,13 +47,13 @@ struct reader {
 
 static void complain(struct reader *reader, const char *message)
 {
-    problems_add(&reader->sheet->problems, SEVERITY_ERROR, reader->path, AT_LINE(reader->line),
+    problems_add(&reader->profile->problems, SEVERITY_ERROR, reader->path, AT_LINE(reader->line),
                  "%s", message);
 }
 
 static void read_title(struct reader *reader, struct str text)
 {
-    struct worker_profile *sheet = reader->sheet;
+    struct worker_profile *profile = reader->profile;
     reader->state = GIVEN_UP;
     const bool counted = str_to_u64(str_take_word(&text), &reader->promised);
     text = str_trim(text);
@@ -66,15 +66,15 @@ static void read_title(struct reader *reader, struct str text)
         complain(reader, "is no TAU profile: expected a count and \"templated_functions\"");
         return;
     }
-    if (strtab_find(&sheet->metrics, metric) != STRTAB_NONE) {
-        problems_add(&sheet->problems, SEVERITY_ERROR, reader->path, AT_LINE(reader->line),
+    if (strtab_find(&profile->metrics, metric) != STRTAB_NONE) {
+        problems_add(&profile->problems, SEVERITY_ERROR, reader->path, AT_LINE(reader->line),
                      "is left out, because another file has this thread's %.*s", STR_ARG(metric));
         return;
     }
-    reader->rows = (struct tau_rows){.sheet = sheet, .metric = tau_metric(sheet, metric)};
+    reader->rows = (struct tau_rows){.profile = profile, .metric = tau_metric(profile, metric)};
     reader->is_wall_time = str_is(metric, "TIME");
     reader->state = IN_TIMERS;
-    sheet->absent = false;
+    profile->absent = false;
 }
 
 /* The search starts at `*from`, where the last one ended, and goes round. 0 if there is none. */
@@ -163,7 +163,7 @@ static bool read_user_event(struct reader *reader, struct str text)
     if (!cut_at_last_quote(&text, &figures) || !tau_numbers(figures, numbers, COUNT_OF(numbers)))
         return false;
     if (!is_metadata(reader, text, numbers))
-        tau_user_event(reader->sheet, text, numbers);
+        tau_user_event(reader->profile, text, numbers);
     return true;
 }
 
@@ -184,9 +184,9 @@ static void read_row(struct reader *reader, struct str text)
 static void check_count(struct reader *reader, const char *what)
 {
     if (reader->found != reader->promised)
-        problems_add(&reader->sheet->problems, SEVERITY_ERROR, reader->path, AT_LINE(reader->line),
-                     "announces %" PRIu64 " %s, but has %" PRIu64, reader->promised, what,
-                     reader->found);
+        problems_add(&reader->profile->problems, SEVERITY_ERROR, reader->path,
+                     AT_LINE(reader->line), "announces %" PRIu64 " %s, but has %" PRIu64,
+                     reader->promised, what, reader->found);
 }
 
 /* "0 aggregates" or "3 userevents". */
@@ -229,17 +229,18 @@ static void read_end(struct reader *reader, bool in_a_line)
                           : reader->found < reader->promised ? "among its user events"
                                                              : NULL;
     if (missing)
-        problems_add(&reader->sheet->problems, SEVERITY_UNFINISHED, reader->path,
+        problems_add(&reader->profile->problems, SEVERITY_UNFINISHED, reader->path,
                      reader->line ? AT_LINE(reader->line) : NOWHERE,
                      "is cut short %s; the whole rows before that are counted", missing);
     else if (reader->state == IN_EVENTS)
         check_count(reader, "user events");
 }
 
-int tau_profile_read_text(struct env *env, const struct input *input, struct worker_profile *sheet,
-                          struct tau_origin *origin, struct error *err)
+int tau_profile_read_text(struct env *env, const struct input *input,
+                          struct worker_profile *profile, struct tau_origin *origin,
+                          struct error *err)
 {
-    struct reader reader = {.path = input->path, .sheet = sheet, .origin = origin};
+    struct reader reader = {.path = input->path, .profile = profile, .origin = origin};
     struct lines lines;
     lines_open(&lines, &env->files, input);
     int result = 0;
@@ -257,9 +258,9 @@ int tau_profile_read_text(struct env *env, const struct input *input, struct wor
     buf_release(&reader.metadata);
     if (result == 0)
         read_end(&reader, in_a_line);
-    if (reader.rows.sheet)
+    if (reader.rows.profile)
         tau_rows_finish(&reader.rows);
     if (origin->start && !origin->end && reader.is_wall_time && reader.longest < 1e18)
         origin->end = origin->start + (uint64_t)reader.longest;
-    return result < 0 ? run_blame(input, err, &sheet->problems) : 0;
+    return result < 0 ? run_blame(input, err, &profile->problems) : 0;
 }

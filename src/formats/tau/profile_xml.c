@@ -58,7 +58,7 @@ struct reader {
     bool has_worker, in_profile;
     struct map seen;   /* threads, to tell one that comes twice */
     struct map listed; /* the definitions that this thread has had a row for */
-    struct worker_profile sheet;
+    struct worker_profile thread;
     struct tau_rows rows[MOST_METRICS];
     size_t metric_count;
 };
@@ -178,8 +178,8 @@ static void start_profile(struct reader *reader)
         complain(reader, reader->line, "a second profile of the same thread is left out");
         return;
     }
-    reader->sheet.id = worker;
-    reader->sheet.file = reader->path;
+    reader->thread.id = worker;
+    reader->thread.file = reader->path;
     reader->in_profile = true;
 }
 
@@ -194,8 +194,8 @@ static void end_profile(struct reader *reader)
 {
     finish_rows(reader);
     if (reader->in_profile && reader->result == 0)
-        reader->result = profile_add(reader->profile, &reader->sheet, reader->err);
-    sheet_release(&reader->sheet);
+        reader->result = profile_add(reader->profile, &reader->thread, reader->err);
+    worker_profile_release(&reader->thread);
     map_release(&reader->listed);
     reader->in_profile = false;
 }
@@ -211,8 +211,8 @@ static bool start_intervals(struct reader *reader, struct str metrics)
                      "timers are left out: a metric is not defined, or there are more than 256");
             return false;
         }
-        reader->rows[reader->metric_count++] =
-            (struct tau_rows){.sheet = &reader->sheet, .metric = tau_metric(&reader->sheet, name)};
+        reader->rows[reader->metric_count++] = (struct tau_rows){
+            .profile = &reader->thread, .metric = tau_metric(&reader->thread, name)};
     }
     return true;
 }
@@ -243,7 +243,7 @@ static bool read_atomic(struct reader *reader, struct str text)
     if (!take_event(reader, KIND_USER_EVENT, &text, &name, &groups) ||
         !tau_numbers(text, numbers, COUNT_OF(numbers)))
         return false;
-    tau_user_event(&reader->sheet, name, numbers);
+    tau_user_event(&reader->thread, name, numbers);
     return true;
 }
 

@@ -12,7 +12,7 @@
 #define RANKFS_LAYOUT_FOLDERS_PROFILE_H
 
 #include "layout/run_type.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* profile/, from the run type's profile, for runs with TRAIT_PROFILE. It is absent under time=. */
 extern const struct entry profile_entries[];

@@ -1,10 +1,11 @@
-#include "base/table.h"
-#include "formats/hpctoolkit/sources.h"
-#include "formats/hpctoolkit/trace.h"
+#include "formats/hpctoolkit/profile/sources.h"
+#include "formats/hpctoolkit/trace/trace.h"
 #include "layout/folders/profile.h"
 #include "layout/folders/report.h"
 #include "layout/folders/trace.h"
 #include "layout/render.h"
+#include "views/hpctoolkit/views.h"
+#include "views/profile/sources.h"
 
 static int find(struct finder *finder, struct error *err)
 {
@@ -15,39 +16,19 @@ static int find(struct finder *finder, struct error *err)
     return result;
 }
 
-static void add_worker_row(const struct hpc_worker *worker, struct buf *out)
-{
-    const struct hpc_stem *stem = &worker->stem;
-    worker_cells(out, worker->id, hpc_worker_file(worker));
-    cell_text(out, worker->trace ? worker->trace->path : NULL);
-    cell_str(out, stem->program);
-    cell_str(out, stem->host);
-    if (stem->host.size) {
-        cell_u64(out, stem->pid);
-        cell_u64(out, stem->generation);
-    } else {
-        cell_unknown(out);
-        cell_unknown(out);
-    }
-    row_end(out);
-}
-
 static int render_workers(const struct place *place, struct buf *out, struct error *err)
 {
-    const struct hpc_layout *layout = hpc_layout_get(&place->scope, err);
-    if (!layout)
+    const struct hpc_inputs *inputs = hpc_inputs_get(&place->scope, err);
+    if (!inputs)
         return error_code(err);
-    buf_text(out, WORKER_COLUMNS "\ttrace\tprogram\thost\tpid\tgeneration\n");
-    for (size_t i = 0; i < layout->workers.count; i++)
-        if (selection_has_rank(place->scope.selection, layout->workers.items[i].id.rank))
-            add_worker_row(&layout->workers.items[i], out);
-    memo_put(layout);
+    hpc_workers_table(inputs, place->scope.selection, out);
+    memo_put(inputs);
     return 0;
 }
 
 static int add_source_problems(const struct scope *scope, struct problems *out, struct error *err)
 {
-    const struct hpc_sources *sources = hpc_sources_get(scope, err);
+    const struct sources *sources = hpc_sources_get(scope, err);
     if (!sources)
         return error_code(err);
     problems_join(out, &sources->problems);
@@ -99,20 +80,20 @@ static const struct profile *get_profile(const struct scope *scope, struct error
 static int depend_on_binaries(const struct place *place, struct dependencies *out,
                               struct error *err)
 {
-    const struct hpc_origins *origins = hpc_origins_get(&place->scope, err);
-    if (!origins)
+    const struct hpc_symbol_files *symbol_files = hpc_symbol_files_get(&place->scope, err);
+    if (!symbol_files)
         return error_code(err);
-    dependencies_add(out, &origins->sighting.all);
-    memo_put(origins);
+    dependencies_add(out, &symbol_files->fingerprint.all);
+    memo_put(symbol_files);
     return 0;
 }
 
 static int depend_on_sources(const struct place *place, struct dependencies *out, struct error *err)
 {
-    const struct hpc_sources *sources = hpc_sources_get(&place->scope, err);
+    const struct sources *sources = hpc_sources_get(&place->scope, err);
     if (!sources)
         return error_code(err);
-    dependencies_add(out, &sources->sighting.all);
+    dependencies_add(out, &sources->fingerprint.all);
     memo_put(sources);
     return 0;
 }
@@ -136,10 +117,10 @@ static int render_formulas(const struct place *place, struct buf *out, struct er
 }
 
 static int show_sources(const struct place *place,
-                        void (*view)(const struct hpc_sources *, struct buf *), struct buf *out,
+                        void (*view)(const struct sources *, struct buf *), struct buf *out,
                         struct error *err)
 {
-    const struct hpc_sources *sources = hpc_sources_get(&place->scope, err);
+    const struct sources *sources = hpc_sources_get(&place->scope, err);
     if (!sources)
         return error_code(err);
     view(sources, out);
@@ -147,15 +128,15 @@ static int show_sources(const struct place *place,
     return 0;
 }
 
-RENDER(render_sources_table, show_sources, hpc_sources_table)
-RENDER(render_lost_sources, show_sources, hpc_lost_sources)
+RENDER(render_sources_table, show_sources, view_sources_table)
+RENDER(render_lost_sources, show_sources, view_lost_sources)
 
 static int list_sources(const struct place *place, struct strtab *names, struct error *err)
 {
-    const struct hpc_sources *sources = hpc_sources_get(&place->scope, err);
+    const struct sources *sources = hpc_sources_get(&place->scope, err);
     int result = sources ? 0 : error_code(err);
-    for (uint32_t i = 0; result == 0 && i < sources->shown.count; i++)
-        if (sources->shown.items[i] != NO_FILE &&
+    for (uint32_t i = 0; result == 0 && i < strtab_count(&sources->paths); i++)
+        if (sources_shown(sources, i) &&
             strtab_add(names, strtab_get(&sources->paths, i)) == STRTAB_NONE)
             result = FAIL_MEMORY(err);
     memo_put(sources);
@@ -163,11 +144,11 @@ static int list_sources(const struct place *place, struct strtab *names, struct 
 }
 
 /* The pinned sources, if they still have a file at this path; or NULL. */
-static const struct hpc_sources *sources_with(const struct place *place, const char *path,
-                                              struct error *err)
+static const struct sources *sources_with(const struct place *place, const char *path,
+                                          struct error *err)
 {
-    const struct hpc_sources *sources = hpc_sources_get(&place->scope, err);
-    if (!sources || hpc_source_at(sources, path))
+    const struct sources *sources = hpc_sources_get(&place->scope, err);
+    if (!sources || sources_at(sources, path))
         return sources;
     memo_put(sources);
     error_set(err, ESTALE, "the source %s is gone", path);
@@ -177,8 +158,8 @@ static const struct hpc_sources *sources_with(const struct place *place, const c
 static int render_source(const struct place *place, struct buf *out, struct error *err)
 {
     const char *path = place->names[0];
-    const struct hpc_sources *sources = sources_with(place, path, err);
-    const int result = sources ? input_load(&place->scope.env->files, hpc_source_at(sources, path),
+    const struct sources *sources = sources_with(place, path, err);
+    const int result = sources ? input_load(&place->scope.env->files, sources_at(sources, path),
                                             LARGEST_SOURCE, out, err)
                                : error_code(err);
     memo_put(sources);
@@ -188,12 +169,13 @@ static int render_source(const struct place *place, struct buf *out, struct erro
 static int render_annotated(const struct place *place, struct buf *out, struct error *err)
 {
     const char *folder = place->names[0], *path = place->names[1];
-    const struct hpc_sources *sources = sources_with(place, path, err);
+    const struct sources *sources = sources_with(place, path, err);
     const struct profile *profile = sources ? get_profile(&place->scope, err) : NULL;
     const struct metric *metric = profile ? profile_metric(profile, folder) : NULL;
     int result;
     if (metric)
-        result = hpc_annotate(sources, path, profile, metric, &place->scope.env->files, out, err);
+        result = view_annotated_source(sources, path, profile, metric, &place->scope.env->files,
+                                       out, err);
     else
         result = profile ? FAIL(err, ESTALE, "the metric %s is gone", folder) : error_code(err);
     memo_put(profile);

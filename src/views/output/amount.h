@@ -2,7 +2,7 @@
 #ifndef RANKFS_VIEWS_OUTPUT_AMOUNT_H
 #define RANKFS_VIEWS_OUTPUT_AMOUNT_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 #include "views/output/human.h"
 
 /* About three digits: a time in the unit that fits, as "12.3 ms", and the rest as "4.56 G". */

@@ -6,7 +6,7 @@
 #define RANKFS_VIEWS_PROFILE_FOLDED_H
 
 #include "merge/content.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* It keeps nothing of the profile. `env` must outlive it. */
 struct content *folded_open(struct env *env, const struct profile *profile,

@@ -204,7 +204,7 @@ int metric_lines_table(const struct profile *profile, const struct metric *metri
 
 static int by_worker(const void *left, const void *right)
 {
-    const struct profile_worker *const *a = left, *const *b = right;
+    const struct merged_worker *const *a = left, *const *b = right;
     const int order = worker_compare((*a)->id, (*b)->id);
     return order ? order : COMPARE(*a, *b);
 }
@@ -213,7 +213,7 @@ int metric_workers_table(const struct profile *profile, const struct metric *met
                          struct buf *out, struct error *err)
 {
     const size_t count = profile->workers.count;
-    const struct profile_worker **order = array_new(count, sizeof *order);
+    const struct merged_worker **order = array_new(count, sizeof *order);
     if (!order)
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++)

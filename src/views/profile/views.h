@@ -2,7 +2,7 @@
 #ifndef RANKFS_VIEWS_PROFILE_VIEWS_H
 #define RANKFS_VIEWS_PROFILE_VIEWS_H
 
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 typedef int profile_view(const struct profile *profile, struct buf *out, struct error *err);
 typedef int metric_view(const struct profile *profile, const struct metric *metric, struct buf *out,

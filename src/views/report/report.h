@@ -4,7 +4,7 @@
 
 #include "analysis/efficiency/efficiency.h"
 #include "analysis/trace/overview.h"
-#include "model/profile.h"
+#include "model/profile/profile.h"
 
 /* All is borrowed. */
 struct report {

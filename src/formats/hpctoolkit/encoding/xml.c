@@ -1,0 +1,131 @@
+#include "formats/hpctoolkit/encoding/xml.h"
+
+#include "run/run.h"
+
+#include <expat.h>
+
+enum {
+    CHUNK_SIZE = 64 << 10,
+    LONGEST_TAG = 16 << 20
+};
+
+struct reading {
+    XML_Parser parser;
+    const struct xml_handler *handler;
+    const char *file;
+    struct problems *problems;
+    size_t depth;
+    enum xml_verdict verdict;
+};
+
+static struct position position_of(const struct reading *reading)
+{
+    return AT_LINE(XML_GetCurrentLineNumber(reading->parser));
+}
+
+static enum xml_verdict judge(struct reading *reading, const struct xml_element *element)
+{
+    const struct xml_handler *handler = reading->handler;
+    if (reading->depth == 0 && strcmp(element->name, handler->root) != 0)
+        problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
+                     "starts with <%s> instead of <%s>", element->name, handler->root);
+    else if (++reading->depth > handler->deepest)
+        problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
+                     "nests deeper than the limit of %zu elements", handler->deepest);
+    else
+        return handler->open(handler->arg, element);
+    return XML_ENOUGH;
+}
+
+static void on_open(void *arg, const char *name, const char **attributes)
+{
+    struct reading *reading = arg;
+    if (reading->verdict != XML_GO_ON)
+        return;
+    const struct xml_element element = {name, attributes, position_of(reading).value};
+    reading->verdict = judge(reading, &element);
+    if (reading->verdict != XML_GO_ON)
+        XML_StopParser(reading->parser, XML_FALSE);
+}
+
+static void on_close(void *arg, const char *name)
+{
+    (void)name;
+    struct reading *reading = arg;
+    if (reading->verdict != XML_GO_ON)
+        return;
+    reading->depth--;
+    reading->handler->close(reading->handler->arg);
+}
+
+static int explain_stop(const struct reading *reading, struct error *err)
+{
+    const enum XML_Error code = XML_GetErrorCode(reading->parser);
+    if (reading->verdict == XML_NO_MEMORY || code == XML_ERROR_NO_MEMORY)
+        return FAIL_MEMORY(err);
+    if (reading->verdict == XML_ENOUGH)
+        return 0;
+    if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN ||
+        code == XML_ERROR_PARTIAL_CHAR)
+        problems_add(reading->problems, SEVERITY_UNFINISHED, reading->file, position_of(reading),
+                     "ends before </%s>; what comes before is used", reading->handler->root);
+    else
+        problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
+                     "is no valid XML: %s; what comes before is used", XML_ErrorString(code));
+    return 0;
+}
+
+static int feed(struct reading *reading, struct env *env, const struct input *input,
+                struct error *err)
+{
+    uint64_t offset = 0;
+    do {
+        /* Expat scans an unfinished tag anew with each chunk, so those grow with the tag. */
+        const uint64_t held = offset - (uint64_t)MAX(XML_GetCurrentByteIndex(reading->parser), 0);
+        if (held > LONGEST_TAG) {
+            problems_add(reading->problems, SEVERITY_ERROR, input->path, position_of(reading),
+                         "has a tag longer than the limit of 16 MiB");
+            return 0;
+        }
+        const size_t size = MIN(input->size - offset, MAX(held, CHUNK_SIZE));
+        void *room = XML_GetBuffer(reading->parser, (int)size + 1);
+        if (!room)
+            return FAIL_MEMORY(err);
+        if (input_read(&env->files, input, room, size, offset, err) < 0)
+            return run_blame(input, err, reading->problems);
+        offset += size;
+        if (XML_ParseBuffer(reading->parser, (int)size, offset == input->size) != XML_STATUS_OK)
+            return explain_stop(reading, err);
+        if (pool_check(env->cpus, err) < 0)
+            return error_code(err);
+    } while (offset < input->size);
+    return 0;
+}
+
+int xml_read(struct env *env, const struct input *input, const struct xml_handler *handler,
+             struct problems *problems, struct error *err)
+{
+    struct reading reading = {XML_ParserCreate(NULL), handler, input->path, problems};
+    if (!reading.parser)
+        return FAIL_MEMORY(err);
+    XML_SetUserData(reading.parser, &reading);
+    XML_SetElementHandler(reading.parser, on_open, on_close);
+    const int result = feed(&reading, env, input, err);
+    XML_ParserFree(reading.parser);
+    return result;
+}
+
+struct str xml_text(const struct xml_element *element, const char *attribute)
+{
+    for (const char **pair = element->attributes; pair[0]; pair += 2)
+        if (strcmp(pair[0], attribute) == 0)
+            return str_of(pair[1]);
+    return STR("");
+}
+
+uint32_t xml_number(const struct xml_element *element, const char *attribute)
+{
+    struct str text = xml_text(element, attribute);
+    uint64_t value;
+    return str_take_u64(&text, &value) && value <= UINT32_MAX ? (uint32_t)value : 0;
+}

@@ -1,0 +1,355 @@
+#include "formats/hpctoolkit/naming/symbol_files.h"
+
+#include "base/hash.h"
+#include "formats/hpctoolkit/naming/hpcstruct.h"
+#include "symbols/binary.h"
+#include "symbols/search.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* What the first bytes of a file say. A memo value, so that looking again costs only a stat. */
+struct probe {
+    bool is_elf;
+    struct strtab next_files;
+    struct buf module; /* of an hpcstruct file */
+    struct problems problems;
+};
+
+struct probe_request {
+    struct env *env;
+    const struct input *file;
+    bool at_structure;
+};
+
+static int build_probe(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct probe *probe = value;
+    const struct probe_request *at = arg;
+    int result = at->at_structure
+                     ? hpcstruct_module(at->env, at->file, &probe->module, &probe->problems, err)
+                     : binary_debug_paths(at->env, at->file, &probe->next_files, err);
+    probe->is_elf = result > 0;
+    if (result < 0 && input_is_unreadable(err))
+        result = 0;
+    *cost = strtab_cost(&probe->next_files) + probe->module.capacity;
+    return result < 0 ? result : problems_check(&probe->problems, err);
+}
+
+static void release_probe(void *value)
+{
+    struct probe *probe = value;
+    strtab_release(&probe->next_files);
+    buf_release(&probe->module);
+    problems_release(&probe->problems);
+}
+
+static const struct probe *probe_file(struct env *env, const struct input *file, bool at_structure,
+                                      struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct probe), build_probe, release_probe};
+    return memo_get(env->models, &type, input_hash(hash_u64(at_structure, file->inode), file),
+                    &(struct probe_request){env, file, at_structure}, NULL, err);
+}
+
+static int is_elf(struct env *env, const struct input *file, struct error *err)
+{
+    const struct probe *probe = probe_file(env, file, false, err);
+    const int result = probe ? probe->is_elf : error_code(err);
+    memo_put(probe);
+    return result;
+}
+
+/* Appends the file at `path` to the files, whether it is there or not. */
+static const struct input *add_file(struct hpc_symbol_files *symbol_files, struct env *env,
+                                    const char *path, struct error *err)
+{
+    struct input file = {.path = arena_copy(&symbol_files->arena, str_of(path))};
+    if (!file.path || !ARRAY_RESERVE(&symbol_files->files, 1)) {
+        error_set(err, ENOMEM, "out of memory");
+        return NULL;
+    }
+    if (input_resolve(&env->files, &file, err) < 0)
+        return NULL;
+    symbol_files->files.items[symbol_files->files.count] = file;
+    return &symbol_files->files.items[symbol_files->files.count++];
+}
+
+static void drop_last_file(struct hpc_symbol_files *symbol_files)
+{
+    input_release(&symbol_files->files.items[--symbol_files->files.count]);
+}
+
+/* The hpcstruct files, by the module that each describes. The first for a module wins. */
+struct structures {
+    struct strtab paths, names;     /* after map=; and only the last part */
+    ARRAY(size_t) by_path, by_name; /* to the symbol files */
+};
+
+static uint32_t mapped_id(const struct options *options, struct str path, struct strtab *paths)
+{
+    struct buf mapped = {0};
+    path_map(options, path, &mapped);
+    const uint32_t id = mapped.failed ? STRTAB_NONE : strtab_add(paths, buf_str(&mapped));
+    buf_release(&mapped);
+    return id;
+}
+
+static bool index_structure(struct structures *all, const struct options *options,
+                            struct str module, size_t file)
+{
+    const uint32_t path = mapped_id(options, module, &all->paths);
+    return path != STRTAB_NONE && (path < all->by_path.count || ARRAY_PUSH(&all->by_path, file));
+}
+
+static int add_structure(struct hpc_symbol_files *symbol_files, struct structures *all,
+                         struct env *env, const char *path, struct error *err)
+{
+    const struct input *file = add_file(symbol_files, env, path, err);
+    const struct probe *probe = file ? probe_file(env, file, true, err) : NULL;
+    if (!probe)
+        return error_code(err);
+    problems_join(&symbol_files->problems, &probe->problems);
+    const bool ok =
+        !probe->module.size ||
+        index_structure(all, env->options, buf_str(&probe->module), symbol_files->files.count - 1);
+    memo_put(probe);
+    return ok ? 0 : FAIL_MEMORY(err);
+}
+
+/*
+ * A structure that matches no module's path may still match one's name: hpcstruct often runs on a
+ * copy of the binary. `taken` says for each path whether a module has it.
+ */
+static bool index_leftovers(struct structures *all, const bool *taken)
+{
+    for (uint32_t i = 0; i < all->by_path.count; i++) {
+        if (taken[i])
+            continue;
+        const uint32_t name =
+            strtab_add(&all->names, str_of(path_base(strtab_get(&all->paths, i).data)));
+        if (name == STRTAB_NONE ||
+            (name == all->by_name.count && !ARRAY_PUSH(&all->by_name, all->by_path.items[i])))
+            return false;
+    }
+    return true;
+}
+
+static bool match_structures(struct hpc_symbol_files *symbol_files, struct structures *all,
+                             const struct options *options)
+{
+    const struct hpc_scan *scan = symbol_files->scan;
+    bool *taken = array_new(all->by_path.count, sizeof *taken);
+    bool ok = taken != NULL;
+    for (size_t i = 0; ok && i < scan->modules.count; i++) {
+        const uint32_t path = mapped_id(options, str_of(scan->modules.items[i].path), &all->paths);
+        ok = path != STRTAB_NONE;
+        if (path >= all->by_path.count)
+            continue;
+        taken[path] = true;
+        if (symbol_files->modules[i].kind == MODULE_MISSING)
+            symbol_files->modules[i] =
+                (struct module_files){MODULE_STRUCTURE, all->by_path.items[path], 1};
+    }
+    ok = ok && index_leftovers(all, taken);
+    for (size_t i = 0; ok && i < scan->modules.count; i++) {
+        const uint32_t name =
+            strtab_find(&all->names, str_of(path_base(scan->modules.items[i].path)));
+        if (name < all->by_name.count && symbol_files->modules[i].kind == MODULE_MISSING)
+            symbol_files->modules[i] =
+                (struct module_files){MODULE_STRUCTURE, all->by_name.items[name], 1};
+    }
+    free(taken);
+    return ok;
+}
+
+/* The files that struct= names come first. */
+static void report_unused(struct hpc_symbol_files *symbol_files, size_t named)
+{
+    for (size_t file = 0; file < named; file++) {
+        bool used = symbol_files->files.items[file].error;
+        for (size_t i = 0; i < symbol_files->scan->modules.count && !used; i++)
+            used = symbol_files->modules[i].kind == MODULE_STRUCTURE &&
+                   symbol_files->modules[i].first == file;
+        if (!used)
+            problems_add(&symbol_files->problems, SEVERITY_NOTE,
+                         symbol_files->files.items[file].path, NOWHERE,
+                         "is not used: it describes no module that has samples");
+    }
+}
+
+static int find_structures(struct hpc_symbol_files *symbol_files, const struct scope *scope,
+                           struct error *err)
+{
+    struct env *env = scope->env;
+    const struct option_list *named = &env->options->structs;
+    struct structures all = {0};
+    int result = 0;
+    for (size_t i = 0; i < named->count && result == 0; i++)
+        result = add_structure(symbol_files, &all, env, named->items[i], err);
+    for (size_t i = 0; i < scope->run->input_count && result == 0; i++)
+        if (scope->run->inputs[i].role == ROLE_STRUCTURE)
+            result = add_structure(symbol_files, &all, env, scope->run->inputs[i].file.path, err);
+    if (result == 0 && !match_structures(symbol_files, &all, env->options))
+        result = FAIL_MEMORY(err);
+    if (result == 0)
+        report_unused(symbol_files, named->count);
+    strtab_release(&all.paths);
+    strtab_release(&all.names);
+    free(all.by_path.items);
+    free(all.by_name.items);
+    return result;
+}
+
+bool is_kernel_module(const char *path)
+{
+    return str_starts(str_of(path), "<vmlinux") || strstr(path, "kernel_symbols/vmlinux");
+}
+
+bool is_saved_module(const char *path)
+{
+    return strstr(path, "vdso/") || strstr(path, "gpubins/") || strstr(path, "cubins/");
+}
+
+static int find_kernel(struct hpc_symbol_files *symbol_files, const struct scope *scope,
+                       size_t module, struct error *err)
+{
+    const char *name = path_base(symbol_files->scan->modules.items[module].path);
+    name += name[0] == '<';
+    char inside[PATH_MAX], path[PATH_MAX];
+    snprintf(inside, sizeof inside, "kernel_symbols/%.*s", (int)strcspn(name, ">"), name);
+    if (!path_join(path, scope->run->directory, inside))
+        return 0;
+    const struct input *file = add_file(symbol_files, scope->env, path, err);
+    if (!file)
+        return error_code(err);
+    if (!file->error)
+        symbol_files->modules[module] =
+            (struct module_files){MODULE_KERNEL, symbol_files->files.count - 1, 1};
+    return 0;
+}
+
+/* Adds the file that has more of the last one's debugging information. 1 if there is one. */
+static int add_next_file(struct hpc_symbol_files *symbol_files, struct env *env, struct error *err)
+{
+    const struct probe *probe =
+        probe_file(env, &symbol_files->files.items[symbol_files->files.count - 1], false, err);
+    if (!probe)
+        return error_code(err);
+    int result = 0;
+    for (uint32_t i = 0; i < strtab_count(&probe->next_files) && result == 0; i++) {
+        const struct input *file =
+            add_file(symbol_files, env, strtab_get(&probe->next_files, i).data, err);
+        result = !file ? error_code(err) : file->error ? 0 : is_elf(env, file, err);
+        if (result == 0)
+            drop_last_file(symbol_files);
+    }
+    memo_put(probe);
+    return result;
+}
+
+static int adopt_binary(struct hpc_symbol_files *symbol_files, struct env *env, size_t module,
+                        struct wanted *wanted, struct error *err)
+{
+    struct module_files *found = &symbol_files->modules[module];
+    *found = (struct module_files){MODULE_BINARY, symbol_files->files.count, 1, wanted->by_name};
+    found->newer =
+        wanted->found.mtime > symbol_files->scan->ended && !is_saved_module(wanted->recorded);
+    if (found->newer)
+        problems_add(&symbol_files->problems, SEVERITY_NOTE, wanted->found.path, NOWHERE,
+                     "is newer than the run: if it was built again, its names and lines are wrong");
+    if (!ARRAY_PUSH(&symbol_files->files, wanted->found))
+        return FAIL_MEMORY(err);
+    wanted->found = (struct input){0};
+    int result = 0;
+    while (found->count < MOST_BINARY_FILES && (result = add_next_file(symbol_files, env, err)) > 0)
+        found->count++;
+    return MIN(result, 0);
+}
+
+static bool wants_binary(const struct hpc_symbol_files *symbol_files, size_t module)
+{
+    return symbol_files->modules[module].kind == MODULE_MISSING &&
+           !is_kernel_module(symbol_files->scan->modules.items[module].path);
+}
+
+static int find_binaries(struct hpc_symbol_files *symbol_files, const struct scope *scope,
+                         struct error *err)
+{
+    const struct hpc_scan *scan = symbol_files->scan;
+    struct wanted *wanted = array_new(scan->modules.count, sizeof *wanted);
+    if (!wanted)
+        return FAIL_MEMORY(err);
+    struct search search = {
+        scope, wanted, 0, true, is_elf, &symbol_files->arena, &symbol_files->problems};
+    for (size_t i = 0; i < scan->modules.count; i++)
+        if (wants_binary(symbol_files, i))
+            wanted[search.count++].recorded = scan->modules.items[i].path;
+    int result = search_files(&search, err);
+    for (size_t i = 0, next = 0; i < scan->modules.count && result == 0; i++)
+        if (wants_binary(symbol_files, i) && wanted[next++].found.path)
+            result = adopt_binary(symbol_files, scope->env, i, &wanted[next - 1], err);
+    for (size_t i = 0; i < search.count; i++)
+        input_release(&wanted[i].found);
+    free(wanted);
+    return result;
+}
+
+static int find_all(struct hpc_symbol_files *symbol_files, const struct scope *scope,
+                    struct error *err)
+{
+    const struct hpc_scan *scan = symbol_files->scan;
+    for (size_t i = 0; i < scan->modules.count; i++)
+        symbol_files->modules[i].kind =
+            scan->modules.items[i].places.count ? MODULE_MISSING : MODULE_UNUSED;
+    if (scan->modules.count && find_structures(symbol_files, scope, err) < 0)
+        return error_code(err);
+    for (size_t i = 0; i < scan->modules.count; i++)
+        if (symbol_files->modules[i].kind == MODULE_MISSING && !wants_binary(symbol_files, i) &&
+            find_kernel(symbol_files, scope, i, err) < 0)
+            return error_code(err);
+    return find_binaries(symbol_files, scope, err);
+}
+
+static int build_symbol_files(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct hpc_symbol_files *symbol_files = value;
+    const struct scope *scope = arg;
+    symbol_files->scan = hpc_scan_get(scope, err);
+    if (!symbol_files->scan)
+        return error_code(err);
+    const size_t count = symbol_files->scan->modules.count;
+    symbol_files->modules = array_new(count, sizeof *symbol_files->modules);
+    if (!symbol_files->modules)
+        return FAIL_MEMORY(err);
+    if (find_all(symbol_files, scope, err) < 0)
+        return error_code(err);
+    fingerprint_start(&symbol_files->fingerprint);
+    for (size_t i = 0; i < symbol_files->files.count; i++)
+        fingerprint_add(&symbol_files->fingerprint, &symbol_files->files.items[i]);
+    symbol_files->identity = input_hash(hash_u64(scope->run->version, RANKFS_HAVE_LIBDW),
+                                        &symbol_files->fingerprint.all);
+    *cost = symbol_files->arena.cost + count * sizeof *symbol_files->modules +
+            symbol_files->files.capacity * sizeof *symbol_files->files.items;
+    fingerprint_seal(&symbol_files->fingerprint);
+    return problems_check(&symbol_files->problems, err);
+}
+
+static void release_symbol_files(void *value)
+{
+    struct hpc_symbol_files *symbol_files = value;
+    while (symbol_files->files.count)
+        drop_last_file(symbol_files);
+    free(symbol_files->files.items);
+    free(symbol_files->modules);
+    problems_release(&symbol_files->problems);
+    arena_release(&symbol_files->arena);
+    memo_put(symbol_files->scan);
+}
+
+const struct hpc_symbol_files *hpc_symbol_files_get(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct hpc_symbol_files), build_symbol_files,
+                                          release_symbol_files};
+    return fingerprint_get(scope->env, &type, scope->run->version, scope, scope->run, err);
+}

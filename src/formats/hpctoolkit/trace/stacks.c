@@ -1,0 +1,102 @@
+#include "formats/hpctoolkit/trace/stacks.h"
+
+#include "merge/event_spool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+struct stacks {
+    struct samples *samples;
+    const struct call_paths *paths;
+    struct spool_writer *writer;
+    ARRAY(uint32_t) open; /* names, outermost first */
+    ARRAY(uint32_t) next; /* names, innermost first */
+    struct sample last;
+    bool any_unknown;
+};
+
+static bool find_stack(struct stacks *stacks, const struct sample *sample)
+{
+    const struct call_paths *paths = stacks->paths;
+    const uint64_t *found = map_find(paths->ids, sample->id);
+    stacks->next.count = 0;
+    if (!found) {
+        if (paths->complete && !stacks->any_unknown)
+            problems_add(stacks->samples->problems, SEVERITY_ERROR, stacks->samples->input->path,
+                         AT_BYTE(sample->offset),
+                         "has samples on call paths that its profile lacks; the first is %" PRIu32,
+                         sample->id);
+        stacks->any_unknown = true;
+        return ARRAY_PUSH(&stacks->next, paths->unknown);
+    }
+    for (uint32_t at = paths->frame_of ? paths->frame_of[*found - 1] : (uint32_t)*found; at;) {
+        const struct hpc_frame *frame = &paths->frames->items[at - 1];
+        const uint32_t name = paths->names[frame->function];
+        if (name != NO_CALL && !ARRAY_PUSH(&stacks->next, name))
+            return false;
+        at = frame->caller;
+    }
+    return true;
+}
+
+static int emit(struct stacks *stacks, enum event_kind kind, uint32_t name, struct error *err)
+{
+    const struct event event = {.time = stacks->last.time, .name = name, .kind = (uint8_t)kind};
+    return spool_event(stacks->writer, &event, err);
+}
+
+static int leave_down_to(struct stacks *stacks, size_t depth, struct error *err)
+{
+    while (stacks->open.count > depth)
+        if (emit(stacks, EVENT_LEAVE, stacks->open.items[--stacks->open.count], err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+static int add_sample(struct stacks *stacks, const struct sample *sample, struct error *err)
+{
+    const bool intervals = stacks->samples->intervals;
+    const bool same = stacks->last.time && sample->id == stacks->last.id;
+    stacks->last = *sample;
+    if (same && !intervals)
+        return 0;
+    if (!find_stack(stacks, sample))
+        return FAIL_MEMORY(err);
+    const uint32_t *next = stacks->next.items;
+    const size_t depth = stacks->next.count;
+    /* Two kernels back to back are two calls, where two samples in one function are one. */
+    const size_t shared = MIN(stacks->open.count, depth - (intervals && depth));
+    size_t kept = 0;
+    while (kept < shared && stacks->open.items[kept] == next[depth - 1 - kept])
+        kept++;
+    if (leave_down_to(stacks, kept, err) < 0)
+        return error_code(err);
+    for (size_t i = depth - kept; i--;) {
+        if (!ARRAY_PUSH(&stacks->open, next[i]))
+            return FAIL_MEMORY(err);
+        if (emit(stacks, EVENT_ENTER, next[i], err) < 0)
+            return error_code(err);
+    }
+    return 0;
+}
+
+static int add_all(struct stacks *stacks, struct error *err)
+{
+    struct samples *samples = stacks->samples;
+    int result;
+    while ((result = samples_next(samples, err)) > 0)
+        for (size_t i = 0; i < samples->ready; i++)
+            if (add_sample(stacks, &samples->batch.items[i], err) < 0)
+                return error_code(err);
+    return result < 0 ? result : leave_down_to(stacks, 0, err);
+}
+
+int samples_to_calls(struct samples *samples, const struct call_paths *paths,
+                     struct spool_writer *writer, struct error *err)
+{
+    struct stacks stacks = {samples, paths, writer};
+    const int result = add_all(&stacks, err);
+    free(stacks.open.items);
+    free(stacks.next.items);
+    return result;
+}

@@ -1,0 +1,59 @@
+#include "model/profile/function_table.h"
+
+#include <stdlib.h>
+
+static uint32_t add_by_key(struct function_table *table, struct str key,
+                           const struct function_spec *spec)
+{
+    const uint32_t id =
+        ARRAY_RESERVE(&table->specs, 1) ? strtab_add(&table->keys, key) : STRTAB_NONE;
+    if (id == STRTAB_NONE)
+        return id;
+    if (id == table->specs.count) {
+        struct function_spec *kept = &table->specs.items[table->specs.count++];
+        *kept = *spec;
+        kept->name.data = strtab_get(&table->keys, id).data;
+        kept->module.data = kept->name.data + kept->name.size + 1;
+        kept->file.data = kept->module.data + kept->module.size + 1;
+    }
+    table->specs.items[id].flags |= spec->flags;
+    return id;
+}
+
+uint32_t function_table_add(struct function_table *table, const struct function_spec *spec)
+{
+    /* The key is the three texts, each terminated, and then what makes that unambiguous. */
+    const struct str texts[] = {spec->name, spec->module, spec->file};
+    const uint64_t tail[] = {spec->name.size, spec->module.size, spec->line};
+    const size_t size =
+        spec->name.size + spec->module.size + spec->file.size + COUNT_OF(texts) + sizeof tail;
+    char *const key = buf_room(&table->scratch, size), *at = key;
+    if (!key)
+        return STRTAB_NONE;
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        if (texts[i].size)
+            at = mempcpy(at, texts[i].data, texts[i].size);
+        *at++ = '\0';
+    }
+    memcpy(at, tail, sizeof tail);
+    return add_by_key(table, (struct str){key, size}, spec);
+}
+
+uint32_t function_table_copy(struct function_table *table, const struct function_table *from,
+                             uint32_t id)
+{
+    return add_by_key(table, strtab_get(&from->keys, id), &from->specs.items[id]);
+}
+
+size_t function_table_cost(const struct function_table *table)
+{
+    return strtab_cost(&table->keys) + table->specs.capacity * sizeof *table->specs.items;
+}
+
+void function_table_release(struct function_table *table)
+{
+    strtab_release(&table->keys);
+    free(table->specs.items);
+    buf_release(&table->scratch);
+    *table = (struct function_table){0};
+}

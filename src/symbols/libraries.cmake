@@ -1,0 +1,17 @@
+find_package(LibLZMA REQUIRED)
+target_link_libraries(rankfs_core PUBLIC LibLZMA::LibLZMA)
+
+# Without libdw, addresses are named only by descriptions that a format brings.
+option(RANKFS_LIBDW "Name addresses from binaries, if libdw and libiberty are there" ON)
+pkg_check_modules(LIBDW IMPORTED_TARGET GLOBAL libdw>=0.171 libelf)
+find_library(IBERTY_LIBRARY iberty)
+find_path(IBERTY_INCLUDE_DIR demangle.h PATH_SUFFIXES libiberty)
+if(RANKFS_LIBDW AND LIBDW_FOUND AND IBERTY_LIBRARY AND IBERTY_INCLUDE_DIR)
+  target_link_libraries(rankfs_core PUBLIC PkgConfig::LIBDW ${IBERTY_LIBRARY})
+  target_include_directories(rankfs_core SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
+  target_link_options(rankfs_core INTERFACE LINKER:--exclude-libs,libiberty.a)
+  target_compile_definitions(rankfs_core PUBLIC RANKFS_HAVE_LIBDW=1)
+else()
+  message(STATUS "Building without libdw and libiberty: binaries will be found, but not read")
+  target_compile_definitions(rankfs_core PUBLIC RANKFS_HAVE_LIBDW=0)
+endif()
