@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "index/cache.h"
 #include "index/index.h"
+#include "index/share.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -267,4 +268,36 @@ int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
     streams->spooled = true;
     spool->draft.fd = -1;
     return 0;
+}
+
+static int write_anew(struct streams *streams, struct env *env, const struct spool_recipe *recipe,
+                      struct buf *metadata, struct error *err)
+{
+    const bool sharing = recipe->shared && env->share.members;
+    struct spool *spool =
+        spool_new(env, sharing ? share_slot(env, recipe->slot) : recipe->slot, err);
+    int result = spool ? recipe->write(recipe->arg, spool, metadata, err) : error_code(err);
+    if (result == 0)
+        result = sharing ? share_leave_spool(env, recipe->slot, recipe->version, spool, err)
+                         : spool_finish(spool, recipe->version, metadata, streams, err);
+    spool_free(spool);
+    return result;
+}
+
+int spool_get(struct streams *streams, struct env *env, const struct spool_recipe *recipe,
+              struct error *err)
+{
+    struct buf metadata = {0};
+    int result = 0;
+    if (!spool_load(streams, env, recipe->slot, recipe->version, &metadata) ||
+        (recipe->fits && !recipe->fits(recipe->arg, streams))) {
+        streams_release(streams);
+        buf_release(&metadata);
+        result = write_anew(streams, env, recipe, &metadata, err);
+    }
+    struct unpacker in = {buf_str(&metadata)};
+    if (result == 0 && recipe->read)
+        recipe->read(recipe->arg, streams, &in);
+    buf_release(&metadata);
+    return in.failed ? spool_refuse(env, recipe->slot, err) : result;
 }

@@ -2,20 +2,39 @@
  * Streams for inputs that cannot be read in place, because they are compressed, unsorted or
  * interleaved: their records are written once into one file of the cache.
  *
- *     if (!spool_load(&streams, env, slot, version, &notes)) {
- *         spool = spool_new(env, slot, err);
- *         writer = spool_writer(spool, ...);  for each stream, in any thread
- *         spool_add(writer, ...);             for each record
- *         spool_finish(spool, version, &notes, &streams, err);
- *         spool_free(spool);
- *     }
- *
- * `notes` is whatever else the format wants kept with the streams: names, workers, problems.
+ * A format fills in a recipe and calls spool_get. That finds the spool in the cache or has the
+ * recipe write it, and either way has the recipe read its metadata: whatever else the format keeps
+ * with the streams, such as names, workers and problems. So a fresh spool and a cached one take
+ * the same path.
  */
 #ifndef RANKFS_INDEX_SPOOL_H
 #define RANKFS_INDEX_SPOOL_H
 
 #include "index/stream.h"
+
+struct spool;
+
+struct spool_recipe {
+    uint64_t slot, version; /* as in index/cache.h: which file, and what it is made from */
+    void *arg;
+    /* Writes the streams, each through a spool_writer, and appends any metadata. */
+    int (*write)(void *arg, struct spool *spool, struct buf *metadata, struct error *err);
+    /* Optional. False if cached streams cannot be what `write` made; they are then written anew. */
+    bool (*fits)(void *arg, const struct streams *streams);
+    /*
+     * Optional. Takes the metadata apart. A checksum proves only that some process wrote it, so
+     * check every count and index, and set `failed` if one is wrong or memory is out.
+     */
+    void (*read)(void *arg, const struct streams *streams, struct unpacker *metadata);
+    bool shared; /* `write` does only this process's share (index/share.h), and has no metadata */
+};
+
+/*
+ * Fills the empty `streams`. They are the only holders of the spool's descriptor, and so of its
+ * disk space once the cache has dropped it. Release them even on failure.
+ */
+int spool_get(struct streams *streams, struct env *env, const struct spool_recipe *recipe,
+              struct error *err);
 
 /*
  * Fills the empty `streams` and `notes`, if the cache has this version. A checksum proves only that

@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/io.h"
+#include "base/number.h"
 #include "index/cache.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -38,14 +40,73 @@ uint64_t stream_length(const struct stream *stream)
     return last->offset + last->length;
 }
 
-uint64_t stream_size(const struct stream *stream)
+struct span stream_span(const struct stream *stream, size_t index)
 {
-    if (stream->spool < 0)
-        return stream_length(stream);
+    assert(index < stream->span_count);
+    return stream->spans[index];
+}
+
+uint64_t stream_bytes(const struct stream *stream, size_t first, size_t end)
+{
     uint64_t size = 0;
-    for (size_t i = 0; i < stream->span_count; i++)
+    for (size_t i = first; i < end; i++)
         size += stream->spans[i].length;
     return size;
+}
+
+uint64_t stream_size(const struct stream *stream)
+{
+    return stream_is_spooled(stream) ? stream_bytes(stream, 0, stream->span_count)
+                                     : stream_length(stream);
+}
+
+uint64_t stream_records(const struct stream *stream)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < stream->span_count; i++)
+        count += stream->spans[i].count;
+    return count;
+}
+
+int stream_check(const struct stream *stream, struct error *err)
+{
+    return stream->failed ? FAIL_MEMORY(err) : 0;
+}
+
+void stream_append(struct stream *stream, struct span span, const char *bytes)
+{
+    span.hash = hash_u64(stream_hash(stream), hash_bytes(0, bytes, span.length));
+    ARRAY(struct span)
+    spans = {stream->spans, stream->span_count, MAX(stream->span_capacity, stream->span_count)};
+    stream->failed |= !ARRAY_PUSH(&spans, span);
+    stream->spans = spans.items;
+    stream->span_count = spans.count;
+    stream->span_capacity = spans.capacity;
+}
+
+void stream_truncate(struct stream *stream, size_t count)
+{
+    stream->span_count = MIN(stream->span_count, count);
+}
+
+void stream_shift_keys(struct stream *stream, int64_t shift)
+{
+    for (size_t i = 0; i < stream->span_count; i++) {
+        struct span *span = &stream->spans[i];
+        span->first_key = add_saturating(span->first_key, shift);
+        span->last_key = add_saturating(span->last_key, shift);
+        span->sample_key = add_saturating(span->sample_key, shift);
+    }
+    stream->scan.key = add_saturating(stream->scan.key, shift);
+    stream->scan.earliest = add_saturating(stream->scan.earliest, shift);
+}
+
+void stream_raise_keys(struct stream *stream, int64_t least)
+{
+    for (size_t i = 0; i < stream->span_count && stream->spans[i].first_key < least; i++) {
+        stream->spans[i].first_key = least;
+        stream->spans[i].last_key = MAX(stream->spans[i].last_key, least);
+    }
 }
 
 uint64_t stream_hash(const struct stream *stream)
@@ -140,16 +201,18 @@ static int fill(struct span_reader *reader, size_t first, struct error *err)
         if (span_hash(i ? &spans[i - 1] : NULL, bytes, spans[i].length) != spans[i].hash)
             return fail_mismatch(reader, err);
     reader->first = first;
+    reader->offset = spans[first].offset;
     reader->count = end - first;
     return pool_check(reader->env->cpus, err);
 }
 
 const char *span_read(struct span_reader *reader, size_t span, struct error *err)
 {
-    if (span - reader->first >= reader->count && fill(reader, span, err) < 0)
+    reader->span = stream_span(reader->stream, span);
+    if (stream_check(reader->stream, err) < 0 ||
+        (span - reader->first >= reader->count && fill(reader, span, err) < 0))
         return NULL;
-    const struct span *spans = reader->stream->spans;
-    return reader->bytes.data + (spans[span].offset - spans[reader->first].offset);
+    return reader->bytes.data + (reader->span.offset - reader->offset);
 }
 
 void span_reader_aim(struct span_reader *reader, const struct stream *stream, size_t end)

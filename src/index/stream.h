@@ -4,6 +4,15 @@
  *
  * A record's key is the largest time so far in its stream, so keys never fall. Merging streams
  * means sorting by (key, the stream's place, position).
+ *
+ * Only src/index/ knows how the spans are stored, so that they need not all be in memory. Others
+ * ask for a span by its number and get a copy.
+ *
+ * Failure is sticky, as with a FILE. If a span cannot be stored or fetched, the stream has failed:
+ * queries go on answering, with empty spans for the missing ones, and span_read fails. Whoever
+ * decides something from queries alone calls stream_check before using the result.
+ *
+ * Any number of threads may query and read a stream. Only its maker changes it, before sharing it.
  */
 #ifndef RANKFS_INDEX_STREAM_H
 #define RANKFS_INDEX_STREAM_H
@@ -31,7 +40,8 @@ struct stream {
     int spool;                 /* borrowed descriptor, or -1 */
     uint64_t slot;             /* the cache file that describes it */
     struct span *spans;
-    size_t span_count;
+    size_t span_count, span_capacity;
+    bool failed;
     struct scan scan;
     int error; /* why the input cannot be read (see input_trouble), or 0 */
 };
@@ -47,14 +57,34 @@ struct streams {
 size_t streams_cost(const struct streams *streams);
 void streams_release(struct streams *streams);
 
-/* Where its last whole record ends. */
-uint64_t stream_length(const struct stream *stream);
-/* The bytes in its spans, which in a spool do not lie side by side. */
-uint64_t stream_size(const struct stream *stream);
-/* Stands for all its bytes. */
-uint64_t stream_hash(const struct stream *stream);
+static inline bool stream_is_spooled(const struct stream *stream)
+{
+    return stream->spool >= 0;
+}
+
+/* A copy of one span. `index` is below span_count. */
+struct span stream_span(const struct stream *stream, size_t index);
 /* The first span whose last key is at least `key`; span_count if there is none. */
 size_t stream_seek(const struct stream *stream, int64_t key);
+/* Where its last whole record ends. */
+uint64_t stream_length(const struct stream *stream);
+/* The bytes in the spans from `first` up to `end`. In a spool they do not lie side by side. */
+uint64_t stream_bytes(const struct stream *stream, size_t first, size_t end);
+/* The same for all its spans. */
+uint64_t stream_size(const struct stream *stream);
+uint64_t stream_records(const struct stream *stream);
+/* Stands for all its bytes. */
+uint64_t stream_hash(const struct stream *stream);
+int stream_check(const struct stream *stream, struct error *err);
+
+/* Adds a span of `span.length` bytes at the end, and sets its hash. */
+void stream_append(struct stream *stream, struct span span, const char *bytes);
+/* Keeps only the first `count` spans. */
+void stream_truncate(struct stream *stream, size_t count);
+/* Adds `shift` to all keys and times. */
+void stream_shift_keys(struct stream *stream, int64_t shift);
+/* Raises the spans' keys that are below `least` to it: for records that precede the first time. */
+void stream_raise_keys(struct stream *stream, int64_t least);
 
 /* Which of a span's `count` records to sample. It differs with `seed`, and is even over seeds. */
 static inline size_t span_sample(uint64_t seed, size_t count)
@@ -77,8 +107,10 @@ enum {
 struct span_reader {
     struct env *env;
     const struct stream *stream;
-    size_t end; /* no span from this one on is read ahead */
+    size_t end;       /* no span from this one on is read ahead */
+    struct span span; /* a copy of the one that span_read gave last */
     size_t first, count;
+    uint64_t offset; /* of `bytes`, which has the `count` spans from `first` on */
     struct buf bytes;
 };
 

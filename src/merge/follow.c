@@ -14,8 +14,8 @@
 
 /* How far a stream has been shown, and how to know it again. */
 struct progress {
-    uint64_t name, end;
-    int64_t first_key;
+    uint64_t name, head;
+    uint64_t end;         /* a count of bytes, since a spool's offsets differ between versions */
     size_t settled_spans; /* all but the last, which may still grow */
     uint64_t settled_hash;
 };
@@ -69,30 +69,60 @@ void follow_free(struct follow *follow)
     free(follow);
 }
 
-static bool continues(const struct progress *shown, const struct stream *stream)
+static uint64_t hash_of_first(const struct stream *stream, size_t spans)
 {
-    return stream->span_count > shown->settled_spans &&
-           stream->spans[0].first_key == shown->first_key &&
-           (stream->spool >= 0 || stream_length(stream) >= shown->end) &&
-           (shown->settled_spans == 0 ||
-            stream->spans[shown->settled_spans - 1].hash == shown->settled_hash);
+    return spans ? stream_span(stream, spans - 1).hash : 0;
+}
+
+static bool continues(const struct progress *shown, const struct followed *followed, uint64_t end)
+{
+    return followed->end_span > shown->settled_spans && followed->head == shown->head &&
+           (followed->may_shrink || end >= shown->end) &&
+           hash_of_first(followed->stream, shown->settled_spans) == shown->settled_hash;
+}
+
+static struct resume_point point_after(const struct followed *followed, uint64_t bytes)
+{
+    struct resume_point point = {0, bytes};
+    for (; point.span < followed->end_span; point.span++) {
+        const uint32_t length = stream_span(followed->stream, point.span).length;
+        if (point.skipped < length)
+            break;
+        point.skipped -= length;
+    }
+    return point;
+}
+
+int batch_seek(struct batch *batch, const struct followed *followed, struct resume_point *from,
+               struct error *err)
+{
+    struct follow *follow = batch->follow;
+    const struct stream *stream = followed->stream;
+    *from = (struct resume_point){0};
+    if (followed->end_span == 0) /* perhaps only unreadable for now */
+        return 0;
+    const size_t settled = followed->end_span - 1;
+    struct progress now = {hash_text(0, followed->name), followed->head,
+                           stream_bytes(stream, 0, followed->end_span), settled,
+                           hash_of_first(stream, settled)};
+    const uint64_t *index = map_put(&follow->by_name, now.name);
+    const struct progress *before = index && *index ? &follow->shown.items[*index - 1] : NULL;
+    const uint64_t shown = before && continues(before, followed, now.end) ? before->end : 0;
+    *from = point_after(followed, shown);
+    now.end = MAX(now.end, shown);
+    return index && ARRAY_PUSH(&follow->staged, now) ? stream_check(stream, err) : FAIL_MEMORY(err);
 }
 
 int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,
                  uint64_t *offset, struct error *err)
 {
-    struct follow *follow = batch->follow;
-    *offset = 0;
-    if (stream->span_count == 0) /* perhaps only unreadable for now */
-        return 0;
-    const size_t settled = stream->span_count - 1;
-    struct progress now = {hash_text(0, name), end, stream->spans[0].first_key, settled,
-                           settled ? stream->spans[settled - 1].hash : 0};
-    const uint64_t *index = map_put(&follow->by_name, now.name);
-    if (index && *index && continues(&follow->shown.items[*index - 1], stream))
-        *offset = follow->shown.items[*index - 1].end;
-    now.end = MAX(end, *offset);
-    return index && ARRAY_PUSH(&follow->staged, now) ? 0 : FAIL_MEMORY(err);
+    (void)end;
+    const uint64_t head = stream->span_count ? (uint64_t)stream_span(stream, 0).first_key : 0;
+    struct resume_point from;
+    const int result =
+        batch_seek(batch, &(struct followed){name, stream, stream->span_count, head}, &from, err);
+    *offset = stream_bytes(stream, 0, from.span) + from.skipped;
+    return result;
 }
 
 /* Returns 1 if the content is now in the scratch file, and 0 if there was no room. */

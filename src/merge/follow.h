@@ -16,16 +16,34 @@ struct batch {
     struct follow *follow;
 };
 
+/* A stream as one version of the run has it. */
+struct followed {
+    const char *name; /* identifies it between versions */
+    const struct stream *stream;
+    size_t end_span; /* the batch takes the spans before this one */
+    uint64_t head;   /* stands for its first record; if that changes, the input was rewritten */
+    bool may_shrink; /* it can get shorter although its input has only grown */
+};
+
+/* A place in a stream: so many bytes into a span. */
+struct resume_point {
+    size_t span; /* `end_span`, if nothing is new */
+    uint64_t skipped;
+};
+
 /*
- * Where in this stream the batch begins: all records before that offset have been shown. Call it
- * once for each source. `name` identifies the stream between versions. The batch takes the stream
- * up to `end`. If the input has been rewritten, the answer is 0.
+ * Where in a stream the batch begins: all records before that have been shown. Call it once for
+ * each source. An input that has been rewritten is shown again from its start.
  */
+int batch_seek(struct batch *batch, const struct followed *followed, struct resume_point *from,
+               struct error *err);
+
+/* As batch_seek, with the answer in bytes. */
 int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,
                  uint64_t *offset, struct error *err);
 
 struct follower {
-    /* A merge of the records from each stream's batch_resume on. `scope` is only lent. */
+    /* A merge of the records from each stream's batch_seek on. `scope` is only lent. */
     struct content *(*open)(const struct scope *scope, struct batch *batch, struct error *err);
 };
 

@@ -301,19 +301,19 @@ static int resume_sources(struct merge_plan *plan, struct view *view, struct bat
         const struct trace_worker *worker = &trace->workers[source.id];
         if (worker->unsettled)
             continue;
-        /* A spool is written anew for each version, so only a count of bytes carries over. */
-        uint64_t length = 0, shown;
-        for (size_t j = 0; j < source.stream->span_count; j++)
-            length += source.stream->spans[j].length;
         char name[PATH_MAX + sizeof(struct worker_name)];
         snprintf(name, sizeof name, "%s %s", worker->file, worker_name(worker->id).text);
-        if (batch_resume(batch, name, source.stream, length, &shown, err) < 0)
+        const struct stream *stream = source.stream;
+        const uint64_t head = stream->span_count ? (uint64_t)stream_span(stream, 0).first_key : 0;
+        const struct followed followed = {name, stream, stream->span_count, head,
+                                          stream_is_spooled(stream)};
+        struct resume_point from;
+        if (batch_seek(batch, &followed, &from, err) < 0)
             return error_code(err);
-        if (shown >= length)
+        if (from.span == stream->span_count)
             continue;
-        for (; shown >= source.stream->spans[source.first_span].length; source.first_span++)
-            shown -= source.stream->spans[source.first_span].length;
-        view->resume[source.id] = source.stream->spans[source.first_span].offset + shown;
+        source.first_span = from.span;
+        view->resume[source.id] = stream_span(stream, from.span).offset + from.skipped;
         plan->sources[kept++] = source;
     }
     plan->source_count = kept;
