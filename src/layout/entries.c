@@ -1,16 +1,15 @@
 #include "layout/entries.h"
 
 #include "base/hash.h"
+#include "layout/folders/efficiency.h"
+#include "layout/folders/log.h"
+#include "layout/folders/profile.h"
+#include "layout/folders/report.h"
+#include "layout/folders/trace.h"
+#include "layout/formats.h"
 #include "layout/readme.h"
 
 #include <stdlib.h>
-
-void dependencies_add(struct dependencies *dependencies, const struct input *input)
-{
-    dependencies->hash = input_hash(dependencies->hash, input);
-    dependencies->changed = MAX(dependencies->changed, input->ctime);
-    dependencies->visibility = visibility_intersect(dependencies->visibility, input->visibility);
-}
 
 int entries_each(const struct entry *list, const struct scope *scope,
                  int (*each)(void *arg, const struct entry *entry), void *arg)
@@ -18,50 +17,75 @@ int entries_each(const struct entry *list, const struct scope *scope,
     const unsigned given = scope->selection->given;
     int result = 0;
     for (const struct entry *entry = list; result == 0 && (entry->name || entry->splice); entry++) {
-        if (entry->traits & ~scope->run->traits || entry->without & given || entry->with & ~given)
+        if (entry->traits & ~scope->run->traits || entry->without & given || entry->with & ~given ||
+            (entry->applies && !entry->applies(scope->run)))
             continue;
         result = entry->splice ? entries_each(entry->splice, scope, each, arg) : each(arg, entry);
     }
     return result;
 }
 
-static int render_workers(const struct place *place, struct buf *out, struct error *err)
-{
-    return place->scope.run->type->workers(place, out, err);
-}
-
 static int render_problems(const struct place *place, struct buf *out, struct error *err)
 {
     struct problems problems = {0};
-    const int result = place->scope.run->type->problems(&place->scope, &problems, err);
+    const int result = run_problems(&place->scope, &problems, err);
     problems_table(&problems, out);
     problems_release(&problems);
     return result;
 }
 
+/* The views of the models. Each says which runs have it. */
+static const struct entry model_entries[] = {
+    {.splice = trace_entries},      {.splice = profile_entries}, {.splice = log_entries},
+    {.splice = efficiency_entries}, {.splice = report_entries},  {0}};
+
+static const struct entry check_entries[] = {{"problems.tsv", "all that is wrong with the inputs",
+                                              .render = render_problems, .despite_damage = true},
+                                             {0}};
+
+static const struct entry common_entries[] = {
+    {"README.txt", "this file", .render = readme_of_run, .despite_damage = true},
+    {"workers.tsv", "each worker and its file", .render = run_workers, .despite_damage = true},
+    {"check", NULL, .children = check_entries},
+    {0}};
+
+static bool has_name(const struct entry *list, const char *name)
+{
+    for (; list && (list->name || list->splice); list++)
+        if (list->splice ? has_name(list->splice, name) : strcmp(list->name, name) == 0)
+            return true;
+    return false;
+}
+
+struct overlay {
+    const struct entry *own;
+    int (*each)(void *arg, const struct entry *entry);
+    void *arg;
+};
+
+static int unless_replaced(void *arg, const struct entry *entry)
+{
+    const struct overlay *overlay = arg;
+    return has_name(overlay->own, entry->name) ? 0 : overlay->each(overlay->arg, entry);
+}
+
 int entries_each_at_top(const struct scope *scope,
                         int (*each)(void *arg, const struct entry *entry), void *arg)
 {
-    static const struct entry check[] = {{"problems.tsv", "all that is wrong with the inputs",
-                                          .render = render_problems, .despite_damage = true},
-                                         {0}};
-    static const struct entry common[] = {
-        {"README.txt", "this file", .render = readme_of_run, .despite_damage = true},
-        {"workers.tsv", "each worker and its file", .render = render_workers,
-         .despite_damage = true},
-        {"check", NULL, .children = check},
-        {0}};
-    const int result = entries_each(scope->run->type->entries, scope, each, arg);
-    return result ? result : entries_each(common, scope, each, arg);
+    struct overlay overlay = {run_own_entries(scope->run), each, arg};
+    int result = overlay.own ? entries_each(overlay.own, scope, each, arg) : 0;
+    if (result == 0)
+        result = entries_each(model_entries, scope, unless_replaced, &overlay);
+    return result ? result : entries_each(common_entries, scope, each, arg);
 }
 
 int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
                   struct error *err)
 {
-    const struct run_type *type = place->scope.run->type;
+    const struct format *format = place->scope.run->format;
     const bool needs_no_model = (entry->children && !entry->list) ||
-                                entry->render == readme_of_run || entry->render == render_workers;
-    if (type->depends && !needs_no_model && type->depends(place, out, err) < 0)
+                                entry->render == readme_of_run || entry->render == run_workers;
+    if (format->depends && !needs_no_model && format->depends(&place->scope, out, err) < 0)
         return error_code(err);
     return entry->depends ? entry->depends(place, out, err) : 0;
 }

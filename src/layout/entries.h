@@ -2,14 +2,14 @@
 #ifndef RANKFS_LAYOUT_ENTRIES_H
 #define RANKFS_LAYOUT_ENTRIES_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
 /* Calls `each` for the entries of a list that exist in this scope, until it returns other than 0.
  */
 int entries_each(const struct entry *list, const struct scope *scope,
                  int (*each)(void *arg, const struct entry *entry), void *arg);
 
-/* The same for the top of the run's folder: the common files, and the run type's own. */
+/* The same for the top of the run's folder: the format's own, its models', and the common files. */
 int entries_each_at_top(const struct scope *scope,
                         int (*each)(void *arg, const struct entry *entry), void *arg);
 

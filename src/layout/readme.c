@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "layout/entries.h"
+#include "layout/formats.h"
 
 static void pad_to(struct buf *out, size_t line_start, size_t column)
 {
@@ -22,12 +23,12 @@ void readme_of_directory(const struct finder *finder, struct buf *out)
         escape_plain(out, str_of(run->folder));
         buf_char(out, '/');
         pad_to(out, start, 28);
-        buf_text(out, run->type->title);
-        if (!run->type->gathers)
+        buf_text(out, run->format->title);
+        if (!run->format->gathers)
             buf_printf(out, ", from %zu file%s", run->inputs.count,
                        run->inputs.count == 1 ? "" : "s");
         buf_char(out, '\n');
-        own_runs += !run->type->gathers;
+        own_runs += !run->format->gathers;
     }
     if (own_runs) {
         buf_text(out, "\nEach has a README.txt of its own.\n");
@@ -35,9 +36,9 @@ void readme_of_directory(const struct finder *finder, struct buf *out)
     }
     buf_text(out, "\nNo run was found in this directory itself. Any directory below it that holds "
                   "one\nhas a merged/ of its own. rankfs looks for:\n\n");
-    for (size_t i = 0; run_types[i]; i++)
-        if (!run_types[i]->gathers)
-            buf_printf(out, "  %-14s %s\n", run_types[i]->title, run_types[i]->looks_for);
+    for (size_t i = 0; format_at(i); i++)
+        if (!format_at(i)->gathers)
+            buf_printf(out, "  %-14s %s\n", format_at(i)->title, format_at(i)->looks_for);
 }
 
 struct describing {
@@ -65,7 +66,7 @@ int readme_of_run(const struct place *place, struct buf *out, struct error *err)
 {
     const struct scope *scope = &place->scope;
     buf_printf(out, "%s, merged by rankfs. Each file is computed when it is read.\n\n",
-               scope->run->type->title);
+               scope->run->format->title);
     struct describing top = {scope, out, ""};
     entries_each_at_top(scope, describe, &top);
 

@@ -2,7 +2,7 @@
 #ifndef RANKFS_LAYOUT_README_H
 #define RANKFS_LAYOUT_README_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
 /* In merged/: what was found, or else what rankfs looks for. */
 void readme_of_directory(const struct finder *finder, struct buf *out);

@@ -1,8 +1,8 @@
-/* For a run type whose files are all made in a few ways. */
+/* For a table of entries whose files are all made in a few ways. */
 #ifndef RANKFS_LAYOUT_RENDER_H
 #define RANKFS_LAYOUT_RENDER_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
 /* Defines the render_function `name` as how(place, ..., out, err). */
 #define RENDER(name, how, ...)                                                                     \

@@ -80,7 +80,7 @@ struct found *finder_run(struct finder *finder, const char *folder, struct error
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *run = (struct found){.type = finder->type, .folder = copy};
+    *run = (struct found){.format = finder->format, .folder = copy};
     finder->runs.items[finder->runs.count++] = run;
     return run;
 }

@@ -16,9 +16,9 @@ struct found_input {
 };
 
 struct found {
-    const struct run_type *type;
+    const struct format *format;
     const char *folder;
-    unsigned traits, selectors; /* the format sets these */
+    unsigned traits, selectors; /* the format sets those that its models do not imply */
     ARRAY(struct found_input) inputs;
 };
 
@@ -28,7 +28,7 @@ struct finder {
     struct listing listing;
 
     /* Private: */
-    const struct run_type *type; /* whose turn it is */
+    const struct format *format; /* whose turn it is */
     ARRAY(struct found *) runs;
     ARRAY(struct listing *) sublistings;
     struct strtab sublisted, claimed, folders;
@@ -47,7 +47,7 @@ int finder_peek(const struct finder *finder, const char *path, size_t most, stru
                 struct error *err);
 
 /*
- * The run in `folder`, which is the run type's name, or that, a slash and one more name. It is
+ * The run in `folder`, which is the format's name, or that, a slash and one more name. It is
  * added if it is new. NULL without memory.
  */
 struct found *finder_run(struct finder *finder, const char *folder, struct error *err);

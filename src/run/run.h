@@ -14,6 +14,7 @@
 enum trait {
     TRAIT_TRACE = 1 << 0,
     TRAIT_PROFILE = 1 << 1,
+    TRAIT_LOG = 1 << 2,
     TRAIT_OWN = 1 << 8 /* this and higher bits are each format's own */
 };
 
@@ -24,7 +25,7 @@ struct run_input {
 };
 
 struct run {
-    const struct run_type *type; /* see layout/run_type.h */
+    const struct format *format; /* see formats/format.h */
     const char *directory;       /* relative to RESULTS; "" for RESULTS itself */
     const char *folder;          /* under merged/, like "tau" or "otf2/traces" */
     unsigned traits, selectors;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "layout/formats.h"
 #include "tree/snapshot.h"
 
 #include <stdio.h>
@@ -59,10 +60,12 @@ static int build_directory(void *value, const void *arg, size_t *cost, struct er
         return FAIL_MEMORY(err);
     int result = listing_read(&finder->listing, &finder->env->files.root, finder->directory, err);
     finder->changed = finder->listing.changed;
-    for (size_t i = 0; result == 0 && run_types[i]; i++) {
-        finder->type = run_types[i];
-        result = run_types[i]->find(finder, err);
+    for (size_t i = 0; result == 0 && format_at(i); i++) {
+        finder->format = format_at(i);
+        result = finder->format->find(finder, err);
     }
+    for (size_t i = 0; i < finder->runs.count; i++)
+        format_complete(finder->runs.items[i]);
     finder_finish(finder);
     array_sort(finder->runs.items, finder->runs.count, sizeof *finder->runs.items, compare_folders);
 
@@ -129,7 +132,7 @@ static int gather(void *arg, const struct directory *dir, struct error *err)
     run->changed = MAX(run->changed, dir->finder.changed);
     for (size_t i = 0; i < dir->finder.runs.count; i++) {
         const struct found *found = dir->finder.runs.items[i];
-        if (found->type->gathers)
+        if (found->format->gathers)
             continue;
         if (!ARRAY_RESERVE(&run->parts, 1))
             return FAIL_MEMORY(err);
@@ -168,8 +171,8 @@ static int take_current(void *value, const void *arg, size_t *cost, struct error
     struct run draft = {0};
     struct gathering gathering = {request->fs, &draft};
     int result = snapshot_take(&draft, &request->fs->env, directory, request->found, err);
-    if (result == 0 && draft.type->gathers)
-        result = directory_walk(request->fs, directory, draft.type->gathers,
+    if (result == 0 && draft.format->gathers)
+        result = directory_walk(request->fs, directory, draft.format->gathers,
                                 MOST_GATHERED_DIRECTORIES, gather, &gathering, err);
     if (result > 0 && result & RANKFS_STOPPED_SHORT)
         env_log(&request->fs->env, "warning: %s/ covers only the nearest %d directories",

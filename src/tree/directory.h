@@ -5,7 +5,7 @@
 #ifndef RANKFS_TREE_DIRECTORY_H
 #define RANKFS_TREE_DIRECTORY_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 #include "tree/tree.h"
 
 struct directory {

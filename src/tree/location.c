@@ -175,7 +175,7 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
     if (scope->against || !(location->selection.given & SELECT_AGAINST))
         return 0;
     char folder[PATH_MAX];
-    path_join(folder, scope->run->type->name, location->selection.against);
+    path_join(folder, scope->run->format->name, location->selection.against);
     const struct found *other = directory_find(location->dir, folder);
     if (!other)
         return FAIL(err, ENOENT, "%.*s: there is no run %s beside this one", STR_ARG(name), folder);

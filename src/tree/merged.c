@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "index/cache.h"
+#include "layout/formats.h"
 #include "layout/readme.h"
 
 struct verdict {
@@ -15,7 +16,7 @@ static int judge(void *value, const void *arg, size_t *cost, struct error *err)
     struct verdict *verdict = value;
     struct problems problems = {0};
     struct buf line = {0};
-    int result = scope->run->type->problems(scope, &problems, err);
+    int result = run_problems(scope, &problems, err);
     for (size_t i = 0; i < problems.count && line.size == 0; i++)
         if (problems.items[i].severity != SEVERITY_NOTE)
             problem_format(&problems.items[i], &line);

@@ -1,5 +1,6 @@
 /* The public functions that find and check whole runs. */
 #include "index/cache.h"
+#include "layout/formats.h"
 #include "tree/node.h"
 
 struct reporting {
@@ -13,10 +14,10 @@ static int report_runs(void *arg, const struct directory *dir, struct error *err
     for (size_t i = 0; i < dir->finder.runs.count; i++) {
         const struct found *found = dir->finder.runs.items[i];
         char path[PATH_MAX];
-        if (found->type->gathers || !path_join(path, dir->finder.directory, dir->merged) ||
+        if (found->format->gathers || !path_join(path, dir->finder.directory, dir->merged) ||
             !path_join(path, path, found->folder))
             continue;
-        const struct rankfs_run run = {path, found->type->title, found->inputs.count};
+        const struct rankfs_run run = {path, found->format->title, found->inputs.count};
         const int result = reporting->each(reporting->arg, &run);
         if (result < 0)
             return error_code(error_set_errno(err, -result, "%s", path));
@@ -62,7 +63,7 @@ int rankfs_check(struct rankfs_node *run,
     char folder[PATH_MAX];
     path_join(folder, run->path, "");
     cache_bypass(scope->env->cache, true);
-    int result = scope->run->type->problems(scope, &problems, &why);
+    int result = run_problems(scope, &problems, &why);
     cache_bypass(scope->env->cache, false);
     if (result == 0)
         result = problems_check(&problems, &why);

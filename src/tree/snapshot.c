@@ -41,7 +41,7 @@ static int stat_inputs(void *arg, size_t step, struct error *err)
 int snapshot_take(struct run *draft, struct env *env, const char *directory,
                   const struct found *found, struct error *err)
 {
-    draft->type = found->type;
+    draft->format = found->format;
     draft->traits = found->traits;
     draft->selectors = found->selectors;
     draft->directory = arena_copy(&draft->arena, str_of(directory));

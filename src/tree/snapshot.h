@@ -2,7 +2,7 @@
 #ifndef RANKFS_TREE_SNAPSHOT_H
 #define RANKFS_TREE_SNAPSHOT_H
 
-#include "layout/run_type.h"
+#include "formats/format.h"
 
 /* Fills the zeroed `draft`. The caller may then add parts. */
 int snapshot_take(struct run *draft, struct env *env, const char *directory,

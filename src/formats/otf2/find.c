@@ -45,8 +45,7 @@ static int is_anchor(const struct finder *finder, const char *name, struct error
     return status < 0 ? status : found;
 }
 
-static int add_archive(struct finder *finder, const char *anchor, unsigned selectors,
-                       struct error *err)
+static int add_archive(struct finder *finder, const char *anchor, struct error *err)
 {
     char stem[NAME_MAX + 1], definitions[NAME_MAX + 8], folder[NAME_MAX + 8];
     snprintf(stem, sizeof stem, "%.*s", (int)(strlen(anchor) - strlen(".otf2")), anchor);
@@ -63,18 +62,16 @@ static int add_archive(struct finder *finder, const char *anchor, unsigned selec
     if (!run || finder_add(finder, run, anchor, OTF2_ROLE_ANCHOR, err) < 0 ||
         (has_definitions && finder_add(finder, run, definitions, OTF2_ROLE_DEFINITIONS, err) < 0))
         return error_code(err);
-    run->traits = RANKFS_HAVE_OTF2 ? TRAIT_TRACE : 0;
-    run->selectors = selectors;
+    run->selectors = SELECT_RANKS | SELECT_TIME | SELECT_CLOCK; /* also without libotf2 */
     return add_locations(finder, run, stem, err);
 }
 
-int otf2_find(struct finder *finder, unsigned selectors, struct error *err)
+int otf2_find(struct finder *finder, struct error *err)
 {
     for (size_t i = 0; i < finder->listing.count; i++) {
         const struct listed *listed = &finder->listing.items[i];
         if (listed->type != DT_DIR && str_ends(str_of(listed->name), ".otf2") &&
-            !finder_is_claimed(finder, listed->name) &&
-            add_archive(finder, listed->name, selectors, err) < 0)
+            !finder_is_claimed(finder, listed->name) && add_archive(finder, listed->name, err) < 0)
             return error_code(err);
     }
     return 0;

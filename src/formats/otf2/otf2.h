@@ -14,8 +14,8 @@ enum otf2_role {
     OTF2_ROLE_EVENTS
 };
 
-/* Without libotf2, runs are found but have no TRAIT_TRACE. `selectors` are those of a trace. */
-int otf2_find(struct finder *finder, unsigned selectors, struct error *err);
+/* Without libotf2, runs are found but have no TRAIT_TRACE. */
+int otf2_find(struct finder *finder, struct error *err);
 
 /* True for "12.evt" and "12.def". */
 bool otf2_parse_location_file(const char *name, uint64_t *location, enum otf2_role *role);

@@ -32,12 +32,11 @@ static int add(struct finder *finder, const char *path, enum tau_role role, stru
     struct found *run = finder_run(finder, "tau", err);
     if (!run)
         return error_code(err);
-    run->selectors |= SELECT_RANKS;
     if (role == TAU_PROFILE || role == TAU_PROFILE_XML) {
         run->traits |= TRAIT_PROFILE;
     } else {
         run->traits |= TRAIT_TRACE;
-        run->selectors |= SELECT_TIME | SELECT_ORIGIN | SELECT_CLOCK;
+        run->selectors |= SELECT_ORIGIN;
     }
     return finder_add(finder, run, path, role, err);
 }

@@ -3,9 +3,14 @@
 #include "layout/render.h"
 #include "views/efficiency/views.h"
 
+bool run_has_efficiency(const struct run *run)
+{
+    return run->traits & TRAIT_TRACE && run->format->records_waits;
+}
+
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err)
 {
-    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct trace *trace = scope->run->format->trace(scope, err);
     const struct efficiency *efficiency = trace ? efficiency_get(scope, trace, err) : NULL;
     memo_put(trace);
     return efficiency;
@@ -47,6 +52,6 @@ static const struct entry files[] = {
     {0}};
 
 const struct entry efficiency_entries[] = {{"efficiency", "where time was lost",
-                                            .traits = TRAIT_TRACE, .without = SELECT_ORIGIN,
+                                            .without = SELECT_ORIGIN, .applies = run_has_efficiency,
                                             .children = files},
                                            {0}};

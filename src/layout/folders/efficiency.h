@@ -3,12 +3,14 @@
 #define RANKFS_LAYOUT_FOLDERS_EFFICIENCY_H
 
 #include "analysis/efficiency/efficiency.h"
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
-/* For a run type to splice in. The folder exists for runs with TRAIT_TRACE. */
 extern const struct entry efficiency_entries[];
 
-/* The pinned efficiency of a run that has TRAIT_TRACE, or NULL. */
+/* True if the run has a trace, of a format that records waits. */
+bool run_has_efficiency(const struct run *run);
+
+/* The pinned efficiency of such a run, or NULL. */
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
 
 #endif

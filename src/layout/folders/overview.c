@@ -5,7 +5,7 @@
 
 const struct overview *scope_overview(const struct scope *scope, struct error *err)
 {
-    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct trace *trace = scope->run->format->trace(scope, err);
     const struct overview *overview = trace ? overview_get(scope, trace, err) : NULL;
     memo_put(trace);
     return overview;

@@ -3,7 +3,7 @@
 #define RANKFS_LAYOUT_FOLDERS_OVERVIEW_H
 
 #include "analysis/trace/overview.h"
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
 /* For trace/ to splice in. */
 extern const struct entry overview_entries[];

@@ -10,7 +10,7 @@ typedef const struct profile *profile_source(const struct scope *scope, struct e
 
 static const struct profile *from_files(const struct scope *scope, struct error *err)
 {
-    return scope->run->type->profile(scope, err);
+    return scope->run->format->profile(scope, err);
 }
 
 static const struct profile *from_trace(const struct scope *scope, struct error *err)

@@ -1,6 +1,6 @@
 /*
- * The files that every run with a profile has. A run type splices `profile_entries` in. One that
- * has files of its own to add builds the folder from the parts instead:
+ * The files that every run with a profile has. A layout that has files of its own to add there
+ * builds its own profile/ from the parts:
  *
  *     metric[]  = {{.splice = profile_metric_files}, {.name = "src", ...}, {0}};
  *     profile[] = {{.splice = profile_files}, {.name = "modules.tsv", ...},
@@ -11,17 +11,17 @@
 #ifndef RANKFS_LAYOUT_FOLDERS_PROFILE_H
 #define RANKFS_LAYOUT_FOLDERS_PROFILE_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 #include "model/profile/profile.h"
 
-/* profile/, from the run type's profile, for runs with TRAIT_PROFILE. It is absent under time=. */
+/* profile/, from the format's profile, for runs with TRAIT_PROFILE. It is absent under time=. */
 extern const struct entry profile_entries[];
 
 /* What profile/ and profile/METRIC/ hold. The metric's folder is the place's first name. */
 extern const struct entry profile_files[], profile_metric_files[];
 int profile_list_metrics(const struct place *place, struct strtab *names, struct error *err);
 
-/* profile/, computed from the run type's trace, for trace/ to splice in. */
+/* profile/, computed from the format's trace, for trace/ to splice in. */
 extern const struct entry trace_profile_entries[];
 
 /*

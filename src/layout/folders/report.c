@@ -1,8 +1,9 @@
 #include "layout/folders/report.h"
 
+#include "layout/folders/efficiency.h"
 #include "layout/folders/overview.h"
 #include "layout/folders/profile.h"
-#include "layout/folders/scaling.h"
+#include "layout/formats.h"
 #include "views/report/report.h"
 
 static int gather(const struct scope *scope, struct report *report, struct error *err)
@@ -24,10 +25,9 @@ static int gather(const struct scope *scope, struct report *report, struct error
 static int render_report(const struct place *place, struct buf *out, struct error *err)
 {
     const struct scope *scope = &place->scope;
-    const struct run_type *type = scope->run->type;
     struct problems problems = {0};
-    struct report report = {type->title, scope, &problems};
-    int result = type->problems(scope, &problems, err);
+    struct report report = {scope->run->format->title, scope, &problems};
+    int result = run_problems(scope, &problems, err);
     if (result == 0)
         result = problems_check(&problems, err);
     if (result == 0)
@@ -41,8 +41,14 @@ static int render_report(const struct place *place, struct buf *out, struct erro
     return result;
 }
 
+static bool has_report(const struct run *run)
+{
+    return run->format->trace || run->format->profile;
+}
+
 static const struct entry files[] = {
     {"index.html", "the verdict, tables and pictures on one page", .render = render_report}, {0}};
 
 const struct entry report_entries[] = {
-    {"report", "for a browser", .without = SELECT_ORIGIN, .children = files}, {0}};
+    {"report", "for a browser", .without = SELECT_ORIGIN, .applies = has_report, .children = files},
+    {0}};

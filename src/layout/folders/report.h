@@ -2,9 +2,9 @@
 #ifndef RANKFS_LAYOUT_FOLDERS_REPORT_H
 #define RANKFS_LAYOUT_FOLDERS_REPORT_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
-/* report/, for a run type to splice in. The page shows whatever models the run type has. */
+/* The page shows whatever models the run has. */
 extern const struct entry report_entries[];
 
 #endif

@@ -5,19 +5,7 @@
 #include "views/scaling/svg.h"
 #include "views/scaling/table.h"
 
-static bool has_efficiency_folder(const struct entry *entries)
-{
-    for (; entries->name || entries->splice; entries++)
-        if (entries->splice ? has_efficiency_folder(entries->splice)
-                            : strcmp(entries->name, "efficiency") == 0)
-            return true;
-    return false;
-}
-
-bool run_has_efficiency(const struct run *run)
-{
-    return run->traits & TRAIT_TRACE && has_efficiency_folder(run->type->entries);
-}
+extern const struct format otfcpt_format;
 
 /* Member 0 is the run itself, and its parts follow. */
 static struct scope member_scope(const struct scope *scope, size_t index)
@@ -31,15 +19,10 @@ int scaling_problems(const struct scope *scope, struct problems *out, struct err
 {
     for (size_t i = 0; i <= scope->run->parts.count; i++) {
         const struct scope member = member_scope(scope, i);
-        if (member.run->type != &pop_run_type)
-            continue;
-        const struct otfcpt_reports *reports = otfcpt_reports_get(&member, err);
-        if (!reports)
+        if (member.run->format == &otfcpt_format && otfcpt_format.problems(&member, out, err) < 0)
             return error_code(err);
-        problems_join(out, &reports->problems);
-        memo_put(reports);
     }
-    return problems_check(out, err);
+    return 0;
 }
 
 static int add_reports(struct scaling *scaling, const struct scope *scope, struct error *err)
@@ -71,7 +54,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     int result = 0;
     for (size_t i = 0; result == 0 && i <= scope->run->parts.count; i++) {
         const struct scope member = member_scope(scope, i);
-        if (member.run->type == &pop_run_type)
+        if (member.run->format == &otfcpt_format)
             result = add_reports(scaling, &member, err);
         else if (run_has_efficiency(member.run))
             result = add_trace(scaling, &member, err);

@@ -2,17 +2,12 @@
 #ifndef RANKFS_LAYOUT_FOLDERS_SCALING_H
 #define RANKFS_LAYOUT_FOLDERS_SCALING_H
 
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
-extern const struct run_type pop_run_type;
-
-/* For a run type to splice in. */
+/* For a layout to splice in. */
 extern const struct entry scaling_entries[];
 
 /* Appends the problems of the reports that are the run or among its parts. */
 int scaling_problems(const struct scope *scope, struct problems *out, struct error *err);
-
-/* True if the run has a trace, of a tool whose traces can tell its efficiency. */
-bool run_has_efficiency(const struct run *run);
 
 #endif

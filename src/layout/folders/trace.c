@@ -7,7 +7,7 @@
 
 const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
 {
-    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct trace *trace = scope->run->format->trace(scope, err);
     const struct timeline *timeline = trace ? timeline_get(scope, trace, err) : NULL;
     memo_put(trace);
     return timeline;
@@ -17,7 +17,7 @@ int trace_problems(const struct scope *scope, struct problems *out, struct error
 {
     if (!(scope->run->traits & TRAIT_TRACE))
         return 0;
-    const struct trace *trace = scope->run->type->trace(scope, err);
+    const struct trace *trace = scope->run->format->trace(scope, err);
     const struct calls *calls = trace ? calls_get(scope, trace, err) : NULL;
     memo_put(trace);
     if (!calls)

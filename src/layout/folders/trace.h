@@ -3,11 +3,9 @@
 #define RANKFS_LAYOUT_FOLDERS_TRACE_H
 
 #include "analysis/trace/timeline.h"
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
-#define TRACE_SELECTORS (SELECT_RANKS | SELECT_TIME | SELECT_CLOCK)
-
-/* trace/ and clocks.tsv, for a run type to splice in. */
+/* trace/ and clocks.tsv, for runs with TRAIT_TRACE. */
 extern const struct entry trace_entries[];
 
 /* The pinned timeline of a run that has TRAIT_TRACE, or NULL. */

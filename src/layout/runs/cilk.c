@@ -1,7 +1,6 @@
 /* merged/cilk/PREFIX/ */
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
-#include "formats/cilk/names.h"
 #include "layout/render.h"
 #include "views/cilk/views.h"
 
@@ -109,12 +108,4 @@ static int list_problems(const struct scope *scope, struct problems *out, struct
     return add_problems(*scope, scope->against, out, err);
 }
 
-const struct run_type cilk_run_type = {
-    .name = "cilk",
-    .title = "Cilk Plus",
-    .looks_for = "PREFIX<n>.cilklog, which CILK_RECORD_LOG=PREFIX writes",
-    .find = cilk_find,
-    .entries = entries,
-    .workers = render_workers,
-    .problems = list_problems,
-};
+const struct layout cilk_layout = {entries, render_workers, list_problems};

@@ -4,6 +4,7 @@
 #include "base/table.h"
 #include "layout/folders/profile.h"
 #include "layout/folders/scaling.h"
+#include "layout/formats.h"
 
 #include <stdlib.h>
 
@@ -91,13 +92,13 @@ static int each_member(const struct scope *scope, member_visitor *visit, void *a
 /* A profile may rest on binaries and the like. */
 static int member_depends(const struct member *member, void *out, struct error *err)
 {
-    const struct run_type *type = member->scope.run->type;
-    return type->depends ? type->depends(&(struct place){member->scope}, out, err) : 0;
+    const struct format *format = member->scope.run->format;
+    return format->depends ? format->depends(&member->scope, out, err) : 0;
 }
 
-static int depends(const struct place *place, struct dependencies *out, struct error *err)
+static int depends(const struct scope *scope, struct dependencies *out, struct error *err)
 {
-    return each_member(&place->scope, member_depends, out, err);
+    return each_member(scope, member_depends, out, err);
 }
 
 static int add_member(const struct member *member, void *comparison, struct error *err)
@@ -173,7 +174,7 @@ static int render_table(const struct place *place, struct buf *out, struct error
 static int add_workers(const struct member *member, void *out, struct error *err)
 {
     struct buf table = {0};
-    int result = member->scope.run->type->workers(&(struct place){member->scope}, &table, err);
+    int result = run_workers(&(struct place){member->scope}, &table, err);
     if (result == 0)
         result = buf_check(&table, err);
     struct str rest = buf_str(&table);
@@ -199,7 +200,7 @@ static int render_workers(const struct place *place, struct buf *out, struct err
 
 static int add_problems(const struct member *member, void *out, struct error *err)
 {
-    return member->scope.run->type->problems(&member->scope, out, err);
+    return run_problems(&member->scope, out, err);
 }
 
 static int problems(const struct scope *scope, struct problems *out, struct error *err)
@@ -220,14 +221,14 @@ static const struct entry entries[] = {
     {0},
 };
 
-const struct run_type compare_run_type = {
+/* It reads no files of its own, so it has no folder in formats/. */
+const struct format compare_format = {
     .name = "compare",
     .title = "The runs below the root, side by side",
     .looks_for = "runs up to three levels below the root",
     .find = find,
-    .entries = entries,
-    .workers = render_workers,
-    .problems = problems,
     .depends = depends,
     .gathers = LEVELS,
 };
+
+const struct layout compare_layout = {entries, render_workers, problems};

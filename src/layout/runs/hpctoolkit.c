@@ -1,20 +1,10 @@
+/* merged/hpctoolkit/: its binaries, formulas and source files. */
 #include "formats/hpctoolkit/profile/sources.h"
-#include "formats/hpctoolkit/trace/trace.h"
 #include "layout/folders/profile.h"
-#include "layout/folders/report.h"
 #include "layout/folders/trace.h"
 #include "layout/render.h"
 #include "views/hpctoolkit/views.h"
 #include "views/profile/sources.h"
-
-static int find(struct finder *finder, struct error *err)
-{
-    struct found *run;
-    const int result = hpc_find(finder, &run, err);
-    if (result == 0 && run)
-        run->selectors = run->traits & TRAIT_TRACE ? TRACE_SELECTORS : SELECT_RANKS;
-    return result;
-}
 
 static int render_workers(const struct place *place, struct buf *out, struct error *err)
 {
@@ -69,23 +59,6 @@ static int list_problems(const struct scope *scope, struct problems *out, struct
         result = join_distinct(out, &all, err);
     problems_release(&all);
     return result;
-}
-
-static const struct profile *get_profile(const struct scope *scope, struct error *err)
-{
-    const struct hpc_profile *own = hpc_profile_get(scope, err);
-    return own ? &own->profile : NULL;
-}
-
-static int depend_on_binaries(const struct place *place, struct dependencies *out,
-                              struct error *err)
-{
-    const struct hpc_symbol_files *symbol_files = hpc_symbol_files_get(&place->scope, err);
-    if (!symbol_files)
-        return error_code(err);
-    dependencies_add(out, &symbol_files->fingerprint.all);
-    memo_put(symbol_files);
-    return 0;
 }
 
 static int depend_on_sources(const struct place *place, struct dependencies *out, struct error *err)
@@ -170,7 +143,8 @@ static int render_annotated(const struct place *place, struct buf *out, struct e
 {
     const char *folder = place->names[0], *path = place->names[1];
     const struct sources *sources = sources_with(place, path, err);
-    const struct profile *profile = sources ? get_profile(&place->scope, err) : NULL;
+    const struct profile *profile =
+        sources ? place->scope.run->format->profile(&place->scope, err) : NULL;
     const struct metric *metric = profile ? profile_metric(profile, folder) : NULL;
     int result;
     if (metric)
@@ -221,20 +195,7 @@ static const struct entry entries[] = {
      .children = profile_folder_entries},
     {"src", "the source files that the profiles refer to", TRAIT_PROFILE,
      .children = plain_sources},
-    {.splice = trace_entries},
-    {.splice = report_entries},
     {0},
 };
 
-const struct run_type hpctoolkit_run_type = {
-    .name = HPC_FOLDER,
-    .title = "HPCToolkit",
-    .looks_for = "*.hpcrun, *.hpctrace, flat profiles, or experiment.xml with *.metric-db",
-    .find = find,
-    .entries = entries,
-    .workers = render_workers,
-    .problems = list_problems,
-    .depends = depend_on_binaries,
-    .trace = hpc_trace_get,
-    .profile = get_profile,
-};
+const struct layout hpctoolkit_layout = {entries, render_workers, list_problems};

@@ -1,5 +1,5 @@
 /* merged/superpmi/TAG/ */
-#include "layout/run_type.h"
+#include "layout/entry.h"
 
 #include "layout/render.h"
 #include "views/superpmi/lines.h"
@@ -105,22 +105,4 @@ static const struct entry entries[] = {
      .open = open_diffs},
     {0}};
 
-static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
-{
-    const struct spmi_findings *findings = spmi_findings_get(scope, err);
-    if (!findings)
-        return error_code(err);
-    problems_join(out, &findings->problems);
-    memo_put(findings);
-    return problems_check(out, err);
-}
-
-const struct run_type superpmi_run_type = {
-    .name = "superpmi",
-    .title = "SuperPMI",
-    .looks_for = "ParallelSuperPMI-*, which superpmi -p keeps with -skipCleanup",
-    .find = spmi_find,
-    .entries = entries,
-    .workers = render_workers,
-    .problems = list_problems,
-};
+const struct layout superpmi_layout = {.entries = entries, .workers = render_workers};

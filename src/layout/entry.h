@@ -1,14 +1,13 @@
 /*
- * A run type is one kind of run: how to find it, and which files its folder has. Each is a file in
- * layout/runs/ that wires a format to its views, and a line in layout/run_types.c.
+ * The files and folders of a run are described by static tables of entries. Those that come with a
+ * model are in layout/folders/, and those that only one format has are in layout/runs/.
  */
-#ifndef RANKFS_LAYOUT_RUN_TYPE_H
-#define RANKFS_LAYOUT_RUN_TYPE_H
+#ifndef RANKFS_LAYOUT_ENTRY_H
+#define RANKFS_LAYOUT_ENTRY_H
 
 #include "base/strtab.h"
+#include "formats/format.h"
 #include "merge/content.h"
-#include "run/finder.h"
-#include "run/run.h"
 
 enum {
     MOST_VARIABLES = 2
@@ -21,15 +20,6 @@ struct place {
     const char *names[MOST_VARIABLES];
 };
 
-/* Files beyond the run's inputs that a merged file is made from, such as binaries and sources. */
-struct dependencies {
-    uint64_t hash;
-    int64_t changed;
-    struct visibility visibility;
-};
-
-void dependencies_add(struct dependencies *dependencies, const struct input *input);
-
 typedef int render_function(const struct place *place, struct buf *out, struct error *err);
 typedef struct content *open_function(const struct place *place, struct error *err);
 
@@ -39,7 +29,8 @@ struct entry {
     const char *about; /* its line in README.txt */
 
     /* It exists only if the run has all these traits, and the path none and all of these. */
-    unsigned traits, without, with; /* `without` and `with` are selectors */
+    unsigned traits, without, with;         /* `without` and `with` are selectors */
+    bool (*applies)(const struct run *run); /* and, if this is set, only if it says so */
 
     /* Exactly one of: */
     render_function *render;        /* a small file, computed whole; `out` is checked afterwards */
@@ -61,33 +52,17 @@ struct entry {
     bool despite_damage; /* it can be read even with -o strict */
 };
 
-struct run_type {
-    const char *name;      /* its folder under merged/ */
-    const char *title;     /* "TAU" */
-    const char *looks_for; /* for the README.txt of a directory without runs */
-    int (*find)(struct finder *finder, struct error *err);
-
-    /* Beside README.txt, workers.tsv and check/, which every run has. */
+/*
+ * What the runs of one format have beyond the views of their models. All of it is optional, and
+ * most formats need none.
+ */
+struct layout {
+    /* They come first. One that has the name of a model's file or folder takes its place. */
     const struct entry *entries;
+
+    /* These replace the format's own, where they need a view or an analysis. */
     render_function *workers;
-    /* Reads every input, and appends all that is wrong. */
     int (*problems)(const struct scope *scope, struct problems *out, struct error *err);
-
-    /*
-     * As an entry's, for what all its models rest on. It counts for every file but README.txt and
-     * workers.tsv, and for no fixed folder, so that listing the run's own stays cheap. May be NULL.
-     */
-    int (*depends)(const struct place *place, struct dependencies *out, struct error *err);
-
-    /* The pinned models behind the shared views, for runs with the traits; or NULL. */
-    const struct trace *(*trace)(const struct scope *scope, struct error *err);
-    const struct profile *(*profile)(const struct scope *scope, struct error *err);
-
-    /* If not 0, its run has the runs of other run types as parts, down to so many levels. */
-    unsigned gathers;
 };
-
-/* In the order in which they may claim files, and then NULL. */
-extern const struct run_type *const run_types[];
 
 #endif

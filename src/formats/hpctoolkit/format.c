@@ -1,0 +1,38 @@
+/* HPCToolkit's measurements and databases. */
+#include "formats/format.h"
+
+#include "formats/hpctoolkit/profile/profile.h"
+#include "formats/hpctoolkit/trace/trace.h"
+
+static int find(struct finder *finder, struct error *err)
+{
+    struct found *run;
+    return hpc_find(finder, &run, err);
+}
+
+static const struct profile *get_profile(const struct scope *scope, struct error *err)
+{
+    const struct hpc_profile *own = hpc_profile_get(scope, err);
+    return own ? &own->profile : NULL;
+}
+
+static int depend_on_binaries(const struct scope *scope, struct dependencies *out,
+                              struct error *err)
+{
+    const struct hpc_symbol_files *symbol_files = hpc_symbol_files_get(scope, err);
+    if (!symbol_files)
+        return error_code(err);
+    dependencies_add(out, &symbol_files->fingerprint.all);
+    memo_put(symbol_files);
+    return 0;
+}
+
+const struct format hpctoolkit_format = {
+    .name = HPC_FOLDER,
+    .title = "HPCToolkit",
+    .looks_for = "*.hpcrun, *.hpctrace, flat profiles, or experiment.xml with *.metric-db",
+    .find = find,
+    .depends = depend_on_binaries,
+    .trace = hpc_trace_get,
+    .profile = get_profile,
+};

@@ -1,0 +1,16 @@
+/* Per-rank text logs. */
+#include "formats/format.h"
+
+#include "formats/logs/find.h"
+#include "formats/logs/log.h"
+
+const struct format logs_format = {
+    .name = "logs",
+    .title = "Per-rank logs",
+    .looks_for = "text files whose names differ in one number, and the output of Open MPI, "
+                 "torchrun, glog and HPCToolkit; -o logs=out.%r.txt names others",
+    .find = logs_find,
+    .traits = TRAIT_LOG,
+    .log = log_get,
+    .workers = log_workers_table,
+};

@@ -1,0 +1,19 @@
+/* The table of formats, and what any run can be asked, whatever its format. */
+#ifndef RANKFS_LAYOUT_FORMATS_H
+#define RANKFS_LAYOUT_FORMATS_H
+
+#include "layout/entry.h"
+
+/* Each format in the order in which they may claim files, and then NULL. */
+const struct format *format_at(size_t index);
+
+/* The files that only this run's format has, or NULL. */
+const struct entry *run_own_entries(const struct run *run);
+
+/* Writes the run's workers.tsv. */
+render_function run_workers;
+
+/* Reads every input of the run, and appends all that is wrong. */
+int run_problems(const struct scope *scope, struct problems *out, struct error *err);
+
+#endif
