@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,55 +22,54 @@ static const uint8_t least_words[RECORD_KINDS] = {
     [RECORD_RECV_POSTED] = 2,   [RECORD_COLLECTIVE_END] = 3, [RECORD_VALUES] = 2,
     [RECORD_MARK] = 2};
 
-static void close_between(int first, int end)
-{
-#ifdef SYS_close_range
-    if (first >= end || syscall(SYS_close_range, first, end - 1, 0) == 0)
-        return;
+#if RANKFS_HAVE_OTF2
+/* child/, linked as a program. The build generates these. */
+extern const unsigned char otf2_child[];
+extern const size_t otf2_child_size;
+#define CHILD_IMAGE ((struct str){(const char *)otf2_child, otf2_child_size})
+#else
+#define CHILD_IMAGE STR("") /* no archive is read, so nothing runs it */
 #endif
-    const long limit = sysconf(_SC_OPEN_MAX);
-    for (int fd = first; fd < end && fd < limit; fd++)
-        close(fd);
+
+/* Returns a descriptor. */
+static int write_order(const char *anchor, struct order order, struct error *err)
+{
+    struct order_head head = {order.definitions, order.location_count};
+    snprintf(head.anchor, sizeof head.anchor, "%s", anchor);
+    struct buf bytes = {0};
+    buf_add(&bytes, &head, sizeof head);
+    if (order.location_count)
+        buf_add(&bytes, order.locations, order.location_count * sizeof *order.locations);
+    int fd = buf_check(&bytes, err);
+    if (fd == 0 && (fd = open_in_memory("order", buf_str(&bytes))) < 0)
+        fd = FAIL_ERRNO(err, "%s: cannot start libotf2", anchor);
+    buf_release(&bytes);
+    return fd;
 }
 
-/* The child must keep neither the mount nor another child's pipe open. */
-static _Noreturn void be_child(const struct order *order, int root, int answer)
+static int start_child(struct reader *reader, const char *anchor, int order, struct error *err)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    close_between(0, MIN(root, answer));
-    close_between(MIN(root, answer) + 1, MAX(root, answer));
-    close_between(MAX(root, answer) + 1, INT_MAX);
-    library_run(order, answer);
-}
-
-int otf2_reader_open(struct reader *reader, const struct scope *scope, struct order order,
-                     struct error *err)
-{
-    /* By descriptor, since the name of RESULTS may lead into the mount that waits for this. */
-    const int root = scope->env->files.root.fd;
-    const char *anchor = scope->run->inputs[0].file.path;
-    char path[PATH_MAX + 32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d/%s", root, anchor);
-    order.anchor = path;
-
-    *reader = (struct reader){.env = scope->env};
     int ends[2];
-    if (access("/proc/self/fd", X_OK) < 0)
-        return FAIL(err, EIO, "%s: reading OTF2 needs /proc", anchor);
     if (pipe2(ends, O_CLOEXEC) < 0)
         return FAIL_ERRNO(err, "%s: cannot make a pipe", anchor);
-    const pid_t child = fork();
-    if (child == 0)
-        be_child(&order, root, ends[1]);
-    const int status = child < 0 ? FAIL_ERRNO(err, "%s: cannot start libotf2", anchor) : 0;
-    close(ends[1]);
-    if (status < 0) {
+    const int fds[CHILD_FDS_END - FIRST_PASSED_FD] = {order, ends[1], reader->env->files.root.fd};
+    const pid_t child = spawn_image(CHILD_NAME, CHILD_IMAGE, fds, COUNT_OF(fds));
+    int status = 0;
+    if (child >= 0) {
+        reader->child = child;
+        reader->fd = ends[0];
+    } else {
+        /* EACCES would pass for an input that cannot be read. */
+        status = errno == EACCES || errno == EPERM
+                     ? FAIL(err, EIO,
+                            "%s: reading OTF2 runs a program from memory, which this "
+                            "system forbids (see vm.memfd_noexec)",
+                            anchor)
+                     : FAIL_ERRNO(err, "%s: cannot start libotf2", anchor);
         close(ends[0]);
-        return status;
     }
-    reader->child = child;
-    reader->fd = ends[0];
-    return 0;
+    close(ends[1]);
+    return status;
 }
 
 /* Returns how the child ended, as waitpid gives it. */
@@ -122,6 +119,29 @@ static int fill(struct reader *reader, size_t size, struct error *err)
         bytes->size += (size_t)got;
     }
     return 1;
+}
+
+int otf2_reader_open(struct reader *reader, const struct scope *scope, struct order order,
+                     struct error *err)
+{
+    const char *anchor = scope->run->inputs[0].file.path;
+    *reader = (struct reader){.env = scope->env};
+    if (access("/proc/self/fd", X_OK) < 0)
+        return FAIL(err, EIO, "%s: reading OTF2 needs /proc", anchor);
+    const int fd = write_order(anchor, order, err);
+    if (fd < 0)
+        return fd;
+    int status = start_child(reader, anchor, fd, err);
+    close(fd);
+    if (status < 0)
+        return status;
+
+    /* An end before the first word is no fault of the archive, and must not be cached as one. */
+    status = fill(reader, sizeof(uint64_t), err);
+    if (status == 0)
+        return FAIL(err, EIO, "%s: the process that runs libotf2 could not start", anchor);
+    reader->used = sizeof(uint64_t);
+    return MIN(status, 0);
 }
 
 static int report_crash(struct reader *reader, struct record *record, bool has_ended,

@@ -1,7 +1,7 @@
 /*
  * Records from libotf2. The library aborts or crashes on many kinds of damage, and must not take a
- * mount with it. So it runs in a child process, which sends plain records through a pipe.
- * Not thread-safe.
+ * mount with it. So it runs in a program of its own (child/), which sends plain records through a
+ * pipe. Not thread-safe.
  */
 #ifndef RANKFS_FORMATS_OTF2_READER_H
 #define RANKFS_FORMATS_OTF2_READER_H
@@ -27,7 +27,7 @@ struct reader {
     size_t used;
 };
 
-/* Fills in the order's anchor. Every file that it names must have passed framing.h. */
+/* Every file that the order names must have passed framing.h. Close it even after a failure. */
 int otf2_reader_open(struct reader *reader, const struct scope *scope, struct order order,
                      struct error *err);
 

@@ -2,7 +2,25 @@
 #ifndef RANKFS_FORMATS_OTF2_RECORDS_H
 #define RANKFS_FORMATS_OTF2_RECORDS_H
 
-#include "base/input.h"
+#include "base/spawn.h"
+
+#include <limits.h>
+#include <stdint.h>
+
+#define CHILD_NAME "rankfs-otf2"
+
+/* The child's descriptors. It first answers with one word of zero, to show that it could start. */
+enum {
+    CHILD_ORDER = FIRST_PASSED_FD, /* a file: a struct order_head, then the location_orders */
+    CHILD_ANSWER,                  /* a pipe, for the records */
+    CHILD_RESULTS,                 /* the directory */
+    CHILD_FDS_END
+};
+
+struct order_head {
+    uint64_t definitions, location_count;
+    char anchor[PATH_MAX]; /* relative to RESULTS */
+};
 
 /* How much of one location's files is to be read. */
 struct location_order {
@@ -10,7 +28,6 @@ struct location_order {
 };
 
 struct order {
-    const char *anchor;   /* its path */
     uint64_t definitions; /* global ones, perhaps none; or else: */
     const struct location_order *locations;
     size_t location_count;
@@ -79,8 +96,5 @@ enum mark_kind {
 enum {
     MOST_RECORD_WORDS = 1 << 24
 };
-
-/* library.c: writes the answer to `fd`, and ends the process. */
-_Noreturn void library_run(const struct order *order, int fd);
 
 #endif

@@ -1,25 +1,22 @@
 /* All that calls libotf2. It runs in a process of its own, which is why it may have globals. */
-#include "formats/otf2/records.h"
-
-#include <unistd.h>
-
-#if RANKFS_HAVE_OTF2
+#include "formats/otf2/child/library.h"
 
 #include "base/array.h"
 #include "base/io.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <otf2/otf2.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 /* The callbacks' signatures are the library's. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
 static struct {
-    int fd;
     size_t count;
     uint64_t words[8192];
     OTF2_ErrorCode first_error;
@@ -27,7 +24,7 @@ static struct {
 
 static void flush(void)
 {
-    if (write_all(answer.fd, answer.words, answer.count * sizeof *answer.words) < 0)
+    if (write_all(CHILD_ANSWER, answer.words, answer.count * sizeof *answer.words) < 0)
         _exit(EXIT_FAILURE);
     answer.count = 0;
 }
@@ -398,11 +395,12 @@ static bool read_ordered(OTF2_Reader *reader, const struct order *order,
 }
 
 /* Each location gets a reader of its own, since one reader takes quadratic time over many. */
-static void read_part(const struct order *order, const struct location_order *location)
+static void read_part(const char *anchor, const struct order *order,
+                      const struct location_order *location)
 {
     answer.first_error = OTF2_SUCCESS;
     allow_time_for(0);
-    OTF2_Reader *reader = OTF2_Reader_Open(order->anchor);
+    OTF2_Reader *reader = OTF2_Reader_Open(anchor);
     if (reader && !OTF2_Reader_SetSerialCollectiveCallbacks(reader) &&
         read_ordered(reader, order, location)) {
         OTF2_Reader_Close(reader);
@@ -415,13 +413,12 @@ static void read_part(const struct order *order, const struct location_order *lo
     _exit(EXIT_FAILURE);
 }
 
-void library_run(const struct order *order, int fd)
+void library_run(const char *anchor, const struct order *order)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGVTALRM};
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    answer.fd = fd;
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, NULL);
     OTF2_Error_RegisterCallback(on_error, NULL);
@@ -431,26 +428,16 @@ void library_run(const struct order *order, int fd)
     mallopt(M_TRIM_THRESHOLD, 128 << 20);
 #endif
 
-    if (!order->locations)
-        read_part(order, NULL);
-    for (size_t i = 0; order->locations && i < order->location_count; i++) {
+    put(0);
+    flush();
+    if (!order->location_count)
+        read_part(anchor, order, NULL);
+    for (size_t i = 0; i < order->location_count; i++) {
         if (order->locations[i].events)
-            read_part(order, &order->locations[i]);
+            read_part(anchor, order, &order->locations[i]);
         else
             put(RECORD_DONE);
     }
     flush();
     _exit(EXIT_SUCCESS);
 }
-
-#else
-
-/* Without the library no run has a trace, and nothing asks for this. */
-void library_run(const struct order *order, int fd)
-{
-    (void)order;
-    (void)fd;
-    _exit(1);
-}
-
-#endif
