@@ -3,6 +3,8 @@
 
 #include "analysis/profile/outline.h"
 
+#include <fnmatch.h>
+
 enum {
     FUNCTIONS = 6,
     METRICS = 3,
@@ -142,11 +144,82 @@ static void a_worker_costs_less_than_a_byte_a_node(void **state)
     assert_true(cost_of_equal_workers(513) - cost_of_equal_workers(1) < 512 * 200);
 }
 
+static void a_metrics_folder_is_safe_and_its_own(void **state)
+{
+#define HASH "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+    static const char *const cases[][2] = {{"PAPI_NATIVE:a/b (c)", "PAPI_NATIVE_a_b_c"},
+                                           {"PAPI_NATIVE_a_b_c", "PAPI_NATIVE_a_b_c_" HASH},
+                                           {" a.b+c-d ", "a.b+c-d"},
+                                           {"..", ".._" HASH},
+                                           {"//", HASH}};
+    struct strtab taken = {0};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_int_equal(fnmatch(cases[i][1], metric_folder(&taken, str_of(cases[i][0])), 0), 0);
+
+    char long_name[300];
+    memset(long_name, 'x', sizeof long_name);
+    const char *folder = metric_folder(&taken, (struct str){long_name, sizeof long_name});
+    assert_int_equal(strspn(folder, "x"), 200);
+    assert_int_equal(fnmatch("_" HASH, folder + 200, 0), 0);
+    strtab_release(&taken);
+}
+
+static void a_tally_keeps_a_small_spread_around_a_large_mean(void **state)
+{
+    struct tally halves[2] = {0};
+    for (int i = 0; i < 8; i++) {
+        const double value = 1e12 + i;
+        tally_join(&halves[i / 4], (struct tally){1, value, value, value, 0});
+    }
+    tally_join(&halves[0], (struct tally){0});
+    tally_join(&halves[0], halves[1]);
+    const struct tally expected = {8, 1e12, 1e12 + 7, 1e12 + 3.5, 42};
+    assert_memory_equal(&halves[0], &expected, sizeof expected);
+}
+
+static void calls_below_the_deepest_level_keep_their_sums(void **state)
+{
+    enum {
+        DEPTH = 3 * DEEPEST_NODE
+    };
+    struct worker_profile thread = {0};
+    const uint32_t metric = worker_profile_metric(&thread, STR("x"), "");
+    for (uint32_t line = 0, node = ROOT_NODE; line < DEPTH; line++) {
+        const struct function_spec spec = {.name = STR("f"), .line = line};
+        node = worker_profile_node(&thread, node, worker_profile_function(&thread, &spec));
+        worker_profile_charge(&thread, node, metric, 1, 0);
+    }
+    struct profile profile = {0};
+    struct error err;
+    size_t cost = 0, ancestors = 0;
+    assert_int_equal(profile_add(&profile, &thread, &err), 0);
+    assert_int_equal(profile_seal(&profile, &cost, &err), 0);
+
+    const struct call_node *nodes = profile.nodes.items;
+    for (uint32_t at = nodes[DEPTH - 1].parent; at != ROOT_NODE; at = nodes[at].parent)
+        ancestors++;
+    assert_int_equal(ancestors, DEEPEST_NODE);
+    const struct metric *merged = profile_metric(&profile, "x");
+    assert_int_equal(merged->nodes.count, DEPTH);
+    assert_int_equal(merged->functions.count, DEPTH);
+    for (size_t i = 0; i < DEPTH; i++) {
+        const struct function_cost *function = &merged->functions.items[i];
+        assert_int_equal(function->inclusive,
+                         DEPTH - profile_function(&profile, function->function)->line);
+    }
+    assert_int_equal(profile.problems.count, 1);
+    worker_profile_release(&thread);
+    profile_release(&profile);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_stacks_add_up),
         cmocka_unit_test(a_worker_costs_less_than_a_byte_a_node),
+        cmocka_unit_test(a_metrics_folder_is_safe_and_its_own),
+        cmocka_unit_test(a_tally_keeps_a_small_spread_around_a_large_mean),
+        cmocka_unit_test(calls_below_the_deepest_level_keep_their_sums),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

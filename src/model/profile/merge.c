@@ -41,6 +41,7 @@ static bool merge_worker(struct profile *profile, const struct worker_profile *i
 
 struct metric *profile_declare(struct profile *profile, struct str name, const char *unit)
 {
+    assert(!profile->sealed);
     const uint32_t id = strtab_add(&profile->metric_names, name);
     if (id == STRTAB_NONE)
         return NULL;
@@ -103,6 +104,7 @@ static bool merge_node(const struct merging *merging, size_t local)
         }
         depth = (uint16_t)(profile->depths.items[node.parent] + 1);
     }
+    assert(depth <= DEEPEST_NODE);
     uint64_t *at = map_put(&profile->children, (uint64_t)node.parent << 32 | node.function);
     if (!at)
         return false;
@@ -237,6 +239,7 @@ static bool merge_all(const struct merging *merging)
 
 int profile_add(struct profile *profile, struct worker_profile *incoming, struct error *err)
 {
+    assert(!profile->sealed);
     const int result = worker_profile_finish(incoming, err);
     if (result < 0)
         return result;

@@ -82,6 +82,8 @@ static size_t seal_metric(const struct profile *profile, struct metric *metric)
 
 int profile_seal(struct profile *profile, size_t *cost, struct error *err)
 {
+    assert(!profile->sealed);
+    profile->sealed = true;
     if (profile->folded) {
         static const char fold[] = "the call tree shows the deeper ones at that depth";
         problems_add(&profile->problems, SEVERITY_NOTE, "", NOWHERE,
@@ -127,6 +129,7 @@ static void divide_function(struct function_cost *cost, double divisor)
 
 void profile_divide(struct profile *profile, double divisor)
 {
+    assert(profile->sealed && divisor > 0);
     for (size_t m = 0; m < profile->metrics.count; m++) {
         struct metric *metric = &profile->metrics.items[m];
         metric->total /= divisor;
@@ -145,6 +148,7 @@ void profile_divide(struct profile *profile, double divisor)
 
 const struct metric *profile_metric(const struct profile *profile, const char *folder)
 {
+    assert(profile->sealed);
     for (size_t i = 0; i < profile->metrics.count; i++)
         if (strcmp(profile->metrics.items[i].folder, folder) == 0)
             return &profile->metrics.items[i];

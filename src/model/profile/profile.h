@@ -18,6 +18,8 @@
 #include "model/profile/worker_profile.h"
 #include "run/env.h"
 
+#include <assert.h>
+
 /* The tree hangs deeper calls from their ancestor at this depth. Functions' figures stay exact. */
 #define DEEPEST_NODE 1000
 
@@ -97,7 +99,7 @@ struct profile {
     struct strtab metric_names, folders;
     struct map children;
     ARRAY(uint16_t) depths;
-    bool folded;
+    bool folded, sealed;
     struct arena arena;
 };
 
@@ -123,7 +125,7 @@ void profile_divide(struct profile *profile, double divisor);
 
 void profile_release(struct profile *profile);
 
-/* NULL if no metric has this folder. */
+/* NULL if no metric of the sealed profile has this folder. */
 const struct metric *profile_metric(const struct profile *profile, const char *folder);
 
 /* How many are compared for imbalance: the ranks, or the threads if there is one rank. */
@@ -138,6 +140,7 @@ struct peak profile_peak(const struct profile *profile, const struct peaks *peak
 static inline const struct function_spec *profile_function(const struct profile *profile,
                                                            uint32_t function)
 {
+    assert(function < profile->functions.specs.count);
     return &profile->functions.specs.items[function];
 }
 

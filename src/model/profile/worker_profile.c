@@ -1,6 +1,6 @@
 #include "model/profile/worker_profile.h"
 
-#include <math.h>
+#include <assert.h>
 #include <stdlib.h>
 
 /* Summing up a tree costs metrics times nodes, though the file holds only metrics plus nodes. */
@@ -16,8 +16,15 @@ static uint32_t fail(struct worker_profile *profile)
     return 0;
 }
 
+/* For assertions: the profile is not finished, and has given out this id among `count`. */
+static inline bool accepts(const struct worker_profile *profile, uint32_t id, size_t count)
+{
+    return profile->failed || (!profile->costs && id < count);
+}
+
 uint32_t worker_profile_metric(struct worker_profile *profile, struct str name, const char *unit)
 {
+    assert(!profile->costs);
     const uint32_t id = profile->failed ? STRTAB_NONE : strtab_add(&profile->metrics, name);
     if (id == STRTAB_NONE)
         return fail(profile);
@@ -29,6 +36,7 @@ uint32_t worker_profile_metric(struct worker_profile *profile, struct str name, 
 
 uint32_t worker_profile_function(struct worker_profile *profile, const struct function_spec *spec)
 {
+    assert(!profile->costs);
     const size_t known = profile->functions.specs.count;
     const uint32_t id =
         profile->failed ? STRTAB_NONE : function_table_add(&profile->functions, spec);
@@ -41,6 +49,8 @@ uint32_t worker_profile_function(struct worker_profile *profile, const struct fu
 
 uint32_t worker_profile_node(struct worker_profile *profile, uint32_t parent, uint32_t function)
 {
+    assert(accepts(profile, function, profile->functions.specs.count));
+    assert(parent == ROOT_NODE || accepts(profile, parent, profile->nodes.count));
     uint64_t *at =
         profile->failed ? NULL : map_put(&profile->children, (uint64_t)parent << 32 | function);
     if (!at)
@@ -75,6 +85,8 @@ static void add_figure(struct worker_profile *profile, bool stated, struct worke
 void worker_profile_charge(struct worker_profile *profile, uint32_t node, uint32_t metric,
                            double value, double calls)
 {
+    assert(accepts(profile, metric, profile->units.count));
+    assert(node == ROOT_NODE || accepts(profile, node, profile->nodes.count));
     if (node != ROOT_NODE && (value != 0 || calls != 0))
         add_figure(profile, false, (struct worker_figure){node, metric, calls, value, 0});
 }
@@ -82,6 +94,8 @@ void worker_profile_charge(struct worker_profile *profile, uint32_t node, uint32
 void worker_profile_state(struct worker_profile *profile, uint32_t function, uint32_t metric,
                           double calls, double exclusive, double inclusive)
 {
+    assert(accepts(profile, metric, profile->units.count));
+    assert(accepts(profile, function, profile->functions.specs.count));
     add_figure(profile, true,
                (struct worker_figure){function, metric, calls, exclusive, inclusive});
 }
@@ -89,6 +103,7 @@ void worker_profile_state(struct worker_profile *profile, uint32_t function, uin
 void worker_profile_charge_line(struct worker_profile *profile, struct str file, uint32_t line,
                                 uint32_t metric, double value)
 {
+    assert(accepts(profile, metric, profile->units.count));
     if (profile->failed || value == 0)
         return;
     const uint32_t text = strtab_add(&profile->texts, file);
@@ -99,6 +114,7 @@ void worker_profile_charge_line(struct worker_profile *profile, struct str file,
 
 void worker_profile_count(struct worker_profile *profile, struct str counter, struct tally tally)
 {
+    assert(!profile->costs);
     const uint32_t id =
         profile->failed ? STRTAB_NONE : strtab_add(&profile->counter_names, counter);
     if (id == STRTAB_NONE ||
@@ -229,11 +245,11 @@ static void sum_costs(struct worker_profile *profile, struct node_facts *facts)
 int worker_profile_finish(struct worker_profile *profile, struct error *err)
 {
     if (!profile->costs && !profile->failed) {
-        profile->costs = array_new(profile->units.count, sizeof *profile->costs);
         struct node_facts *facts = array_new(profile->nodes.count, sizeof *facts);
-        profile->failed = !profile->costs || !facts;
-        if (!profile->failed && !profile->statements.count)
+        if (facts && !profile->statements.count)
             state_from_tree(profile, facts);
+        profile->costs = array_new(profile->units.count, sizeof *profile->costs);
+        profile->failed |= !profile->costs || !facts;
         if (!profile->failed)
             sum_costs(profile, facts);
         free(facts);
