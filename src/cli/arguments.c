@@ -1,6 +1,8 @@
 /* Takes a command line apart. Options may stand anywhere in it. */
 #include "cli/cli.h"
 
+#include <getopt.h>
+
 /* Splits in place, at each comma that has no backslash before it. */
 static bool split_options(char *text, struct words *options)
 {
@@ -20,59 +22,77 @@ static bool split_options(char *text, struct words *options)
     }
 }
 
-static bool take_long_flag(const char *word, struct invocation *invocation)
+enum {
+    OPERAND = 1, /* what getopt_long returns for one */
+    LONG_HELP = 256,
+    LONG_VERSION
+};
+
+static const struct option long_options[] = {{"help", optional_argument, NULL, LONG_HELP},
+                                             {"version", optional_argument, NULL, LONG_VERSION},
+                                             {0}};
+
+/* Refuses abbreviations too, which a later option could make ambiguous. */
+static bool check_long_option(const char *word)
 {
-    struct nearest nearest = {.typed = str_of(word + 2)};
-    nearest.typed = str_take_until(&nearest.typed, '=');
-    nearest_offer(&nearest, STR("help"));
-    nearest_offer(&nearest, STR("version"));
-    if (nearest.distance == 0) {
-        *(word[2] == 'h' ? &invocation->help : &invocation->flags['V']) = true;
+    struct str rest = str_of(word + 2);
+    struct nearest nearest = {.typed = str_take_until(&rest, '=')};
+    for (const struct option *option = long_options; option->name; option++)
+        nearest_offer(&nearest, str_of(option->name));
+    const size_t to_long_option = nearest.distance;
+    if (to_long_option == 0)
         return true;
-    }
-    const size_t to_flag = nearest.distance;
     offer_names(&nearest, rankfs_option_name);
-    refuse_option(str_of(word), &nearest, nearest.distance < to_flag ? "-o " : "--");
+    refuse_option(str_of(word), &nearest, nearest.distance < to_long_option ? "-o " : "--");
     return false;
 }
 
-/* Takes a word like -lR or -fo, and returns where its letters end: at the o, if it has one. */
-static char *take_letters(char *word, struct invocation *invocation)
+static bool check_memory(bool enough)
 {
-    char *letter = word + 1;
-    for (; *letter && *letter != 'o'; letter++) {
-        if ((unsigned char)*letter >= COUNT_OF(invocation->flags)) {
+    if (!enough)
+        complain("out of memory");
+    return enough;
+}
+
+/* Takes what getopt_long found in `word`. */
+static bool take(int found, const char *word, struct invocation *invocation)
+{
+    if (str_starts(str_of(word), "--") && !check_long_option(word))
+        return false;
+    switch (found) {
+    case OPERAND:
+        return check_memory(ARRAY_PUSH(&invocation->operands, optarg));
+    case 'o':
+        return check_memory(split_options(optarg, &invocation->options));
+    case ':':
+        complain("-o needs an option, like -o memory=1G");
+        return false;
+    case LONG_HELP:
+        invocation->help = true;
+        return true;
+    case LONG_VERSION:
+        invocation->flags['V'] = true;
+        return true;
+    default: /* any other letter: the command, which may come later, says which it takes */
+        if ((unsigned char)optopt >= COUNT_OF(invocation->flags)) {
             complain("unknown option '%s'; see rankfs --help", word);
-            return NULL;
+            return false;
         }
-        invocation->flags[(unsigned char)*letter] = true;
+        invocation->flags[optopt] = true;
+        return true;
     }
-    return letter;
 }
 
 bool parse_arguments(int argc, char **argv, struct invocation *invocation)
 {
-    bool enough = true, only_operands = false;
-    for (int i = 1; enough && i < argc; i++) {
-        char *word = argv[i];
-        if (only_operands || word[0] != '-' || !word[1]) {
-            enough = ARRAY_PUSH(&invocation->operands, word);
-        } else if (word[1] == '-') {
-            only_operands = !word[2];
-            if (word[2] && !take_long_flag(word, invocation))
-                return false;
-        } else {
-            word = take_letters(word, invocation);
-            if (!word)
-                return false;
-            if (*word && !word[1] && ++i == argc) {
-                complain("-o needs an option, like -o memory=1G");
-                return false;
-            }
-            enough = !*word || split_options(word[1] ? word + 1 : argv[i], &invocation->options);
-        }
-    }
-    if (!enough)
-        complain("out of memory");
-    return enough;
+    /* The "-" keeps the order and goes on past operands, even under POSIXLY_CORRECT: mount.fuse
+     * puts -o last. The ":" leaves the messages to us. */
+    for (int at = optind, found;
+         (found = getopt_long(argc, argv, "-:o:", long_options, NULL)) != -1; at = optind)
+        if (!take(found, argv[at], invocation))
+            return false;
+    for (int at = optind; at < argc; at++) /* those behind "--" */
+        if (!check_memory(ARRAY_PUSH(&invocation->operands, argv[at])))
+            return false;
+    return true;
 }

@@ -25,7 +25,7 @@ struct invocation {
     bool help;
 };
 
-/* Fills a zeroed invocation, or complains and returns false. --help is flag h, --version V. */
+/* Fills a zeroed invocation, or complains and returns false. Call it once. --version is flag V. */
 bool parse_arguments(int argc, char **argv, struct invocation *invocation);
 
 /* Sets the limits and the allocator that suit this work. */
