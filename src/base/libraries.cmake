@@ -1,2 +1,5 @@
 find_package(ZLIB REQUIRED)
-target_link_libraries(rankfs_core PUBLIC ZLIB::ZLIB)
+find_package(LibLZMA REQUIRED)
+find_package(BZip2 REQUIRED)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd>=1.4)
+target_link_libraries(rankfs_core PUBLIC ZLIB::ZLIB LibLZMA::LibLZMA BZip2::BZip2 PkgConfig::ZSTD)

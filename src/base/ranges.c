@@ -1,5 +1,6 @@
 #include "base/ranges.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* The first range that ends at or after `value`. */
@@ -12,6 +13,7 @@ static size_t first_reaching(const struct ranges *ranges, uint32_t value)
 
 bool ranges_add(struct ranges *ranges, uint32_t first, uint32_t last)
 {
+    assert(first <= last);
     if (!ARRAY_RESERVE(ranges, 1))
         return false;
     const size_t start = first_reaching(ranges, first ? first - 1 : 0);
@@ -31,6 +33,19 @@ bool ranges_contain(const struct ranges *ranges, uint32_t value)
 {
     const size_t at = first_reaching(ranges, value);
     return at < ranges->count && ranges->items[at].first <= value;
+}
+
+bool ranges_gaps(const struct ranges *present, uint32_t end, struct ranges *gaps)
+{
+    assert(present != gaps);
+    uint64_t next = 0;
+    for (size_t i = 0; i < present->count; i++) {
+        const struct range range = present->items[i];
+        if (next < range.first && !ranges_add(gaps, (uint32_t)next, range.first - 1))
+            return false;
+        next = range.last + UINT64_C(1);
+    }
+    return next >= end || ranges_add(gaps, (uint32_t)next, end - 1);
 }
 
 int ranges_parse(struct ranges *ranges, struct str text, struct error *err)

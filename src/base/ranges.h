@@ -18,6 +18,8 @@ struct ranges {
 /* Fastest in ascending order. False if memory is out. */
 bool ranges_add(struct ranges *ranges, uint32_t first, uint32_t last);
 bool ranges_contain(const struct ranges *ranges, uint32_t value);
+/* Adds to `gaps` the numbers that are not in `present`: up to its highest, and all below `end`. */
+bool ranges_gaps(const struct ranges *present, uint32_t end, struct ranges *gaps);
 int ranges_parse(struct ranges *ranges, struct str text, struct error *err);
 void ranges_format(const struct ranges *ranges, struct buf *out);
 void ranges_release(struct ranges *ranges);

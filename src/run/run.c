@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "base/byte_reader.h"
 #include "base/hash.h"
 
 struct scope scope_whole(const struct scope *scope)
@@ -31,14 +32,21 @@ uint64_t run_slot(const struct run *run, const char *purpose)
     return hash_text(run->place, purpose);
 }
 
-int run_blame(const struct input *input, const struct error *err, struct problems *problems)
+int run_blame_at(const struct input *input, struct position position, const struct error *err,
+                 struct problems *problems)
 {
-    if (err->code == EFBIG)
-        problems_add(problems, SEVERITY_ERROR, input->path, NOWHERE, "%s", err->message);
+    if (is_content_error(err))
+        problems_add(problems, err->code == INPUT_TRUNCATED ? SEVERITY_UNFINISHED : SEVERITY_ERROR,
+                     input->path, position, "%s", err->message);
     else if (input_is_unreadable(err))
         problems_add(problems, SEVERITY_ERROR, input->path, NOWHERE, "%s",
                      input_trouble(err->code));
     else
         return error_code(err);
     return 0;
+}
+
+int run_blame(const struct input *input, const struct error *err, struct problems *problems)
+{
+    return run_blame_at(input, NOWHERE, err, problems);
 }

@@ -70,5 +70,7 @@ uint64_t run_slot(const struct run *run, const char *purpose);
  * the request has failed, and this returns the error.
  */
 int run_blame(const struct input *input, const struct error *err, struct problems *problems);
+int run_blame_at(const struct input *input, struct position position, const struct error *err,
+                 struct problems *problems);
 
 #endif

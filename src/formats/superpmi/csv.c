@@ -96,7 +96,7 @@ static int seek_header(struct lines *lines, struct problems *problems, struct er
     while ((result = next_filled_line(lines, err)) > 0 && lines->ended && !is_header(lines->text) &&
            !is_digit(lines->text.data[0]))
         if (problems)
-            problems_add(problems, SEVERITY_ERROR, lines->input->path, AT_LINE(lines->number),
+            problems_add(problems, SEVERITY_ERROR, lines->bytes.input->path, AT_LINE(lines->number),
                          "expected a header of at most %d names between commas, with 'Context' "
                          "or 'Successful compiles'",
                          SPMI_MOST_COLUMNS);

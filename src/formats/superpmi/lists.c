@@ -41,12 +41,12 @@ static int read_numbers(struct lines *lines, struct part *part, uint32_t *highes
                 return error_code(err);
             *highest = MAX(*highest, (uint32_t)number);
         } else if (text.size) {
-            problems_add(&part->problems, SEVERITY_ERROR, lines->input->path,
+            problems_add(&part->problems, SEVERITY_ERROR, lines->bytes.input->path,
                          AT_LINE(lines->number), "expected a context number, but found '%.*s'",
                          (int)MIN(text.size, QUOTED_BYTES), text.data);
         }
     }
-    return result < 0 ? run_blame(lines->input, err, &part->problems) : 0;
+    return result < 0 ? run_blame(lines->bytes.input, err, &part->problems) : 0;
 }
 
 static int read_part(void *arg, size_t index, struct error *err)

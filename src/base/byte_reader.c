@@ -1,0 +1,157 @@
+#include "base/byte_reader.h"
+
+#include "base/array.h"
+#include "base/codec.h"
+
+#include <assert.h>
+
+enum {
+    LEAST_READ = 4096,
+    MOST_READ = 64 * 1024,
+    STEP = 1 << 20 /* output between two looks at the limit */
+};
+
+void byte_reader_open(struct byte_reader *reader, struct files *files, const struct input *input)
+{
+    *reader = (struct byte_reader){.files = files, .input = input};
+}
+
+static void close_decoder(struct byte_reader *reader)
+{
+    if (reader->decoder)
+        reader->codec->close(reader->decoder);
+    reader->decoder = NULL;
+}
+
+void byte_reader_close(struct byte_reader *reader)
+{
+    close_decoder(reader);
+    buf_release(&reader->raw);
+}
+
+static ssize_t read_raw(const struct byte_reader *reader, void *bytes, size_t size,
+                        struct error *err)
+{
+    assert(reader->offset <= reader->input->size);
+    size = (size_t)MIN(size, reader->input->size - reader->offset);
+    return input_read_some(reader->files, reader->input, bytes, size, reader->offset, err);
+}
+
+static int refill(struct byte_reader *reader, struct error *err)
+{
+    const size_t wanted = (size_t)MIN(MAX(reader->offset, LEAST_READ), MOST_READ);
+    reader->raw.size = reader->raw_used = 0;
+    char *room = buf_room(&reader->raw, wanted);
+    const ssize_t got = room ? read_raw(reader, room, wanted, err) : FAIL_MEMORY(err);
+    reader->raw.size = (size_t)MAX(got, 0);
+    return (int)MIN(got, 0);
+}
+
+static void use_raw(struct byte_reader *reader, size_t size)
+{
+    assert(size <= reader->raw.size - reader->raw_used);
+    reader->raw_used += size;
+    reader->offset += size;
+}
+
+/* Tapes and some archivers pad with zeros, which gzip and xz themselves pass over. */
+static int find_member(struct byte_reader *reader, struct error *err)
+{
+    if (!reader->raw.size)
+        reader->state = BYTES_WHOLE;
+    while (reader->raw_used < reader->raw.size && !reader->raw.data[reader->raw_used])
+        use_raw(reader, 1);
+    if (reader->raw_used == reader->raw.size)
+        return 0;
+    reader->decoder = reader->codec->open();
+    return reader->decoder ? 0 : FAIL_MEMORY(err);
+}
+
+/* Makes some progress, and returns how many bytes that gave: perhaps none. */
+static ssize_t decode_some(struct byte_reader *reader, void *bytes, size_t size, struct error *err)
+{
+    if (reader->raw_used == reader->raw.size && refill(reader, err) < 0)
+        return error_code(err);
+    if (!reader->decoder)
+        return find_member(reader, err);
+    struct codec_buffers io = {reader->raw.data + reader->raw_used, bytes,
+                               reader->raw.size - reader->raw_used, size};
+    const enum codec_status status = reader->codec->decode(reader->decoder, &io);
+    use_raw(reader, io.used);
+    reader->produced += io.made;
+    if (status == CODEC_NO_MEMORY)
+        return FAIL_MEMORY(err);
+    if (status == CODEC_END)
+        close_decoder(reader);
+    else if (status != CODEC_MORE)
+        reader->state = status == CODEC_TOO_LARGE ? BYTES_TOO_LARGE : BYTES_DAMAGED;
+    else if (!io.in_size && !io.made)
+        reader->state = BYTES_TRUNCATED;
+    if (reader->produced % STEP == 0 && reader->produced > BOMB_FLOOR + BOMB_RATIO * reader->offset)
+        reader->state = BYTES_BOMB;
+    return (ssize_t)io.made;
+}
+
+static ssize_t decode(struct byte_reader *reader, char *bytes, size_t size, struct error *err)
+{
+    size_t filled = 0;
+    while (filled < size && reader->state == BYTES_GOING) {
+        /* The limit is applied at fixed places, whatever sizes the caller asks for. */
+        const size_t step = (size_t)MIN(size - filled, STEP - reader->produced % STEP);
+        const ssize_t made = decode_some(reader, bytes + filled, step, err);
+        if (made < 0)
+            return made;
+        filled += (size_t)made;
+    }
+    return (ssize_t)filled;
+}
+
+/* The caller's own read shows the magic, so a small plain file costs one system call. */
+static ssize_t read_first(struct byte_reader *reader, void *bytes, size_t size, struct error *err)
+{
+    char magic[CODEC_MAGIC_SIZE];
+    char *head = size < sizeof magic ? magic : bytes;
+    const ssize_t got = read_raw(reader, head, MAX(size, sizeof magic), err);
+    if (got < 0)
+        return got;
+    reader->codec = codec_of((struct str){head, (size_t)got});
+    if (head == magic)
+        memcpy(bytes, magic, MIN(size, (size_t)got));
+    return (ssize_t)MIN(size, (size_t)got);
+}
+
+ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, struct error *err)
+{
+    if (reader->codec)
+        return decode(reader, bytes, size, err);
+    const ssize_t got =
+        reader->offset ? read_raw(reader, bytes, size, err) : read_first(reader, bytes, size, err);
+    if (reader->codec)
+        return decode(reader, bytes, size, err);
+    reader->offset += (uint64_t)MAX(got, 0);
+    reader->produced = reader->offset;
+    return got;
+}
+
+int byte_reader_check(const struct byte_reader *reader, struct error *err)
+{
+    const struct codec *codec = reader->codec;
+    switch (reader->state) {
+    case BYTES_TRUNCATED:
+        return FAIL(err, INPUT_TRUNCATED, "is truncated: its %s stream has no end", codec->name);
+    case BYTES_DAMAGED:
+        return FAIL(err, INPUT_DAMAGED, "has damaged %s data", codec->name);
+    case BYTES_BOMB:
+        return FAIL(err, EFBIG,
+                    "is refused as a %s bomb: it inflates past the limit of %d MiB plus %d times "
+                    "its size (%s it, if it is sound)",
+                    codec->name, (int)(BOMB_FLOOR >> 20), BOMB_RATIO, codec->command);
+    case BYTES_TOO_LARGE:
+        return FAIL(err, EFBIG, "takes more than the limit of %d MiB to unpack",
+                    1 << (CODEC_MEMORY_LOG - 20));
+    case BYTES_GOING:
+    case BYTES_WHOLE:
+        break;
+    }
+    return 0;
+}

@@ -1,0 +1,64 @@
+/*
+ * Reads an input from start to end in bounded memory, and decompresses it on the way if its first
+ * bytes, not its name, say that it is compressed. base/lines.h reads text on top of it.
+ * Not thread-safe.
+ */
+#ifndef RANKFS_BASE_BYTE_READER_H
+#define RANKFS_BASE_BYTE_READER_H
+
+#include "base/input.h"
+
+/*
+ * The limit against bombs: at every point, a file may have inflated to BOMB_FLOOR plus BOMB_RATIO
+ * times what has been read of it. Logs and traces shrink 5 to 30 times, bombs 1000 or more.
+ */
+#define BOMB_FLOOR ((uint64_t)64 << 20)
+#define BOMB_RATIO 250
+
+/* The codes of byte_reader_check, beside EFBIG for a limit. run_blame makes problems of them. */
+enum {
+    INPUT_TRUNCATED = EPIPE, /* the file is cut short, or still being written */
+    INPUT_DAMAGED = EILSEQ   /* bad data, a wrong checksum, or something behind the last member */
+};
+
+struct byte_reader {
+    const struct input *input;
+    const struct codec *codec; /* NULL for a plain file; known after the first read */
+    uint64_t offset;           /* how much of the file has been used */
+    uint64_t produced;         /* how many bytes have been handed out */
+
+    /* Private: */
+    struct files *files;
+    struct buf raw; /* of a compressed file: its next bytes, from `raw_used` on */
+    size_t raw_used;
+    void *decoder; /* owned; NULL between two members */
+    enum {
+        BYTES_GOING,
+        BYTES_WHOLE,
+        BYTES_TRUNCATED,
+        BYTES_DAMAGED,
+        BYTES_BOMB,
+        BYTES_TOO_LARGE
+    } state;
+};
+
+void byte_reader_open(struct byte_reader *reader, struct files *files, const struct input *input);
+
+/*
+ * The next `size` bytes, and how many there were: fewer only at the end. All that precedes a cut or
+ * damage is handed out, and there the file ends. A small read touches little of the file.
+ */
+ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, struct error *err);
+
+/* Fails if a cut, damage or a limit has ended the file. The message follows the file's name. */
+int byte_reader_check(const struct byte_reader *reader, struct error *err);
+
+/* True for the errors that come from what a file holds, and not from reading it. */
+static inline bool is_content_error(const struct error *err)
+{
+    return err->code == INPUT_TRUNCATED || err->code == INPUT_DAMAGED || err->code == EFBIG;
+}
+
+void byte_reader_close(struct byte_reader *reader);
+
+#endif

@@ -1,0 +1,65 @@
+#include "run/file_names.h"
+
+#include "base/codec.h"
+
+#include <stdio.h>
+#include <strings.h>
+
+static bool is_word_before(struct str name, size_t end, struct str word)
+{
+    return end >= word.size && strncasecmp(name.data + end - word.size, word.data, word.size) == 0;
+}
+
+bool take_rank_label(struct str *name, struct rank_label *label)
+{
+    const struct str word = STR("rank"), local = STR("local");
+    for (size_t end = word.size; end < name->size; end++) {
+        if (!is_word_before(*name, end, word))
+            continue;
+        const size_t start = end - word.size;
+        struct str rest = str_from(*name, end + (strchr("-_.=", name->data[end]) != NULL));
+        if (!str_take_u64(&rest, &label->rank))
+            continue;
+        label->text = (struct str){name->data + start, name->size - rest.size - start};
+        label->local = is_word_before(*name, start, local) ||
+                       (start && is_word_before(*name, start - 1, local));
+        *name = rest;
+        return true;
+    }
+    return false;
+}
+
+bool is_rank_folder_name(const char *name, uint64_t *rank)
+{
+    struct str rest = str_of(name);
+    struct rank_label label;
+    if (!str_starts(rest, "rank") || str_starts(rest, "rank=") || !take_rank_label(&rest, &label))
+        return false;
+    *rank = label.rank;
+    return str_is(label.text, name);
+}
+
+void name_pattern(struct str name, struct buf *out)
+{
+    for (size_t i = 0; i < name.size; i++)
+        if (!is_digit(name.data[i]))
+            buf_char(out, name.data[i]);
+        else if (i == 0 || !is_digit(name.data[i - 1]))
+            buf_char(out, '\0');
+}
+
+struct str input_name(const char *name)
+{
+    const struct str whole = str_of(name);
+    return str_ends(whole, ".gz") ? without_compression_suffix(name) : whole;
+}
+
+bool is_compressed_copy(const struct listing *listing, const char *name)
+{
+    const struct str plain = input_name(name);
+    if (!name[plain.size])
+        return false;
+    char original[NAME_MAX + 1];
+    snprintf(original, sizeof original, "%.*s", STR_ARG(plain));
+    return listing_find(listing, original) != NULL;
+}
