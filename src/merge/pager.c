@@ -69,7 +69,10 @@ static int pager_chunk(struct content *content, uint64_t offset, struct chunk *c
     const struct buf *text = memo_get(pager->env->blocks, &type, key, &request, NULL, err);
     if (!text)
         return error_code(err);
-    assert(offset < text->size);
+    if (offset >= text->size) {
+        memo_put(text);
+        return FAIL(err, ESTALE, "an input changed while this file was read");
+    }
     *chunk = (struct chunk){str_from(buf_str(text), offset), text};
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "support/fixture.h"
 
-#include "views/output/heatmap.h"
-#include "views/output/svg.h"
+#include "views/svg/heatmap.h"
+#include "views/svg/svg.h"
 
 #include <math.h>
 

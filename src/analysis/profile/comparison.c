@@ -40,7 +40,7 @@ static bool add_column(struct comparison *comparison, const struct profile *prof
 {
     struct compared_metric *compared = find_metric(comparison, metric);
     struct hotspots spots;
-    hotspots_find(profile, metric, &spots);
+    hotspots_find(profile, metric, NULL, &spots);
     const struct compared_column column = {(uint32_t)comparison->runs.count - 1, metric->total,
                                            spots.busy_total};
     if (!compared || !ARRAY_PUSH(&compared->columns, column))
@@ -138,6 +138,14 @@ int comparison_seal(struct comparison *comparison, const char *const *taken, siz
     *cost += function_table_cost(&comparison->functions) + problems_cost(&comparison->problems) +
              comparison->arena.cost;
     return 0;
+}
+
+struct compared_value compared_value_in(const struct compared_function *row, size_t column,
+                                        size_t *next)
+{
+    if (*next < row->value_count && row->values[*next].column == column)
+        return row->values[(*next)++];
+    return (struct compared_value){0};
 }
 
 void comparison_release(struct comparison *comparison)

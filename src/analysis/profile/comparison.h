@@ -23,6 +23,10 @@ struct compared_function {
     double sum;
 };
 
+/* A function's value in each column in turn: `next` starts at 0, and `column` counts up from 0. */
+struct compared_value compared_value_in(const struct compared_function *row, size_t column,
+                                        size_t *next);
+
 /* The runs that have a metric of one name and unit. */
 struct compared_metric {
     struct metric metric; /* only its name and unit, and as its folder the table's file name */

@@ -6,6 +6,9 @@
 #define LEAST_IMBALANCE 0.05
 #define LEAST_EXCESS 0.005
 
+/* A straggler that is less far above the mean is not worth a verdict. */
+#define NOTABLE_EXCESS 0.05
+
 int function_compare(const struct function_spec *a, const struct function_spec *b)
 {
     int order = str_compare(a->name, b->name);
@@ -107,7 +110,7 @@ static void find_functions(const struct profile *profile, const struct metric *m
             continue;
         }
         offer(out->top, &out->top_count, &spot, by_exclusive);
-        if (by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
+        if (!out->unfinished && by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
             by_excess(&spot) > LEAST_EXCESS * out->busy_total / peers)
             offer(out->uneven, &out->uneven_count, &spot, by_excess);
     }
@@ -139,19 +142,16 @@ static void find_straggler(const struct profile *profile, const struct metric *m
         best->mean_work += work;
     }
     best->mean_work /= (double)MAX(peers, 1);
-    best->named = peers > 1 && best->work > best->least_work;
+    best->named = !out->unfinished && peers > 1 && best->work > best->least_work;
+    best->notable = best->named && best->work > best->mean_work * (1 + NOTABLE_EXCESS);
 }
 
-void hotspots_withhold_blame(struct hotspots *spots)
-{
-    spots->unfinished = true;
-    spots->straggler.named = false;
-    spots->uneven_count = 0;
-}
-
-void hotspots_find(const struct profile *profile, const struct metric *metric, struct hotspots *out)
+void hotspots_find(const struct profile *profile, const struct metric *metric,
+                   const struct problems *others, struct hotspots *out)
 {
     *out = (struct hotspots){.by_rank = profile->rank_count > 1};
+    out->unfinished = problems_count(&profile->problems, SEVERITY_UNFINISHED) ||
+                      (others && problems_count(others, SEVERITY_UNFINISHED));
     for (size_t i = 0; i < profile->workers.count; i++) {
         const struct worker_cost cost = metric_worker(metric, i);
         if (profile->workers.items[i].idle) {
@@ -164,6 +164,6 @@ void hotspots_find(const struct profile *profile, const struct metric *metric, s
     }
     find_functions(profile, metric, out);
     find_straggler(profile, metric, out);
-    if (problems_count(&profile->problems, SEVERITY_UNFINISHED))
-        hotspots_withhold_blame(out);
+    out->compared = out->top_count && !out->unfinished &&
+                    (out->by_rank || profile->workers.count - out->idle_workers > 1);
 }

@@ -20,7 +20,8 @@ struct hotspot {
 
 /* The rank, or the thread if there is one rank, with the most outside MPI and waiting. */
 struct straggler {
-    bool named; /* not if the run is unfinished, or has no two to compare */
+    bool named;   /* not if the run is unfinished, or has no two to compare */
+    bool notable; /* named, and far enough above the mean for a verdict */
     struct worker worker;
     double work, mean_work, least_work;
 };
@@ -28,6 +29,7 @@ struct straggler {
 struct hotspots {
     bool by_rank;               /* ranks are compared, and not threads */
     bool unfinished;            /* so nobody is blamed */
+    bool compared;              /* there are two to compare, so an empty `uneven` means something */
     double busy_total, waiting; /* of the workers that are not idle */
     double idle_total;
     size_t idle_workers;
@@ -38,14 +40,13 @@ struct hotspots {
     struct straggler straggler;
 };
 
-void hotspots_find(const struct profile *profile, const struct metric *metric,
-                   struct hotspots *out);
-
 /*
- * Names no straggler and nothing uneven: in an unfinished run, ranks that stopped at different
- * times would pass for that. hotspots_find does this if the profile's own problems call for it.
+ * If the profile's problems, or the run's `others` (which may be NULL), say that it is unfinished,
+ * no straggler is named and nothing uneven: ranks that stopped at different times would pass for
+ * it.
  */
-void hotspots_withhold_blame(struct hotspots *spots);
+void hotspots_find(const struct profile *profile, const struct metric *metric,
+                   const struct problems *others, struct hotspots *out);
 
 /* The name of the worker's rank, or its own if threads are compared. */
 struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worker worker);

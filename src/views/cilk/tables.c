@@ -2,8 +2,8 @@
 
 #include "base/table.h"
 #include "run/worker.h"
-#include "views/output/heatmap.h"
 #include "views/output/rows.h"
+#include "views/svg/heatmap.h"
 
 #include <stdlib.h>
 

@@ -1,15 +1,13 @@
 #include "views/compare/compare.h"
 
+#include "analysis/profile/changes.h"
 #include "analysis/profile/hotspots.h"
-#include "base/escape.h"
 #include "base/table.h"
-#include "views/output/amount.h"
-#include "views/output/human.h"
+#include "views/table/text.h"
 
 #include <math.h>
 
 enum {
-    MOST_CHANGES = 10,
     NAME_WIDTH = 44
 };
 
@@ -17,15 +15,6 @@ static const char *column_name(const struct comparison *comparison,
                                const struct compared_metric *metric, size_t column)
 {
     return comparison->runs.items[metric->columns.items[column].run];
-}
-
-/* A function's value in each column in turn: `next` starts at 0, and `column` counts up from 0. */
-static struct compared_value value_in(const struct compared_function *row, size_t column,
-                                      size_t *next)
-{
-    if (*next < row->value_count && row->values[*next].column == column)
-        return row->values[(*next)++];
-    return (struct compared_value){0};
 }
 
 void compare_table(const struct comparison *comparison, const struct compared_metric *metric,
@@ -39,57 +28,12 @@ void compare_table(const struct comparison *comparison, const struct compared_me
         const struct compared_function *row = &metric->functions.items[i];
         cell_str(out, row->function->name);
         for (size_t column = 0, next = 0; column < metric->columns.count; column++)
-            cell_double(out, value_in(row, column, &next).exclusive);
+            cell_double(out, compared_value_in(row, column, &next).exclusive);
         cell_double(out, row->sum);
         cell_str(out, row->function->module);
         cell_str(out, row->function->file);
         row_end(out);
     }
-}
-
-/* A function in the run where it is farthest from the first run. */
-struct change {
-    const struct function_spec *function;
-    size_t column;
-    double before, after;
-};
-
-static double size_of(const struct change *change)
-{
-    return fabs(change->after - change->before);
-}
-
-static struct change largest_change(const struct compared_function *row, size_t columns)
-{
-    size_t next = 0;
-    const double before = value_in(row, 0, &next).busy;
-    struct change largest = {row->function, 0, before, before};
-    for (size_t column = 1; column < columns; column++) {
-        const struct change change = {row->function, column, before,
-                                      value_in(row, column, &next).busy};
-        if (size_of(&change) > size_of(&largest))
-            largest = change;
-    }
-    return largest;
-}
-
-/* Returns how many there are. */
-static size_t find_changes(const struct compared_metric *metric,
-                           struct change top[static MOST_CHANGES + 1])
-{
-    size_t count = 0;
-    for (size_t i = 0; i < metric->functions.count; i++) {
-        const struct change change =
-            largest_change(&metric->functions.items[i], metric->columns.count);
-        if (!change.column || (change.function->flags & FUNCTION_OVERLAPS))
-            continue;
-        size_t at = count;
-        for (; at > 0 && size_of(&change) > size_of(&top[at - 1]); at--)
-            top[at] = top[at - 1];
-        top[at] = change;
-        count = MIN(count + 1, MOST_CHANGES);
-    }
-    return count;
 }
 
 static struct human relative_change(double before, double after)
@@ -104,22 +48,51 @@ static void write_changes(const struct comparison *comparison, const struct comp
                           struct buf *out)
 {
     struct change top[MOST_CHANGES + 1];
-    const size_t count = find_changes(metric, top);
+    const size_t count = changes_find(metric, top);
     if (!count) {
         buf_text(out, "\nNo function changed.\n");
         return;
     }
-    buf_printf(out, "\n%10s %10s %9s  %s\n", "first", "other", "change",
-               "what changed most, and in which run");
+    const struct unit unit = metric_unit(&metric->metric);
+    const struct text_column columns[] = {
+        {{"first", COLUMN_REAL}, 10, 0, unit},
+        {{"other", COLUMN_REAL}, 10, 1, unit},
+        {{"change"}, 9, 1},
+        {{"what changed most, and in which run"}, 0, 2, .longest = NAME_WIDTH},
+        {{""}, 0, 2}};
+    buf_char(out, '\n');
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (size_t i = 0; i < count; i++) {
-        buf_printf(out, "%10s %10s %9s  ", amount_of(&metric->metric, top[i].before).text,
-                   amount_of(&metric->metric, top[i].after).text,
-                   relative_change(top[i].before, top[i].after).text);
-        name_within(out, function_label(top[i].function), NAME_WIDTH);
-        buf_text(out, "  in ");
-        escape_plain(out, str_of(column_name(comparison, metric, top[i].column)));
-        buf_char(out, '\n');
+        table_real(table, top[i].before);
+        table_real(table, top[i].after);
+        table_text(table, relative_change(top[i].before, top[i].after).text);
+        table_str(table, function_label(top[i].function));
+        buf_printf(table_draft(table), "in %s", column_name(comparison, metric, top[i].column));
+        table_add_draft(table);
+        table_end_row(table);
     }
+    text_table_end(&text);
+}
+
+static void write_totals(const struct comparison *comparison, const struct compared_metric *metric,
+                         struct buf *out)
+{
+    const struct text_column columns[] = {
+        {{"total", COLUMN_REAL}, 21, 0, metric_unit(&metric->metric)},
+        {{"change"}, 9, 1},
+        {{"run"}, 0, 2}};
+    const struct compared_column *runs = metric->columns.items;
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
+    for (size_t i = 0; i < metric->columns.count; i++) {
+        const bool changed = runs[i].busy != runs[0].busy;
+        table_real(table, runs[i].busy);
+        table_text(table, changed ? relative_change(runs[0].busy, runs[i].busy).text : NULL);
+        table_text(table, column_name(comparison, metric, i));
+        table_end_row(table);
+    }
+    text_table_end(&text);
 }
 
 static void write_metric(const struct comparison *comparison, const struct compared_metric *metric,
@@ -127,15 +100,8 @@ static void write_metric(const struct comparison *comparison, const struct compa
 {
     buf_text(out, "\n== ");
     metric_title(out, &metric->metric);
-    buf_printf(out, " (%s)\n\n%21s %9s  %s\n", metric->metric.folder, "total", "change", "run");
-    const struct compared_column *columns = metric->columns.items;
-    for (size_t i = 0; i < metric->columns.count; i++) {
-        const bool changed = columns[i].busy != columns[0].busy;
-        buf_printf(out, "%21s %9s  ", amount_of(&metric->metric, columns[i].busy).text,
-                   changed ? relative_change(columns[0].busy, columns[i].busy).text : "");
-        escape_plain(out, str_of(column_name(comparison, metric, i)));
-        buf_char(out, '\n');
-    }
+    buf_printf(out, " (%s)\n\n", metric->metric.folder);
+    write_totals(comparison, metric, out);
     if (metric->columns.count > 1)
         write_changes(comparison, metric, out);
 }
@@ -151,7 +117,7 @@ void compare_summary(const struct comparison *comparison, struct buf *out)
         out,
         "%zu run%s. Figures are exclusive, and summed over workers without an MPI library's idle\n"
         "threads. Changes are from the first run that has the metric.\n",
-        comparison->runs.count, comparison->runs.count == 1 ? "" : "s");
+        comparison->runs.count, plural(comparison->runs.count));
     for (size_t i = 0; i < comparison->metrics.count; i++)
         write_metric(comparison, &comparison->metrics.items[i], out);
 }

@@ -1,12 +1,13 @@
 /* pop.txt. */
 #include "views/efficiency/views.h"
 
+#include "analysis/efficiency/route.h"
 #include "base/escape.h"
-#include "views/output/amount.h"
-#include "views/output/human.h"
+#include "views/table/text.h"
 
 enum {
     LINE_WIDTH = 96,
+    TITLE_WIDTH = 30,
     NAME_WIDTH = 56,
     MOST_ROWS = 5,
     MOST_LEGS = 16
@@ -43,34 +44,48 @@ static void put_function(struct buf *out, const struct efficiency *efficiency, u
                 NAME_WIDTH);
 }
 
-static void put_value(struct buf *out, struct pop_value value, struct human (*format)(double),
-                      bool is_last)
+static void value_cells(struct table *table, struct pop_value value)
 {
-    if (value.basis == BASIS_UNKNOWN)
-        buf_printf(out, "%10s%s", "unknown", is_last ? "" : "        ");
-    else
-        buf_printf(out, "%10s %-*s", format(value.value).text, is_last ? 0 : 7,
-                   basis_name(value.basis));
+    table_real(table, value.value);
+    table_text(table, value.basis == BASIS_UNKNOWN ? NULL : basis_name(value.basis));
 }
 
-static void put_metrics(const struct efficiency *efficiency, struct buf *out)
+static void put_factors(const struct efficiency *efficiency, struct buf *out)
 {
     static const int indents[] = {0, 2, 2, 4, 4};
-    buf_printf(out, "%-30s%10s%18s%18s\n", "", "overall", "MPI", "OpenMP");
+    static const struct text_column columns[] = {
+        {{""}, -TITLE_WIDTH}, {{"overall", COLUMN_REAL}, 10, 0, {UNIT_SHARE}, .unknown = "unknown"},
+        {{""}, -7, 1},        {{"MPI", COLUMN_REAL}, 10, 0, {UNIT_SHARE}, .unknown = "unknown"},
+        {{""}, -7, 1},        {{"OpenMP", COLUMN_REAL}, 10, 0, {UNIT_SHARE}, .unknown = "unknown"},
+        {{""}, 0, 1}};
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (unsigned row = 0; row < COUNT_OF(indents); row++) {
-        buf_printf(out, "%*s%-*s", indents[row], "", 30 - indents[row],
+        buf_printf(table_draft(table), "%*s%s", indents[row], "",
                    pop_metric_title(POP_PARALLEL + row));
-        put_value(out, efficiency->metrics[POP_PARALLEL + row], human_percent, false);
-        put_value(out, efficiency->metrics[POP_MPI_PARALLEL + row], human_percent, false);
-        put_value(out, efficiency->metrics[POP_OMP_PARALLEL + row], human_percent, true);
-        buf_char(out, '\n');
+        table_add_draft(table);
+        value_cells(table, efficiency->metrics[POP_PARALLEL + row]);
+        value_cells(table, efficiency->metrics[POP_MPI_PARALLEL + row]);
+        value_cells(table, efficiency->metrics[POP_OMP_PARALLEL + row]);
+        table_end_row(table);
     }
-    buf_char(out, '\n');
+    text_table_end(&text);
+}
+
+static void put_times(const struct efficiency *efficiency, struct buf *out)
+{
+    static const struct text_column columns[] = {
+        {{""}, -TITLE_WIDTH},
+        {{"", COLUMN_REAL}, 10, 0, {UNIT_SECONDS}, .unknown = "unknown"},
+        {{""}, 0, 1}};
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (enum pop_metric metric = POP_RUNTIME; metric < POP_PARALLEL; metric++) {
-        buf_printf(out, "%-30s", pop_metric_title(metric));
-        put_value(out, efficiency->metrics[metric], human_seconds, true);
-        buf_char(out, '\n');
+        table_text(table, pop_metric_title(metric));
+        value_cells(table, efficiency->metrics[metric]);
+        table_end_row(table);
     }
+    text_table_end(&text);
 }
 
 static void put_counts(const struct efficiency *efficiency, struct buf *out)
@@ -98,22 +113,16 @@ static void put_counts(const struct efficiency *efficiency, struct buf *out)
     }
 }
 
-/* Its main legs: those that are at least a hundredth of the run. */
 static void put_route(const struct efficiency *efficiency, struct buf *out)
 {
     buf_printf(out, "\nCritical path (%llu %s in critical-path.tsv)\n",
                (unsigned long long)efficiency->leg_count,
                efficiency->leg_count == 1 ? "leg" : "legs");
-    size_t shown = 0;
-    uint64_t last = UINT64_MAX;
-    for (size_t i = 0; i < efficiency->drawn.count && shown <= MOST_LEGS; i++) {
-        const struct leg *leg = &efficiency->drawn.items[i];
-        if (leg->end - leg->start < (efficiency->end - efficiency->start) / 100 ||
-            leg->worker == last)
-            continue;
-        buf_text(out, shown ? " > " : "  mainly through ");
-        buf_text(out, shown++ < MOST_LEGS ? name_of(efficiency, leg->worker).text : "...");
-        last = leg->worker;
+    uint64_t workers[MOST_LEGS + 1];
+    const size_t shown = route_main_workers(efficiency, workers, COUNT_OF(workers));
+    for (size_t i = 0; i < shown; i++) {
+        buf_text(out, i ? " > " : "  mainly through ");
+        buf_text(out, i < MOST_LEGS ? name_of(efficiency, workers[i]).text : "...");
     }
     buf_text(out, shown ? "\n" : "");
     for (size_t i = 0; i < MIN(efficiency->functions.count, MOST_ROWS); i++) {
@@ -159,7 +168,9 @@ void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
         buf_printf(out, ", from %.6f s to %.6f s", (double)efficiency->start / 1e9,
                    (double)efficiency->end / 1e9);
     buf_text(out, "\n\n");
-    put_metrics(efficiency, out);
+    put_factors(efficiency, out);
+    buf_char(out, '\n');
+    put_times(efficiency, out);
     put_counts(efficiency, out);
     if (efficiency->leg_count && !efficiency->unfinished)
         put_route(efficiency, out);

@@ -1,8 +1,8 @@
 #include "views/overview/messages.h"
 
 #include "base/table.h"
-#include "views/output/heatmap.h"
 #include "views/output/paged.h"
+#include "views/svg/heatmap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
  */
 #include "views/overview/timeline_svg.h"
 
-#include "views/output/human.h"
-#include "views/output/svg.h"
+#include "views/svg/svg.h"
+#include "views/text/human.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #include "analysis/profile/hotspots.h"
 #include "analysis/profile/outline.h"
 #include "base/hash.h"
-#include "views/output/amount.h"
-#include "views/output/svg.h"
+#include "views/svg/svg.h"
+#include "views/text/human.h"
 
 #include <math.h>
 
@@ -69,8 +69,9 @@ static void draw_frame(struct flames *flames, const struct function_spec *functi
     tooltip->size = 0;
     name_within(tooltip, function->name, LONGEST_TOOLTIP);
     buf_printf(tooltip, ": %s (%.1f%%), of which %s exclusive",
-               amount_of(flames->metric, row->inclusive).text, 100 * row->inclusive / flames->total,
-               amount_of(flames->metric, row->exclusive).text);
+               human_amount(flames->metric, row->inclusive).text,
+               100 * row->inclusive / flames->total,
+               human_amount(flames->metric, row->exclusive).text);
     const double gap = width > 3 ? 1 : 0;
     svg_rect(out, (struct svg_box){x, y, width - gap, ROW_HEIGHT - 1}, colour_of(function),
              buf_str(tooltip));
@@ -84,7 +85,7 @@ static void draw_heading(struct flames *flames, bool flat, struct buf *out)
     struct buf *text = &flames->tooltip;
     metric_title(text, flames->metric);
     buf_printf(text, ": %s over all workers. %s. Blue is MPI and waiting.",
-               amount_of(flames->metric, flames->total).text,
+               human_amount(flames->metric, flames->total).text,
                flat ? "No call paths were recorded, so width is the exclusive share"
                     : "Width is the inclusive share, and callees lie on their callers");
     svg_heading(out, WIDTH, "Flame graph", buf_str(text));

@@ -1,8 +1,8 @@
 /* profile.pb.gz: the call tree as a gzipped `perftools.profiles.Profile`, which pprof reads. */
 #include "analysis/profile/outline.h"
 #include "base/escape.h"
-#include "views/output/protobuf.h"
 #include "views/profile/views.h"
+#include "views/protobuf/wire.h"
 
 #include <math.h>
 #define ZLIB_CONST

@@ -1,7 +1,7 @@
 /* summary.txt: on one screen, where the time goes, what is imbalanced, and who is the straggler. */
 #include "analysis/profile/hotspots.h"
-#include "views/output/amount.h"
 #include "views/profile/views.h"
+#include "views/table/text.h"
 
 #include <math.h>
 
@@ -9,11 +9,6 @@ enum {
     NAME_WIDTH = 52, /* lines stay within 100 columns */
     SHORT_LIST = 5
 };
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static double percent(double part, double whole)
 {
@@ -26,8 +21,8 @@ static void write_totals(const struct profile *profile, const struct metric *met
     const size_t busy = profile->workers.count - spots->idle_workers;
     metric_title(out, metric);
     buf_printf(out, ": %s over %zu worker%s in %zu rank%s",
-               amount_of(metric, spots->busy_total).text, busy, plural(busy), profile->rank_count,
-               plural(profile->rank_count));
+               human_amount(metric, spots->busy_total).text, busy, plural(busy),
+               profile->rank_count, plural(profile->rank_count));
     if (spots->waiting > 0)
         buf_printf(out, ", %.1f%% of it in MPI or waiting",
                    percent(spots->waiting, spots->busy_total));
@@ -36,7 +31,7 @@ static void write_totals(const struct profile *profile, const struct metric *met
         buf_printf(
             out,
             "Apart from that: %s in %zu idle thread%s of MPI or a profiler (see workers.tsv).\n",
-            amount_of(metric, spots->idle_total).text, spots->idle_workers,
+            human_amount(metric, spots->idle_total).text, spots->idle_workers,
             plural(spots->idle_workers));
 }
 
@@ -48,10 +43,10 @@ static void write_straggler(const struct metric *metric, const struct hotspots *
         buf_printf(out, "\nStraggler: %s %s, with %s outside MPI and waiting",
                    spots->by_rank ? "rank" : "thread",
                    hotspots_peer_name(spots, straggler->worker).text,
-                   amount_of(metric, straggler->work).text);
+                   human_amount(metric, straggler->work).text);
         buf_printf(out, ", %.0f%% above the mean of %s.\n",
                    percent(straggler->work - straggler->mean_work, straggler->mean_work),
-                   amount_of(metric, straggler->mean_work).text);
+                   human_amount(metric, straggler->mean_work).text);
     } else if (spots->unfinished) {
         buf_text(out, "\nNo straggler or imbalance is named, because the run is unfinished.\n");
     }
@@ -62,15 +57,24 @@ static void write_spots(const struct metric *metric, const char *title, const st
 {
     if (!count)
         return;
-    buf_printf(out, "\n%s\n%7s %10s %10s %9s  %s\n", title, "share", "exclusive", "inclusive",
-               isnan(spots->calls) ? "" : "calls", "function");
+    const struct text_column columns[] = {
+        {{"share", COLUMN_REAL}, 7, 0, {UNIT_SHARE}},
+        {{"exclusive", COLUMN_REAL}, 10, 1, metric_unit(metric)},
+        {{"inclusive", COLUMN_REAL}, 10, 1, metric_unit(metric)},
+        {{isnan(spots->calls) ? "" : "calls", COLUMN_REAL}, 9, 1, {.aligned = true}},
+        {{"function"}, 0, 2, .longest = NAME_WIDTH}};
+    buf_printf(out, "\n%s\n", title);
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (const struct hotspot *spot = spots; spot < spots + count; spot++) {
-        buf_printf(out, "%6.1f%% %10s %10s %9s  ", 100 * spot->share,
-                   amount_of(metric, spot->exclusive).text, amount_of(metric, spot->inclusive).text,
-                   isnan(spot->calls) ? "" : amount_of_count(spot->calls).text);
-        name_within(out, function_label(spot->function), NAME_WIDTH);
-        buf_char(out, '\n');
+        table_real(table, spot->share);
+        table_real(table, spot->exclusive);
+        table_real(table, spot->inclusive);
+        table_real(table, spot->calls);
+        table_str(table, function_label(spot->function));
+        table_end_row(table);
     }
+    text_table_end(&text);
 }
 
 static void write_uneven(const struct metric *metric, const struct hotspots *spots, struct buf *out)
@@ -81,30 +85,38 @@ static void write_uneven(const struct metric *metric, const struct hotspots *spo
         return;
     }
     buf_printf(out, "\nMost imbalanced over %ss, by how far the max is above the mean\n", peer);
-    buf_printf(out, "%7s %10s %10s %9s  %s\n", "above", "max", "mean", peer, "function");
+    const struct text_column columns[] = {{{"above"}, 7},
+                                          {{"max", COLUMN_REAL}, 10, 1, metric_unit(metric)},
+                                          {{"mean", COLUMN_REAL}, 10, 1, metric_unit(metric)},
+                                          {{peer}, 9, 1},
+                                          {{"function"}, 0, 2, .longest = NAME_WIDTH}};
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (size_t i = 0; i < MIN(spots->uneven_count, SHORT_LIST); i++) {
         const struct hotspot *spot = &spots->uneven[i];
-        buf_printf(out, "%6.0f%% %10s %10s %9s  ", percent(spot->peak - spot->mean, spot->mean),
-                   amount_of(metric, spot->peak).text, amount_of(metric, spot->mean).text,
-                   hotspots_peer_name(spots, spot->peak_worker).text);
-        name_within(out, function_label(spot->function), NAME_WIDTH);
-        buf_char(out, '\n');
+        table_text(table,
+                   human_printf("%.0f%%", percent(spot->peak - spot->mean, spot->mean)).text);
+        table_real(table, spot->peak);
+        table_real(table, spot->mean);
+        table_text(table, hotspots_peer_name(spots, spot->peak_worker).text);
+        table_str(table, function_label(spot->function));
+        table_end_row(table);
     }
+    text_table_end(&text);
 }
 
 int metric_summary(const struct profile *profile, const struct metric *metric, struct buf *out,
                    struct error *err)
 {
     struct hotspots spots;
-    hotspots_find(profile, metric, &spots);
+    hotspots_find(profile, metric, NULL, &spots);
     problems_banner(&profile->problems, out);
     write_totals(profile, metric, &spots, out);
     write_straggler(metric, &spots, out);
     write_spots(metric, "Top functions, summed over workers", spots.top, spots.top_count, out);
     write_spots(metric, "Within those: samples, call sites and parameters", spots.details,
                 MIN(spots.detail_count, SHORT_LIST), out);
-    const bool several = spots.by_rank || profile->workers.count - spots.idle_workers > 1;
-    if (spots.top_count && several && !spots.unfinished)
+    if (spots.compared)
         write_uneven(metric, &spots, out);
     if (profile->remarks.size) {
         buf_char(out, '\n');

@@ -1,23 +1,21 @@
 #include "views/report/report.h"
 
-#include "views/output/html.h"
-#include "views/output/human.h"
-#include "views/output/svg.h"
+#include "analysis/trace/traffic.h"
+#include "views/check/problems.h"
 #include "views/overview/messages.h"
 #include "views/overview/timeline_svg.h"
 #include "views/profile/flamegraph.h"
 #include "views/report/efficiency.h"
+#include "views/report/html.h"
 #include "views/report/profile.h"
+#include "views/svg/svg.h"
+#include "views/table/html.h"
+#include "views/text/human.h"
+
+#include <math.h>
 
 enum {
-    MOST_PAIRS = 12,
     MOST_PROBLEMS = 30
-};
-
-struct pairs {
-    struct traffic total;
-    struct traffic largest[MOST_PAIRS];
-    size_t count;
 };
 
 /* What several sections need. */
@@ -25,28 +23,9 @@ struct page {
     const struct report *report;
     const struct metric *metric; /* NULL if the profile has none */
     struct hotspots hotspots;
-    struct pairs pairs;
+    struct busiest_pairs pairs;
     struct buf *out;
 };
-
-static bool is_larger(const struct traffic *a, const struct traffic *b)
-{
-    return a->bytes != b->bytes ? a->bytes > b->bytes : a->count > b->count;
-}
-
-static bool offer_pair(void *arg, const struct traffic *traffic)
-{
-    struct pairs *pairs = arg;
-    traffic_add(&pairs->total, traffic->count, traffic->bytes);
-    size_t place = pairs->count;
-    for (; place > 0 && is_larger(traffic, &pairs->largest[place - 1]); place--)
-        if (place < MOST_PAIRS)
-            pairs->largest[place] = pairs->largest[place - 1];
-    if (place < MOST_PAIRS)
-        pairs->largest[place] = *traffic;
-    pairs->count = MIN(pairs->count + 1, MOST_PAIRS);
-    return true;
-}
 
 static void describe_selection(const struct report *report, struct buf *out)
 {
@@ -179,7 +158,11 @@ static void add_functions(const struct page *page)
 
 static int add_messages(const struct page *page, struct error *err)
 {
-    static const char *const heads[] = {">Sender", ">Receiver", ">Messages", ">Bytes", NULL};
+    static const struct html_column columns[] = {
+        {{"Sender", COLUMN_U64}, HTML_NUMBER},
+        {{"Receiver", COLUMN_U64}, HTML_NUMBER},
+        {{"Messages", COLUMN_REAL}, HTML_NUMBER},
+        {{"Bytes", COLUMN_REAL}, HTML_NUMBER, {UNIT_BYTES}, "unknown"}};
     struct buf *out = page->out;
     buf_text(out, "<div class=\"pair\">\n<section id=\"messages\" class=\"picture\">\n");
     const int result = messages_svg(page->report->overview, out, err);
@@ -187,70 +170,49 @@ static int add_messages(const struct page *page, struct error *err)
     if (page->pairs.count) {
         html_section(out, "pairs", "Busiest pairs",
                      "All of them are in trace/overview/messages.tsv.");
-        html_table(out, heads);
+        struct html_table html;
+        struct table *table = html_table_begin(&html, columns, COUNT_OF(columns), out);
         for (size_t i = 0; i < page->pairs.count; i++) {
             const struct traffic *pair = &page->pairs.largest[i];
-            buf_text(out, "<tr>");
-            html_number(out, human_printf("%u", (unsigned)pair->sender).text);
-            html_number(out, human_printf("%u", (unsigned)pair->receiver).text);
-            html_number(out, human_count((double)pair->count).text);
-            html_number(out, pair->bytes < 0 ? "unknown" : human_bytes((double)pair->bytes).text);
-            buf_char(out, '\n');
+            table_u64(table, pair->sender);
+            table_u64(table, pair->receiver);
+            table_real(table, (double)pair->count);
+            table_real(table, pair->bytes < 0 ? NAN : (double)pair->bytes);
+            table_end_row(table);
         }
-        html_table_end(out);
+        html_table_end(&html);
         html_section_end(out);
     }
     buf_text(out, "</div>\n");
     return result;
 }
 
-static void problem_row(const struct problem *problem, struct buf *out)
-{
-    buf_text(out, "<tr>");
-    html_word(out, severity_name(problem->severity));
-    buf_text(out, "<td class=\"text\">");
-    svg_escape(out, str_of(problem->file));
-    buf_text(out, "</td><td>");
-    position_format(problem->position, out);
-    buf_text(out, "</td><td class=\"text\">");
-    html_prose(out, str_of(problem->message));
-    buf_text(out, "</td>\n");
-}
-
 static void add_problems(const struct problems *problems, struct buf *out)
 {
-    static const char *const heads[] = {"Severity", "File", "Position", "Message", NULL};
+    static const struct html_column columns[] = {
+        {{"Severity"}}, {{"File"}, HTML_PATH}, {{"Position"}}, {{"Message"}, HTML_PROSE}};
     if (problems->count == 0) {
         html_section(out, "problems", "Problems", "None: every input was read to its end.");
         html_section_end(out);
         return;
     }
     html_section(out, "problems", "Problems", "The gravest first.");
-    html_table(out, heads);
-    size_t shown = 0;
-    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
-        for (size_t i = 0; i < problems->count && shown < MOST_PROBLEMS; i++) {
-            if (problems->items[i].severity == severity) {
-                problem_row(&problems->items[i], out);
-                shown++;
-            }
-        }
-    }
-    html_table_end(out);
-    if (shown < problems->count)
-        buf_printf(out, "<p>%zu more are in check/problems.tsv.</p>\n", problems->count - shown);
+    struct html_table html;
+    struct table *table = html_table_begin(&html, columns, COUNT_OF(columns), out);
+    problems_rows(problems, MOST_PROBLEMS, table);
+    html_table_end(&html);
+    if (problems->count > MOST_PROBLEMS)
+        buf_printf(out, "<p>%zu more are in check/problems.tsv.</p>\n",
+                   problems->count - MOST_PROBLEMS);
     html_section_end(out);
 }
 
 int report_render(const struct report *report, struct buf *out, struct error *err)
 {
     struct page page = {report, profile_main_metric(report->profile), .out = out};
-    int result =
-        report->overview ? overview_visit(report->overview, offer_pair, &page.pairs, err) : 0;
+    int result = report->overview ? busiest_pairs_find(report->overview, &page.pairs, err) : 0;
     if (page.metric)
-        hotspots_find(report->profile, page.metric, &page.hotspots);
-    if (problems_count(report->problems, SEVERITY_UNFINISHED))
-        hotspots_withhold_blame(&page.hotspots);
+        hotspots_find(report->profile, page.metric, report->problems, &page.hotspots);
 
     add_header(&page);
     add_alarms(report->problems, out);

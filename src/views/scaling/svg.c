@@ -1,7 +1,8 @@
 #include "views/scaling/svg.h"
 
-#include "views/output/svg.h"
+#include "analysis/efficiency/grade.h"
 #include "views/scaling/table.h"
+#include "views/svg/svg.h"
 
 #include <math.h>
 
@@ -119,7 +120,7 @@ static const char *cell_color(const struct scaling_run *run, unsigned metric)
     const double value = run->values[metric];
     if (run->flag || !scaling_is_fraction(metric) || !(value <= HIGHEST_PLOTTED))
         return SVG_GROUND;
-    return colors[human_grade(value)];
+    return colors[grade_of(value)];
 }
 
 static void draw_line(const struct chart *chart, const struct scaling_line *line, double y)

@@ -2,12 +2,13 @@
 
 #include "base/escape.h"
 #include "base/table.h"
+#include "views/table/text.h"
 
 #include <math.h>
 
 enum {
     TITLE_WIDTH = 36,
-    COLUMN_WIDTH = 11,
+    COLUMN_WIDTH = 10,
     RUNS_ACROSS = 8 /* more start another table */
 };
 
@@ -101,30 +102,31 @@ void scaling_tsv(const struct scaling *scaling, struct buf *out)
     }
 }
 
-static void text_cell(struct buf *out, struct human cell)
-{
-    buf_printf(out, " %*s", COLUMN_WIDTH - 1, cell.text);
-}
-
 static void text_table(const struct scaling *scaling, size_t first, size_t end, struct buf *out)
 {
     const struct scaling_run *runs = scaling->runs.items;
-    buf_printf(out, "%-*s", TITLE_WIDTH, "Run");
+    struct human names[RUNS_ACROSS];
+    struct text_column columns[1 + RUNS_ACROSS] = {{{"Run"}, -TITLE_WIDTH}};
+    for (size_t i = first; i < end; i++) {
+        names[i - first] = human_printf("%s[%zu]", runs[i].flag ? "FLAG " : "", i + 1);
+        columns[1 + i - first] = (struct text_column){{names[i - first].text}, COLUMN_WIDTH, 1};
+    }
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, 1 + end - first, out);
+    table_text(table, "Processes x threads");
     for (size_t i = first; i < end; i++)
-        text_cell(out, human_printf("%s[%zu]", runs[i].flag ? "FLAG " : "", i + 1));
-    buf_printf(out, "\n%-*s", TITLE_WIDTH, "Processes x threads");
-    for (size_t i = first; i < end; i++)
-        text_cell(out, scaling_size(&runs[i]));
-    buf_char(out, '\n');
+        table_text(table, scaling_size(&runs[i]).text);
+    table_end_row(table);
     for (const struct scaling_line *line = scaling_lines; line->title; line++) {
         if (!scaling_shows(scaling, line))
             continue;
-        buf_printf(out, "%s%*s%-*s", line->opens_group ? "\n" : "", 2 * line->depth, "",
-                   TITLE_WIDTH - 2 * line->depth, line->title);
+        buf_text(out, line->opens_group ? "\n" : "");
+        table_text(table, human_printf("%*s%s", 2 * line->depth, "", line->title).text);
         for (size_t i = first; i < end; i++)
-            text_cell(out, scaling_value(&runs[i], line->metric));
-        buf_char(out, '\n');
+            table_text(table, scaling_value(&runs[i], line->metric).text);
+        table_end_row(table);
     }
+    text_table_end(&text);
     buf_char(out, '\n');
 }
 

@@ -3,7 +3,7 @@
 #define RANKFS_VIEWS_SCALING_TABLE_H
 
 #include "analysis/efficiency/scaling.h"
-#include "views/output/human.h"
+#include "views/text/human.h"
 
 struct scaling_line {
     const char *title;

@@ -6,7 +6,7 @@
 
 #include "base/escape.h"
 #include "base/json.h"
-#include "views/output/protobuf.h"
+#include "views/protobuf/wire.h"
 
 /* Field numbers, from Perfetto's .proto files. */
 enum {

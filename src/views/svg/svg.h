@@ -2,8 +2,8 @@
  * What the pictures share. A picture has no prolog, script, style sheet or id, so the same bytes
  * serve as a file and inside an HTML page. Lengths are pixels; y grows downwards.
  */
-#ifndef RANKFS_VIEWS_OUTPUT_SVG_H
-#define RANKFS_VIEWS_OUTPUT_SVG_H
+#ifndef RANKFS_VIEWS_SVG_SVG_H
+#define RANKFS_VIEWS_SVG_SVG_H
 
 #include "base/buf.h"
 

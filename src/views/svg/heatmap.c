@@ -1,7 +1,7 @@
-#include "views/output/heatmap.h"
+#include "views/svg/heatmap.h"
 
 #include "base/array.h"
-#include "views/output/svg.h"
+#include "views/svg/svg.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,13 +1,6 @@
-#include "views/output/html.h"
+#include "views/report/html.h"
 
-#include "base/escape.h"
-#include "views/output/svg.h"
-
-#include <math.h>
-
-enum {
-    LONGEST_PROSE = 2000 /* bytes */
-};
+#include "views/svg/svg.h"
 
 static const char style_sheet[] =
     "*{box-sizing:border-box}\n"
@@ -79,58 +72,4 @@ void html_section_end(struct buf *out)
 void html_tile(struct buf *out, const char *value, const char *label)
 {
     buf_printf(out, "<div class=\"tile\"><b>%s</b><span>%s</span></div>\n", value, label);
-}
-
-void html_table(struct buf *out, const char *const *heads)
-{
-    buf_text(out, "<table>\n<tr>");
-    for (; *heads; heads++) {
-        const bool number = **heads == '>';
-        buf_printf(out, "<th%s>%s</th>", number ? " class=\"number\"" : "", *heads + number);
-    }
-    buf_char(out, '\n');
-}
-
-void html_table_end(struct buf *out)
-{
-    buf_text(out, "</table>\n");
-}
-
-void html_name(struct buf *out, struct str name)
-{
-    buf_text(out, "<td class=\"name\" title=\"");
-    svg_escape(out, name);
-    buf_text(out, "\">");
-    svg_escape(out, name);
-    buf_text(out, "</td>\n");
-}
-
-void html_word(struct buf *out, const char *word)
-{
-    buf_printf(out, "<td>%s</td>", word);
-}
-
-void html_number(struct buf *out, const char *number)
-{
-    buf_printf(out, "<td class=\"number\">%s</td>", number);
-}
-
-void html_bar(struct buf *out, double fraction, const char *style, const char *label)
-{
-    buf_printf(out,
-               "<td><span class=\"bar\"><i class=\"%s\" style=\"width:%.1f%%\"></i></span>"
-               "<span>%s</span></td>",
-               style, fmin(fmax(fraction, 0), 1) * 100, label);
-}
-
-void html_prose(struct buf *out, struct str text)
-{
-    size_t size = text.size < LONGEST_PROSE ? text.size : LONGEST_PROSE;
-    while (size < text.size && size > LONGEST_PROSE - 3 && (text.data[size] & 0xc0) == 0x80)
-        size--; /* back to the start of a character */
-    for (struct str rest = {text.data, size}; rest.size;) {
-        escape_xml(out, str_take_until(&rest, '\n'));
-        buf_text(out, rest.size ? " " : "");
-    }
-    buf_text(out, size < text.size ? "\u2026" : "");
 }

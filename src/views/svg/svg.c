@@ -1,4 +1,4 @@
-#include "views/output/svg.h"
+#include "views/svg/svg.h"
 
 #include "base/array.h"
 #include "base/escape.h"

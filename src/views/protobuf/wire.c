@@ -1,4 +1,4 @@
-#include "views/output/protobuf.h"
+#include "views/protobuf/wire.h"
 
 void protobuf_varint(struct buf *out, uint64_t value)
 {

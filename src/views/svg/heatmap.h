@@ -7,11 +7,11 @@
  *     heatmap_svg(&map, out);
  *     heatmap_release(&map);
  */
-#ifndef RANKFS_VIEWS_OUTPUT_HEATMAP_H
-#define RANKFS_VIEWS_OUTPUT_HEATMAP_H
+#ifndef RANKFS_VIEWS_SVG_HEATMAP_H
+#define RANKFS_VIEWS_SVG_HEATMAP_H
 
 #include "base/buf.h"
-#include "views/output/human.h"
+#include "views/text/human.h"
 
 struct heatmap_axis {
     const char *title; /* "sender" */

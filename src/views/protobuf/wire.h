@@ -1,6 +1,6 @@
 /* Writes protobuf's wire format into room that the caller has made. Each returns its end. */
-#ifndef RANKFS_VIEWS_OUTPUT_PROTOBUF_H
-#define RANKFS_VIEWS_OUTPUT_PROTOBUF_H
+#ifndef RANKFS_VIEWS_PROTOBUF_WIRE_H
+#define RANKFS_VIEWS_PROTOBUF_WIRE_H
 
 #include "base/buf.h"
 #include "base/varint.h"

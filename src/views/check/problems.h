@@ -1,0 +1,11 @@
+/* A run's problems, as a table and as the lines that open a summary. */
+#ifndef RANKFS_VIEWS_CHECK_PROBLEMS_H
+#define RANKFS_VIEWS_CHECK_PROBLEMS_H
+
+#include "model/table.h"
+#include "run/problem.h"
+
+/* At most so many of its rows: the gravest first, and otherwise in the order given. */
+void problems_rows(const struct problems *problems, size_t most, struct table *out);
+
+#endif
