@@ -12,6 +12,7 @@
 
 struct log;
 struct profile;
+struct sources;
 struct trace;
 
 /* Files beyond the run's inputs that a merged file is made from, such as binaries and sources. */
@@ -39,6 +40,9 @@ struct format {
     const struct trace *(*trace)(const struct scope *scope, struct error *err);
     const struct profile *(*profile)(const struct scope *scope, struct error *err);
     const struct log *(*log)(const struct scope *scope, struct error *err);
+
+    /* The source files that its profile refers to, pinned, for layout/folders/sources.h. */
+    const struct sources *(*sources)(const struct scope *scope, struct error *err);
 
     /* Its traces say who waited for whom, so its runs have efficiency/. */
     bool records_waits;

@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/escape.h"
+#include "base/strtab.h"
 #include "base/table.h"
 
 #include <stdlib.h>
@@ -60,6 +61,25 @@ void problems_join(struct problems *problems, const struct problems *more)
     for (size_t i = 0; i < more->count; i++)
         append(problems, more->items[i], str_of(more->items[i].file),
                str_of(more->items[i].message));
+}
+
+void problems_join_distinct(struct problems *problems, const struct problems *more)
+{
+    struct strtab seen = {0};
+    struct buf line = {0};
+    for (size_t i = 0; i < more->count && !line.failed; i++) {
+        const struct problem *problem = &more->items[i];
+        const uint32_t known = strtab_count(&seen);
+        line.size = 0;
+        problem_format(problem, &line);
+        line.failed |= strtab_add(&seen, buf_str(&line)) == STRTAB_NONE;
+        if (strtab_count(&seen) > known)
+            problems_add(problems, problem->severity, problem->file, problem->position, "%s",
+                         problem->message);
+    }
+    problems->failed |= line.failed || more->failed;
+    strtab_release(&seen);
+    buf_release(&line);
 }
 
 void problems_truncate(struct problems *problems, size_t count)

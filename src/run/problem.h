@@ -46,6 +46,8 @@ enum {
 void problems_add(struct problems *problems, enum severity severity, const char *file,
                   struct position position, const char *format, ...) PRINTF_LIKE(5, 6);
 void problems_join(struct problems *problems, const struct problems *more);
+/* The same, but of those in `more` that are equal, only the first. */
+void problems_join_distinct(struct problems *problems, const struct problems *more);
 /* Keeps the first `count` of a list that is about one file. */
 void problems_truncate(struct problems *problems, size_t count);
 int problems_check(const struct problems *problems, struct error *err);

@@ -9,7 +9,7 @@ enum {
     MOST_BINARY_FILES = 3
 };
 
-/* `files` are a binary, and then those that binary_debug_paths led to. */
+/* `files` are a binary, and then those that find_debug_file led to. */
 int lookup_in_binary(struct lookup *lookup, struct env *env, const struct input *files,
                      size_t count, struct error *err);
 

@@ -2,6 +2,7 @@
 #include "formats/format.h"
 
 #include "formats/hpctoolkit/profile/profile.h"
+#include "formats/hpctoolkit/profile/sources.h"
 #include "formats/hpctoolkit/trace/trace.h"
 
 static int find(struct finder *finder, struct error *err)
@@ -35,4 +36,5 @@ const struct format hpctoolkit_format = {
     .depends = depend_on_binaries,
     .trace = hpc_trace_get,
     .profile = get_profile,
+    .sources = hpc_sources_get,
 };

@@ -186,11 +186,35 @@ static void ignore_close(void *arg)
     (void)arg;
 }
 
-int hpcstruct_module(struct env *env, const struct input *hpcstruct, struct buf *path,
-                     struct problems *problems, struct error *err)
+struct head_request {
+    struct env *env;
+    const struct input *hpcstruct;
+};
+
+static int build_head(void *value, const void *arg, size_t *cost, struct error *err)
 {
+    struct hpcstruct_head *head = value;
+    const struct head_request *request = arg;
     const struct xml_handler handler = {ROOT_ELEMENT, DEEPEST_STRUCTURE, keep_module, ignore_close,
-                                        path};
-    const int result = xml_read(env, hpcstruct, &handler, problems, err);
-    return result < 0 ? result : buf_check(path, err);
+                                        &head->module};
+    if (xml_read(request->env, request->hpcstruct, &handler, &head->problems, err) < 0 ||
+        buf_check(&head->module, err) < 0)
+        return error_code(err);
+    *cost = head->module.capacity;
+    return problems_check(&head->problems, err);
+}
+
+static void release_head(void *value)
+{
+    struct hpcstruct_head *head = value;
+    buf_release(&head->module);
+    problems_release(&head->problems);
+}
+
+const struct hpcstruct_head *hpcstruct_head_get(struct env *env, const struct input *hpcstruct,
+                                                struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct hpcstruct_head), build_head, release_head};
+    return memo_get(env->models, &type, input_hash(hpcstruct->inode, hpcstruct),
+                    &(struct head_request){env, hpcstruct}, NULL, err);
 }

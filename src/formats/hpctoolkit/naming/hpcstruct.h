@@ -7,8 +7,13 @@
 int lookup_in_hpcstruct(struct lookup *lookup, struct env *env, const struct input *hpcstruct,
                         struct error *err);
 
-/* Appends the path of the module that the file describes, from its first lines. */
-int hpcstruct_module(struct env *env, const struct input *hpcstruct, struct buf *path,
-                     struct problems *problems, struct error *err);
+/* What a file's first lines say. A memo value, so that asking again costs only a stat. */
+struct hpcstruct_head {
+    struct buf module; /* the path of the one that it describes; empty if that is unknown */
+    struct problems problems;
+};
+
+const struct hpcstruct_head *hpcstruct_head_get(struct env *env, const struct input *hpcstruct,
+                                                struct error *err);
 
 #endif

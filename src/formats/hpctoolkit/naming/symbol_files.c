@@ -3,62 +3,11 @@
 #include "base/hash.h"
 #include "formats/hpctoolkit/naming/hpcstruct.h"
 #include "symbols/binary.h"
+#include "symbols/debug_files.h"
 #include "symbols/search.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* What the first bytes of a file say. A memo value, so that looking again costs only a stat. */
-struct probe {
-    bool is_elf;
-    struct strtab next_files;
-    struct buf module; /* of an hpcstruct file */
-    struct problems problems;
-};
-
-struct probe_request {
-    struct env *env;
-    const struct input *file;
-    bool at_structure;
-};
-
-static int build_probe(void *value, const void *arg, size_t *cost, struct error *err)
-{
-    struct probe *probe = value;
-    const struct probe_request *at = arg;
-    int result = at->at_structure
-                     ? hpcstruct_module(at->env, at->file, &probe->module, &probe->problems, err)
-                     : binary_debug_paths(at->env, at->file, &probe->next_files, err);
-    probe->is_elf = result > 0;
-    if (result < 0 && input_is_unreadable(err))
-        result = 0;
-    *cost = strtab_cost(&probe->next_files) + probe->module.capacity;
-    return result < 0 ? result : problems_check(&probe->problems, err);
-}
-
-static void release_probe(void *value)
-{
-    struct probe *probe = value;
-    strtab_release(&probe->next_files);
-    buf_release(&probe->module);
-    problems_release(&probe->problems);
-}
-
-static const struct probe *probe_file(struct env *env, const struct input *file, bool at_structure,
-                                      struct error *err)
-{
-    static const struct memo_type type = {sizeof(struct probe), build_probe, release_probe};
-    return memo_get(env->models, &type, input_hash(hash_u64(at_structure, file->inode), file),
-                    &(struct probe_request){env, file, at_structure}, NULL, err);
-}
-
-static int is_elf(struct env *env, const struct input *file, struct error *err)
-{
-    const struct probe *probe = probe_file(env, file, false, err);
-    const int result = probe ? probe->is_elf : error_code(err);
-    memo_put(probe);
-    return result;
-}
 
 /* Appends the file at `path` to the files, whether it is there or not. */
 static const struct input *add_file(struct hpc_symbol_files *symbol_files, struct env *env,
@@ -73,11 +22,6 @@ static const struct input *add_file(struct hpc_symbol_files *symbol_files, struc
         return NULL;
     symbol_files->files.items[symbol_files->files.count] = file;
     return &symbol_files->files.items[symbol_files->files.count++];
-}
-
-static void drop_last_file(struct hpc_symbol_files *symbol_files)
-{
-    input_release(&symbol_files->files.items[--symbol_files->files.count]);
 }
 
 /* The hpcstruct files, by the module that each describes. The first for a module wins. */
@@ -106,14 +50,13 @@ static int add_structure(struct hpc_symbol_files *symbol_files, struct structure
                          struct env *env, const char *path, struct error *err)
 {
     const struct input *file = add_file(symbol_files, env, path, err);
-    const struct probe *probe = file ? probe_file(env, file, true, err) : NULL;
-    if (!probe)
+    const struct hpcstruct_head *head = file ? hpcstruct_head_get(env, file, err) : NULL;
+    if (!head)
         return error_code(err);
-    problems_join(&symbol_files->problems, &probe->problems);
-    const bool ok =
-        !probe->module.size ||
-        index_structure(all, env->options, buf_str(&probe->module), symbol_files->files.count - 1);
-    memo_put(probe);
+    problems_join(&symbol_files->problems, &head->problems);
+    const bool ok = !head->module.size || index_structure(all, env->options, buf_str(&head->module),
+                                                          symbol_files->files.count - 1);
+    memo_put(head);
     return ok ? 0 : FAIL_MEMORY(err);
 }
 
@@ -232,19 +175,11 @@ static int find_kernel(struct hpc_symbol_files *symbol_files, const struct scope
 /* Adds the file that has more of the last one's debugging information. 1 if there is one. */
 static int add_next_file(struct hpc_symbol_files *symbol_files, struct env *env, struct error *err)
 {
-    const struct probe *probe =
-        probe_file(env, &symbol_files->files.items[symbol_files->files.count - 1], false, err);
-    if (!probe)
-        return error_code(err);
-    int result = 0;
-    for (uint32_t i = 0; i < strtab_count(&probe->next_files) && result == 0; i++) {
-        const struct input *file =
-            add_file(symbol_files, env, strtab_get(&probe->next_files, i).data, err);
-        result = !file ? error_code(err) : file->error ? 0 : is_elf(env, file, err);
-        if (result == 0)
-            drop_last_file(symbol_files);
-    }
-    memo_put(probe);
+    if (!ARRAY_RESERVE(&symbol_files->files, 1))
+        return FAIL_MEMORY(err);
+    struct input *next = &symbol_files->files.items[symbol_files->files.count];
+    const int result = find_debug_file(env, next - 1, &symbol_files->arena, next, err);
+    symbol_files->files.count += result > 0;
     return result;
 }
 
@@ -281,7 +216,7 @@ static int find_binaries(struct hpc_symbol_files *symbol_files, const struct sco
     if (!wanted)
         return FAIL_MEMORY(err);
     struct search search = {
-        scope, wanted, 0, true, is_elf, &symbol_files->arena, &symbol_files->problems};
+        scope, wanted, 0, true, is_binary, &symbol_files->arena, &symbol_files->problems};
     for (size_t i = 0; i < scan->modules.count; i++)
         if (wants_binary(symbol_files, i))
             wanted[search.count++].recorded = scan->modules.items[i].path;
@@ -338,8 +273,8 @@ static int build_symbol_files(void *value, const void *arg, size_t *cost, struct
 static void release_symbol_files(void *value)
 {
     struct hpc_symbol_files *symbol_files = value;
-    while (symbol_files->files.count)
-        drop_last_file(symbol_files);
+    for (size_t i = 0; i < symbol_files->files.count; i++)
+        input_release(&symbol_files->files.items[i]);
     free(symbol_files->files.items);
     free(symbol_files->modules);
     problems_release(&symbol_files->problems);
