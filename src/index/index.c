@@ -15,8 +15,6 @@ enum {
     SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */
 };
 
-static const struct scan fresh_scan = {.key = INT64_MIN, .earliest = INT64_MAX};
-
 struct indexing {
     struct env *env;
     const struct scanner *scanner;
@@ -43,16 +41,14 @@ static uint64_t signature_of(const struct input *input)
     return input_hash(0, &nameless);
 }
 
-static void forget(struct stream *stream)
+static void reset(struct stream *stream)
 {
-    free(stream->spans);
-    stream->spans = NULL;
-    stream->span_count = 0;
-    stream->scan = fresh_scan;
+    stream_release(stream);
+    stream->scan = EMPTY_SCAN;
 }
 
 /* Takes what the pack has of an input that is unchanged or longer. True if that is all of it. */
-static bool recall(struct indexing *indexing, size_t i)
+static bool load_cached(struct indexing *indexing, size_t i)
 {
     struct stream *stream = &indexing->streams[i];
     struct unpacker in = pack_find(&indexing->kept, hash_text(0, indexing->inputs[i]->name));
@@ -61,22 +57,22 @@ static bool recall(struct indexing *indexing, size_t i)
     const bool unchanged = unpack_u64(&in) == signature_of(stream->input);
     const uint64_t size = unpack_u64(&in);
     unpack(&in, &indexing->resumes[i], sizeof *indexing->resumes);
-    spans_unpack(stream, &in, stream->input->size);
+    stream_unpack(stream, &in, stream->input->size);
     if (in.failed || (!unchanged && size >= stream->input->size))
-        forget(stream);
+        reset(stream);
     return unchanged && !in.failed;
 }
 
 static int span_still_matches(struct env *env, const struct stream *stream, size_t i,
                               struct buf *scratch, struct error *err)
 {
-    const struct span *span = &stream->spans[i];
-    char *bytes = buf_room(scratch, span->length);
+    const struct span span = stream_span(stream, i);
+    char *bytes = buf_room(scratch, span.length);
     if (!bytes)
         return FAIL_MEMORY(err);
-    if (input_read(&env->files, stream->input, bytes, span->length, span->offset, err) < 0)
+    if (input_read(&env->files, stream->input, bytes, span.length, span.offset, err) < 0)
         return error_code(err);
-    return span_hash(i ? span - 1 : NULL, bytes, span->length) == span->hash;
+    return stream_verify(stream, i, bytes);
 }
 
 /* A longer file counts as appended to if its first and last spans are as they were. */
@@ -91,17 +87,17 @@ static int rewind_to_resume(struct indexing *indexing, size_t i, struct buf *scr
         matches = span_still_matches(indexing->env, stream, stream->span_count - 1, scratch, err);
     if (matches > 0) {
         /* The last span was cut short by the file's end; a fresh index would not have it. */
-        stream->span_count--;
+        stream_truncate(stream, stream->span_count - 1);
         stream->scan = indexing->resumes[i];
     } else {
-        forget(stream);
+        reset(stream);
     }
     return MIN(matches, 0);
 }
 
 /* Makes the window at least `least` bytes long, or reach the input's end. */
-static int widen(struct env *env, struct scan_window *window, size_t least, struct buf *memory,
-                 struct error *err)
+static int extend_window(struct env *env, struct scan_window *window, size_t least,
+                         struct buf *memory, struct error *err)
 {
     if (window->last || window->bytes.size >= least)
         return 0;
@@ -127,15 +123,12 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
 {
     struct stream *stream = &indexing->streams[i];
     struct scan_window window = {indexing->inputs[i], STR(""), stream_length(stream)};
-    ARRAY(struct span) spans = {stream->spans, stream->span_count, stream->span_count};
     int result = 0;
     for (size_t least = 0; result == 0 && window.offset < stream->input->size;) {
         window.wanted = span_wanted(indexing->env->options, window.offset);
         window.seed = hash_text(window.offset, window.input->name);
         least = MAX(least, window.wanted + window.wanted / 4 + 64);
-        result = widen(indexing->env, &window, least, memory, err);
-        if (result == 0 && !ARRAY_RESERVE(&spans, 1))
-            result = FAIL_MEMORY(err);
+        result = extend_window(indexing->env, &window, least, memory, err);
         if (result != 0)
             break;
         struct scan scan = stream->scan;
@@ -146,9 +139,8 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
         least = span.length ? 0 : MIN(window.bytes.size * 2, LONGEST_RECORD + 2 * MOST_SPAN);
         if (span.length == 0)
             continue;
-        span.hash = span_hash(spans.count ? &spans.items[spans.count - 1] : NULL, window.bytes.data,
-                              span.length);
-        spans.items[spans.count++] = span;
+        stream_append(stream, span, window.bytes.data);
+        result = stream_check(stream, err);
         indexing->resumes[i] = stream->scan;
         stream->scan = scan;
         window.bytes = str_from(window.bytes, span.length);
@@ -156,8 +148,6 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
         indexing->env->work_done += span.length;
         *counted += span.length;
     }
-    stream->spans = spans.items;
-    stream->span_count = spans.count;
     return result;
 }
 
@@ -177,7 +167,7 @@ static int index_one(void *arg, size_t step, struct error *err)
     indexing->env->work_done += stream->input->size - counted;
     if (result == 0 || !input_is_unreadable(err))
         return result;
-    forget(stream);
+    reset(stream);
     stream->error = err->code;
     return 0;
 }
@@ -191,7 +181,7 @@ static void pack_stream(const struct indexing *indexing, size_t i, struct buf *r
     pack_u64(record, signature_of(stream->input));
     pack_u64(record, stream->input->size);
     buf_add(record, &indexing->resumes[i], sizeof *indexing->resumes);
-    spans_pack(stream, record);
+    stream_pack(stream, record);
     pack_end_entry(record, begun);
 }
 
@@ -237,8 +227,8 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
     for (size_t i = 0; result == 0 && i < count; i++) {
         const struct input *input = &inputs[i]->file;
         streams->items[streams->count++] = (struct stream){
-            .input = input, .spool = -1, .slot = slot, .scan = fresh_scan, .error = input->error};
-        if (input->size && !recall(&indexing, i))
+            .input = input, .spool = -1, .slot = slot, .scan = EMPTY_SCAN, .error = input->error};
+        if (input->size && !load_cached(&indexing, i))
             indexing.due.items[indexing.due.count++] = (struct chore){i, input->size};
     }
     pack_release(&indexing.kept);

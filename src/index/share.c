@@ -118,8 +118,9 @@ static bool copy_stream(struct spool *whole, uint64_t place, struct span_reader 
     if (!writer)
         return false;
     for (size_t i = 0; i < stream->span_count; i++) {
-        const struct str bytes = {span_read(reader, i, &ignored), stream->spans[i].length};
-        if (!bytes.data || spool_add_span(writer, stream->spans[i], bytes, &ignored) < 0)
+        const char *bytes = span_read(reader, i, &ignored);
+        if (!bytes || spool_add_span(writer, reader->span, (struct str){bytes, reader->span.length},
+                                     &ignored) < 0)
             return false;
     }
     *spool_scan(writer) = stream->scan;
@@ -129,18 +130,18 @@ static bool copy_stream(struct spool *whole, uint64_t place, struct span_reader 
 static bool copy_part(struct env *env, unsigned member, struct spool *whole)
 {
     struct streams part = {0};
-    struct buf notes = {0};
+    struct buf metadata = {0};
     struct span_reader reader = {env};
     bool copied =
-        spool_load(&part, env, part_slot(env->share.slot, member), env->share.version, &notes) &&
-        notes.size == part.count * sizeof(uint64_t);
-    struct unpacker places = {buf_str(&notes)};
+        spool_load(&part, env, part_slot(env->share.slot, member), env->share.version, &metadata) &&
+        metadata.size == part.count * sizeof(uint64_t);
+    struct unpacker places = {buf_str(&metadata)};
     for (size_t i = 0; copied && i < part.count; i++) {
         span_reader_aim(&reader, &part.items[i], part.items[i].span_count);
         copied = copy_stream(whole, unpack_u64(&places), &reader);
     }
     span_reader_release(&reader);
-    buf_release(&notes);
+    buf_release(&metadata);
     streams_release(&part);
     return copied;
 }

@@ -4,7 +4,7 @@
  * While sharing is on, a pass that finds work to do does only this process's share, leaves it in
  * the cache and fails with EINPROGRESS. Once all have done so, one of them joins the shares, and
  * the request can be made again. This works for any cache record that is a series of entries of
- * which the later wins, and for any spool without notes.
+ * which the later wins, and for any spool without metadata.
  */
 #ifndef RANKFS_INDEX_SHARE_H
 #define RANKFS_INDEX_SHARE_H

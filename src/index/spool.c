@@ -6,6 +6,7 @@
 #include "index/index.h"
 #include "index/share.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,11 +16,11 @@
 struct spool_writer {
     struct spool *spool;
     uint64_t place, written, draw;
-    ARRAY(struct span) spans;
-    struct scan scan;
+    struct stream stream;
     struct span open; /* the one that `pending` will become */
     struct buf pending;
     size_t wanted;
+    size_t counted; /* how much of its capacity is in the spool's `buffered` */
 };
 
 struct spool {
@@ -42,17 +43,16 @@ static bool verify(const struct streams *streams, uint64_t size)
     char *body = malloc(size + 1);
     bool intact = body && read_at(streams->spool, body, size, 0) == (ssize_t)size;
     for (size_t i = 0; intact && i < streams->count; i++) {
-        const struct span *spans = streams->items[i].spans;
-        for (size_t j = 0; intact && j < streams->items[i].span_count; j++)
-            intact = spans[j].hash ==
-                     span_hash(j ? &spans[j - 1] : NULL, body + spans[j].offset, spans[j].length);
+        const struct stream *stream = &streams->items[i];
+        for (size_t j = 0; intact && j < stream->span_count; j++)
+            intact = stream_verify(stream, j, body + stream_span(stream, j).offset);
     }
     free(body);
     return intact;
 }
 
 bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_t version,
-                struct buf *notes)
+                struct buf *metadata)
 {
     struct buf record = {0};
     uint64_t size;
@@ -61,20 +61,20 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
         return false;
     streams->spooled = true;
     struct unpacker in = {.rest = buf_str(&record)};
-    buf_str_add(notes, unpack_bytes(&in));
+    buf_str_add(metadata, unpack_bytes(&in));
     const size_t count = unpack_count(&in, sizeof(struct scan));
     streams->items = array_new(count, sizeof *streams->items);
     while (streams->items && streams->count < count && !in.failed) {
         struct stream *stream = &streams->items[streams->count++];
         *stream = (struct stream){.spool = streams->spool, .slot = slot};
-        spans_unpack(stream, &in, size);
+        stream_unpack(stream, &in, size);
     }
     buf_release(&record);
-    if (streams->items && !in.failed && !notes->failed &&
+    if (streams->items && !in.failed && !metadata->failed &&
         (size > VERIFIED_AT_ONCE || verify(streams, size)))
         return true;
     streams_release(streams);
-    buf_release(notes);
+    buf_release(metadata);
     return false;
 }
 
@@ -102,7 +102,7 @@ void spool_free(struct spool *spool)
     if (!spool)
         return;
     for (size_t i = 0; i < spool->writers.count; i++) {
-        free(spool->writers.items[i]->spans.items);
+        stream_release(&spool->writers.items[i]->stream);
         buf_release(&spool->writers.items[i]->pending);
         free(spool->writers.items[i]);
     }
@@ -125,17 +125,18 @@ struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct er
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *writer = (struct spool_writer){.spool = spool,
-                                    .place = place,
-                                    .draw = place,
-                                    .scan = {.key = INT64_MIN, .earliest = INT64_MAX},
-                                    .wanted = span_wanted(spool->env->options, 0)};
+    *writer = (struct spool_writer){
+        .spool = spool,
+        .place = place,
+        .draw = place,
+        .stream = {.spool = spool->draft.fd, .slot = spool->slot, .scan = EMPTY_SCAN},
+        .wanted = span_wanted(spool->env->options, 0)};
     return writer;
 }
 
 struct scan *spool_scan(struct spool_writer *writer)
 {
-    return &writer->scan;
+    return &writer->stream.scan;
 }
 
 static int write_span(struct spool_writer *writer, struct span span, struct str bytes,
@@ -143,11 +144,7 @@ static int write_span(struct spool_writer *writer, struct span span, struct str 
 {
     if (bytes.size > UINT32_MAX)
         return FAIL(err, EFBIG, "a record is larger than 4 GiB");
-    if (!ARRAY_RESERVE(&writer->spans, 1))
-        return FAIL_MEMORY(err);
-    struct span *next = &writer->spans.items[writer->spans.count];
     span.length = (uint32_t)bytes.size;
-    span.hash = span_hash(writer->spans.count ? next - 1 : NULL, bytes.data, bytes.size);
 
     struct spool *spool = writer->spool;
     int result = pool_check(spool->env->cpus, err);
@@ -159,17 +156,16 @@ static int write_span(struct spool_writer *writer, struct span span, struct str 
     pthread_mutex_unlock(&spool->lock);
     if (result < 0)
         return result;
-    *next = span;
-    writer->spans.count++;
+    stream_append(&writer->stream, span, bytes.data);
     writer->written += bytes.size;
-    return 0;
+    return stream_check(&writer->stream, err);
 }
 
 static int write_pending(struct spool_writer *writer, struct error *err)
 {
     if (writer->pending.size == 0)
         return buf_check(&writer->pending, err);
-    writer->open.last_key = writer->scan.key;
+    writer->open.last_key = writer->stream.scan.key;
     const int result = write_span(writer, writer->open, buf_str(&writer->pending), err);
     writer->pending.size = 0;
     writer->wanted = span_wanted(writer->spool->env->options, writer->written);
@@ -179,33 +175,49 @@ static int write_pending(struct spool_writer *writer, struct error *err)
 int spool_flush(struct spool_writer *writer, struct error *err)
 {
     const int result = write_pending(writer, err);
-    writer->spool->buffered -= writer->pending.capacity;
+    writer->spool->buffered -= writer->counted;
+    writer->counted = 0;
     buf_release(&writer->pending);
     return result;
 }
 
-int spool_add(struct spool_writer *writer, int64_t time, struct str record, struct error *err)
+char *spool_room(struct spool_writer *writer, size_t size, struct error *err)
 {
-    writer->scan.key = MAX(writer->scan.key, time);
-    writer->scan.earliest = MIN(writer->scan.earliest, time);
+    char *room = buf_room(&writer->pending, size);
+    if (!room)
+        error_set(err, ENOMEM, "out of memory");
+    return room;
+}
+
+int spool_commit(struct spool_writer *writer, int64_t time, size_t size, struct error *err)
+{
+    writer->stream.scan.key = MAX(writer->stream.scan.key, time);
+    writer->stream.scan.earliest = MIN(writer->stream.scan.earliest, time);
     if (writer->pending.size == 0)
-        writer->open = (struct span){.first_key = writer->scan.key};
-    const size_t capacity = writer->pending.capacity;
-    buf_str_add(&writer->pending, record);
+        writer->open = (struct span){.first_key = writer->stream.scan.key};
+    writer->pending.size += size;
     /* Each record replaces the sample with a chance of one in the count so far. */
     writer->draw = (writer->draw ^ writer->draw >> 29) * 0xbf58476d1ce4e5b9 + 1;
     if (span_sample(writer->draw, ++writer->open.count) == 0)
-        writer->open.sample_key = writer->scan.key;
-    if (writer->pending.capacity != capacity || writer->pending.failed) {
+        writer->open.sample_key = writer->stream.scan.key;
+    if (writer->pending.capacity != writer->counted) {
         /* With very many streams open at once, spans get shorter rather than memory larger. */
         struct spool *spool = writer->spool;
-        if (writer->pending.failed)
-            return FAIL_MEMORY(err);
-        spool->buffered += writer->pending.capacity - capacity;
+        spool->buffered += writer->pending.capacity - writer->counted;
+        writer->counted = writer->pending.capacity;
         if (spool->buffered > spool->env->options->memory / 4 && writer->pending.size >= 1024)
             return spool_flush(writer, err);
     }
     return writer->pending.size >= writer->wanted ? write_pending(writer, err) : 0;
+}
+
+int spool_add(struct spool_writer *writer, int64_t time, struct str record, struct error *err)
+{
+    char *room = spool_room(writer, record.size, err);
+    if (!room)
+        return error_code(err);
+    memcpy(room, record.data, record.size);
+    return spool_commit(writer, time, record.size, err);
 }
 
 int spool_add_span(struct spool_writer *writer, struct span span, struct str bytes,
@@ -213,8 +225,9 @@ int spool_add_span(struct spool_writer *writer, struct span span, struct str byt
 {
     if (write_pending(writer, err) < 0)
         return error_code(err);
-    writer->scan.key = MAX(writer->scan.key, span.last_key);
-    writer->scan.earliest = MIN(writer->scan.earliest, span.first_key);
+    assert(span.first_key <= span.last_key);
+    writer->stream.scan.key = MAX(writer->stream.scan.key, span.last_key);
+    writer->stream.scan.earliest = MIN(writer->stream.scan.earliest, span.first_key);
     return write_span(writer, span, bytes, err);
 }
 
@@ -237,15 +250,15 @@ void spool_pack_places(struct spool *spool, struct buf *out)
         pack_u64(out, spool->writers.items[i]->place);
 }
 
-int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
+int spool_finish(struct spool *spool, uint64_t version, const struct buf *metadata,
                  struct streams *streams, struct error *err)
 {
     sort_writers(spool);
     streams->items = array_new(spool->writers.count, sizeof *streams->items);
-    if (!streams->items || notes->failed)
+    if (!streams->items || metadata->failed)
         return FAIL_MEMORY(err);
     struct buf record = {0};
-    pack_bytes(&record, notes->data, notes->size);
+    pack_bytes(&record, metadata->data, metadata->size);
     pack_u64(&record, spool->writers.count);
     for (size_t i = 0; i < spool->writers.count; i++) {
         struct spool_writer *writer = spool->writers.items[i];
@@ -253,13 +266,10 @@ int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
             buf_release(&record);
             return error_code(err);
         }
-        streams->items[streams->count++] = (struct stream){.spool = spool->draft.fd,
-                                                           .slot = spool->slot,
-                                                           .spans = writer->spans.items,
-                                                           .span_count = writer->spans.count,
-                                                           .scan = writer->scan};
-        writer->spans.items = NULL;
-        spans_pack(&streams->items[i], &record);
+        assert(i == 0 || writer->place > spool->writers.items[i - 1]->place);
+        streams->items[streams->count++] = writer->stream;
+        writer->stream = (struct stream){0};
+        stream_pack(&streams->items[i], &record);
     }
     cache_publish(spool->env->cache, &spool->draft, spool->slot, full_version(spool->env, version),
                   spool->size, &record);

@@ -58,6 +58,10 @@ struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct er
 /* Appends a record. Its key becomes the larger of `time` and the last key. */
 int spool_add(struct spool_writer *writer, int64_t time, struct str record, struct error *err);
 
+/* The same without a copy: write at most `size` bytes to the room, then commit what was written. */
+char *spool_room(struct spool_writer *writer, size_t size, struct error *err);
+int spool_commit(struct spool_writer *writer, int64_t time, size_t size, struct error *err);
+
 /* Appends a whole span. The caller sets its keys, state and count. It may be empty. */
 int spool_add_span(struct spool_writer *writer, struct span span, struct str bytes,
                    struct error *err);

@@ -30,10 +30,12 @@ struct span {
 
 /* What a scan has learned of a whole stream. Plain data, which the cache keeps. */
 struct scan {
-    int64_t key;      /* the largest time; INT64_MIN at first */
-    int64_t earliest; /* the smallest time; INT64_MAX at first */
-    uint64_t own[8];  /* the format's own; zero at first */
+    int64_t key;      /* the largest time */
+    int64_t earliest; /* the smallest time */
+    uint64_t own[8];  /* the format's own */
 };
+
+#define EMPTY_SCAN ((struct scan){.key = INT64_MIN, .earliest = INT64_MAX})
 
 struct stream {
     const struct input *input; /* borrowed; where the bytes are, unless they are in a spool */
@@ -75,6 +77,8 @@ uint64_t stream_size(const struct stream *stream);
 uint64_t stream_records(const struct stream *stream);
 /* Stands for all its bytes. */
 uint64_t stream_hash(const struct stream *stream);
+/* True if these are the bytes that the span was made from. */
+bool stream_verify(const struct stream *stream, size_t index, const char *bytes);
 int stream_check(const struct stream *stream, struct error *err);
 
 /* Adds a span of `span.length` bytes at the end, and sets its hash. */
@@ -86,6 +90,9 @@ void stream_shift_keys(struct stream *stream, int64_t shift);
 /* Raises the spans' keys that are below `least` to it: for records that precede the first time. */
 void stream_raise_keys(struct stream *stream, int64_t least);
 
+/* Frees its spans, and leaves it without any. */
+void stream_release(struct stream *stream);
+
 /* Which of a span's `count` records to sample. It differs with `seed`, and is even over seeds. */
 static inline size_t span_sample(uint64_t seed, size_t count)
 {
@@ -94,9 +101,9 @@ static inline size_t span_sample(uint64_t seed, size_t count)
 
 uint64_t span_hash(const struct span *previous, const void *bytes, size_t size);
 
-void spans_pack(const struct stream *stream, struct buf *out);
+void stream_pack(const struct stream *stream, struct buf *out);
 /* Fails `in` unless the spans are in order and lie within `size` bytes. */
-void spans_unpack(struct stream *stream, struct unpacker *in, uint64_t size);
+void stream_unpack(struct stream *stream, struct unpacker *in, uint64_t size);
 
 /* Bytes behind a span that may be read, though they mean nothing. */
 enum {

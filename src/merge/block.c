@@ -2,11 +2,13 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 enum {
     /* Where reads are slow, so many sources begin theirs together. */
     SOURCES_AT_ONCE = 64,
-    MEMORY_FOR_A_SOURCE =
-        8 << 20, /* its buffer has at most an eighth, in each block in the making */
+    /* A source's buffer takes at most an eighth of this, in each block that is being made. */
+    MEMORY_FOR_A_SOURCE = 8 << 20,
     SHORTEST_USUAL_RECORD = 24
 };
 
@@ -15,8 +17,7 @@ int render_between(const struct merge_plan *plan, size_t source, size_t span, st
                    struct error *err)
 {
     const struct merge_source *own = &plan->sources[source];
-    const struct source_span input = {own, span, &own->stream->spans[span],
-                                      span_read(reader, span, err)};
+    const struct source_span input = {own, span, &reader->span, span_read(reader, span, err)};
     if (!input.bytes)
         return error_code(err);
     const int64_t least = add_saturating(from.key, ties_before(source, span, from));
@@ -31,7 +32,8 @@ int render_between(const struct merge_plan *plan, size_t source, size_t span, st
     return 0;
 }
 
-struct gathering {
+/* A block in the making. */
+struct block_builder {
     const struct merge_plan *plan;
     struct cut from, to;
     size_t first_source; /* of those that the readers are at */
@@ -42,67 +44,66 @@ struct gathering {
 };
 
 /* Growing step by step would copy it all twice. */
-static int reserve(struct gathering *gathering, size_t block_size, struct error *err)
+static int reserve(struct block_builder *builder, size_t block_size, struct error *err)
 {
-    const struct merge_plan *plan = gathering->plan;
+    const struct merge_plan *plan = builder->plan;
     const double input = (double)block_size * 1.4;
     const double text = MIN(input * MAX(plan->expansion, 1), (double)plan->env->options->memory);
-    return items_room(&gathering->items, (size_t)input / SHORTEST_USUAL_RECORD, (size_t)text)
+    return items_room(&builder->items, (size_t)input / SHORTEST_USUAL_RECORD, (size_t)text)
                ? 0
                : FAIL_MEMORY(err);
 }
 
 static int begin_source(void *arg, size_t i, struct error *err)
 {
-    struct gathering *gathering = arg;
-    const struct merge_plan *plan = gathering->plan;
-    const size_t source = gathering->first_source + i;
-    const size_t first = gathering->first_spans[i] = cut_first_span(plan, source, gathering->from);
-    struct span_reader *reader = &gathering->readers[i];
+    struct block_builder *builder = arg;
+    const struct merge_plan *plan = builder->plan;
+    const size_t source = builder->first_source + i;
+    const size_t first = builder->first_spans[i] = cut_first_span(plan, source, builder->from);
+    struct span_reader *reader = &builder->readers[i];
     reader->env = plan->env;
-    span_reader_aim(reader, plan->sources[source].stream,
-                    cut_end_span(plan, source, gathering->to));
+    span_reader_aim(reader, plan->sources[source].stream, cut_end_span(plan, source, builder->to));
     return first >= reader->end || span_read(reader, first, err) ? 0 : error_code(err);
 }
 
-static int render_source(struct gathering *gathering, size_t i, struct error *err)
+static int render_source(struct block_builder *builder, size_t i, struct error *err)
 {
-    struct items *items = &gathering->items;
-    struct span_reader *reader = &gathering->readers[i];
+    struct items *items = &builder->items;
+    struct span_reader *reader = &builder->readers[i];
     const size_t first_item = items->count;
-    for (size_t span = gathering->first_spans[i]; span < reader->end; span++)
-        if (render_between(gathering->plan, gathering->first_source + i, span, gathering->from,
-                           gathering->to, reader, items, err) < 0)
+    for (size_t span = builder->first_spans[i]; span < reader->end; span++)
+        if (render_between(builder->plan, builder->first_source + i, span, builder->from,
+                           builder->to, reader, items, err) < 0)
             return error_code(err);
     if (items->count > first_item) { /* a source's keys never fall */
-        gathering->least = MIN(gathering->least, items->items[first_item].key);
-        gathering->most = MAX(gathering->most, items->items[items->count - 1].key);
+        builder->least = MIN(builder->least, items->items[first_item].key);
+        builder->most = MAX(builder->most, items->items[items->count - 1].key);
     }
-    return 0;
+    return stream_check(reader->stream, err);
 }
 
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                  struct buf *out, struct error *err)
 {
-    struct gathering gathering = {plan, cuts->items[block], cuts->items[block + 1],
-                                  .least = INT64_MAX, .most = INT64_MIN};
-    int result = cuts->count > 2 ? reserve(&gathering, cuts->block_size, err) : 0;
+    assert(block + 1 < cuts->count);
+    struct block_builder builder = {plan, cuts->items[block], cuts->items[block + 1],
+                                    .least = INT64_MAX, .most = INT64_MIN};
+    int result = cuts->count > 2 ? reserve(&builder, cuts->block_size, err) : 0;
     const size_t together =
         MIN(plan->env->options->memory / MEMORY_FOR_A_SOURCE + 1, SOURCES_AT_ONCE);
-    while (result == 0 && gathering.first_source < plan->source_count) {
-        /* One by one, a source's bytes are still in the processor's cache when they are rendered.
-         */
+    while (result == 0 && builder.first_source < plan->source_count) {
+        /* Read one by one, a source is still in the processor's cache when it is rendered. */
         const size_t count = MIN(files_are_slow(&plan->env->files) ? together : 1,
-                                 plan->source_count - gathering.first_source);
-        result = pool_for(plan->env->waiters, count, begin_source, &gathering, err);
+                                 plan->source_count - builder.first_source);
+        result = pool_for(plan->env->waiters, count, begin_source, &builder, err);
         for (size_t i = 0; result == 0 && i < count; i++)
-            result = render_source(&gathering, i, err);
-        gathering.first_source += count;
+            result = render_source(&builder, i, err);
+        builder.first_source += count;
     }
     for (size_t i = 0; i < SOURCES_AT_ONCE; i++)
-        span_reader_release(&gathering.readers[i]);
+        span_reader_release(&builder.readers[i]);
     if (result == 0)
-        result = items_merge(&gathering.items, gathering.least, gathering.most, out, err);
-    items_release(&gathering.items);
+        result = items_merge(&builder.items, builder.least, builder.most, out, err);
+    items_release(&builder.items);
     return result;
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -33,24 +34,25 @@ size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut c
 {
     const struct stream *stream = plan->sources[source].stream;
     size_t at;
-    BISECT(at, stream->span_count, is_before(plan, source, at, stream->spans[at].last_key, cut));
+    BISECT(at, stream->span_count,
+           is_before(plan, source, at, stream_span(stream, at).last_key, cut));
     return at;
 }
 
 size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut)
 {
     const struct stream *stream = plan->sources[source].stream;
-    size_t at;
-    BISECT(at, stream->span_count, is_before(plan, source, at, stream->spans[at].first_key, cut));
-    return at;
+    const size_t at = cut_first_span(plan, source, cut);
+    return at + (at < stream->span_count &&
+                 is_before(plan, source, at, stream_span(stream, at).first_key, cut));
 }
 
 /*
- * One mark for each span, at the key of a record that was picked at random. The marks then follow
- * the records' density, even where thousands of spans cover the same moment.
+ * One candidate for a cut in each span, at the key of a record that was picked at random. They
+ * follow the records' density, even where thousands of spans cover the same moment.
  */
-static int mark_spans(const struct merge_plan *plan, struct items *marks, double *one_span_each,
-                      struct error *err)
+static int list_candidates(const struct merge_plan *plan, struct items *candidates,
+                           double *one_span_each, struct error *err)
 {
     const struct cut from = {.key = plan->from}, to = {.key = plan->to};
     for (size_t source = 0; source < plan->source_count; source++) {
@@ -59,20 +61,20 @@ static int mark_spans(const struct merge_plan *plan, struct items *marks, double
                      end = cut_end_span(plan, source, to);
         if (first >= end)
             continue;
-        if (!ARRAY_RESERVE(marks, end - first))
+        if (!ARRAY_RESERVE(candidates, end - first))
             return FAIL_MEMORY(err);
         double bytes = 0;
         for (size_t i = first; i < end; i++) {
-            const struct span *span = &own->stream->spans[i];
+            const struct span span = stream_span(own->stream, i);
             const int64_t key = add_saturating(
-                MIN(MAX(span->sample_key, span->first_key), span->last_key), own->shift);
-            marks->items[marks->count++] = (struct item){MIN(MAX(key, plan->from), plan->to - 1),
-                                                         (uint32_t)source, (uint32_t)i};
-            bytes += span->length;
+                MIN(MAX(span.sample_key, span.first_key), span.last_key), own->shift);
+            candidates->items[candidates->count++] = (struct item){
+                MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)source, (uint32_t)i};
+            bytes += span.length;
         }
         *one_span_each += bytes / (double)(end - first);
     }
-    return items_sort(marks, err);
+    return items_sort(candidates, err);
 }
 
 static size_t choose_block_size(const struct merge_plan *plan, double one_span_each)
@@ -95,17 +97,19 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
 static size_t weigh(const struct merge_plan *plan, struct cut cut)
 {
     const struct merge_source *source = &plan->sources[cut.source];
-    const struct source_span input = {source, cut.span, &source->stream->spans[cut.span]};
+    const struct span span = stream_span(source->stream, cut.span);
+    const struct source_span input = {source, cut.span, &span};
     const uint64_t least_output =
         plan->ops->least_size ? plan->ops->least_size(plan->view, &input) : 0;
-    return MAX(input.span->length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
+    return MAX(span.length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
 }
 
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
 {
-    struct items marks = {0};
+    struct items candidates = {0};
     double one_span_each = 0;
-    int result = plan->from < plan->to ? mark_spans(plan, &marks, &one_span_each, err) : 0;
+    int result =
+        plan->from < plan->to ? list_candidates(plan, &candidates, &one_span_each, err) : 0;
     cuts->block_size = choose_block_size(plan, one_span_each);
     /* A longer queue keeps the threads from sleeping between blocks, if there is room for it. */
     const struct options *options = plan->env->options;
@@ -113,19 +117,21 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
     const bool fits = (double)((longer + 2) * cuts->block_size) * MAX(plan->expansion, 1) <
                       (double)options->memory / 16;
     cuts->queued = fits ? longer : blocks_ahead(options);
-    bool enough = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
+    bool pushed = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
     size_t bytes = 0;
-    for (size_t i = 0; result == 0 && enough && i < marks.count; i++) {
-        const struct cut cut = {marks.items[i].key, marks.items[i].offset, marks.items[i].size};
+    for (size_t i = 0; result == 0 && pushed && i < candidates.count; i++) {
+        const struct cut cut = {candidates.items[i].key, candidates.items[i].offset,
+                                candidates.items[i].size};
         if (bytes >= cuts->block_size) {
-            enough = ARRAY_PUSH(cuts, cut);
+            assert(cut.key >= cuts->items[cuts->count - 1].key && cut.key < plan->to);
+            pushed = ARRAY_PUSH(cuts, cut);
             bytes = 0;
         }
         bytes += weigh(plan, cut);
     }
     if (result == 0 &&
-        !(enough && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))
+        !(pushed && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))
         result = FAIL_MEMORY(err);
-    items_release(&marks);
-    return result;
+    items_release(&candidates);
+    return result < 0 ? result : merge_plan_check(plan, err);
 }

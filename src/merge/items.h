@@ -5,6 +5,8 @@
 #include "base/buf.h"
 #include "model/event.h"
 
+#include <assert.h>
+
 struct item {
     int64_t key;
     uint32_t offset, size; /* in `text` */
@@ -32,6 +34,8 @@ char *items_room(struct items *items, size_t count, size_t size);
 /* Adds what was written from the end of the text up to `end`, within the room that was made. */
 static inline void items_commit(struct items *items, int64_t key, const char *end)
 {
+    assert(items->count < items->capacity &&
+           (size_t)(end - items->text.data) <= items->text.capacity);
     const size_t offset = items->text.size;
     items->text.size = (size_t)(end - items->text.data);
     items->items[items->count++] =

@@ -4,6 +4,7 @@
 #include "merge/block.h"
 #include "merge/sizes.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define UNKNOWN UINT64_MAX
@@ -34,6 +35,14 @@ void merge_plan_release(struct merge_plan *plan)
     buf_release(&plan->header);
     buf_release(&plan->footer);
     *plan = (struct merge_plan){0};
+}
+
+int merge_plan_check(const struct merge_plan *plan, struct error *err)
+{
+    for (size_t i = 0; i < plan->source_count; i++)
+        if (stream_check(plan->sources[i].stream, err) < 0)
+            return error_code(err);
+    return 0;
 }
 
 static void merge_close(struct content *content)
@@ -90,19 +99,19 @@ static void render_ahead(void *arg)
 }
 
 /* A reader that steps from one block into the next is taken to read on to the end. */
-static void note_reading(struct merge *merge, size_t index)
+static void read_ahead(struct merge *merge, size_t index)
 {
     pthread_mutex_lock(&merge->lock);
-    const bool onward = index == merge->last_block + 1;
+    const bool sequential = index == merge->last_block + 1;
     const size_t first = MAX(merge->queued_until, index + 1);
     const size_t end = MIN(index + 1 + merge->cuts.queued, merge->block_count);
     /* Requests of one reader arrive a little out of order, so one step back is no move. */
     if (index != merge->last_block && index + 1 != merge->last_block) {
         merge->last_block = index;
-        merge->queued_until = onward ? end : 0;
+        merge->queued_until = sequential ? end : 0;
     }
     pthread_mutex_unlock(&merge->lock);
-    if (!onward)
+    if (!sequential)
         return;
 
     /* Its memory will serve the next block, while it is still in the processor's cache. */
@@ -122,7 +131,7 @@ static void note_reading(struct merge *merge, size_t index)
 }
 
 /* Every way to a block's start must give the same answer, or the file would not be one file. */
-static int learn_start(struct merge *merge, size_t index, uint64_t start, struct error *err)
+static int record_start(struct merge *merge, size_t index, uint64_t start, struct error *err)
 {
     pthread_mutex_lock(&merge->lock);
     if (merge->starts[index] == UNKNOWN)
@@ -132,14 +141,14 @@ static int learn_start(struct merge *merge, size_t index, uint64_t start, struct
     return agrees ? 0 : FAIL(err, EIO, "a block's size is not what was measured; clear the cache");
 }
 
-static int need_sizes(struct merge *merge, struct error *err)
+static int ensure_sizes(struct merge *merge, struct error *err)
 {
     int result = 0;
     pthread_mutex_lock(&merge->sizes_lock);
     if (!merge->sized) {
         result = sizes_measure(&merge->sizes, &merge->plan, err);
         if (result == 0)
-            result = learn_start(merge, merge->block_count, merge->sizes.total, err);
+            result = record_start(merge, merge->block_count, merge->sizes.total, err);
         if (result < 0)
             sizes_release(&merge->sizes);
         merge->sized = result == 0;
@@ -151,7 +160,7 @@ static int need_sizes(struct merge *merge, struct error *err)
 static int merge_size(struct content *content, uint64_t *size, struct error *err)
 {
     struct merge *merge = (struct merge *)content;
-    if (need_sizes(merge, err) < 0)
+    if (ensure_sizes(merge, err) < 0)
         return error_code(err);
     *size = merge->plan.header.size + merge->sizes.total + merge->plan.footer.size;
     return 0;
@@ -195,7 +204,8 @@ static size_t guess_block(const struct merge *merge, struct bracket bracket, uin
 }
 
 /* One step towards the block that holds `offset`. Fills `chunk` and returns 1 when it is there. */
-static int approach(struct merge *merge, uint64_t offset, struct chunk *chunk, struct error *err)
+static int step_towards(struct merge *merge, uint64_t offset, struct chunk *chunk,
+                        struct error *err)
 {
     const struct bracket bracket = find_bracket(merge, offset);
     if (bracket.low == merge->block_count) {
@@ -205,20 +215,20 @@ static int approach(struct merge *merge, uint64_t offset, struct chunk *chunk, s
     }
     if (offset > bracket.low_start && bracket.high > bracket.low + 1) {
         if (!merge->sized)
-            return need_sizes(merge, err);
+            return ensure_sizes(merge, err);
         const size_t guess = guess_block(merge, bracket, offset);
         uint64_t start;
         if (guess > bracket.low)
             return sizes_locate(&merge->sizes, &merge->plan, merge->cuts.items[guess], &start,
                                 err) < 0
                        ? error_code(err)
-                       : learn_start(merge, guess, start, err);
+                       : record_start(merge, guess, start, err);
     }
-    note_reading(merge, bracket.low);
+    read_ahead(merge, bracket.low);
     const struct buf *block = get_block(merge, bracket.low, err);
     if (!block)
         return error_code(err);
-    const int result = learn_start(merge, bracket.low + 1, bracket.low_start + block->size, err);
+    const int result = record_start(merge, bracket.low + 1, bracket.low_start + block->size, err);
     if (result < 0 || offset - bracket.low_start >= block->size) {
         memo_put(block);
         return result;
@@ -238,12 +248,12 @@ static int merge_chunk(struct content *content, uint64_t offset, struct chunk *c
     }
     int result;
     do
-        result = approach(merge, MIN(offset - header.size, UNKNOWN - 1), chunk, err);
+        result = step_towards(merge, MIN(offset - header.size, UNKNOWN - 1), chunk, err);
     while (result == 0);
     return MIN(result, 0);
 }
 
-static void describe(struct merge *merge)
+static void set_fingerprint_and_cost(struct merge *merge)
 {
     const struct merge_plan *plan = &merge->plan;
     uint64_t hash = hash_bytes(plan->identity, plan->header.data, plan->header.size);
@@ -263,6 +273,7 @@ struct content *merge_open(struct merge_plan *plan, struct error *err)
 {
     static const struct content_ops ops = {merge_size, merge_chunk, merge_close};
     static atomic_uint_fast64_t serial;
+    assert(plan->column < MOST_SIZE_COLUMNS);
     struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
     if (!merge) {
         merge_plan_release(plan);
@@ -285,6 +296,6 @@ struct content *merge_open(struct merge_plan *plan, struct error *err)
     merge->block_count = merge->cuts.count - 1;
     for (size_t i = 1; i <= merge->block_count; i++)
         merge->starts[i] = UNKNOWN;
-    describe(merge);
+    set_fingerprint_and_cost(merge);
     return &merge->content;
 }

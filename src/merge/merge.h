@@ -3,7 +3,10 @@
  * exact size and random access, and never all in memory.
  *
  * No record's rendering may depend on its neighbours in the merge. Then the file's size is a sum
- * over spans, and the file is a series of blocks that can each be made alone.
+ * over spans (sizes.h), and the file is a series of blocks between cuts (cuts.h), each of which can
+ * be made alone (block.h).
+ *
+ * To serve such a file, fill in a merge_plan with the streams and a view_ops, and call merge_open.
  */
 #ifndef RANKFS_MERGE_MERGE_H
 #define RANKFS_MERGE_MERGE_H
@@ -12,7 +15,7 @@
 #include "merge/content.h"
 #include "merge/items.h"
 
-/* A stream's part in a merge. On equal keys the earlier source comes first. */
+/* A stream as an input of a merge. On equal keys the earlier source comes first. */
 struct merge_source {
     const struct stream *stream; /* borrowed */
     int64_t shift;               /* added to its keys */
@@ -20,10 +23,10 @@ struct merge_source {
     size_t first_span;           /* those before it are left out */
 };
 
-/* One span of one source. */
+/* One span of one source, as a view is given it. It is valid only during that call. */
 struct source_span {
     const struct merge_source *source;
-    size_t index;
+    size_t index; /* of the span in its stream */
     const struct span *span;
     const char *bytes; /* NULL where a function below is said to need none */
 };
@@ -69,6 +72,9 @@ struct merge_plan {
 
 /* Takes over all that the plan owns, also on failure. */
 struct content *merge_open(struct merge_plan *plan, struct error *err);
+
+/* stream_check, for each source. */
+int merge_plan_check(const struct merge_plan *plan, struct error *err);
 
 /* For a plan that will not be opened. */
 void merge_plan_release(struct merge_plan *plan);

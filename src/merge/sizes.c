@@ -16,12 +16,13 @@ enum {
 
 /* A row of the table in the cache. */
 struct row {
-    uint64_t check; /* covers the span's bytes and all that rendering borrows */
+    uint64_t check; /* covers the span's bytes and the view's context */
     uint64_t sizes[MOST_SIZE_COLUMNS];
 };
 
 #define ROW_ON_DISK (sizeof(uint64_t) + MOST_SIZE_COLUMNS * sizeof(uint32_t))
 
+/* A span that must be rendered to learn its size. */
 struct task {
     size_t source, span;
     bool whole; /* it lies wholly in the window, so its size is worth keeping */
@@ -31,9 +32,9 @@ struct task {
 struct measuring {
     const struct merge_plan *plan;
     struct sizes *sizes;
-    struct buf kept;  /* rows from the cache */
-    struct map index; /* from a check to its row's offset in `kept` */
-    struct buf used;  /* those of them that this plan needed */
+    struct buf cached; /* rows from the cache */
+    struct map index;  /* from a check to its row's offset in `cached` */
+    struct buf used;   /* those of them that this plan needed */
     ARRAY(struct task) tasks;
     ARRAY(size_t) steps; /* where each step's tasks begin */
     struct chores due;   /* the steps */
@@ -53,23 +54,23 @@ static void pack_row(const struct row *row, struct buf *out)
 
 static void load_rows(struct measuring *measuring)
 {
-    if (!cache_load(measuring->plan->env->cache, measuring->plan->slot, 0, &measuring->kept))
+    if (!cache_load(measuring->plan->env->cache, measuring->plan->slot, 0, &measuring->cached))
         return;
-    for (size_t at = 0; at + ROW_ON_DISK <= measuring->kept.size; at += ROW_ON_DISK) {
+    for (size_t at = 0; at + ROW_ON_DISK <= measuring->cached.size; at += ROW_ON_DISK) {
         uint64_t check;
-        memcpy(&check, measuring->kept.data + at, sizeof check);
+        memcpy(&check, measuring->cached.data + at, sizeof check);
         uint64_t *where = map_put(&measuring->index, check);
         if (where)
             *where = at;
     }
 }
 
-static bool recall(struct measuring *measuring, uint64_t check, uint64_t *size)
+static bool find_cached(struct measuring *measuring, uint64_t check, uint64_t *size)
 {
     const uint64_t *where = map_find(&measuring->index, check);
     if (!where)
         return false;
-    const char *row = measuring->kept.data + *where;
+    const char *row = measuring->cached.data + *where;
     uint32_t sizes[MOST_SIZE_COLUMNS];
     memcpy(sizes, row + sizeof check, sizeof sizes);
     *size = sizes[measuring->plan->column];
@@ -85,8 +86,8 @@ static int plan_source(struct measuring *measuring, size_t source, struct error 
     const size_t first_whole = cut_end_span(plan, source, (struct cut){.key = plan->from});
     const size_t end_whole = cut_first_span(plan, source, (struct cut){.key = plan->to});
     for (size_t i = own->first; i < own->end; i++) {
-        const struct source_span input = {&plan->sources[source], i,
-                                          &plan->sources[source].stream->spans[i]};
+        const struct span span = stream_span(plan->sources[source].stream, i);
+        const struct source_span input = {&plan->sources[source], i, &span};
         struct task task = {source, i, i >= first_whole && i < end_whole};
         uint64_t *size = &own->before[i - own->first + 1];
         if (task.whole && plan->ops->size) {
@@ -94,8 +95,8 @@ static int plan_source(struct measuring *measuring, size_t source, struct error 
             continue;
         }
         if (task.whole && plan->slot) {
-            task.row.check = hash_u64(input.span->hash, plan->ops->borrowed(plan->view, &input));
-            if (recall(measuring, task.row.check, size))
+            task.row.check = hash_u64(span.hash, plan->ops->borrowed(plan->view, &input));
+            if (find_cached(measuring, task.row.check, size))
                 continue;
         }
         if (!ARRAY_PUSH(&measuring->tasks, task))
@@ -109,8 +110,7 @@ static int measure_one(const struct merge_plan *plan, struct task *task, struct 
 {
     items_clear(items);
     if (task->whole && plan->ops->measure) {
-        const struct source_span input = {&plan->sources[task->source], task->span,
-                                          &reader->stream->spans[task->span],
+        const struct source_span input = {&plan->sources[task->source], task->span, &reader->span,
                                           span_read(reader, task->span, err)};
         items->least = INT64_MIN;
         items->most = INT64_MAX;
@@ -144,7 +144,7 @@ static int measure_step(void *arg, size_t chore, struct error *err)
         result = measure_one(plan, task, &reader, &items, err);
         const struct source_sizes *own = &measuring->sizes->sources[task->source];
         own->before[task->span - own->first + 1] = task->row.sizes[plan->column];
-        plan->env->work_done += reader.stream->spans[task->span].length;
+        plan->env->work_done += reader.span.length;
     }
     items_release(&items);
     span_reader_release(&reader);
@@ -161,7 +161,7 @@ static int plan_steps(struct measuring *measuring, struct error *err)
             return FAIL_MEMORY(err);
         const struct task *task = &measuring->tasks.items[i];
         due->items[due->count - 1].size +=
-            measuring->plan->sources[task->source].stream->spans[task->span].length;
+            stream_span(measuring->plan->sources[task->source].stream, task->span).length;
     }
     return ARRAY_PUSH(&measuring->steps, measuring->tasks.count) ? 0 : FAIL_MEMORY(err);
 }
@@ -180,16 +180,17 @@ static int run_tasks(struct measuring *measuring, bool cached, struct error *err
 {
     const struct merge_plan *plan = measuring->plan;
     struct env *env = plan->env;
-    bool news = false; /* for the cache */
-    for (size_t i = 0; cached && !news && i < measuring->tasks.count; i++)
-        news = measuring->tasks.items[i].whole;
-    if (plan_steps(measuring, err) < 0 || (news && share_choose(env, &measuring->due, err) < 0))
+    bool has_new_rows = false;
+    for (size_t i = 0; cached && !has_new_rows && i < measuring->tasks.count; i++)
+        has_new_rows = measuring->tasks.items[i].whole;
+    if (plan_steps(measuring, err) < 0 ||
+        (has_new_rows && share_choose(env, &measuring->due, err) < 0))
         return error_code(err);
-    for (size_t i = 0; !news && i < measuring->due.count; i++)
+    for (size_t i = 0; !has_new_rows && i < measuring->due.count; i++)
         env->work_planned += measuring->due.items[i].size;
     if (pool_for(env_readers(env), measuring->due.count, measure_step, measuring, err) < 0)
         return error_code(err);
-    if (!news)
+    if (!has_new_rows)
         return 0;
     if (env->share.members) {
         measuring->used.size = 0;
@@ -197,8 +198,8 @@ static int run_tasks(struct measuring *measuring, bool cached, struct error *err
         return share_leave(env, plan->slot, 0, &measuring->used, err);
     }
     /* Rows that nobody needs any more go at the next whole pass, or when there are far too many. */
-    const bool all = plan->partial && measuring->kept.size < env->options->memory / 32;
-    struct buf *rows = all ? &measuring->kept : &measuring->used;
+    const bool all = plan->partial && measuring->cached.size < env->options->memory / 32;
+    struct buf *rows = all ? &measuring->cached : &measuring->used;
     pack_new_rows(measuring, rows);
     cache_store(env->cache, plan->slot, 0, rows);
     return 0;
@@ -217,8 +218,7 @@ static int lay_out(struct sizes *sizes, const struct merge_plan *plan, uint64_t 
         own->first = cut_first_span(plan, source, (struct cut){.key = plan->from});
         own->end = MAX(cut_end_span(plan, source, (struct cut){.key = plan->to}), own->first);
         count += own->end - own->first + 1;
-        for (size_t i = own->first; i < own->end; i++)
-            *input_bytes += plan->sources[source].stream->spans[i].length;
+        *input_bytes += stream_bytes(plan->sources[source].stream, own->first, own->end);
     }
     uint64_t *next = sizes->storage = array_new(count, sizeof *sizes->storage);
     for (size_t source = 0; next && source < plan->source_count; source++) {
@@ -240,6 +240,8 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
     for (size_t source = 0; result == 0 && source < plan->source_count; source++)
         result = plan_source(&measuring, source, err);
     if (result == 0)
+        result = merge_plan_check(plan, err);
+    if (result == 0)
         result = run_tasks(&measuring, cached, err);
     for (size_t source = 0; result == 0 && source < plan->source_count; source++) {
         const struct source_sizes *own = &sizes->sources[source];
@@ -247,7 +249,7 @@ int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct err
             own->before[i + 1] += own->before[i];
         sizes->total += own->before[own->end - own->first];
     }
-    buf_release(&measuring.kept);
+    buf_release(&measuring.cached);
     buf_release(&measuring.used);
     map_release(&measuring.index);
     free(measuring.tasks.items);
@@ -315,5 +317,5 @@ int sizes_locate(const struct sizes *sizes, const struct merge_plan *plan, struc
         pool_for(plan->env->waiters, (plan->source_count + SOURCES_PER_STEP - 1) / SOURCES_PER_STEP,
                  locate_step, &locating, err);
     *offset = locating.offset;
-    return result;
+    return result < 0 ? result : merge_plan_check(plan, err);
 }

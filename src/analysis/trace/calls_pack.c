@@ -12,8 +12,10 @@ static uint64_t key_of(const struct trace_worker *worker)
 /* Stands for all that the checkpoint after the first `spans` spans depends on. */
 static uint64_t check_of(const struct trace *trace, size_t worker, size_t spans)
 {
-    const struct span *last = spans ? &trace->workers[worker].stream->spans[spans - 1] : NULL;
-    return last ? hash_u64(last->hash, trace_borrowed(trace, worker, last)) : 0;
+    if (spans == 0)
+        return 0;
+    const struct span last = stream_span(trace->workers[worker].stream, spans - 1);
+    return hash_u64(last.hash, trace_borrowed(trace, worker, &last));
 }
 
 struct names {

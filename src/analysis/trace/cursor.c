@@ -95,8 +95,7 @@ static int read_span(struct cursor *cursor, struct error *err)
     const char *bytes = span_read(&cursor->reader, cursor->span, err);
     size_t first = 0;
     if (!bytes ||
-        replay_decode(&cursor->replay, &stream->spans[cursor->span], bytes, &cursor->decoded, err) <
-            0 ||
+        replay_decode(&cursor->replay, &cursor->reader.span, bytes, &cursor->decoded, err) < 0 ||
         (!cursor->begun && begin(cursor, &first, err) < 0))
         return error_code(err);
     const int64_t to = own_edge(cursor, cursor->timeline->to);
@@ -156,7 +155,7 @@ int cursor_cuts(const struct timeline *timeline, size_t worker, struct events *e
     /* An edge needs a look only if it lies inside the stream, or if calls are open at the end. */
     const bool left_open = timeline->calls->workers[worker].checkpoints[stream->span_count].frame;
     const bool at_start =
-        !cursor.done && own_edge(&cursor, timeline->from) > stream->spans[0].first_key;
+        !cursor.done && own_edge(&cursor, timeline->from) > stream_span(stream, 0).first_key;
     const bool at_end =
         !cursor.done && (left_open || own_edge(&cursor, timeline->to) <= stream->scan.key);
     int result = 0;

@@ -77,30 +77,27 @@ static int plan_numbering(struct numbering *numbering, struct error *err)
     return share_choose(numbering->flows->env, &numbering->due, err);
 }
 
-static int number_all(struct flows *flows, uint64_t slot, uint64_t version, struct error *err)
+static int number_all(void *flows, struct spool *spool, struct buf *metadata, struct error *err)
 {
-    struct env *env = flows->env;
-    struct numbering numbering = {flows, spool_new(env, share_slot(env, slot), err)};
-    int result = numbering.spool ? plan_numbering(&numbering, err) : error_code(err);
+    (void)metadata;
+    struct numbering numbering = {flows, spool};
+    struct env *env = numbering.flows->env;
+    int result = plan_numbering(&numbering, err);
     if (result == 0)
         result = pool_for(env_readers(env), numbering.due.count, number_rank, &numbering, err);
-    if (result == 0)
-        result = env->share.members ? share_leave_spool(env, slot, version, numbering.spool, err)
-                                    : spool_finish(numbering.spool, version, &(struct buf){0},
-                                                   &flows->numbers, err);
-    spool_free(numbering.spool);
     free(numbering.ranks);
     free(numbering.due.items);
     return result;
 }
 
-static bool fits_trace(const struct flows *flows)
+static bool fits_trace(void *arg, const struct streams *numbers)
 {
+    const struct flows *flows = arg;
     const struct trace *trace = flows->calls->trace;
-    bool fits = flows->numbers.count == trace->worker_count;
+    bool fits = numbers->count == trace->worker_count;
     for (size_t i = 0; fits && i < trace->worker_count; i++)
         fits = flows->calls->workers[i].totals.messages == 0 ||
-               flows->numbers.items[i].span_count == trace->workers[i].stream->span_count;
+               numbers->items[i].span_count == trace->workers[i].stream->span_count;
     return fits;
 }
 
@@ -110,15 +107,13 @@ static int build_flows(void *value, const void *arg, size_t *cost, struct error 
     struct flows *flows = value;
     flows->calls = request->calls;
     flows->env = request->scope->env;
-    const uint64_t slot = run_slot(request->scope->run, "flows"),
-                   version = flows->calls->trace->identity;
-    struct buf notes = {0};
-    int result = 0;
-    if (!spool_load(&flows->numbers, flows->env, slot, version, &notes) || !fits_trace(flows)) {
-        streams_release(&flows->numbers);
-        result = number_all(flows, slot, version, err);
-    }
-    buf_release(&notes);
+    const struct spool_recipe recipe = {run_slot(request->scope->run, "flows"),
+                                        flows->calls->trace->identity,
+                                        flows,
+                                        number_all,
+                                        fits_trace,
+                                        .shared = true};
+    const int result = spool_get(&flows->numbers, flows->env, &recipe, err);
     *cost = streams_cost(&flows->numbers);
     return result;
 }
@@ -140,14 +135,14 @@ int flows_fill(const struct flows *flows, size_t worker, size_t span, struct eve
                struct buf *scratch, struct error *err)
 {
     const struct stream *stream = &flows->numbers.items[worker];
-    if (span >= stream->span_count || stream->spans[span].length == 0)
-        return 0;
+    if (span >= stream->span_count || stream_span(stream, span).length == 0)
+        return stream_check(stream, err);
     struct span_reader reader = {flows->env, stream, .bytes = *scratch};
     const char *bytes = span_read(&reader, span, err);
     *scratch = reader.bytes;
     if (!bytes)
         return error_code(err);
-    struct unpacker in = {.rest = {bytes, stream->spans[span].length}};
+    struct unpacker in = {.rest = {bytes, reader.span.length}};
     const uint32_t rank = flows->calls->trace->workers[worker].id.rank;
     for (struct event *event = events->items; event != events->items + events->count; event++) {
         if (event->kind != EVENT_SEND && event->kind != EVENT_RECV)

@@ -35,13 +35,13 @@ static int advance(struct thread *thread, const struct message_sink *sink, struc
                 thread->events.items[thread->at].kind == EVENT_RECV)
                 return 1;
         if (thread->span && sink->span_done &&
-            sink->span_done(sink->arg, thread->index, &stream->spans[thread->span - 1], err) < 0)
+            sink->span_done(sink->arg, thread->index, &thread->reader.span, err) < 0)
             return error_code(err);
         if (thread->span == stream->span_count)
             return 0;
         const char *bytes = span_read(&thread->reader, thread->span, err);
-        if (!bytes || replay_decode(&thread->replay, &stream->spans[thread->span], bytes,
-                                    &thread->events, err) < 0)
+        if (!bytes ||
+            replay_decode(&thread->replay, &thread->reader.span, bytes, &thread->events, err) < 0)
             return error_code(err);
         thread->span++;
         thread->at = 0;

@@ -23,7 +23,8 @@ int replay_decode(struct replay *replay, const struct span *span, const char *by
 
 struct position replay_position(const struct replay *replay, uint64_t position)
 {
-    return replay->trace->workers[replay->worker].stream->spool < 0 ? AT_BYTE(position) : NOWHERE;
+    return stream_is_spooled(replay->trace->workers[replay->worker].stream) ? NOWHERE
+                                                                            : AT_BYTE(position);
 }
 
 static void report(const struct replay *replay, enum severity severity, const struct event *event,

@@ -103,14 +103,14 @@ static int read_files(struct pass *pass, struct error *err)
     return result == 0 ? problems_check(&transcript->problems, err) : result;
 }
 
-static void pack_notes(const struct spmi_transcript *transcript, struct buf *notes)
+static void pack_metadata(const struct spmi_transcript *transcript, struct buf *out)
 {
-    buf_add(notes, transcript->facts, transcript->roster.count * sizeof *transcript->facts);
+    buf_add(out, transcript->facts, transcript->roster.count * sizeof *transcript->facts);
     for (size_t role = 0; role < SPMI_ROLES; role++) {
-        strtab_pack(&transcript->columns[role], notes);
-        pack_bytes(notes, transcript->sums[role].data, transcript->sums[role].size);
+        strtab_pack(&transcript->columns[role], out);
+        pack_bytes(out, transcript->sums[role].data, transcript->sums[role].size);
     }
-    problems_pack(&transcript->problems, notes);
+    problems_pack(&transcript->problems, out);
 }
 
 static bool are_sound(const struct spmi_facts *facts)
@@ -125,45 +125,53 @@ static bool are_sound(const struct spmi_facts *facts)
     return sound;
 }
 
-static bool unpack_notes(struct spmi_transcript *transcript, struct str notes)
+struct request {
+    const struct scope *scope;
+    struct spmi_transcript *transcript;
+};
+
+static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
 {
-    struct unpacker in = {notes};
-    unpack(&in, transcript->facts, transcript->roster.count * sizeof *transcript->facts);
+    struct spmi_transcript *transcript = ((const struct request *)arg)->transcript;
+    unpack(in, transcript->facts, transcript->roster.count * sizeof *transcript->facts);
     for (size_t i = 0; i < transcript->roster.count; i++)
-        in.failed |= !are_sound(&transcript->facts[i]);
-    for (size_t i = 0; i < transcript->streams.count; i++) {
-        const struct stream *stream = &transcript->streams.items[i];
-        in.failed |= spmi_stream_worker(stream) >= transcript->roster.count ||
-                     spmi_stream_role(stream) >= SPMI_ROLES;
+        in->failed |= !are_sound(&transcript->facts[i]);
+    for (size_t i = 0; i < streams->count; i++) {
+        const struct stream *stream = &streams->items[i];
+        in->failed |= spmi_stream_worker(stream) >= transcript->roster.count ||
+                      spmi_stream_role(stream) >= SPMI_ROLES;
     }
     for (size_t role = 0; role < SPMI_ROLES; role++) {
-        strtab_unpack(&transcript->columns[role], &in);
-        buf_str_add(&transcript->sums[role], unpack_bytes(&in));
-        in.failed |= transcript->sums[role].failed;
+        strtab_unpack(&transcript->columns[role], in);
+        buf_str_add(&transcript->sums[role], unpack_bytes(in));
+        in->failed |= transcript->sums[role].failed;
     }
-    problems_unpack(&transcript->problems, &in);
-    return !in.failed;
+    problems_unpack(&transcript->problems, in);
 }
 
-static int transcribe(struct spmi_transcript *transcript, const struct scope *scope, uint64_t slot,
-                      struct error *err)
+static void release_totals(struct spmi_transcript *transcript)
 {
-    struct memory_limit limit = {scope, "failures"};
-    struct pass pass = {.env = scope->env, .transcript = transcript, .limit = &limit};
-    pass.problems = array_new(transcript->roster.count, sizeof *pass.problems);
+    for (size_t role = 0; role < SPMI_ROLES; role++) {
+        strtab_release(&transcript->columns[role]);
+        buf_release(&transcript->sums[role]);
+    }
+    problems_release(&transcript->problems);
+}
+
+static int transcribe(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+{
+    const struct request *request = arg;
+    struct spmi_transcript fresh = {.roster = request->transcript->roster,
+                                    .facts = request->transcript->facts};
+    struct memory_limit limit = {request->scope, "failures"};
+    struct pass pass = {request->scope->env, &fresh, spool, &limit};
+    pass.problems = array_new(fresh.roster.count, sizeof *pass.problems);
     if (!pass.problems)
         return FAIL_MEMORY(err);
-    pass.spool = spool_new(scope->env, slot, err);
-    int result = pass.spool ? read_files(&pass, err) : error_code(err);
-    struct buf notes = {0};
-    pack_notes(transcript, &notes);
-    if (result == 0)
-        result = buf_check(&notes, err);
-    if (result == 0)
-        result = spool_finish(pass.spool, scope->run->version, &notes, &transcript->streams, err);
-    buf_release(&notes);
-    spool_free(pass.spool);
-    for (size_t i = 0; i < transcript->roster.count; i++)
+    const int result = read_files(&pass, err);
+    pack_metadata(&fresh, metadata);
+    release_totals(&fresh);
+    for (size_t i = 0; i < fresh.roster.count; i++)
         problems_release(&pass.problems[i]);
     free(pass.problems);
     return result;
@@ -180,13 +188,10 @@ static int build_transcript(void *value, const void *arg, size_t *cost, struct e
     if (!transcript->facts)
         return FAIL_MEMORY(err);
 
-    const uint64_t slot = run_slot(scope->run, "transcript");
-    struct buf notes = {0};
-    if (!spool_load(&transcript->streams, scope->env, slot, scope->run->version, &notes))
-        result = transcribe(transcript, scope, slot, err);
-    else if (!unpack_notes(transcript, buf_str(&notes)))
-        result = spool_refuse(scope->env, slot, err);
-    buf_release(&notes);
+    struct request request = {scope, transcript};
+    const struct spool_recipe recipe = {run_slot(scope->run, "transcript"), scope->run->version,
+                                        &request, transcribe, .read = read_metadata};
+    result = spool_get(&transcript->streams, scope->env, &recipe, err);
     if (result == 0)
         env_report(scope->env, &transcript->problems);
     *cost = scope->run->input_count * sizeof *transcript->roster.items +
@@ -201,11 +206,7 @@ static void release_transcript(void *value)
     free(transcript->roster.items);
     free(transcript->facts);
     streams_release(&transcript->streams);
-    for (size_t role = 0; role < SPMI_ROLES; role++) {
-        strtab_release(&transcript->columns[role]);
-        buf_release(&transcript->sums[role]);
-    }
-    problems_release(&transcript->problems);
+    release_totals(transcript);
 }
 
 const struct spmi_transcript *spmi_transcript_get(const struct scope *scope, struct error *err)
@@ -255,7 +256,8 @@ int spmi_visit(const struct scope *scope, const struct spmi_transcript *transcri
         const bool unordered = transcript->facts[spmi_stream_worker(stream)].unordered;
         size_t span = aim(&reader, scope->selection, stream, unordered);
         for (; span < reader.end && result == 0; span++) {
-            struct str bytes = {span_read(&reader, span, err), stream->spans[span].length};
+            const char *data = span_read(&reader, span, err);
+            struct str bytes = {data, reader.span.length};
             result = bytes.data ? pool_check(scope->env->cpus, err) : error_code(err);
             for (struct spmi_record record; result == 0 && spmi_take_record(&bytes, &record);)
                 if (spmi_is_selected(scope->selection, record.head.context))

@@ -73,7 +73,7 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
         const struct tau_file *file = &catalog->files.items[i];
         struct stream *stream = &streams->streams.items[i];
         if (!file->readable)
-            stream->span_count = 0;
+            stream_truncate(stream, 0);
         if (stream_length(stream) != file->records * tau_record_size(file->layout) ||
             (file->records && stream->scan.own[TAU_SCAN_HEAD] != file->head))
             result = stream->error ? FAIL(err, stream->error, "%s %s", stream->input->path,
@@ -155,30 +155,25 @@ static int split_span(struct splitter *splitter, struct tau_walk walk, int64_t c
     return 0;
 }
 
-static int split(struct tau_streams *workers, const struct scope *scope, uint64_t slot,
-                 struct error *err)
+static int split(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
 {
+    (void)metadata;
+    const struct scope *scope = arg;
     const struct tau_streams *files = tau_files_get(scope, err);
-    struct splitter splitter = {.spool = files ? spool_new(scope->env, slot, err) : NULL};
-    if (!splitter.spool) {
-        memo_put(files);
+    if (!files)
         return error_code(err);
-    }
+    struct splitter splitter = {.spool = spool};
     splitter.closing = strtab_find(&files->catalog->dictionary.names, STR("FLUSH_CLOSE")) + 1;
     const struct stream *merged = &files->streams.items[0];
     struct span_reader reader = {scope->env, merged, merged->span_count};
     int result = 0;
     for (size_t i = 0; result == 0 && i < merged->span_count; i++) {
         const char *bytes = span_read(&reader, i, err);
-        result = bytes ? split_span(&splitter, tau_walk(files, 0, &merged->spans[i], bytes),
+        result = bytes ? split_span(&splitter, tau_walk(files, 0, &reader.span, bytes),
                                     files->continuation, err)
                        : error_code(err);
     }
-    if (result == 0)
-        result = spool_finish(splitter.spool, scope->run->version, &(struct buf){0},
-                              &workers->streams, err);
     span_reader_release(&reader);
-    spool_free(splitter.spool);
     map_release(&splitter.by_worker);
     free(splitter.writers.items);
     memo_put(files);
@@ -187,19 +182,16 @@ static int split(struct tau_streams *workers, const struct scope *scope, uint64_
 
 static int build_split(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    const struct scope *scope = arg;
+    struct scope scope = *(const struct scope *)arg;
     struct tau_streams *workers = value;
-    workers->catalog = tau_catalog_get(scope, err);
+    workers->catalog = tau_catalog_get(&scope, err);
     if (!workers->catalog)
         return error_code(err);
     workers->continuation = tau_continuation_id(workers->catalog);
     workers->split = true;
-    const uint64_t slot = run_slot(scope->run, "tau workers");
-    struct buf notes = {0};
-    const int result = spool_load(&workers->streams, scope->env, slot, scope->run->version, &notes)
-                           ? 0
-                           : split(workers, scope, slot, err);
-    buf_release(&notes);
+    const struct spool_recipe recipe = {run_slot(scope.run, "tau workers"), scope.run->version,
+                                        &scope, split};
+    const int result = spool_get(&workers->streams, scope.env, &recipe, err);
     *cost = streams_cost(&workers->streams);
     return result;
 }

@@ -103,7 +103,7 @@ static void choose_sources(struct merge_plan *plan, struct trc_view *view,
         if (source.stream->span_count == 0)
             continue;
         start = MIN(start, MIN(source.stream->scan.earliest, TAU_LATEST_TIME) + source.shift);
-        first_key = MIN(first_key, source.stream->spans[0].first_key + source.shift);
+        first_key = MIN(first_key, stream_span(source.stream, 0).first_key + source.shift);
         if (view->filter || selection_has_rank(selection, tau_worker_of(view->streams, i).rank))
             plan->sources[plan->source_count++] = source;
     }

@@ -63,10 +63,9 @@ static int add_split_workers(struct rows *rows, const struct scope *scope, struc
                           .order = rows->count,
                           .file = scope->run->inputs[0].file.path,
                           .traced = true,
+                          .records = stream_records(stream),
                           .finished = stream->scan.own[TAU_SCAN_CLOSED] != 0};
-        for (size_t j = 0; j < stream->span_count; j++)
-            row.records += stream->spans[j].count;
-        result = ARRAY_PUSH(rows, row) ? 0 : FAIL_MEMORY(err);
+        result = ARRAY_PUSH(rows, row) ? stream_check(stream, err) : FAIL_MEMORY(err);
     }
     memo_put(workers);
     return result;
