@@ -85,6 +85,10 @@ struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct ra
 struct rankfs_node *rankfs_lookup_for(struct rankfs *fs, const char *path, uint64_t caller,
                                       struct rankfs_error *err);
 
+/* The same from what is already known. EAGAIN if it would have to list, index or wait. */
+struct rankfs_node *rankfs_try_lookup(struct rankfs *fs, const char *path, uint64_t caller,
+                                      struct rankfs_error *err);
+
 /* The node with this st_ino, even from an earlier process. ESTALE if there is none. */
 struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rankfs_error *err);
 
@@ -106,8 +110,11 @@ enum rankfs_nature rankfs_node_nature(const struct rankfs_node *node);
 /* The size is exact, so this may have to index the inputs. st_ino is the node's id. */
 int rankfs_node_stat(struct rankfs_node *node, struct stat *st, struct rankfs_error *err);
 
-/* The same without waiting: 1 if the size is exact, or 0 if st_size is not yet known. */
+/* The same without waiting for the size: 1 if it is exact, or 0 if it is not yet known. */
 int rankfs_node_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err);
+
+/* As rankfs_node_peek, from what is already known. EAGAIN as from rankfs_try_lookup. */
+int rankfs_node_try_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err);
 
 /* Calls `each` in bytewise order, until it returns other than 0. `type` is S_IFREG or the like. */
 int rankfs_node_list(struct rankfs_node *node,

@@ -2,8 +2,9 @@
 #include "base/array.h"
 #include "base/root.h"
 #include "fuse/dirents.h"
-#include "fuse/errand.h"
+#include "fuse/task.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -17,29 +18,29 @@ static struct handle *handle_of(const struct fuse_file_info *info)
     return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* Sets the errand's node, or replies with an error. */
-static bool find_node(fuse_req_t request, fuse_ino_t id, struct errand *errand)
+/* Sets the task's node, or replies with an error. */
+static bool find_node(fuse_req_t request, fuse_ino_t id, struct task *task)
 {
     struct rankfs_error err;
-    errand->node = rankfs_lookup_id(session_of(request)->setup->fs, id, &err);
-    if (!errand->node)
+    task->node = rankfs_lookup_id(session_of(request)->setup->fs, id, &err);
+    if (!task->node)
         reply_error(request, &err);
-    return errand->node != NULL;
+    return task->node != NULL;
 }
 
-static bool is_computed(const struct errand *errand)
+static bool is_computed(const struct task *task)
 {
-    return rankfs_node_nature(errand->node) != RANKFS_MIRRORED;
+    return rankfs_node_nature(task->node) != RANKFS_MIRRORED;
 }
 
-static bool is_versioned(const struct errand *errand)
+static bool is_versioned(const struct task *task)
 {
-    return rankfs_node_nature(errand->node) == RANKFS_MERGED && S_ISREG(errand->st.st_mode);
+    return rankfs_node_nature(task->node) == RANKFS_MERGED && S_ISREG(task->st.st_mode);
 }
 
-static double attribute_timeout(const struct errand *errand)
+static double attribute_timeout(const struct task *task)
 {
-    return !errand->exact ? 0 : is_versioned(errand) ? LONG : BRIEFLY;
+    return !task->exact ? 0 : is_versioned(task) ? LONG : BRIEFLY;
 }
 
 static void on_init(void *arg, struct fuse_conn_info *connection)
@@ -49,11 +50,31 @@ static void on_init(void *arg, struct fuse_conn_info *connection)
     connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
 }
 
-static int stat_exactly(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+static int stat_exactly(struct rankfs *fs, struct task *task, bool may_wait,
+                        struct rankfs_error *err)
 {
     (void)fs;
-    errand->exact = true;
-    return rankfs_node_stat(errand->node, &errand->st, err);
+    task->exact = true;
+    if (may_wait)
+        return rankfs_node_stat(task->node, &task->st, err);
+    const int result = rankfs_node_try_peek(task->node, &task->st, err);
+    return result == 0 ? -EAGAIN : result;
+}
+
+static struct rankfs_node *find_child(struct rankfs *fs, const struct task *task, bool may_wait,
+                                      struct rankfs_error *err)
+{
+    char path[PATH_MAX];
+    if (strcmp(task->name, "..") == 0) {
+        *err = (struct rankfs_error){EAGAIN};
+        return may_wait ? rankfs_node_parent(task->node, err) : NULL;
+    }
+    if (!path_join(path, rankfs_node_path(task->node), task->name)) {
+        *err = (struct rankfs_error){ENAMETOOLONG, "the path is too long"};
+        return NULL;
+    }
+    return (may_wait ? rankfs_lookup_for : rankfs_try_lookup)(fs, path, (uint64_t)task->caller,
+                                                              err);
 }
 
 /*
@@ -61,67 +82,61 @@ static int stat_exactly(struct rankfs *fs, struct errand *errand, struct rankfs_
  * It gives 0, valid for no time. The permission check that default_permissions puts before any use
  * of the file then asks again.
  */
-static int look_up(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+static int look_up(struct rankfs *fs, struct task *task, bool may_wait, struct rankfs_error *err)
 {
-    if (strcmp(errand->name, ".") == 0) /* an NFS server turns a handle into an inode */
-        return stat_exactly(fs, errand, err);
-    struct rankfs_node *from = errand->node;
-    char path[PATH_MAX];
-    *err = (struct rankfs_error){ENAMETOOLONG, "the path is too long"};
-    if (strcmp(errand->name, "..") == 0)
-        errand->node = rankfs_node_parent(from, err);
-    else if (path_join(path, rankfs_node_path(from), errand->name))
-        errand->node = rankfs_lookup_for(fs, path, (uint64_t)errand->caller, err);
-    else
-        errand->node = NULL;
-    rankfs_node_release(from);
-    const int result = errand->node ? rankfs_node_peek(errand->node, &errand->st, err) : -1;
-    errand->exact = result > 0;
+    if (strcmp(task->name, ".") == 0) /* an NFS server turns a handle into an inode */
+        return stat_exactly(fs, task, may_wait, err);
+    struct rankfs_node *child = find_child(fs, task, may_wait, err);
+    if (!child)
+        return -err->code;
+    const int result = (may_wait ? rankfs_node_peek : rankfs_node_try_peek)(child, &task->st, err);
+    rankfs_node_release(result < 0 ? child : task->node);
+    if (result >= 0)
+        task->node = child;
+    task->exact = result > 0;
     return result;
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 {
-    struct errand errand = {.caller = fuse_req_ctx(request)->pid};
-    if (!memccpy(errand.name, name, '\0', sizeof errand.name)) {
+    struct task task = {.caller = fuse_req_ctx(request)->pid};
+    if (!memccpy(task.name, name, '\0', sizeof task.name)) {
         fuse_reply_err(request, ENAMETOOLONG);
         return;
     }
-    if (!find_node(request, parent, &errand) ||
-        !errand_run(request, &errand, look_up, is_computed(&errand)))
+    if (!find_node(request, parent, &task) || !task_run(request, &task, look_up))
         return;
     /* The library decides how long a name keeps its version, so it is always asked. */
-    const struct fuse_entry_param entry = {.ino = errand.st.st_ino,
-                                           .attr = errand.st,
-                                           .attr_timeout = attribute_timeout(&errand),
-                                           .entry_timeout = is_versioned(&errand) ? 0 : BRIEFLY};
+    const struct fuse_entry_param entry = {.ino = task.st.st_ino,
+                                           .attr = task.st,
+                                           .attr_timeout = attribute_timeout(&task),
+                                           .entry_timeout = is_versioned(&task) ? 0 : BRIEFLY};
     fuse_reply_entry(request, &entry);
-    errand_release(&errand);
+    task_release(&task);
 }
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     (void)info;
-    struct errand errand = {0};
-    if (!find_node(request, id, &errand) ||
-        !errand_run(request, &errand, stat_exactly, is_computed(&errand)))
+    struct task task = {0};
+    if (!find_node(request, id, &task) || !task_run(request, &task, stat_exactly))
         return;
-    fuse_reply_attr(request, &errand.st, attribute_timeout(&errand));
-    errand_release(&errand);
+    fuse_reply_attr(request, &task.st, attribute_timeout(&task));
+    task_release(&task);
 }
 
 static void on_readlink(fuse_req_t request, fuse_ino_t id)
 {
-    struct errand errand = {0};
+    struct task task = {0};
     struct rankfs_error err;
     char target[PATH_MAX];
-    if (!find_node(request, id, &errand))
+    if (!find_node(request, id, &task))
         return;
-    if (rankfs_node_readlink(errand.node, target, sizeof target, &err) < 0)
+    if (rankfs_node_readlink(task.node, target, sizeof target, &err) < 0)
         reply_error(request, &err);
     else
         fuse_reply_readlink(request, target);
-    errand_release(&errand);
+    task_release(&task);
 }
 
 static void reply_open(fuse_req_t request, struct fuse_file_info *info, struct rankfs_file **file)
@@ -138,11 +153,13 @@ static void reply_open(fuse_req_t request, struct fuse_file_info *info, struct r
         handle_put(session, handle);
 }
 
-static int open_file(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+static int open_file(struct rankfs *fs, struct task *task, bool may_wait, struct rankfs_error *err)
 {
     (void)fs;
-    errand->file = rankfs_file_open(errand->node, err);
-    return errand->file ? 0 : -1;
+    if (!may_wait && is_computed(task))
+        return -EAGAIN;
+    task->file = rankfs_file_open(task->node, err);
+    return task->file ? 0 : -err->code;
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
@@ -151,14 +168,13 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
         fuse_reply_err(request, EROFS);
         return;
     }
-    struct errand errand = {0};
-    if (!find_node(request, id, &errand) ||
-        !errand_run(request, &errand, open_file, is_computed(&errand)))
+    struct task task = {0};
+    if (!find_node(request, id, &task) || !task_run(request, &task, open_file))
         return;
     info->direct_io = session_of(request)->setup->direct_io;
-    info->keep_cache = rankfs_node_nature(errand.node) == RANKFS_MERGED;
-    reply_open(request, info, &errand.file);
-    errand_release(&errand);
+    info->keep_cache = rankfs_node_nature(task.node) == RANKFS_MERGED;
+    reply_open(request, info, &task.file);
+    task_release(&task);
 }
 
 enum {
@@ -235,10 +251,13 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     reply_open(request, info, &none);
 }
 
-static int list_folder(struct rankfs *fs, struct errand *errand, struct rankfs_error *err)
+static int list_folder(struct rankfs *fs, struct task *task, bool may_wait,
+                       struct rankfs_error *err)
 {
-    errand->dirents = dirents_read(fs, errand->node, err);
-    return errand->dirents ? 0 : -1;
+    if (!may_wait)
+        return -EAGAIN;
+    task->dirents = dirents_read(fs, task->node, err);
+    return task->dirents ? 0 : -err->code;
 }
 
 static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
@@ -250,14 +269,13 @@ static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t off
     if (!handle->dirents && offset)
         handle->dirents = listing_recall(session, id);
     bool listed = handle->dirents && offset;
-    struct errand errand = {0};
-    if (!listed && find_node(request, id, &errand) &&
-        errand_run(request, &errand, list_folder, true)) {
+    struct task task = {0};
+    if (!listed && find_node(request, id, &task) && task_run(request, &task, list_folder)) {
         struct dirents *older = handle->dirents;
-        handle->dirents = errand.dirents;
-        errand.dirents = older;
+        handle->dirents = task.dirents;
+        task.dirents = older;
         listing_remember(session, id, handle->dirents);
-        errand_release(&errand);
+        task_release(&task);
         listed = true;
     }
     if (listed)

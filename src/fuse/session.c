@@ -176,10 +176,7 @@ static int serve(struct fuse_session *fuse, const struct loop_choices *loop)
 static void wind_down(struct session *session)
 {
     rankfs_cancel(session->setup->fs);
-    pthread_mutex_lock(&session->lock);
-    while (session->errands)
-        pthread_cond_wait(&session->errand_done, &session->lock);
-    pthread_mutex_unlock(&session->lock);
+    background_release(&session->background);
     for (struct handle *handle = LIST_FIRST(&session->handles), *next; handle; handle = next) {
         next = LIST_NEXT(handle, link);
         handle_put(session, handle);
@@ -190,7 +187,7 @@ static void wind_down(struct session *session)
 
 bool server_run(const struct server_setup *setup)
 {
-    struct session session = {setup, NULL, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    struct session session = {.setup = setup, .lock = PTHREAD_MUTEX_INITIALIZER};
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     struct loop_choices loop = {false, MOST_IDLE_THREADS, MOST_THREADS};
     if (build_arguments(setup, &arguments, &loop))
@@ -201,6 +198,7 @@ bool server_run(const struct server_setup *setup)
     bool served = fuse_set_signal_handlers(session.fuse) == 0 &&
                   fuse_session_mount(session.fuse, setup->mountpoint) == 0;
     if (served) {
+        background_init(&session.background);
         setup->mounted(setup->arg);
         served = serve(session.fuse, &loop) >= 0; /* above 0 is the signal that ended it */
         fuse_session_unmount(session.fuse);

@@ -2,6 +2,7 @@
 #ifndef RANKFS_FUSE_SESSION_H
 #define RANKFS_FUSE_SESSION_H
 
+#include "fuse/background.h"
 #include "fuse/server.h"
 
 #include <fuse_lowlevel.h>
@@ -34,9 +35,8 @@ enum {
 struct session {
     const struct server_setup *setup;
     struct fuse_session *fuse;
-    pthread_mutex_t lock; /* guards all below, and the state of each errand */
-    pthread_cond_t errand_done;
-    size_t errands;
+    struct background background;
+    pthread_mutex_t lock; /* guards all below, and the state of each task in the background */
     LIST_HEAD(, handle) handles; /* the kernel releases none of them if it is cut off */
     struct recent_listing recent[RECENT_LISTINGS];
 };

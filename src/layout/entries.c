@@ -79,13 +79,24 @@ int entries_each_at_top(const struct scope *scope,
     return result ? result : entries_each(common_entries, scope, each, arg);
 }
 
+static bool rests_on_format_dependencies(const struct entry *entry, const struct run *run)
+{
+    const bool needs_no_model = (entry->children && !entry->list) ||
+                                entry->render == readme_of_run || entry->render == run_workers;
+    return run->format->depends && !needs_no_model;
+}
+
+bool entry_has_dependencies(const struct entry *entry, const struct run *run)
+{
+    return entry->depends || rests_on_format_dependencies(entry, run);
+}
+
 int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
                   struct error *err)
 {
-    const struct format *format = place->scope.run->format;
-    const bool needs_no_model = (entry->children && !entry->list) ||
-                                entry->render == readme_of_run || entry->render == run_workers;
-    if (format->depends && !needs_no_model && format->depends(&place->scope, out, err) < 0)
+    const struct run *run = place->scope.run;
+    if (rests_on_format_dependencies(entry, run) &&
+        run->format->depends(&place->scope, out, err) < 0)
         return error_code(err);
     return entry->depends ? entry->depends(place, out, err) : 0;
 }
@@ -124,13 +135,21 @@ static void release_variants(void *value)
     free(variants->sorted);
 }
 
+static const struct memo_type variants_type = {sizeof(struct variants), list_variants,
+                                               release_variants};
+
 const struct variants *variants_get(const struct entry *entry, const struct place *place,
                                     uint64_t key, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct variants), list_variants, release_variants};
     const struct asking asking = {entry, place};
-    return memo_get(place->scope.env->models, &type, hash_u64(key, (uintptr_t)entry), &asking, NULL,
-                    err);
+    return memo_get(place->scope.env->models, &variants_type, hash_u64(key, (uintptr_t)entry),
+                    &asking, NULL, err);
+}
+
+const struct variants *variants_find(const struct entry *entry, const struct place *place,
+                                     uint64_t key)
+{
+    return memo_find(place->scope.env->models, &variants_type, hash_u64(key, (uintptr_t)entry));
 }
 
 size_t variants_seek(const struct variants *variants, struct str name)

@@ -23,10 +23,17 @@ struct variants {
 const struct variants *variants_get(const struct entry *entry, const struct place *place,
                                     uint64_t key, struct error *err);
 
+/* The same if they are already listed, else NULL. */
+const struct variants *variants_find(const struct entry *entry, const struct place *place,
+                                     uint64_t key);
+
 /* The index of the first name that is not before `name`. */
 size_t variants_seek(const struct variants *variants, struct str name);
 
-/* Adds what the entry is made from, beyond the run's inputs. */
+/* True if the entry is made from more than the run's inputs. Finding out what may be slow. */
+bool entry_has_dependencies(const struct entry *entry, const struct run *run);
+
+/* Adds what that is. */
 int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
                   struct error *err);
 

@@ -29,7 +29,7 @@ static int index_below(struct rankfs_node *node, bool only_shareable, struct ran
         char path[PATH_MAX];
         if (!path_join(path, node->path, listing.items[i].name))
             continue;
-        struct rankfs_node *child = node_at(node->fs, path, &why);
+        struct rankfs_node *child = node_at(node->fs, path, MAY_WAIT, &why);
         result = child ? index_below(child, only_shareable, err) : publish_error(&why, err);
         rankfs_node_release(child);
     }

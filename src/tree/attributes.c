@@ -11,6 +11,12 @@ enum {
     PREFERRED_READ = 1024 * 1024 /* the most that one request carries; cat and cp go by it */
 };
 
+enum effort {
+    KNOWN_ONLY,
+    WITHOUT_SIZE, /* unless that is known */
+    WITH_SIZE
+};
+
 static void describe(const struct rankfs_node *node, const struct location *location,
                      struct stat *st)
 {
@@ -53,9 +59,11 @@ static int stat_mirrored(struct rankfs_node *node, struct stat *st, struct error
 }
 
 /* Folders and growing files have no version: they are what their path leads to now. */
-static int stat_unversioned(struct rankfs_node *node, bool wait, struct stat *st, struct error *err)
+static int stat_unversioned(struct rankfs_node *node, enum effort effort, struct stat *st,
+                            struct error *err)
 {
-    struct location *location = location_find(node->fs, node->path, err);
+    struct location *location =
+        location_find(node->fs, node->path, effort == KNOWN_ONLY ? NO_WAIT : MAY_WAIT, err);
     if (!location && err->code != ENOENT)
         return error_code(err);
     int result = 1;
@@ -65,7 +73,7 @@ static int stat_unversioned(struct rankfs_node *node, bool wait, struct stat *st
         describe(node, location, st);
     if (result > 0 && node->follow) {
         uint64_t size = 0;
-        if (!wait)
+        if (effort != WITH_SIZE)
             result = follow_peek(node->follow, &location->place.scope, &size);
         else if (merged_check_strict(location, err) < 0 ||
                  follow_advance(node->follow, &location->place.scope, &size, err) < 0)
@@ -76,38 +84,45 @@ static int stat_unversioned(struct rankfs_node *node, bool wait, struct stat *st
     return result;
 }
 
-static int stat_merged(struct rankfs_node *node, bool wait, struct stat *st, struct error *err)
+static int stat_merged(struct rankfs_node *node, enum effort effort, struct stat *st,
+                       struct error *err)
 {
     describe(node, node->location, st);
     pthread_mutex_lock(&node->fs->lock);
     const bool known = node->sized;
     uint64_t size = node->size;
     pthread_mutex_unlock(&node->fs->lock);
-    if (!known && wait && merged_size(node, &size, err) < 0)
+    if (!known && effort == WITH_SIZE && merged_size(node, &size, err) < 0)
         return error_code(err);
     set_size(st, size);
-    return known || wait;
+    return known || effort == WITH_SIZE;
 }
 
-static int stat_node(struct rankfs_node *node, bool wait, struct stat *st, struct rankfs_error *err)
+static int stat_node(struct rankfs_node *node, enum effort effort, struct stat *st,
+                     struct rankfs_error *err)
 {
     struct error why;
     const int result = node->nature == RANKFS_MIRRORED ? stat_mirrored(node, st, &why)
-                       : node->location                ? stat_merged(node, wait, st, &why)
-                                                       : stat_unversioned(node, wait, st, &why);
+                       : node->location                ? stat_merged(node, effort, st, &why)
+                                                       : stat_unversioned(node, effort, st, &why);
     st->st_ino = node->id;
     return result < 0 ? publish_error(&why, err) : result;
 }
 
 int rankfs_node_stat(struct rankfs_node *node, struct stat *st, struct rankfs_error *err)
 {
-    const int result = stat_node(node, true, st, err);
+    const int result = stat_node(node, WITH_SIZE, st, err);
     return MIN(result, 0);
 }
 
 int rankfs_node_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err)
 {
-    return stat_node(node, false, st, err);
+    return stat_node(node, WITHOUT_SIZE, st, err);
+}
+
+int rankfs_node_try_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err)
+{
+    return stat_node(node, KNOWN_ONLY, st, err);
 }
 
 int rankfs_node_readlink(struct rankfs_node *node, char *target, size_t size,

@@ -20,6 +20,7 @@ struct request {
     const char *directory;
     const struct directory *dir;
     const struct found *found;
+    enum wait_mode mode;
 };
 
 /* What was slow to look at is kept as long again, so that looking cannot take all the time. */
@@ -35,9 +36,18 @@ static const void *get_fresh(const struct memo_type *type, uint64_t key,
 {
     struct memo *memo = request->fs->env.models;
     const int64_t asked = clock_ns(CLOCK_MONOTONIC);
-    const int64_t *expires = memo_get(memo, type, key, request, NULL, err);
-    if (!expires || asked <= *expires)
+    const int64_t *expires = request->mode == NO_WAIT
+                                 ? memo_find(memo, type, key)
+                                 : memo_get(memo, type, key, request, NULL, err);
+    if (expires && asked <= *expires)
         return expires;
+    if (request->mode == NO_WAIT) {
+        memo_put(expires);
+        error_would_wait(err);
+        return NULL;
+    }
+    if (!expires)
+        return NULL;
     memo_forget_value(expires);
     memo_put(expires);
     return memo_get(memo, type, key, request, NULL, err);
@@ -90,9 +100,10 @@ static void release_directory(void *value)
 static const struct memo_type directory_type = {sizeof(struct directory), build_directory,
                                                 release_directory};
 
-const struct directory *directory_get(struct rankfs *fs, const char *directory, struct error *err)
+const struct directory *directory_get(struct rankfs *fs, const char *directory, enum wait_mode mode,
+                                      struct error *err)
 {
-    const struct request request = {.fs = fs, .directory = directory};
+    const struct request request = {.fs = fs, .directory = directory, .mode = mode};
     return get_fresh(&directory_type, hash_text(0, directory), &request, err);
 }
 
@@ -107,7 +118,7 @@ const struct directory *directory_get_exact(struct rankfs *fs, const char *direc
          timespec_ns(st.st_ctim) != kept->finder.listing.changed))
         memo_forget_value(kept);
     memo_put(kept);
-    return directory_get(fs, directory, err);
+    return directory_get(fs, directory, MAY_WAIT, err);
 }
 
 const struct found *directory_find(const struct directory *dir, const char *folder)
@@ -136,7 +147,7 @@ static int gather(void *arg, const struct directory *dir, struct error *err)
             continue;
         if (!ARRAY_RESERVE(&run->parts, 1))
             return FAIL_MEMORY(err);
-        const struct run *part = directory_run(gathering->fs, dir, found, err);
+        const struct run *part = directory_run(gathering->fs, dir, found, MAY_WAIT, err);
         if (!part)
             return error_code(err);
         run->parts.items[run->parts.count++] = part;
@@ -196,9 +207,9 @@ static const struct memo_type current_type = {sizeof(struct current), take_curre
                                               release_current};
 
 const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
-                                const struct found *found, struct error *err)
+                                const struct found *found, enum wait_mode mode, struct error *err)
 {
-    const struct request request = {.fs = fs, .dir = dir, .found = found};
+    const struct request request = {.fs = fs, .dir = dir, .found = found, .mode = mode};
     const uint64_t key = hash_text(hash_text(0, dir->finder.directory), found->folder);
     const struct current *current = get_fresh(&current_type, key, &request, err);
     const struct run *run = current ? memo_hold(current->run) : NULL;
@@ -248,7 +259,7 @@ int directory_walk(struct rankfs *fs, const char *top, unsigned levels, size_t m
     int result = ARRAY_PUSH(&route.stops, (struct stop){top, 0}) ? 0 : FAIL_MEMORY(err);
     for (size_t i = 0; result == 0 && i < MIN(route.stops.count, most); i++) {
         const struct stop stop = route.stops.items[i];
-        const struct directory *dir = directory_get(fs, stop.directory, err);
+        const struct directory *dir = directory_get(fs, stop.directory, MAY_WAIT, err);
         if (!dir) {
             result = i && input_is_unreadable(err) ? 0 : error_code(err);
             if (err->code == EACCES && i) {

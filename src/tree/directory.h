@@ -15,7 +15,8 @@ struct directory {
     char merged[NAME_MAX + 1];    /* the name of its merged/; empty if it has none */
 };
 
-const struct directory *directory_get(struct rankfs *fs, const char *directory, struct error *err);
+const struct directory *directory_get(struct rankfs *fs, const char *directory, enum wait_mode mode,
+                                      struct error *err);
 
 /* The same, but never older than the directory's last change. */
 const struct directory *directory_get_exact(struct rankfs *fs, const char *directory,
@@ -25,7 +26,7 @@ const struct found *directory_find(const struct directory *dir, const char *fold
 
 /* The pinned run that `found` is at present. */
 const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
-                                const struct found *found, struct error *err);
+                                const struct found *found, enum wait_mode mode, struct error *err);
 
 /* Makes the next request look at this run's inputs again. */
 void directory_expire(struct rankfs *fs, const struct run *run);

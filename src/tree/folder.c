@@ -109,7 +109,7 @@ void folder_show_selector(struct rankfs *fs, const char *path)
 int folder_list(struct rankfs *fs, const char *path, bool quick, struct listing *listing,
                 struct error *err)
 {
-    struct location *location = location_find(fs, path, err);
+    struct location *location = location_find(fs, path, MAY_WAIT, err);
     if (!location)
         return error_code(err);
     struct lister lister = {fs, path, location, listing};

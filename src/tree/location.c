@@ -47,15 +47,35 @@ static int visit_below(const struct visit *visit, struct str path, const char *p
     return visit->each(visit->arg, &child, visit->err);
 }
 
+static int add_dependencies(const struct location *location, const struct entry *entry,
+                            struct dependencies *out, struct error *err)
+{
+    if (location->mode == NO_WAIT && entry_has_dependencies(entry, location->place.scope.run))
+        return error_would_wait(err);
+    return entry_depends(entry, &location->place, out, err);
+}
+
+static const struct variants *get_variants(const struct location *location,
+                                           const struct entry *entry, uint64_t key,
+                                           struct error *err)
+{
+    if (location->mode == MAY_WAIT)
+        return variants_get(entry, &location->place, key, err);
+    const struct variants *variants = variants_find(entry, &location->place, key);
+    if (!variants)
+        error_would_wait(err);
+    return variants;
+}
+
 static int visit_variants(const struct visit *visit, const struct entry *entry, const char *prefix)
 {
     const struct location *location = visit->location;
     struct dependencies own = location->dependencies;
-    if (!prefix[0] && entry_depends(entry, &location->place, &own, visit->err) < 0)
+    if (!prefix[0] && add_dependencies(location, entry, &own, visit->err) < 0)
         return error_code(visit->err);
     const uint64_t parts[] = {scope_key(&location->place.scope), location->names_hash, own.hash};
     const struct variants *variants =
-        variants_get(entry, &location->place, hash_bytes(0, parts, sizeof parts), visit->err);
+        get_variants(location, entry, hash_bytes(0, parts, sizeof parts), visit->err);
     if (!variants)
         return error_code(visit->err);
 
@@ -179,7 +199,7 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
     const struct found *other = directory_find(location->dir, folder);
     if (!other)
         return FAIL(err, ENOENT, "%.*s: there is no run %s beside this one", STR_ARG(name), folder);
-    scope->against = directory_run(fs, location->dir, other, err);
+    scope->against = directory_run(fs, location->dir, other, location->mode, err);
     if (!scope->against)
         return error_code(err);
     struct dependencies *dependencies = &location->dependencies;
@@ -192,8 +212,8 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
 static int enter_run(struct rankfs *fs, struct location *location, const char *folder,
                      struct error *err)
 {
-    const struct run *run =
-        directory_run(fs, location->dir, directory_find(location->dir, folder), err);
+    const struct run *run = directory_run(fs, location->dir, directory_find(location->dir, folder),
+                                          location->mode, err);
     if (!run)
         return error_code(err);
     location->kind = AT_RUN;
@@ -206,7 +226,7 @@ static int enter_entry(struct location *location, const struct entry *entry, con
                        bool whole, struct error *err)
 {
     if (location->kind != AT_PARTWAY &&
-        entry_depends(entry, &location->place, &location->dependencies, err) < 0)
+        add_dependencies(location, entry, &location->dependencies, err) < 0)
         return error_code(err);
     location->entry = entry;
     location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
@@ -263,9 +283,11 @@ static int find_merged(struct rankfs *fs, struct location *location, struct str 
             continue;
         char directory[PATH_MAX];
         snprintf(directory, sizeof directory, "%.*s", (int)MAX(name.data - path - 1, 0), path);
-        const struct directory *dir = directory_get(fs, directory, err);
+        const struct directory *dir = directory_get(fs, directory, location->mode, err);
         if (dir && !str_is(name, dir->merged)) {
             memo_put(dir);
+            if (location->mode == NO_WAIT)
+                return error_would_wait(err);
             dir = directory_get_exact(fs, directory, err);
         }
         if (!dir)
@@ -280,7 +302,8 @@ static int find_merged(struct rankfs *fs, struct location *location, struct str 
     return 0;
 }
 
-struct location *location_find(struct rankfs *fs, const char *path, struct error *err)
+struct location *location_find(struct rankfs *fs, const char *path, enum wait_mode mode,
+                               struct error *err)
 {
     struct location *location = calloc(1, sizeof *location);
     if (!location) {
@@ -288,6 +311,7 @@ struct location *location_find(struct rankfs *fs, const char *path, struct error
         return NULL;
     }
     location->prefix = "";
+    location->mode = mode;
     struct str rest = str_of(path);
     int result = find_merged(fs, location, &rest, err);
     while (result == 0 && location->kind != IN_MIRROR && rest.size)

@@ -23,11 +23,13 @@ struct location {
     struct selection selection;
     struct dependencies dependencies;
     uint64_t names_hash; /* a hash of the names since the last selector */
+    enum wait_mode mode; /* for finding it, and for listing its children */
     struct arena arena;
 };
 
 /* `path` has no empty, "." or ".." parts. On ENOENT the message offers the nearest name. */
-struct location *location_find(struct rankfs *fs, const char *path, struct error *err);
+struct location *location_find(struct rankfs *fs, const char *path, enum wait_mode mode,
+                               struct error *err);
 void location_free(struct location *location); /* accepts NULL */
 
 /* Tells this place in this version of its run from any other, however its path is spelled. */

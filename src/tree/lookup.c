@@ -85,12 +85,12 @@ static struct rankfs_node *give_out(struct rankfs_node *node)
 }
 
 static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t caller,
-                                   struct error *err)
+                                   enum wait_mode mode, struct error *err)
 {
     char clean[PATH_MAX];
     if (clean_path(clean, path, err) < 0)
         return NULL;
-    struct rankfs_node *node = node_at(fs, clean, err);
+    struct rankfs_node *node = node_at(fs, clean, mode, err);
     if (fs->handles) /* the kernel follows symlinks, and reads no messages */
         return give_out(node && node->location ? lease_version(node, caller) : node);
 
@@ -98,24 +98,36 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t
     if (node && node->type == S_IFLNK && str_ends(str_of(path), "/") &&
         root_resolve(&fs->env.files.root, clean, real) == 0 && real[0] != '/') {
         memo_put(node);
-        return node_at(fs, real, err);
+        return node_at(fs, real, mode, err);
     }
     while (!node && (err->code == ELOOP || err->code == ENOTDIR) &&
            follow_link(&fs->env.files.root, clean))
-        node = node_at(fs, clean, err);
-    if (!node && err->code == ENOENT)
+        node = node_at(fs, clean, mode, err);
+    if (!node && err->code == ENOENT && mode == MAY_WAIT)
         suggest(fs, clean, err);
+    return node;
+}
+
+static struct rankfs_node *publish_lookup(struct rankfs *fs, const char *path, uint64_t caller,
+                                          enum wait_mode mode, struct rankfs_error *err)
+{
+    struct error why;
+    struct rankfs_node *node = look_up(fs, path, caller, mode, &why);
+    if (!node)
+        publish_error(&why, err);
     return node;
 }
 
 struct rankfs_node *rankfs_lookup_for(struct rankfs *fs, const char *path, uint64_t caller,
                                       struct rankfs_error *err)
 {
-    struct error why;
-    struct rankfs_node *node = look_up(fs, path, caller, &why);
-    if (!node)
-        publish_error(&why, err);
-    return node;
+    return publish_lookup(fs, path, caller, MAY_WAIT, err);
+}
+
+struct rankfs_node *rankfs_try_lookup(struct rankfs *fs, const char *path, uint64_t caller,
+                                      struct rankfs_error *err)
+{
+    return publish_lookup(fs, path, caller, NO_WAIT, err);
 }
 
 struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct rankfs_error *err)
@@ -168,7 +180,7 @@ struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rank
     if ((id == id_of_folder("") || handles_recall(fs->handles, id, recalled) ||
          search(fs, id, recalled)) &&
         clean_path(path, recalled, &why) == 0)
-        node = node_at(fs, path, &why);
+        node = node_at(fs, path, MAY_WAIT, &why);
     if (node && node->id == id)
         return give_out(node);
     if (node || why.code == ESTALE || input_is_unreadable(&why))

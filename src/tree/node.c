@@ -184,9 +184,10 @@ static struct rankfs_node *node_of(struct draft_node *draft, struct error *err)
     return intern(draft, err);
 }
 
-struct rankfs_node *node_at(struct rankfs *fs, const char *path, struct error *err)
+struct rankfs_node *node_at(struct rankfs *fs, const char *path, enum wait_mode mode,
+                            struct error *err)
 {
-    struct location *location = location_find(fs, path, err);
+    struct location *location = location_find(fs, path, mode, err);
     struct draft_node draft = {.fields.fs = fs, .path = path, .location = &location};
     struct rankfs_node *node = location ? node_of(&draft, err) : NULL;
     location_free(location);

@@ -38,7 +38,8 @@ uint64_t id_of_mirrored(const char *path, uint64_t inode);
 uint64_t id_of_merged(const char *path, uint64_t key);
 
 /* The newest node at a clean path, pinned. */
-struct rankfs_node *node_at(struct rankfs *fs, const char *path, struct error *err);
+struct rankfs_node *node_at(struct rankfs *fs, const char *path, enum wait_mode mode,
+                            struct error *err);
 
 /* The pinned node with this id, if it is in memory. */
 struct rankfs_node *node_find(struct rankfs *fs, uint64_t id);

@@ -38,7 +38,7 @@ int rankfs_runs(struct rankfs *fs, size_t most_directories,
 
 static struct location *find_run(const struct rankfs_node *node, struct error *err)
 {
-    struct location *location = location_find(node->fs, node->path, err);
+    struct location *location = location_find(node->fs, node->path, MAY_WAIT, err);
     if (!location || location->kind == AT_RUN)
         return location;
     location_free(location);

@@ -47,6 +47,17 @@ struct rankfs {
     struct grant grants[MOST_GRANTS]; /* by key; a newer one takes an older one's place */
 };
 
+/* With NO_WAIT, a call fails with EAGAIN where it would list a directory, compute or wait. */
+enum wait_mode {
+    MAY_WAIT,
+    NO_WAIT
+};
+
+static inline int error_would_wait(struct error *err)
+{
+    return FAIL(err, EAGAIN, "that is not known yet");
+}
+
 _Static_assert(sizeof(struct rankfs_error) == sizeof(struct error), "each message fits");
 
 /* Hands an error to the caller of a public function, and gives what to return. */

@@ -26,6 +26,14 @@ class Usage(Case):
         self.assertIn(b"rankfs ls", self.rankfs("ls", "-l", "--help").stdout)
         self.assertRegex(self.rankfs("--version").stdout, rb"^rankfs \d+\.\d+\.\d+\n$")
 
+    def test_options_may_stand_anywhere_before_two_dashes(self):
+        (self.results / "-l").write_bytes(b"a file")
+        for env in os.environ, {**os.environ, "POSIXLY_CORRECT": "1"}:
+            long = self.rankfs("-l", "ls", self.results, env=env).stdout
+            self.assertNotEqual(long, self.rankfs("ls", self.results, env=env).stdout)
+            self.assertEqual(long, self.rankfs("ls", self.results, "-lo", "strict", env=env).stdout)
+            self.assertEqual(self.rankfs("cat", "--", self.results, "-l", env=env).stdout, b"a file")
+
     def test_mistakes_get_the_nearest_right_word(self):
         for args, status, wanted in (
                 (["chek", SAMPLE], 2, "did you mean 'check'"),
@@ -33,6 +41,8 @@ class Usage(Case):
                 (["help"], 2, "did you mean '--help'"),
                 (["merge", SAMPLE, "out"], 2, "'merge' is no command and no directory; see"),
                 (["--verison"], 2, "did you mean '--version'"),
+                (["--versio"], 2, "did you mean '--version'"),
+                (["ls", SAMPLE, "-o"], 2, "-o needs an option"),
                 (["ls", SAMPLE, "--strict"], 2, "did you mean '-o strict'"),
                 (["ls", SAMPLE, "-o", "memroy=1G"], 2, "did you mean 'memory'"),
                 ([SAMPLE, self.results, "-o", "allow_others"], 2, "did you mean 'allow_other'"),

@@ -1,9 +1,12 @@
 """Signals, dead daemons, odd inputs and odd mount points: nothing hangs."""
 
+import contextlib
 import os
 import signal
 import stat
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import job
@@ -17,6 +20,52 @@ TRC = "merged/tau/tau.trc"
 def read(path):
     """In a process of its own, so that a deadlock fails the test instead of stopping it."""
     return subprocess.run(["cat", path], capture_output=True, check=True, timeout=TIMEOUT).stdout
+
+
+def background_threads(mount):
+    """How often each of them has gone to sleep, by its id."""
+    sleeps = {}
+    for thread in Path(f"/proc/{mount.daemon.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            status = dict(line.split(":\t", 1) for line in (thread / "status").read_text().splitlines()
+                          if ":\t" in line)
+            if status["Name"] == "background":
+                sleeps[thread.name] = int(status["voluntary_ctxt_switches"])
+    return sleeps
+
+
+class Threads(Case):
+    ROUNDS = 1000
+
+    def threads_seen(self, mount, work):
+        """The ids of all threads that the daemon is seen to have while `work` is repeated."""
+        seen = set()
+        with ThreadPoolExecutor(1) as pool:
+            done = pool.submit(lambda: [work() for _ in range(self.ROUNDS)])
+            while not done.done():
+                seen.update(os.listdir(f"/proc/{mount.daemon.pid}/task"))
+            done.result()
+        return seen
+
+    def test_known_lookups_start_no_threads_and_stay_with_their_handler(self):
+        with self.mount(SAMPLE, "-o", "threads=1") as mount:
+            before = self.threads_seen(mount, (mount / TRC).stat)
+            began, sleeps = time.monotonic(), sum(background_threads(mount).values())
+            after = self.threads_seen(mount, (mount / TRC).stat)
+            self.assertLess(len(after - before), 5)  # libfuse may add a handler or two
+            # Five times a second, the directory is looked at again in the background.
+            allowed = 100 * (time.monotonic() - began + 1)
+            self.assertLess(sum(background_threads(mount).values()) - sleeps, allowed)
+
+    def test_slow_requests_reuse_one_thread(self):
+        with self.mount(SAMPLE, "-o", "threads=1") as mount:
+            (mount / TRC).read_bytes()
+            before = background_threads(mount)
+            for _ in range(200):
+                open(mount / TRC, "rb").close()
+            after = background_threads(mount)
+            self.assertEqual(after.keys(), before.keys())
+            self.assertGreater(sum(after.values()), sum(before.values()))
 
 
 class Signals(Case):
@@ -52,6 +101,15 @@ class Signals(Case):
             self.assertIsNone(caller.poll())
             caller.send_signal(signal.SIGINT)
             self.assertEqual(caller.wait(10), -signal.SIGINT)
+
+    def test_interrupted_requests_hold_up_no_other(self):
+        with self.mount(self.results, "-o", "threads=1") as mount:
+            callers = [self.start_endless_index(mount) for _ in range(24)]
+            wait_for(lambda: len(background_threads(mount)) >= len(callers), "all to wait")
+            for caller in callers:
+                caller.kill()
+            self.assertEqual({caller.wait(10) for caller in callers}, {-signal.SIGKILL})
+            self.assertIn(b"trace.json", read(mount / "huge/merged/tau/README.txt"))
 
     def test_sigterm_unmounts_even_while_indexing(self):
         with self.mount(self.results, "-o", "threads=1") as mount, open(mount / TRC, "rb") as file:
