@@ -34,7 +34,10 @@ static ssize_t read_raw(const struct byte_reader *reader, void *bytes, size_t si
 {
     assert(reader->offset <= reader->input->size);
     size = (size_t)MIN(size, reader->input->size - reader->offset);
-    return input_read_some(reader->files, reader->input, bytes, size, reader->offset, err);
+    if (size == 0 && reader->offset)
+        return 0;
+    const int result = input_read(reader->files, reader->input, bytes, size, reader->offset, err);
+    return result < 0 ? result : (ssize_t)size;
 }
 
 static int refill(struct byte_reader *reader, struct error *err)
@@ -130,6 +133,15 @@ ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, s
         return decode(reader, bytes, size, err);
     reader->offset += (uint64_t)MAX(got, 0);
     reader->produced = reader->offset;
+    return got;
+}
+
+ssize_t byte_reader_append(struct byte_reader *reader, size_t size, struct buf *out,
+                           struct error *err)
+{
+    char *room = buf_room(out, size);
+    const ssize_t got = room ? byte_reader_read(reader, room, size, err) : FAIL_MEMORY(err);
+    out->size += (size_t)MAX(got, 0);
     return got;
 }
 

@@ -47,8 +47,13 @@ void byte_reader_open(struct byte_reader *reader, struct files *files, const str
 /*
  * The next `size` bytes, and how many there were: fewer only at the end. All that precedes a cut or
  * damage is handed out, and there the file ends. A small read touches little of the file.
+ * ESTALE if the file has shrunk since it was looked at.
  */
 ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, struct error *err);
+
+/* The same, at the end of `out`. */
+ssize_t byte_reader_append(struct byte_reader *reader, size_t size, struct buf *out,
+                           struct error *err);
 
 /* Fails if a cut, damage or a limit has ended the file. The message follows the file's name. */
 int byte_reader_check(const struct byte_reader *reader, struct error *err);
@@ -57,6 +62,13 @@ int byte_reader_check(const struct byte_reader *reader, struct error *err);
 static inline bool is_content_error(const struct error *err)
 {
     return err->code == INPUT_TRUNCATED || err->code == INPUT_DAMAGED || err->code == EFBIG;
+}
+
+/* `result`, or 0 if its error is the input's problem: for a look that leaves reporting to others.
+ */
+static inline int ignore_input_problem(int result, const struct error *err)
+{
+    return result < 0 && (is_content_error(err) || input_is_unreadable(err)) ? 0 : result;
 }
 
 void byte_reader_close(struct byte_reader *reader);

@@ -3,6 +3,9 @@
 #include "base/array.h"
 #include "base/codec.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
+
 enum {
     CHUNK = 128 * 1024
 };
@@ -73,8 +76,6 @@ static int choose_decoder(struct lines *lines, struct error *err)
     return 0;
 }
 
-#define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
-
 static int decode(struct lines *lines, struct error *err)
 {
     char *in = lines->raw.data;
@@ -99,11 +100,9 @@ static int decode(struct lines *lines, struct error *err)
 
 static int read_bytes(struct lines *lines, size_t size, struct buf *out, struct error *err)
 {
-    char *room = buf_room(out, size);
-    const ssize_t got = room ? byte_reader_read(&lines->bytes, room, size, err) : FAIL_MEMORY(err);
+    const ssize_t got = byte_reader_append(&lines->bytes, size, out, err);
     if (got < 0)
         return (int)got;
-    out->size += (size_t)got;
     lines->exhausted = (size_t)got < size;
     return 0;
 }
@@ -134,7 +133,8 @@ static int refill(struct lines *lines, struct error *err)
         return error_code(err);
     if (!lines->separator) {
         const struct str head = buf_str(window);
-        lines->used = str_starts(head, "\xef\xbb\xbf") ? 3 : 0;
+        lines->marked = str_starts(head, BYTE_ORDER_MARK);
+        lines->used = lines->marked ? STR(BYTE_ORDER_MARK).size : 0;
         lines->separator = !str_find(head, "\n") && str_find(head, "\r") ? '\r' : '\n';
     }
     return 0;
@@ -203,5 +203,5 @@ int text_head(struct files *files, const struct input *input, size_t size, struc
     lines_open(&lines, files, input);
     const int result = input->size ? lines_append(&lines, size, out, err) : 0;
     lines_close(&lines);
-    return result < 0 && !input_is_unreadable(err) && !is_content_error(err) ? result : 0;
+    return MIN(ignore_input_problem(result, err), 0);
 }

@@ -22,14 +22,17 @@ struct lines {
     uint64_t number; /* from 1 */
     bool ended;      /* false for a last line that has no line end */
 
-    struct byte_reader bytes; /* for its `input` and `offset` */
+    struct byte_reader bytes; /* for its public fields */
+
+    /* How the text was saved, known after the first lines_next: */
+    size_t unit;    /* bytes in a code unit of UTF-16 or UTF-32; else 0 */
+    bool marked;    /* it starts with a byte order mark */
+    char separator; /* '\n' or '\r' */
 
     /* Private: */
     struct buf window, raw;
     size_t used, searched;
-    iconv_t decoder;
-    size_t unit; /* bytes in a code unit, if there is a decoder; else 0 */
-    char separator;
+    iconv_t decoder; /* open if `unit` is not 0 */
     bool exhausted;
 };
 

@@ -4,18 +4,7 @@
 #include "base/lines.h"
 #include "run/run.h"
 
-#include <lzma.h>
 #include <stdlib.h>
-
-#define XZ_MAGIC "\3757zXZ"
-
-enum {
-    CHUNK_SIZE = 64 << 10,
-    LONGEST_SYMBOL_LINE = 4096,
-    MOST_DECODER_MEMORY = 128 << 20
-};
-
-#define LARGEST_SYMBOL_LIST ((uint64_t)1 << 30)
 
 /* The highest symbol so far between a wanted address and the one before it. */
 struct nearest_symbol {
@@ -52,84 +41,21 @@ static void offer_line(struct listing_pass *pass, struct str line)
     pass->lookup->failed |= nearest->name.failed;
 }
 
-/* Offers the whole lines among the first `size` bytes, and moves the rest to the front. */
-static size_t offer_lines(struct listing_pass *pass, char *text, size_t size)
-{
-    struct str rest = {text, size};
-    while (memchr(rest.data, '\n', rest.size))
-        offer_line(pass, str_take_until(&rest, '\n'));
-    if (rest.size > LONGEST_SYMBOL_LINE)
-        return 0;
-    memmove(text, rest.data, rest.size);
-    return rest.size;
-}
-
-static int decompress(struct listing_pass *pass, lzma_stream *xz, struct env *env,
-                      const struct input *input, char *chunks, struct error *err)
-{
-    char *const text = chunks + CHUNK_SIZE;
-    size_t held = 0;
-    lzma_ret status = lzma_stream_decoder(xz, MOST_DECODER_MEMORY, LZMA_CONCATENATED);
-    while (status == LZMA_OK && xz->total_out <= LARGEST_SYMBOL_LIST) {
-        if (!xz->avail_in) {
-            xz->next_in = (const uint8_t *)chunks;
-            xz->avail_in = MIN(input->size - xz->total_in, CHUNK_SIZE);
-            if (input_read(&env->files, input, chunks, xz->avail_in, xz->total_in, err) < 0)
-                return error_code(err);
-        }
-        xz->next_out = (uint8_t *)text + held;
-        xz->avail_out = CHUNK_SIZE - held;
-        status = lzma_code(xz, xz->avail_in ? LZMA_RUN : LZMA_FINISH);
-        held = offer_lines(pass, text, CHUNK_SIZE - xz->avail_out);
-    }
-    if (status == LZMA_MEM_ERROR)
-        return FAIL_MEMORY(err);
-    if (status == LZMA_STREAM_END) {
-        offer_line(pass, (struct str){text, held});
-        return 0;
-    }
-    /* With some symbols missing, the nearest one would be a wrong name. */
-    problems_add(&pass->lookup->problems, SEVERITY_ERROR, input->path, AT_BYTE(xz->total_in),
-                 "%s, so the kernel's functions have no names",
-                 status == LZMA_OK               ? "unpacks to more than the limit of 1 GiB"
-                 : status == LZMA_MEMLIMIT_ERROR ? "takes more than the limit of 128 MiB to unpack"
-                                                 : "is a damaged or incomplete xz file");
-    return 0;
-}
-
-static int read_compressed(struct listing_pass *pass, struct env *env, const struct input *input,
-                           struct error *err)
-{
-    lzma_stream xz = LZMA_STREAM_INIT;
-    char *chunks = malloc(2 * CHUNK_SIZE);
-    const int result = chunks ? decompress(pass, &xz, env, input, chunks, err) : FAIL_MEMORY(err);
-    lzma_end(&xz);
-    free(chunks);
-    return result;
-}
-
-static int read_plain(struct listing_pass *pass, struct env *env, const struct input *input,
-                      struct error *err)
+static int read_symbols(struct listing_pass *pass, struct env *env, const struct input *input,
+                        struct error *err)
 {
     struct lines lines;
     lines_open(&lines, &env->files, input);
     int result;
     while ((result = lines_next(&lines, err)) > 0)
         offer_line(pass, lines.text);
+    const struct position end = AT_BYTE(lines.bytes.offset);
     lines_close(&lines);
-    return result;
-}
-
-static int read_symbols(struct listing_pass *pass, struct env *env, const struct input *input,
-                        struct error *err)
-{
-    struct buf head = {0};
-    int result = input_load(&env->files, input, strlen(XZ_MAGIC), &head, err);
-    if (result == 0)
-        result = str_is(buf_str(&head), XZ_MAGIC) ? read_compressed(pass, env, input, err)
-                                                  : read_plain(pass, env, input, err);
-    buf_release(&head);
-    if (result < 0)
+    /* With some symbols missing, the nearest one would be a wrong name. */
+    if (result < 0 && is_content_error(err))
+        problems_add(&pass->lookup->problems, SEVERITY_ERROR, input->path, end,
+                     "%s, so the kernel's functions have no names", err->message);
+    else if (result < 0)
         return run_blame(input, err, &pass->lookup->problems);
     if (!pass->symbols && !pass->lookup->problems.count)
         problems_add(&pass->lookup->problems, SEVERITY_NOTE, input->path, NOWHERE,

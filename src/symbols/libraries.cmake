@@ -1,6 +1,3 @@
-find_package(LibLZMA REQUIRED)
-target_link_libraries(rankfs_core PUBLIC LibLZMA::LibLZMA)
-
 # Without libdw, addresses are named only by descriptions that a format brings.
 option(RANKFS_LIBDW "Name addresses from binaries, if libdw and libiberty are there" ON)
 pkg_check_modules(LIBDW IMPORTED_TARGET GLOBAL libdw>=0.171 libelf)

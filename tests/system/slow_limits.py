@@ -318,8 +318,8 @@ class HpcToolkit(LimitCase):
     def test_kernel_symbols(self):
         (self.results / hpc.name("hpcrun")).write_bytes(hpc.sparse(["<vmlinux.1>"], [(1, 0, 1, 0x10, 1.0)]))
         (self.results / "kernel_symbols").mkdir()
-        (self.results / "kernel_symbols/vmlinux.1").write_bytes(lzma.compress(bytes(MIB), preset=0) * 4096)
-        self.reported("error", "limit of 1 GiB")
+        (self.results / "kernel_symbols/vmlinux.1").write_bytes(lzma.compress(b"10 T a_name\n" * MIB, preset=0) * 4096)
+        self.reported("error", "xz bomb")
         # The first block's header is made to ask for a dictionary of 3 GiB.
         packed = bytearray(lzma.compress(b"10 T first\n", preset=0))
         packed[16] = 39

@@ -165,7 +165,7 @@ class Profiles(Base):
             self.write(f"kernel_symbols/vmlinux.{'ab'[rank]}", data)
         self.assertEqual(self.exclusive(), {"first [vmlinux]": 6, "other [nfs]": 8})
         self.write("kernel_symbols/vmlinux.b", lzma.compress(symbols)[:-9])
-        self.assert_problem("error: kernel_symbols/vmlinux.b: is a damaged")
+        self.assert_problem("error: kernel_symbols/vmlinux.b: is truncated")
         self.assertEqual(self.exclusive()["vmlinux+0x300"], 4)
 
     def test_ranks_and_threads_do_not_change_the_bytes(self):

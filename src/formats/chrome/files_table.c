@@ -66,7 +66,7 @@ static int glance_at(void *arg, size_t index, struct error *err)
     while (result > 0 && small && !reader.facts.has_rank)
         result = reader_next(&reader, &event, err);
     *glance = (struct glance){reader.facts, index, .sure = small || reader.facts.has_rank};
-    if (result >= 0 && !reader.source.compressed)
+    if (result >= 0 && !reader.source.codec)
         result = glance_at_tail(files, input, glance, &tail, err);
     result = result < 0 ? run_blame(input, err, &unreported) : 0;
     buf_release(&tail);

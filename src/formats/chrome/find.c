@@ -1,8 +1,8 @@
 /* Tells traces from other JSON files, by their names and their first bytes. */
 #include "formats/chrome/chrome.h"
 
-#include "formats/chrome/ranks.h"
 #include "formats/chrome/reader.h"
+#include "run/file_names.h"
 
 #include <stdlib.h>
 
@@ -83,15 +83,6 @@ static int judge(void *arg, size_t index, struct error *err)
     return result;
 }
 
-static bool is_rank_folder(const char *name)
-{
-    struct str rest = str_of(name);
-    uint64_t rank;
-    return (str_take(&rest, "rank.") || str_take(&rest, "rank-") || str_take(&rest, "rank_") ||
-            str_take(&rest, "rank")) &&
-           str_to_u64(rest, &rank);
-}
-
 static int gather(struct search *search, const char *folder, struct error *err)
 {
     const struct listing *listing = finder_list(search->finder, folder, err);
@@ -99,13 +90,14 @@ static int gather(struct search *search, const char *folder, struct error *err)
         return error_code(err);
     for (size_t i = 0; i < listing->count; i++) {
         const struct listed *item = &listing->items[i];
-        const struct str name = without_gz(item->name);
+        const struct str name = input_name(item->name);
         char path[PATH_MAX];
-        if (item->type == DT_DIR && !folder[0] && is_rank_folder(item->name) &&
+        uint64_t rank;
+        if (item->type == DT_DIR && !folder[0] && is_rank_folder_name(item->name, &rank) &&
             gather(search, item->name, err) < 0)
             return error_code(err);
         if ((item->type != DT_REG && item->type != DT_LNK) || item->name[0] == '.' ||
-            !str_ends(name, ".json") || is_gzipped_copy(listing, item->name) ||
+            !str_ends(name, ".json") || is_compressed_copy(listing, item->name) ||
             !path_join(path, folder, item->name) || finder_is_claimed(search->finder, path))
             continue;
         const struct candidate candidate = {arena_copy(&search->arena, str_of(path)),
@@ -128,7 +120,7 @@ static int adopt_siblings(struct search *search, struct error *err)
             if (candidate->verdict != turn)
                 continue;
             shape.size = 0;
-            name_shape(without_gz(candidate->name), &shape);
+            name_pattern(input_name(candidate->name), &shape);
             if (turn == A_TRACE)
                 failed |= strtab_add(&shapes, buf_str(&shape)) == STRTAB_NONE;
             else if (strtab_find(&shapes, buf_str(&shape)) != STRTAB_NONE)
@@ -166,7 +158,8 @@ static int add_traces(struct search *search, struct found **run, struct error *e
 int chrome_find(struct finder *finder, struct found **run, struct error *err)
 {
     *run = NULL;
-    if (is_rank_folder(path_base(finder->directory)))
+    uint64_t rank;
+    if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */
     struct search search = {.finder = finder};
     const bool done =

@@ -1,9 +1,10 @@
 #include "formats/chrome/ranks.h"
 
+#include "base/codec.h"
 #include "base/strtab.h"
+#include "run/file_names.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 /* A bare number in a name is a rank up to here, or to twice the files; a larger one is a pid. */
 #define PLAUSIBLE_RANK 1023
@@ -17,15 +18,9 @@ static bool is_separator(char c)
 static bool rank_in_name(struct str name, uint32_t *rank)
 {
     bool found = false;
-    for (size_t i = 0; i + 4 < name.size; i++) {
-        const bool local = i >= 5 && (strncasecmp(name.data + i - 5, "local", 5) == 0 ||
-                                      (i >= 6 && strncasecmp(name.data + i - 6, "local", 5) == 0));
-        if (strncasecmp(name.data + i, "rank", 4) != 0 || local)
-            continue;
-        struct str rest = str_from(name, i + 4 + is_separator(name.data[i + 4]));
-        uint64_t number;
-        if (str_take_u64(&rest, &number) && number <= HIGHEST_RANK) {
-            *rank = (uint32_t)number;
+    for (struct rank_label label; take_rank_label(&name, &label);) {
+        if (!label.local && label.rank <= HIGHEST_RANK) {
+            *rank = (uint32_t)label.rank;
             found = true;
         }
     }
@@ -40,20 +35,11 @@ static size_t count_digits(struct str s)
     return count;
 }
 
-void name_shape(struct str name, struct buf *out)
-{
-    while (name.size) {
-        const size_t digits = count_digits(name);
-        buf_char(out, (char)(digits ? '\0' : name.data[0]));
-        name = str_from(name, MAX(digits, 1));
-    }
-}
-
 /* Who wrote the file: its name without the endings, and without PyTorch's time of export. */
 static struct str writer_of(const char *name)
 {
-    static const char *const endings[] = {".gz", ".json", ".trace", ".pt"};
-    struct str stem = str_of(name);
+    static const char *const endings[] = {".json", ".trace", ".pt"};
+    struct str stem = without_compression_suffix(name);
     for (size_t i = 0; i < COUNT_OF(endings); i++)
         stem.size -= str_ends(stem, endings[i]) ? strlen(endings[i]) : 0;
     const char *dot = memrchr(stem.data, '.', stem.size);
@@ -110,7 +96,7 @@ static int find_kin(const struct run *run, uint32_t *kin_of, struct kin *kins, s
     for (size_t i = 0; i < run->input_count && result == 0; i++) {
         const struct str writer = writer_of(run->inputs[i].name);
         shape.size = 0;
-        name_shape(writer, &shape);
+        name_pattern(writer, &shape);
         kin_of[i] = strtab_add(&shapes, buf_str(&shape));
         if (kin_of[i] == STRTAB_NONE || shape.failed) {
             result = FAIL_MEMORY(err);

@@ -24,7 +24,4 @@ static inline struct file_rank rank_of_facts(const struct file_facts *facts)
 /* `ranks` has one for each input. Settles those that are not RANK_FROM_INFO. */
 int ranks_complete(const struct run *run, struct file_rank *ranks, struct error *err);
 
-/* Appends a name with a NUL for each number in it: what the files of one job have in common. */
-void name_shape(struct str name, struct buf *out);
-
 #endif

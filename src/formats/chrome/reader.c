@@ -22,12 +22,12 @@ void reader_open(struct reader *reader, struct files *files, const struct input 
 {
     *reader = (struct reader){
         .input = input, .problems = problems, .most = most, .json = json_of(STR(""))};
-    gunzip_open(&reader->source, files, input);
+    byte_reader_open(&reader->source, files, input);
 }
 
 void reader_close(struct reader *reader)
 {
-    gunzip_close(&reader->source);
+    byte_reader_close(&reader->source);
     buf_release(&reader->window);
     buf_release(&reader->args);
 }
@@ -52,11 +52,9 @@ static int refill(struct reader *reader, struct error *err)
     if (kept)
         memmove(reader->window.data, reader->json.at, kept);
     reader->window.size = kept;
-    char *room = buf_room(&reader->window, wanted);
-    const ssize_t got = room ? gunzip_read(&reader->source, room, wanted, err) : FAIL_MEMORY(err);
+    const ssize_t got = byte_reader_append(&reader->source, wanted, &reader->window, err);
     if (got < 0)
         return (int)got;
-    reader->window.size += (size_t)got;
     reader->drained = (size_t)got < wanted || reader->source.produced == reader->most;
     reader->json = json_of(buf_str(&reader->window));
     return 0;
@@ -258,10 +256,10 @@ static int recover(struct reader *reader, char *last, struct error *err)
 static void stop_reading(struct reader *reader, enum severity severity, uint64_t offset,
                          const char *message)
 {
-    const enum gunzip_end end = reader->source.end;
-    if (end != GUNZIP_WHOLE) {
-        severity = end == GUNZIP_TRUNCATED ? SEVERITY_UNFINISHED : SEVERITY_ERROR;
-        message = gunzip_trouble(end);
+    struct error fault;
+    if (byte_reader_check(&reader->source, &fault) < 0) {
+        severity = fault.code == INPUT_TRUNCATED ? SEVERITY_UNFINISHED : SEVERITY_ERROR;
+        message = fault.message;
     }
     if (message)
         problems_add(reader->problems, severity, reader->input->path, AT_BYTE(offset), "%s",

@@ -1,11 +1,11 @@
 /*
  * Reads one Chrome JSON file from start to end in bounded memory: {"traceEvents": [...], ...} or a
- * bare array, gzipped or not. Behind malformed text it finds the next event. Not thread-safe.
+ * bare array, compressed or not. Behind malformed text it finds the next event. Not thread-safe.
  */
 #ifndef RANKFS_FORMATS_CHROME_READER_H
 #define RANKFS_FORMATS_CHROME_READER_H
 
-#include "base/gunzip.h"
+#include "base/byte_reader.h"
 #include "base/json.h"
 #include "run/problem.h"
 
@@ -59,7 +59,7 @@ struct file_facts {
 
 struct reader {
     struct file_facts facts; /* complete only at the end */
-    struct gunzip source;
+    struct byte_reader source;
 
     /* Private: */
     const struct input *input;

@@ -7,8 +7,7 @@
 enum {
     /* The runtime's buffer, without its NUL. No more than its 256 terms fit in that. */
     LONGEST_LOADABLE_PEDIGREE = 511,
-    KEY_SLACK = 8, /* what a key takes beyond its pedigree, with the padding */
-    SNIFFED_BYTES = 1024
+    KEY_SLACK = 8 /* what a key takes beyond its pedigree, with the padding */
 };
 
 /* What is said only once about a file. */
@@ -109,31 +108,23 @@ static int add_line(struct reader *reader, struct error *err)
 }
 
 /* The runtime reads plain bytes, and counts LFs. */
-static int check_encoding(struct cilk_log *log, struct files *files, struct error *err)
+static void check_encoding(struct cilk_log *log, const struct lines *lines)
 {
-    char bytes[SNIFFED_BYTES];
-    const ssize_t size =
-        input_read_some(files, log->input, bytes, MIN(log->input->size, sizeof bytes), 0, err);
-    if (size < 2)
-        return size < 0 ? (int)size : 0;
-    const struct str head = {bytes, (size_t)size};
-    const char *what = NULL;
-    if (str_starts(head, "\xef\xbb\xbf"))
-        what = "starts with a byte order mark";
-    else if (str_starts(head, "\xff\xfe") || str_starts(head, "\xfe\xff") || !bytes[0] != !bytes[1])
-        what = "is in UTF-16 or UTF-32";
-    else if (!str_find(head, "\n") && str_find(head, "\r"))
-        what = "ends its lines with CR alone";
+    const char *what = lines->bytes.codec         ? "is compressed"
+                       : lines->unit              ? "is in UTF-16 or UTF-32"
+                       : lines->marked            ? "starts with a byte order mark"
+                       : lines->separator == '\r' ? "ends its lines with CR alone"
+                                                  : NULL;
     if (what)
         problems_add(&log->problems[CILK_MENDED], SEVERITY_NOTE, log->input->path, AT_LINE(1),
                      "%s, which the runtime cannot read; replay/ is plain text", what);
-    return 0;
 }
 
 static int read_lines(struct reader *reader, struct error *err)
 {
-    int result;
-    while ((result = lines_next(&reader->lines, err)) > 0) {
+    int result = lines_next(&reader->lines, err);
+    check_encoding(reader->log, &reader->lines);
+    for (; result > 0; result = lines_next(&reader->lines, err)) {
         if (reader->lines.number > UINT32_MAX)
             return FAIL(err, EFBIG, "has more than the limit of %u lines", UINT32_MAX);
         if (add_line(reader, err) < 0)
@@ -154,9 +145,7 @@ int cilk_log_read(struct cilk_log *log, uint32_t worker, struct memory_limit *li
         return 0;
     struct reader reader = {.log = log, .worker = worker, .claim = {limit}};
     lines_open(&reader.lines, files, log->input);
-    int result = check_encoding(log, files, err);
-    if (result == 0)
-        result = read_lines(&reader, err);
+    const int result = read_lines(&reader, err);
     lines_close(&reader.lines);
     return result < 0 ? run_blame(log->input, err, &log->problems[CILK_RISKY]) : 0;
 }

@@ -132,8 +132,8 @@ static int gather_from(struct strtab *columns, struct files *files, const struct
     int result = input->error ? 0 : seek_header(&lines, NULL, err);
     if (result > 0 && (lines.ended || unended))
         result = parse_header(lines.text, &names, err);
-    else if (result < 0 && (err->code == EFBIG || input_is_unreadable(err)))
-        result = 0;
+    else
+        result = ignore_input_problem(result, err);
     for (uint32_t i = 0; i < strtab_count(&names) && result >= 0; i++)
         if (strtab_count(columns) < SPMI_MOST_COLUMNS &&
             strtab_add(columns, strtab_get(&names, i)) == STRTAB_NONE)

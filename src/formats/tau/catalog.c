@@ -97,7 +97,7 @@ static int report_gaps(struct tau_catalog *catalog, const struct map *edfs, stru
     for (size_t i = 0; i < edfs->capacity; i++)
         if (edfs->slots[i].used)
             end = MAX(end, (uint32_t)edfs->slots[i].key + 1);
-    enough = enough && tau_missing_ranks(&present, end, &absent);
+    enough = enough && ranges_gaps(&present, end, &absent);
     struct buf list = {0};
     if (absent.count) {
         tau_name_ranks(&absent, ALL_RANGES, &list);

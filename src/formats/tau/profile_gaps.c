@@ -73,7 +73,7 @@ static bool find_missing(const struct ranges *present, const struct unprofiled *
     for (size_t part = 0; part < COUNT_OF(parts); part++)
         for (size_t i = 0; ok && i < parts[part]->count; i++)
             ok = ranges_add(&known, parts[part]->items[i].first, parts[part]->items[i].last);
-    ok = ok && tau_missing_ranks(&known, unprofiled->end, missing);
+    ok = ok && ranges_gaps(&known, unprofiled->end, missing);
     ranges_release(&known);
     return ok;
 }

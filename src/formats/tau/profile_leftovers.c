@@ -156,7 +156,7 @@ static int read_trace_origin(void *arg, size_t index, struct error *err)
         result = read_first_time(tracing->env, rank->trace, &rank->origin.start, err);
     }
     /* What is wrong with these files is the trace's to report. */
-    return result < 0 && err->code != EFBIG && !input_is_unreadable(err) ? result : 0;
+    return MIN(ignore_input_problem(result, err), 0);
 }
 
 /* False if either start is unknown. */

@@ -8,9 +8,6 @@
 #define ALL_RANGES SIZE_MAX
 #define FEW_RANGES 6
 
-/* Adds the gaps in `present`, and the ranks behind its last up to `end`. False without memory. */
-bool tau_missing_ranks(const struct ranges *present, uint32_t end, struct ranges *missing);
-
 /* Appends "rank 3" or "ranks 0-2,5", and " and more" beyond `most` ranges. */
 void tau_name_ranks(const struct ranges *ranks, size_t most, struct buf *out);
 

@@ -1,6 +1,7 @@
 /* A metric-db file: one worker's matrix, with a row for each node of experiment.xml. */
 #include "formats/hpctoolkit/database/database.h"
 
+#include "base/byte_reader.h"
 #include "formats/hpctoolkit/encoding/signature.h"
 
 #include <inttypes.h>
@@ -33,46 +34,51 @@ static bool add_cell(const struct matrix *matrix, uint64_t cell, double amount,
     return true;
 }
 
-static int read_cells(const struct matrix *matrix, struct files *files, struct hpc_charges *out,
-                      struct error *err)
+static int read_cells(const struct matrix *matrix, struct byte_reader *reader,
+                      struct hpc_charges *out, struct error *err)
 {
-    const struct input *input = matrix->input;
     const uint64_t wanted = (uint64_t)matrix->rows * matrix->columns;
-    const uint64_t present = (input->size - HEADER_SIZE) / 8, count = MIN(wanted, present);
-    if (present < wanted || input->size > HEADER_SIZE + count * 8)
-        problems_add(matrix->problems, present < wanted ? SEVERITY_UNFINISHED : SEVERITY_ERROR,
-                     input->path, AT_BYTE(HEADER_SIZE + count * 8),
-                     "%s the end of its %" PRIu32 " rows of %" PRIu32 " values",
-                     present < wanted ? "stops before" : "goes on after", matrix->rows,
-                     matrix->columns);
     char chunk[CHUNK_CELLS * 8];
-    for (uint64_t cell = 0; cell < count;) {
-        struct fields in = {{chunk, MIN(count - cell, CHUNK_CELLS) * 8}};
-        if (input_read(files, input, chunk, in.bytes.size, HEADER_SIZE + cell * 8, err) < 0)
-            return error_code(err);
-        for (; in.at < in.bytes.size; cell++) {
+    uint64_t cell = 0;
+    for (ssize_t got = sizeof chunk;
+         got == sizeof chunk && reader->produced == HEADER_SIZE + cell * 8;) {
+        got = byte_reader_read(reader, chunk, sizeof chunk, err);
+        if (got < 0)
+            return (int)got;
+        struct fields in = {{chunk, (size_t)got}};
+        for (; in.at + 8 <= in.bytes.size && cell < wanted; cell++) {
             const uint64_t bits = take_u64(&in);
             if (bits && !add_cell(matrix, cell, real_of_bits(bits), out))
                 return FAIL_MEMORY(err);
         }
     }
+    const uint64_t end = HEADER_SIZE + cell * 8;
+    if (byte_reader_check(reader, err) < 0)
+        return run_blame(matrix->input, err, matrix->problems) < 0 ? error_code(err) : 1;
+    if (cell < wanted || reader->produced > end)
+        problems_add(matrix->problems, cell < wanted ? SEVERITY_UNFINISHED : SEVERITY_ERROR,
+                     matrix->input->path, AT_BYTE(end),
+                     "%s the end of its %" PRIu32 " rows of %" PRIu32 " values",
+                     cell < wanted ? "stops before" : "goes on after", matrix->rows,
+                     matrix->columns);
     return 1;
 }
 
-int metric_db_read(const struct hpc_database *database, struct files *files,
-                   const struct input *input, struct hpc_charges *out, struct problems *problems,
-                   struct error *err)
+static int read_matrix(const struct hpc_database *database, struct byte_reader *reader,
+                       struct hpc_charges *out, struct problems *problems, struct error *err)
 {
+    const struct input *input = reader->input;
     char header[HEADER_SIZE];
-    struct fields in = {{header, MIN(input->size, HEADER_SIZE)}, .at = SIGNATURE_SIZE};
-    if (input_read(files, input, header, in.bytes.size, 0, err) < 0)
+    const ssize_t got = byte_reader_read(reader, header, sizeof header, err);
+    if (got < 0)
         return run_blame(input, err, problems);
+    struct fields in = {{header, (size_t)got}, .at = SIGNATURE_SIZE};
     if (!hpc_version(in.bytes, HPC_METRIC_DB, input->path, problems))
         return 0;
     struct matrix matrix = {database, input, take_u32(&in), 0, problems};
     matrix.columns = take_u32(&in);
     if (in.ran_out) {
-        problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(input->size),
+        problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(reader->produced),
                      "ends inside its header");
         return 0;
     }
@@ -84,5 +90,16 @@ int metric_db_read(const struct hpc_database *database, struct files *files,
                      matrix.rows, matrix.columns);
         return 0;
     }
-    return read_cells(&matrix, files, out, err);
+    return read_cells(&matrix, reader, out, err);
+}
+
+int metric_db_read(const struct hpc_database *database, struct files *files,
+                   const struct input *input, struct hpc_charges *out, struct problems *problems,
+                   struct error *err)
+{
+    struct byte_reader reader;
+    byte_reader_open(&reader, files, input);
+    const int result = read_matrix(database, &reader, out, problems, err);
+    byte_reader_close(&reader);
+    return result;
 }

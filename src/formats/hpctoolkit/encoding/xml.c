@@ -1,5 +1,6 @@
 #include "formats/hpctoolkit/encoding/xml.h"
 
+#include "base/byte_reader.h"
 #include "run/run.h"
 
 #include <expat.h>
@@ -75,30 +76,30 @@ static int explain_stop(const struct reading *reading, struct error *err)
     return 0;
 }
 
-static int feed(struct reading *reading, struct env *env, const struct input *input,
+static int feed(struct reading *reading, struct env *env, struct byte_reader *reader,
                 struct error *err)
 {
-    uint64_t offset = 0;
-    do {
+    for (bool last = false; !last;) {
         /* Expat scans an unfinished tag anew with each chunk, so those grow with the tag. */
-        const uint64_t held = offset - (uint64_t)MAX(XML_GetCurrentByteIndex(reading->parser), 0);
+        const uint64_t held =
+            reader->produced - (uint64_t)MAX(XML_GetCurrentByteIndex(reading->parser), 0);
         if (held > LONGEST_TAG) {
-            problems_add(reading->problems, SEVERITY_ERROR, input->path, position_of(reading),
+            problems_add(reading->problems, SEVERITY_ERROR, reading->file, position_of(reading),
                          "has a tag longer than the limit of 16 MiB");
             return 0;
         }
-        const size_t size = MIN(input->size - offset, MAX(held, CHUNK_SIZE));
-        void *room = XML_GetBuffer(reading->parser, (int)size + 1);
-        if (!room)
-            return FAIL_MEMORY(err);
-        if (input_read(&env->files, input, room, size, offset, err) < 0)
-            return run_blame(input, err, reading->problems);
-        offset += size;
-        if (XML_ParseBuffer(reading->parser, (int)size, offset == input->size) != XML_STATUS_OK)
+        const size_t size = MAX(held, CHUNK_SIZE);
+        void *room = XML_GetBuffer(reading->parser, (int)size);
+        const ssize_t got = room ? byte_reader_read(reader, room, size, err) : FAIL_MEMORY(err);
+        if (got < 0)
+            return (int)got;
+        last = (size_t)got < size;
+        const int ending = last ? byte_reader_check(reader, err) : 0;
+        if (XML_ParseBuffer(reading->parser, (int)got, last && !ending) != XML_STATUS_OK)
             return explain_stop(reading, err);
-        if (pool_check(env->cpus, err) < 0)
+        if (ending < 0 || pool_check(env->cpus, err) < 0)
             return error_code(err);
-    } while (offset < input->size);
+    }
     return 0;
 }
 
@@ -110,9 +111,12 @@ int xml_read(struct env *env, const struct input *input, const struct xml_handle
         return FAIL_MEMORY(err);
     XML_SetUserData(reading.parser, &reading);
     XML_SetElementHandler(reading.parser, on_open, on_close);
-    const int result = feed(&reading, env, input, err);
+    struct byte_reader reader;
+    byte_reader_open(&reader, &env->files, input);
+    const int result = feed(&reading, env, &reader, err);
+    byte_reader_close(&reader);
     XML_ParserFree(reading.parser);
-    return result;
+    return result < 0 ? run_blame(input, err, problems) : 0;
 }
 
 struct str xml_text(const struct xml_element *element, const char *attribute)

@@ -1,5 +1,6 @@
 #include "formats/hpctoolkit/measurements/cct.h"
 
+#include "base/byte_reader.h"
 #include "formats/hpctoolkit/encoding/signature.h"
 #include "formats/hpctoolkit/measurements/cct_parser.h"
 #include "run/run.h"
@@ -64,20 +65,40 @@ static void report(const struct cct_parser *parser, const char *file, struct pro
                      parser->bad_values);
 }
 
+static int refuse_size(struct error *err)
+{
+    return FAIL(err, EFBIG, "is larger than 2 GiB, the limit for one profile");
+}
+
+/* Appends the first `most` bytes, or as many as there are: in one read, unless they grow. */
+static int load(struct files *files, const struct input *input, size_t most, struct buf *out,
+                struct error *err)
+{
+    struct byte_reader reader;
+    byte_reader_open(&reader, files, input);
+    ssize_t got;
+    size_t wanted;
+    do {
+        wanted = (size_t)MIN(MAX(input->size + 1, out->size), most - out->size);
+        got = byte_reader_append(&reader, wanted, out, err);
+    } while (got == (ssize_t)wanted && out->size < most);
+    const int result = got < 0 ? (int)got : byte_reader_check(&reader, err);
+    byte_reader_close(&reader);
+    return result;
+}
+
 int cct_read(struct cct *cct, struct files *files, const struct input *input,
              struct problems *problems, struct error *err)
 {
-    if (input->size > LARGEST_PROFILE) {
-        problems_add(problems, SEVERITY_ERROR, input->path, NOWHERE,
-                     "is larger than 2 GiB, the limit for one profile");
+    int result = input->size > LARGEST_PROFILE
+                     ? refuse_size(err)
+                     : load(files, input, LARGEST_PROFILE + (size_t)1, &cct->bytes, err);
+    if (cct->bytes.size > LARGEST_PROFILE)
+        result = refuse_size(err);
+    if (result < 0 && run_blame(input, err, problems) < 0)
+        return result;
+    if (result < 0 && (!cct->bytes.size || result == -EFBIG))
         return 0;
-    }
-    char *room = buf_room(&cct->bytes, input->size);
-    if (!room)
-        return FAIL_MEMORY(err);
-    if (input_read(files, input, room, input->size, 0, err) < 0)
-        return run_blame(input, err, problems);
-    cct->bytes.size = input->size;
 
     const struct str bytes = buf_str(&cct->bytes);
     const enum hpc_kind kind = str_starts(bytes, "HPCRUN-F") ? HPC_FLAT : HPC_PROFILE;
@@ -99,11 +120,11 @@ int cct_read_header(struct cct *cct, struct files *files, const struct input *in
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         cct->bytes.size = 0;
         cct->header = (struct cct_header){0};
-        if (input_load(files, input, sizes[i], &cct->bytes, err) < 0)
-            return input_is_unreadable(err) ? 0 : error_code(err);
+        if (ignore_input_problem(load(files, input, sizes[i], &cct->bytes, err), err) < 0)
+            return error_code(err);
         struct cct_parser parser = {cct, {buf_str(&cct->bytes)}};
         if (hpc_kind_of(take_bytes(&parser.in, SIGNATURE_SIZE)) != HPC_PROFILE ||
-            parse_header(&parser) || input->size <= sizes[i])
+            parse_header(&parser) || cct->bytes.size < sizes[i])
             break;
     }
     return 0;

@@ -32,14 +32,18 @@ static void report_cut(struct samples *samples, uint64_t offset, const char *whe
 static int read_header(struct samples *samples, struct error *err)
 {
     const struct input *input = samples->input;
-    char header[SIGNATURE_SIZE + 8];
-    struct fields in = {{header, MIN(input->size, sizeof header)}, .at = SIGNATURE_SIZE};
-    if (input_read(&samples->env->files, input, header, in.bytes.size, 0, err) < 0)
+    struct buf *header = &samples->bytes;
+    byte_reader_open(&samples->reader, &samples->env->files, input);
+    if (byte_reader_append(&samples->reader, SIGNATURE_SIZE, header, err) < 0)
         return run_blame(input, err, samples->problems);
-    const unsigned version = hpc_version(in.bytes, HPC_TRACE, input->path, samples->problems);
+    const unsigned version =
+        hpc_version(buf_str(header), HPC_TRACE, input->path, samples->problems);
+    if (version > 100 && byte_reader_append(&samples->reader, sizeof(uint64_t), header, err) < 0)
+        return error_code(err);
+    struct fields in = {buf_str(header), .at = SIGNATURE_SIZE};
     const uint64_t flags = version > 100 ? take_u64(&in) : 0;
     if (in.ran_out)
-        report_cut(samples, input->size, "inside its header");
+        report_cut(samples, header->size, "inside its header");
     if (flags > KNOWN_FLAGS)
         problems_add(samples->problems, SEVERITY_ERROR, input->path, AT_BYTE(SIGNATURE_SIZE),
                      "has the flags 0x%" PRIx64 ", which rankfs does not know", flags);
@@ -47,10 +51,6 @@ static int read_header(struct samples *samples, struct error *err)
         return 0;
     samples->intervals = flags & FLAG_INTERVALS;
     samples->record_size = flags & FLAG_DATA_CENTRIC ? DATA_CENTRIC_RECORD_SIZE : RECORD_SIZE;
-    samples->offset = in.at;
-    samples->end = input->size - (input->size - in.at) % samples->record_size;
-    if (samples->end < input->size)
-        report_cut(samples, samples->end, "inside a record");
     return 0;
 }
 
@@ -66,18 +66,23 @@ static int64_t latest_possible(const struct cct_header *profile)
 
 static int read_records(struct samples *samples, uint64_t most, struct error *err)
 {
-    const size_t size = MIN(samples->end - samples->offset, most * samples->record_size);
-    char *room = buf_room(&samples->bytes, size);
-    if (!room || !ARRAY_RESERVE(&samples->batch, size / samples->record_size))
-        return FAIL_MEMORY(err);
-    if (input_read(&samples->env->files, samples->input, room, size, samples->offset, err) < 0)
+    const uint64_t offset = samples->reader.produced;
+    samples->bytes.size = 0;
+    if (byte_reader_append(&samples->reader, most * samples->record_size, &samples->bytes, err) < 0)
         return error_code(err);
+    const size_t count = samples->bytes.size / samples->record_size;
+    const size_t size = count * samples->record_size;
+    if (!ARRAY_RESERVE(&samples->batch, count))
+        return FAIL_MEMORY(err);
+    samples->exhausted = count < most;
+    if (size < samples->bytes.size)
+        report_cut(samples, offset + size, "inside a record");
     const int64_t latest = latest_possible(samples->profile);
     for (size_t at = 0; at < size; at += samples->record_size) {
-        struct fields in = {{room + at, samples->record_size}};
+        struct fields in = {{samples->bytes.data + at, samples->record_size}};
         const uint64_t time = take_u64(&in);
-        const struct sample sample = {trace_time_ns(time, samples->profile->version),
-                                      samples->offset + at, take_u32(&in)};
+        const struct sample sample = {trace_time_ns(time, samples->profile->version), offset + at,
+                                      take_u32(&in)};
         /* Zeros are what a crash leaves of blocks that were never written. */
         if (sample.time > 0 && sample.time <= latest)
             samples->batch.items[samples->batch.count++] = sample;
@@ -86,7 +91,6 @@ static int read_records(struct samples *samples, uint64_t most, struct error *er
                          AT_BYTE(sample.offset), "has a record with the impossible time %" PRIu64,
                          time);
     }
-    samples->offset += size;
     return pool_check(samples->env->cpus, err);
 }
 
@@ -111,12 +115,18 @@ static void keep_time_rising(struct samples *samples)
     }
 }
 
-/* A cut between two records shows only in this way. */
-static void check_last_time(struct samples *samples)
+static int check_end(struct samples *samples, struct error *err)
 {
+    if (byte_reader_check(&samples->reader, err) < 0) {
+        samples->cut_short = true;
+        return run_blame(samples->input, err, samples->problems);
+    }
+    /* A cut between two records shows only in this way. */
     const struct cct_header *profile = samples->profile;
     if (!samples->cut_short && samples->floor < trace_time_ns(profile->last_time, profile->version))
-        report_cut(samples, samples->end, "before the last sample that its profile names");
+        report_cut(samples, samples->reader.produced,
+                   "before the last sample that its profile names");
+    return 0;
 }
 
 int samples_next(struct samples *samples, struct error *err)
@@ -125,10 +135,8 @@ int samples_next(struct samples *samples, struct error *err)
         return error_code(err);
     if (!samples->record_size)
         return 0;
-    if (samples->offset == samples->end) {
-        check_last_time(samples);
-        return 0;
-    }
+    if (samples->exhausted)
+        return check_end(samples, err);
     /* The last records of a batch may belong after some that are still to be read. */
     const size_t disorder = MIN(samples->profile->disorder, MOST_DISORDER);
     samples->batch.count -= samples->ready;
@@ -140,7 +148,7 @@ int samples_next(struct samples *samples, struct error *err)
     if (disorder)
         array_sort(samples->batch.items, samples->batch.count, sizeof *samples->batch.items,
                    compare_samples);
-    const size_t held = samples->offset < samples->end ? MIN(disorder, samples->batch.count) : 0;
+    const size_t held = samples->exhausted ? 0 : MIN(disorder, samples->batch.count);
     samples->ready = samples->batch.count - held;
     keep_time_rising(samples);
     return 1;
@@ -148,6 +156,7 @@ int samples_next(struct samples *samples, struct error *err)
 
 void samples_release(struct samples *samples)
 {
+    byte_reader_close(&samples->reader);
     free(samples->batch.items);
     buf_release(&samples->bytes);
 }

@@ -2,6 +2,7 @@
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_TRACE_SAMPLES_H
 #define RANKFS_FORMATS_HPCTOOLKIT_TRACE_SAMPLES_H
 
+#include "base/byte_reader.h"
 #include "formats/hpctoolkit/measurements/cct.h"
 #include "run/env.h"
 
@@ -26,7 +27,9 @@ struct samples {
     bool cut_short;
 
     /* Private: */
-    uint64_t offset, end, record_size, late;
+    struct byte_reader reader;
+    bool exhausted;
+    uint64_t record_size, late;
     int64_t floor;
     struct buf bytes;
 };
