@@ -16,11 +16,9 @@ static uint32_t fail(struct worker_profile *profile)
     return 0;
 }
 
-/* For assertions: the profile is not finished, and has given out this id among `count`. */
-static inline bool accepts(const struct worker_profile *profile, uint32_t id, size_t count)
-{
-    return profile->failed || (!profile->costs && id < count);
-}
+/* The profile is not finished, and has given out this id among `count`. */
+#define ASSERT_ID(profile, id, count)                                                              \
+    assert((profile)->failed || (!(profile)->costs && (id) < (count)))
 
 uint32_t worker_profile_metric(struct worker_profile *profile, struct str name, const char *unit)
 {
@@ -49,8 +47,9 @@ uint32_t worker_profile_function(struct worker_profile *profile, const struct fu
 
 uint32_t worker_profile_node(struct worker_profile *profile, uint32_t parent, uint32_t function)
 {
-    assert(accepts(profile, function, profile->functions.specs.count));
-    assert(parent == ROOT_NODE || accepts(profile, parent, profile->nodes.count));
+    ASSERT_ID(profile, function, profile->functions.specs.count);
+    if (parent != ROOT_NODE)
+        ASSERT_ID(profile, parent, profile->nodes.count);
     uint64_t *at =
         profile->failed ? NULL : map_put(&profile->children, (uint64_t)parent << 32 | function);
     if (!at)
@@ -85,8 +84,9 @@ static void add_figure(struct worker_profile *profile, bool stated, struct worke
 void worker_profile_charge(struct worker_profile *profile, uint32_t node, uint32_t metric,
                            double value, double calls)
 {
-    assert(accepts(profile, metric, profile->units.count));
-    assert(node == ROOT_NODE || accepts(profile, node, profile->nodes.count));
+    ASSERT_ID(profile, metric, profile->units.count);
+    if (node != ROOT_NODE)
+        ASSERT_ID(profile, node, profile->nodes.count);
     if (node != ROOT_NODE && (value != 0 || calls != 0))
         add_figure(profile, false, (struct worker_figure){node, metric, calls, value, 0});
 }
@@ -94,8 +94,8 @@ void worker_profile_charge(struct worker_profile *profile, uint32_t node, uint32
 void worker_profile_state(struct worker_profile *profile, uint32_t function, uint32_t metric,
                           double calls, double exclusive, double inclusive)
 {
-    assert(accepts(profile, metric, profile->units.count));
-    assert(accepts(profile, function, profile->functions.specs.count));
+    ASSERT_ID(profile, metric, profile->units.count);
+    ASSERT_ID(profile, function, profile->functions.specs.count);
     add_figure(profile, true,
                (struct worker_figure){function, metric, calls, exclusive, inclusive});
 }
@@ -103,7 +103,7 @@ void worker_profile_state(struct worker_profile *profile, uint32_t function, uin
 void worker_profile_charge_line(struct worker_profile *profile, struct str file, uint32_t line,
                                 uint32_t metric, double value)
 {
-    assert(accepts(profile, metric, profile->units.count));
+    ASSERT_ID(profile, metric, profile->units.count);
     if (profile->failed || value == 0)
         return;
     const uint32_t text = strtab_add(&profile->texts, file);
