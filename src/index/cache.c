@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #define MAGIC UINT64_C(0x000a73666b6e6172) /* "rankfs\n"; it also tells the byte order */
-#define ABANDONED_AFTER (3600 * SECOND)    /* a draft this old has lost its writer */
+#define ABANDONED_AFTER (3600 * SECOND)    /* a temporary file this old has lost its writer */
 #define RECOUNT_AFTER (10 * SECOND)        /* other processes add files too */
 #define TOUCH_AFTER (60 * SECOND)
 
@@ -27,11 +27,11 @@ struct trailer {
 struct cache {
     struct env *env;
     char path[PATH_MAX];
-    int fd; /* of the directory, or -1 */
-    int trouble;
+    int fd;         /* of the directory, or -1 */
+    int open_error; /* why not */
     mode_t mode;
     uint64_t most_bytes;
-    atomic_uint_fast64_t drafts;
+    atomic_uint_fast64_t temp_count;
     atomic_uint_fast64_t counted, added; /* bytes at the last count, and our own since */
     atomic_int_fast64_t counted_at;
     atomic_uint_fast64_t epoch;
@@ -83,7 +83,7 @@ struct cache *cache_open(const struct options *options, struct env *env)
     cache->most_bytes = options->cache_max;
     errno = ENOENT;
     cache->fd = choose_path(cache->path, options) ? open_directory(cache->path) : -1;
-    cache->trouble = errno;
+    cache->open_error = errno;
     /* A directory that is set up for a group is the way to ask for a shared cache. */
     struct stat st;
     const mode_t for_group = S_ISGID | S_IWGRP;
@@ -108,7 +108,7 @@ void cache_close(struct cache *cache)
 static void warn(struct cache *cache, int code)
 {
     struct error why;
-    error_set_errno(&why, cache->fd < 0 ? cache->trouble : code, "cannot write to the cache %s",
+    error_set_errno(&why, cache->fd < 0 ? cache->open_error : code, "cannot write to the cache %s",
                     cache->path[0] ? cache->path : "(HOME is not set)");
     if (cache->env && !atomic_exchange(&cache->warned, true))
         env_log(cache->env, "warning: %s; going on without it (see -o cache=DIR)", why.message);
@@ -168,20 +168,20 @@ bool cache_load(struct cache *cache, uint64_t slot, uint64_t version, struct buf
     return fd >= 0;
 }
 
-static bool begin_draft(struct cache *cache, struct draft *draft)
+static bool create_in_cache(struct cache *cache, struct temp_file *temp)
 {
     /* The time keeps apart processes with one pid on different hosts. */
-    const int64_t unique[] = {getpid(), clock_ns(CLOCK_REALTIME), (int64_t)cache->drafts++};
-    snprintf(draft->name, sizeof draft->name, "%016" PRIx64 ".draft",
+    const int64_t unique[] = {getpid(), clock_ns(CLOCK_REALTIME), (int64_t)cache->temp_count++};
+    snprintf(temp->name, sizeof temp->name, "%016" PRIx64 ".draft",
              hash_bytes(0, unique, sizeof unique));
-    draft->fd = openat(cache->fd, draft->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (draft->fd < 0) {
+    temp->fd = openat(cache->fd, temp->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (temp->fd < 0) {
         warn(cache, errno);
-        draft->name[0] = '\0';
+        temp->name[0] = '\0';
     } else if (cache->mode != 0600) {
-        fchmod(draft->fd, cache->mode);
+        fchmod(temp->fd, cache->mode);
     }
-    return draft->fd >= 0;
+    return temp->fd >= 0;
 }
 
 static int fail_no_room(struct error *err)
@@ -190,33 +190,34 @@ static int fail_no_room(struct error *err)
                 "this file needs disk space, and neither the cache nor $TMPDIR has it");
 }
 
-int cache_draft(struct cache *cache, struct draft *draft, struct error *err)
+int cache_create_temp(struct cache *cache, struct temp_file *temp, struct error *err)
 {
-    if (!begin_draft(cache, draft))
-        draft->fd = open_unlinked();
-    return draft->fd < 0 ? fail_no_room(err) : 0;
+    if (!create_in_cache(cache, temp))
+        temp->fd = open_unlinked();
+    return temp->fd < 0 ? fail_no_room(err) : 0;
 }
 
-void cache_discard(struct cache *cache, struct draft *draft)
+void cache_discard(struct cache *cache, struct temp_file *temp)
 {
-    if (draft->name[0])
-        unlinkat(cache->fd, draft->name, 0);
-    draft->name[0] = '\0';
+    if (temp->name[0])
+        unlinkat(cache->fd, temp->name, 0);
+    temp->name[0] = '\0';
 }
 
-int cache_evacuate(struct cache *cache, struct draft *draft, uint64_t size, struct error *err)
+int cache_move_to_tmpdir(struct cache *cache, struct temp_file *temp, uint64_t size,
+                         struct error *err)
 {
-    if (!draft->name[0])
+    if (!temp->name[0])
         return fail_no_room(err);
     warn(cache, errno);
-    cache_discard(cache, draft);
+    cache_discard(cache, temp);
     const int fd = open_unlinked();
     if (fd < 0)
         return fail_no_room(err);
     off_t done = 0;
-    while ((uint64_t)done < size && sendfile(fd, draft->fd, &done, size - (uint64_t)done) > 0)
+    while ((uint64_t)done < size && sendfile(fd, temp->fd, &done, size - (uint64_t)done) > 0)
         continue;
-    const bool moved = (uint64_t)done == size && dup3(fd, draft->fd, O_CLOEXEC) >= 0;
+    const bool moved = (uint64_t)done == size && dup3(fd, temp->fd, O_CLOEXEC) >= 0;
     close(fd);
     return moved ? 0 : fail_no_room(err);
 }
@@ -244,35 +245,35 @@ static void keep_within_limit(struct cache *cache, uint64_t added)
         cache->counted = MIN(left.bytes, room);
 }
 
-void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint64_t version,
+void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, uint64_t version,
                    uint64_t body_size, const struct buf *record)
 {
     struct trailer trailer = {MAGIC, CACHE_FORMAT, slot, version, body_size, record->size, 0};
     const uint64_t end = body_size + record->size;
-    if (!draft->name[0] || record->failed || end + sizeof trailer > room_for_files(cache)) {
-        cache_discard(cache, draft);
+    if (!temp->name[0] || record->failed || end + sizeof trailer > room_for_files(cache)) {
+        cache_discard(cache, temp);
         return;
     }
     /* No fsync: what a crash tears fails its checksum, and is rebuilt. */
     trailer.checksum = checksum_of(&trailer, record);
-    if (write_at(draft->fd, record->data, record->size, body_size) < 0 ||
-        write_at(draft->fd, &trailer, sizeof trailer, end) < 0 ||
-        renameat(cache->fd, draft->name, cache->fd, name_of(slot).text) < 0) {
+    if (write_at(temp->fd, record->data, record->size, body_size) < 0 ||
+        write_at(temp->fd, &trailer, sizeof trailer, end) < 0 ||
+        renameat(cache->fd, temp->name, cache->fd, name_of(slot).text) < 0) {
         warn(cache, errno);
-        cache_discard(cache, draft);
+        cache_discard(cache, temp);
         return;
     }
-    draft->name[0] = '\0';
+    temp->name[0] = '\0';
     keep_within_limit(cache, end + sizeof trailer);
 }
 
 void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const struct buf *record)
 {
-    struct draft draft;
-    if (!begin_draft(cache, &draft))
+    struct temp_file temp;
+    if (!create_in_cache(cache, &temp))
         return;
-    cache_publish(cache, &draft, slot, version, 0, record);
-    close(draft.fd);
+    cache_publish(cache, &temp, slot, version, 0, record);
+    close(temp.fd);
 }
 
 void cache_remove(struct cache *cache, uint64_t slot)
@@ -280,7 +281,7 @@ void cache_remove(struct cache *cache, uint64_t slot)
     unlinkat(cache->fd, name_of(slot).text, 0);
 }
 
-void cache_distrust(struct cache *cache, uint64_t slot)
+void cache_invalidate(struct cache *cache, uint64_t slot)
 {
     cache_remove(cache, slot);
     cache->epoch = (uint64_t)clock_ns(CLOCK_REALTIME);
@@ -325,20 +326,21 @@ void cache_retire_log(struct cache *cache, int fd, uint64_t slot, uint64_t older
         renameat(cache->fd, name_of(slot).text, cache->fd, name_of(older).text);
 }
 
-struct kept {
+struct cache_file {
     struct name name;
     int64_t used_at;
     uint64_t size;
 };
 
 struct inventory {
-    struct kept *items;
+    struct cache_file *items;
     size_t count, capacity;
 };
 
 static int compare_use(const void *a, const void *b)
 {
-    return COMPARE(((const struct kept *)a)->used_at, ((const struct kept *)b)->used_at);
+    return COMPARE(((const struct cache_file *)a)->used_at,
+                   ((const struct cache_file *)b)->used_at);
 }
 
 /* The directory may hold the user's own files too, so only names of our making count. */
@@ -353,7 +355,7 @@ static int take_inventory(struct cache *cache, bool tidy, struct inventory *inve
     const int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     DIR *dir = fd < 0 ? NULL : fdopendir(fd);
     if (!dir) {
-        error_set_errno(err, cache->fd < 0 ? cache->trouble : errno, "cannot read the cache %s",
+        error_set_errno(err, cache->fd < 0 ? cache->open_error : errno, "cannot read the cache %s",
                         cache->path[0] ? cache->path : "(HOME is not set)");
         if (fd >= 0)
             close(fd);
@@ -361,16 +363,16 @@ static int take_inventory(struct cache *cache, bool tidy, struct inventory *inve
     }
     int result = 0;
     for (const struct dirent *entry; result == 0 && (entry = readdir(dir));) {
-        const bool draft = is_ours(entry->d_name, ".draft");
+        const bool is_temp = is_ours(entry->d_name, ".draft");
         struct stat st;
-        if (!(draft || is_ours(entry->d_name, ".rankfs")) ||
+        if (!(is_temp || is_ours(entry->d_name, ".rankfs")) ||
             fstatat(fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
             continue;
-        struct kept kept = {.used_at = timespec_ns(st.st_mtim), .size = (uint64_t)st.st_size};
-        memcpy(kept.name.text, entry->d_name, strlen(entry->d_name) + 1);
-        if (tidy && draft && kept.used_at < clock_ns(CLOCK_REALTIME) - ABANDONED_AFTER)
+        struct cache_file file = {.used_at = timespec_ns(st.st_mtim), .size = (uint64_t)st.st_size};
+        memcpy(file.name.text, entry->d_name, strlen(entry->d_name) + 1);
+        if (tidy && is_temp && file.used_at < clock_ns(CLOCK_REALTIME) - ABANDONED_AFTER)
             unlinkat(fd, entry->d_name, 0);
-        else if (!ARRAY_PUSH(inventory, kept))
+        else if (!ARRAY_PUSH(inventory, file))
             result = FAIL_MEMORY(err);
     }
     closedir(dir);

@@ -30,7 +30,7 @@ void cache_remove(struct cache *cache, uint64_t slot);
  * Removes a file that has proved wrong although its checksum holds, and starts a new epoch, in this
  * process and in later ones. Versions include the epoch, so all that came of that file is dropped.
  */
-void cache_distrust(struct cache *cache, uint64_t slot);
+void cache_invalidate(struct cache *cache, uint64_t slot);
 uint64_t cache_epoch(const struct cache *cache);
 
 /* While this is on, nothing is found in the cache, so that all inputs are read again. */
@@ -40,18 +40,22 @@ void cache_bypass(struct cache *cache, bool on);
 int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
                     uint64_t *body_size);
 
-/* A file being written. Write its body to `fd`, which stays the caller's to close. */
-struct draft {
+/* A file being written. Write its body to `fd`, which stays the caller's to close. It is then
+ * either published or discarded. */
+struct temp_file {
     int fd;
     char name[32]; /* empty if it is an unlinked file in $TMPDIR */
 };
 
-int cache_draft(struct cache *cache, struct draft *draft, struct error *err);
+/* In the cache if it can be written to, else in $TMPDIR. */
+int cache_create_temp(struct cache *cache, struct temp_file *temp, struct error *err);
 /* After a failed write: carries the first `size` bytes over to $TMPDIR, under the same `fd`. */
-int cache_evacuate(struct cache *cache, struct draft *draft, uint64_t size, struct error *err);
-void cache_publish(struct cache *cache, struct draft *draft, uint64_t slot, uint64_t version,
+int cache_move_to_tmpdir(struct cache *cache, struct temp_file *temp, uint64_t size,
+                         struct error *err);
+/* Adds the record and the trailer, and renames the file into its slot if there is room for it. */
+void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, uint64_t version,
                    uint64_t body_size, const struct buf *record);
-void cache_discard(struct cache *cache, struct draft *draft);
+void cache_discard(struct cache *cache, struct temp_file *temp);
 
 /* A log is a file with no trailer, which grows. A daemon's logs keep to 1/16 of cache_max. */
 #define CACHE_LOG_SHARE 16

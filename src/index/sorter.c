@@ -35,7 +35,7 @@ struct sorter {
     struct buf bytes;
     size_t served; /* records handed out */
 
-    struct draft draft; /* its descriptor is -1 until the first spill */
+    struct temp_file temp; /* its descriptor is -1 until the first spill */
     uint64_t written;
     ARRAY(struct spill) spills; /* once finished, a heap by `head` of those not used up */
     size_t read_size;
@@ -102,10 +102,10 @@ static int write_out(struct sorter *sorter, struct buf *chunk, struct error *err
 {
     if (chunk->failed)
         return FAIL_MEMORY(err);
-    while (write_at(sorter->draft.fd, chunk->data, chunk->size, sorter->written) < 0) {
-        if (!sorter->draft.name[0])
+    while (write_at(sorter->temp.fd, chunk->data, chunk->size, sorter->written) < 0) {
+        if (!sorter->temp.name[0])
             return FAIL_ERRNO(err, "cannot write a temporary file to sort in");
-        if (cache_evacuate(sorter->env->cache, &sorter->draft, sorter->written, err) < 0)
+        if (cache_move_to_tmpdir(sorter->env->cache, &sorter->temp, sorter->written, err) < 0)
             return error_code(err);
     }
     sorter->written += chunk->size;
@@ -116,7 +116,7 @@ static int write_out(struct sorter *sorter, struct buf *chunk, struct error *err
 static int spill(struct sorter *sorter, struct error *err)
 {
     if (sort_handles(sorter, err) < 0 ||
-        (sorter->draft.fd < 0 && cache_draft(sorter->env->cache, &sorter->draft, err) < 0))
+        (sorter->temp.fd < 0 && cache_create_temp(sorter->env->cache, &sorter->temp, err) < 0))
         return error_code(err);
     const uint64_t start = sorter->written;
     struct buf chunk = {0};
@@ -138,7 +138,7 @@ struct sorter *sorter_new(struct env *env, size_t budget, struct error *err)
 {
     struct sorter *sorter = malloc(sizeof *sorter);
     if (sorter)
-        *sorter = (struct sorter){.env = env, .budget = MIN(budget, INT32_MAX), .draft.fd = -1};
+        *sorter = (struct sorter){.env = env, .budget = MIN(budget, INT32_MAX), .temp.fd = -1};
     else
         error_set(err, ENOMEM, "out of memory");
     return sorter;
@@ -177,7 +177,7 @@ static const char *take(const struct sorter *sorter, struct spill *from, size_t 
             error_set(err, ENOMEM, "out of memory");
             return NULL;
         }
-        const ssize_t got = read_at(sorter->draft.fd, room, more, from->offset);
+        const ssize_t got = read_at(sorter->temp.fd, room, more, from->offset);
         if (got != (ssize_t)more || window->size + more < size) {
             error_set_errno(err, got < 0 ? errno : EIO, "cannot read back a temporary file");
             return NULL;
@@ -263,9 +263,9 @@ void sorter_free(struct sorter *sorter)
 {
     if (!sorter)
         return;
-    if (sorter->draft.fd >= 0) {
-        cache_discard(sorter->env->cache, &sorter->draft);
-        close(sorter->draft.fd);
+    if (sorter->temp.fd >= 0) {
+        cache_discard(sorter->env->cache, &sorter->temp);
+        close(sorter->temp.fd);
     }
     for (size_t i = 0; i < sorter->spills.count; i++)
         buf_release(&sorter->spills.items[i].window);

@@ -23,7 +23,7 @@ static int fail_mismatch(const struct span_reader *reader, struct error *err)
         input_release(&now);
     }
     if (cache_is_wrong)
-        cache_distrust(reader->env->cache, stream->slot);
+        cache_invalidate(reader->env->cache, stream->slot);
     if (stream_is_spooled(stream))
         return FAIL(err, ESTALE,
                     "a file in the cache was damaged, and has been removed; try again");

@@ -28,7 +28,7 @@ struct spool {
     uint64_t slot;
     atomic_size_t buffered; /* by all writers together */
     pthread_mutex_t lock;   /* guards all below */
-    struct draft draft;
+    struct temp_file temp;
     uint64_t size;
     ARRAY(struct spool_writer *) writers;
 };
@@ -87,7 +87,7 @@ int spool_refuse(struct env *env, uint64_t slot, struct error *err)
 struct spool *spool_new(struct env *env, uint64_t slot, struct error *err)
 {
     struct spool *spool = calloc(1, sizeof *spool);
-    if ((spool ? cache_draft(env->cache, &spool->draft, err) : FAIL_MEMORY(err)) < 0) {
+    if ((spool ? cache_create_temp(env->cache, &spool->temp, err) : FAIL_MEMORY(err)) < 0) {
         free(spool);
         return NULL;
     }
@@ -107,9 +107,9 @@ void spool_free(struct spool *spool)
         free(spool->writers.items[i]);
     }
     free(spool->writers.items);
-    cache_discard(spool->env->cache, &spool->draft);
-    if (spool->draft.fd >= 0)
-        close(spool->draft.fd);
+    cache_discard(spool->env->cache, &spool->temp);
+    if (spool->temp.fd >= 0)
+        close(spool->temp.fd);
     pthread_mutex_destroy(&spool->lock);
     free(spool);
 }
@@ -129,7 +129,7 @@ struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct er
         .spool = spool,
         .place = place,
         .draw = place,
-        .stream = {.spool = spool->draft.fd, .slot = spool->slot, .scan = EMPTY_SCAN},
+        .stream = {.spool = spool->temp.fd, .slot = spool->slot, .scan = EMPTY_SCAN},
         .wanted = span_wanted(spool->env->options, 0)};
     return writer;
 }
@@ -150,8 +150,8 @@ static int write_span(struct spool_writer *writer, struct span span, struct str 
     int result = pool_check(spool->env->cpus, err);
     pthread_mutex_lock(&spool->lock);
     span.offset = spool->size;
-    while (result == 0 && write_at(spool->draft.fd, bytes.data, bytes.size, span.offset) < 0)
-        result = cache_evacuate(spool->env->cache, &spool->draft, spool->size, err);
+    while (result == 0 && write_at(spool->temp.fd, bytes.data, bytes.size, span.offset) < 0)
+        result = cache_move_to_tmpdir(spool->env->cache, &spool->temp, spool->size, err);
     spool->size += result == 0 ? bytes.size : 0;
     pthread_mutex_unlock(&spool->lock);
     if (result < 0)
@@ -271,12 +271,12 @@ int spool_finish(struct spool *spool, uint64_t version, const struct buf *metada
         writer->stream = (struct stream){0};
         stream_pack(&streams->items[i], &record);
     }
-    cache_publish(spool->env->cache, &spool->draft, spool->slot, full_version(spool->env, version),
+    cache_publish(spool->env->cache, &spool->temp, spool->slot, full_version(spool->env, version),
                   spool->size, &record);
     buf_release(&record);
-    streams->spool = spool->draft.fd;
+    streams->spool = spool->temp.fd;
     streams->spooled = true;
-    spool->draft.fd = -1;
+    spool->temp.fd = -1;
     return 0;
 }
 

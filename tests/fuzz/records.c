@@ -98,15 +98,15 @@ static void forge(struct buf *record, struct str input)
 static void plant(struct cache *cache, const struct kept_record *place, struct str input)
 {
     struct buf record = {0};
-    struct draft draft;
+    struct temp_file temp;
     struct error err;
     buf_str_add(&record, record_of(place));
     if (input.size)
         forge(&record, input);
-    assert_int_equal(cache_draft(cache, &draft, &err), 0);
-    assert_int_equal(write_all(draft.fd, place->file.data, place->body_size), 0);
-    cache_publish(cache, &draft, place->slot, place->version, place->body_size, &record);
-    close(draft.fd);
+    assert_int_equal(cache_create_temp(cache, &temp, &err), 0);
+    assert_int_equal(write_all(temp.fd, place->file.data, place->body_size), 0);
+    cache_publish(cache, &temp, place->slot, place->version, place->body_size, &record);
+    close(temp.fd);
     buf_release(&record);
 }
 
