@@ -13,7 +13,7 @@ target_compile_options(rankfs_warnings INTERFACE
 # The library: every layer below the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      base/*.c run/*.c index/*.c model/*.c merge/*.c symbols/*.c formats/*.c analysis/*.c
-     views/*.c layout/*.c tree/*.c)
+     views/*.c layout/*.c tree/*.c api/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/formats/[^/]+/child/[^/]+$") # programs of their own
 add_library(rankfs_core OBJECT ${core_sources})
 set_target_properties(rankfs_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)

@@ -29,7 +29,7 @@ const void *run_memo(const struct scope *scope, const struct memo_type *type, st
 
 uint64_t run_slot(const struct run *run, const char *purpose)
 {
-    return hash_text(run->place, purpose);
+    return hash_text(run->id, purpose);
 }
 
 int run_blame_at(const struct input *input, struct position position, const struct error *err,

@@ -33,7 +33,7 @@ struct run {
     size_t input_count;
     ARRAY(const struct run *) parts; /* pinned; only a run that gathers others has them */
 
-    uint64_t place;   /* the same for every version; names the run's files in the cache */
+    uint64_t id;      /* the same for every version; names the run's files in the cache */
     uint64_t version; /* covers the options, and each input's name, size, mtime and ctime */
     int64_t changed;  /* the newest ctime */
     struct visibility visibility;

@@ -5,10 +5,11 @@
 #include "layout/formats.h"
 #include "tree/snapshot.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-/* With the holds on versions (lease.h), this keeps the promise that a change shows within 2 s. */
+/* Together with the leases (lease.h), this keeps the promise that a change shows within 2 s. */
 #define FRESH_FOR (200 * MILLISECOND)
 
 enum {
@@ -17,7 +18,7 @@ enum {
 
 struct request {
     struct rankfs *fs;
-    const char *directory;
+    const char *path;
     const struct directory *dir;
     const struct found *found;
     enum wait_mode mode;
@@ -53,6 +54,8 @@ static const void *get_fresh(const struct memo_type *type, uint64_t key,
     return memo_get(memo, type, key, request, NULL, err);
 }
 
+_Static_assert(offsetof(struct directory, expires) == 0, "as get_fresh needs");
+
 static int compare_folders(const void *a, const void *b)
 {
     return strcmp((*(struct found *const *)a)->folder, (*(struct found *const *)b)->folder);
@@ -65,7 +68,7 @@ static int build_directory(void *value, const void *arg, size_t *cost, struct er
     struct finder *finder = &dir->finder;
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
     finder->env = &request->fs->env;
-    finder->directory = arena_copy(&finder->arena, str_of(request->directory));
+    finder->directory = arena_copy(&finder->arena, str_of(request->path));
     if (!finder->directory)
         return FAIL_MEMORY(err);
     int result = listing_read(&finder->listing, &finder->env->files.root, finder->directory, err);
@@ -100,25 +103,23 @@ static void release_directory(void *value)
 static const struct memo_type directory_type = {sizeof(struct directory), build_directory,
                                                 release_directory};
 
-const struct directory *directory_get(struct rankfs *fs, const char *directory, enum wait_mode mode,
+const struct directory *directory_get(struct rankfs *fs, const char *path, enum wait_mode mode,
                                       struct error *err)
 {
-    const struct request request = {.fs = fs, .directory = directory, .mode = mode};
-    return get_fresh(&directory_type, hash_text(0, directory), &request, err);
+    const struct request request = {.fs = fs, .path = path, .mode = mode};
+    return get_fresh(&directory_type, hash_text(0, path), &request, err);
 }
 
-const struct directory *directory_get_exact(struct rankfs *fs, const char *directory,
-                                            struct error *err)
+const struct directory *directory_get_exact(struct rankfs *fs, const char *path, struct error *err)
 {
     struct stat st;
-    const struct directory *kept =
-        memo_find(fs->env.models, &directory_type, hash_text(0, directory));
+    const struct directory *kept = memo_find(fs->env.models, &directory_type, hash_text(0, path));
     if (kept && !fs->options->frozen &&
-        (root_lstat(&fs->env.files.root, directory, &st) < 0 ||
+        (root_lstat(&fs->env.files.root, path, &st) < 0 ||
          timespec_ns(st.st_ctim) != kept->finder.listing.changed))
         memo_forget_value(kept);
     memo_put(kept);
-    return directory_get(fs, directory, MAY_WAIT, err);
+    return directory_get(fs, path, MAY_WAIT, err);
 }
 
 const struct found *directory_find(const struct directory *dir, const char *folder)
@@ -159,7 +160,7 @@ static int gather(void *arg, const struct directory *dir, struct error *err)
  * A file's times come from a clock that ticks every few milliseconds, so a second write within one
  * tick leaves no mark. Once the tick is over, what is read is at least as new as the times say.
  */
-static void outwait_tick(int64_t changed)
+static void wait_out_tick(int64_t changed)
 {
     const int64_t longest_tick = 10 * MILLISECOND;
     const struct timespec pause = ns_timespec(MILLISECOND);
@@ -168,15 +169,18 @@ static void outwait_tick(int64_t changed)
         nanosleep(&pause, NULL);
 }
 
-struct current {
+/* Which version of a run is the newest. */
+struct newest {
     int64_t expires;
     const struct run *run; /* pinned */
 };
 
-static int take_current(void *value, const void *arg, size_t *cost, struct error *err)
+_Static_assert(offsetof(struct newest, expires) == 0, "as get_fresh needs");
+
+static int build_newest(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct request *request = arg;
-    struct current *current = value;
+    struct newest *newest = value;
     const char *directory = request->dir->finder.directory;
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
     struct run draft = {0};
@@ -189,31 +193,31 @@ static int take_current(void *value, const void *arg, size_t *cost, struct error
         env_log(&request->fs->env, "warning: %s/ covers only the nearest %d directories",
                 draft.folder, MOST_GATHERED_DIRECTORIES);
     for (size_t i = 0; result >= 0 && i < draft.input_count; i++)
-        outwait_tick(draft.inputs[i].file.ctime);
+        wait_out_tick(draft.inputs[i].file.ctime);
     if (result >= 0)
-        current->run = snapshot_share(&draft, &request->fs->env, err);
+        newest->run = snapshot_intern(&draft, &request->fs->env, err);
     snapshot_release(&draft);
-    current->expires = expiry(request->fs, began);
+    newest->expires = expiry(request->fs, began);
     *cost = 0;
-    return current->run ? 0 : error_code(err);
+    return newest->run ? 0 : error_code(err);
 }
 
-static void release_current(void *value)
+static void release_newest(void *value)
 {
-    memo_put(((const struct current *)value)->run);
+    memo_put(((const struct newest *)value)->run);
 }
 
-static const struct memo_type current_type = {sizeof(struct current), take_current,
-                                              release_current};
+static const struct memo_type newest_type = {sizeof(struct newest), build_newest, release_newest};
 
 const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
                                 const struct found *found, enum wait_mode mode, struct error *err)
 {
+    assert(directory_find(dir, found->folder) == found);
     const struct request request = {.fs = fs, .dir = dir, .found = found, .mode = mode};
     const uint64_t key = hash_text(hash_text(0, dir->finder.directory), found->folder);
-    const struct current *current = get_fresh(&current_type, key, &request, err);
-    const struct run *run = current ? memo_hold(current->run) : NULL;
-    memo_put(current);
+    const struct newest *newest = get_fresh(&newest_type, key, &request, err);
+    const struct run *run = newest ? memo_hold(newest->run) : NULL;
+    memo_put(newest);
     return run;
 }
 
@@ -221,30 +225,31 @@ void directory_expire(struct rankfs *fs, const struct run *run)
 {
     const uint64_t key = hash_text(0, run->directory);
     memo_forget(fs->env.models, &directory_type, key);
-    memo_forget(fs->env.models, &current_type, hash_text(key, run->folder));
+    memo_forget(fs->env.models, &newest_type, hash_text(key, run->folder));
 }
 
-struct stop {
-    const char *directory;
+struct queued_dir {
+    const char *path;
     unsigned level;
 };
 
-struct route {
-    ARRAY(struct stop) stops;
+/* For a breadth-first walk. Nothing is taken off it. */
+struct walk_queue {
+    ARRAY(struct queued_dir) dirs;
     struct arena arena;
 };
 
-static int add_subdirectories(struct route *route, const struct directory *dir, unsigned level,
+static int add_subdirectories(struct walk_queue *queue, const struct directory *dir, unsigned level,
                               size_t most, struct error *err)
 {
     const struct listing *listing = &dir->finder.listing;
-    for (size_t i = 0; i < listing->count && route->stops.count <= most; i++) {
+    for (size_t i = 0; i < listing->count && queue->dirs.count <= most; i++) {
         char path[PATH_MAX];
         if (listing->items[i].type != DT_DIR ||
             !path_join(path, dir->finder.directory, listing->items[i].name))
             continue;
-        const struct stop stop = {arena_copy(&route->arena, str_of(path)), level};
-        if (!stop.directory || !ARRAY_PUSH(&route->stops, stop))
+        const struct queued_dir next = {arena_copy(&queue->arena, str_of(path)), level};
+        if (!next.path || !ARRAY_PUSH(&queue->dirs, next))
             return FAIL_MEMORY(err);
     }
     return 0;
@@ -254,12 +259,12 @@ int directory_walk(struct rankfs *fs, const char *top, unsigned levels, size_t m
                    int (*each)(void *arg, const struct directory *dir, struct error *err),
                    void *arg, struct error *err)
 {
-    struct route route = {0};
+    struct walk_queue queue = {0};
     int missed = 0;
-    int result = ARRAY_PUSH(&route.stops, (struct stop){top, 0}) ? 0 : FAIL_MEMORY(err);
-    for (size_t i = 0; result == 0 && i < MIN(route.stops.count, most); i++) {
-        const struct stop stop = route.stops.items[i];
-        const struct directory *dir = directory_get(fs, stop.directory, MAY_WAIT, err);
+    int result = ARRAY_PUSH(&queue.dirs, (struct queued_dir){top, 0}) ? 0 : FAIL_MEMORY(err);
+    for (size_t i = 0; result == 0 && i < MIN(queue.dirs.count, most); i++) {
+        const struct queued_dir next = queue.dirs.items[i];
+        const struct directory *dir = directory_get(fs, next.path, MAY_WAIT, err);
         if (!dir) {
             result = i && input_is_unreadable(err) ? 0 : error_code(err);
             if (err->code == EACCES && i) {
@@ -269,13 +274,13 @@ int directory_walk(struct rankfs *fs, const char *top, unsigned levels, size_t m
             continue;
         }
         result = each(arg, dir, err);
-        if (result == 0 && stop.level < levels)
-            result = add_subdirectories(&route, dir, stop.level + 1, most, err);
+        if (result == 0 && next.level < levels)
+            result = add_subdirectories(&queue, dir, next.level + 1, most, err);
         memo_put(dir);
     }
     if (result == 0)
-        result = missed | (route.stops.count > most ? RANKFS_STOPPED_SHORT : 0);
-    free(route.stops.items);
-    arena_release(&route.arena);
+        result = missed | (queue.dirs.count > most ? RANKFS_STOPPED_SHORT : 0);
+    free(queue.dirs.items);
+    arena_release(&queue.arena);
     return result;
 }

@@ -1,6 +1,7 @@
 /*
- * What a directory holds right now: its names, and the runs among them. Cluster filesystems send
- * no change events, so it is simply read again once it is a moment old. A memo value.
+ * What a directory of RESULTS holds right now: its names, and the runs among them. Cluster
+ * filesystems send no change events, so it is read again once it is 200 ms old. The same goes for
+ * the inputs of each run. `path` is relative to RESULTS, and "" for RESULTS itself.
  */
 #ifndef RANKFS_TREE_DIRECTORY_H
 #define RANKFS_TREE_DIRECTORY_H
@@ -8,23 +9,25 @@
 #include "layout/entry.h"
 #include "tree/tree.h"
 
+/* A memo value. */
 struct directory {
-    int64_t expires;
+    int64_t expires;              /* on the monotonic clock */
     struct finder finder;         /* its runs are in the order of their folders */
     struct visibility visibility; /* who may list it; set only if it has a merged/ */
     char merged[NAME_MAX + 1];    /* the name of its merged/; empty if it has none */
 };
 
-const struct directory *directory_get(struct rankfs *fs, const char *directory, enum wait_mode mode,
+/* Pinned, or NULL. */
+const struct directory *directory_get(struct rankfs *fs, const char *path, enum wait_mode mode,
                                       struct error *err);
 
 /* The same, but never older than the directory's last change. */
-const struct directory *directory_get_exact(struct rankfs *fs, const char *directory,
-                                            struct error *err);
+const struct directory *directory_get_exact(struct rankfs *fs, const char *path, struct error *err);
 
+/* The run in this folder under merged/, or NULL. */
 const struct found *directory_find(const struct directory *dir, const char *folder);
 
-/* The pinned run that `found` is at present. */
+/* The newest version of one of its runs, pinned; or NULL. */
 const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
                                 const struct found *found, enum wait_mode mode, struct error *err);
 

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "layout/entries.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +21,7 @@ void location_free(struct location *location)
 
 uint64_t location_key(const struct location *location)
 {
+    assert(location->place.scope.run);
     /* What is made from a walk of the trace says less if memory= was too small for it. */
     const uint64_t parts[] = {scope_key(&location->place.scope), location->names_hash,
                               location->dependencies.hash,
@@ -232,11 +234,12 @@ static int enter_entry(struct location *location, const struct entry *entry, con
     location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
     if (whole)
         location->names_hash = hash_text(location->names_hash, name);
-    for (size_t i = 0; whole && entry->list && i < MOST_VARIABLES; i++) {
-        if (!location->place.names[i]) {
-            location->place.names[i] = name;
-            break;
-        }
+    if (whole && entry->list) {
+        size_t free_slot = 0;
+        while (free_slot + 1 < MOST_VARIABLES && location->place.names[free_slot])
+            free_slot++;
+        assert(!location->place.names[free_slot]); /* no layout nests more of them */
+        location->place.names[free_slot] = name;
     }
     return 0;
 }
@@ -264,6 +267,13 @@ static int enter(struct rankfs *fs, struct location *location, struct str name, 
     return 0;
 }
 
+static struct str take_name(struct str *path)
+{
+    const struct str name = str_take_until(path, '/');
+    assert(name.size && !str_is(name, ".") && !str_is(name, ".."));
+    return name;
+}
+
 static bool may_be_merged(struct str name)
 {
     if (!str_take(&name, "merged"))
@@ -278,7 +288,7 @@ static int find_merged(struct rankfs *fs, struct location *location, struct str 
                        struct error *err)
 {
     for (const char *path = rest->data; rest->size;) {
-        const struct str name = str_take_until(rest, '/');
+        const struct str name = take_name(rest);
         if (!may_be_merged(name))
             continue;
         char directory[PATH_MAX];
@@ -315,7 +325,7 @@ struct location *location_find(struct rankfs *fs, const char *path, enum wait_mo
     struct str rest = str_of(path);
     int result = find_merged(fs, location, &rest, err);
     while (result == 0 && location->kind != IN_MIRROR && rest.size)
-        result = enter(fs, location, str_take_until(&rest, '/'), err);
+        result = enter(fs, location, take_name(&rest), err);
     if (result == 0)
         return location;
     if (err->code == ENOENT || err->code == ENOTDIR)

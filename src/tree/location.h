@@ -1,10 +1,16 @@
-/* Follows a path through the tree as it is right now, and lists the folder that it ends in. */
+/*
+ * Resolves a path, name by name, in the tree as it is right now.
+ *
+ *     job7 / merged / otf2 / traces / ranks=0 / trace / events.tsv
+ *
+ * passes through IN_MIRROR, AT_MERGED, AT_GROUP, AT_RUN (twice), AT_FOLDER and AT_FILE.
+ */
 #ifndef RANKFS_TREE_LOCATION_H
 #define RANKFS_TREE_LOCATION_H
 
 #include "tree/directory.h"
 
-/* Do not move one: its place points into it. */
+/* Where a path leads. Do not move one: its place points into it. */
 struct location {
     enum {
         IN_MIRROR,  /* not under any merged/; nothing else is set, and it may not exist */
@@ -16,7 +22,7 @@ struct location {
         AT_PARTWAY, /* a folder made by the slashes in a variable entry's names */
         AT_FILE
     } kind;
-    const struct directory *dir; /* pinned */
+    const struct directory *dir; /* pinned; a merged file's node lets go of it */
     const char *prefix;          /* of the names in a group, or partway; ends with a slash */
     const struct entry *entry;
     struct place place; /* its runs are pinned */
@@ -27,7 +33,8 @@ struct location {
     struct arena arena;
 };
 
-/* `path` has no empty, "." or ".." parts. On ENOENT the message offers the nearest name. */
+/* `path` has no empty, "." or ".." parts, which is asserted. On ENOENT the message offers the
+ * nearest name. */
 struct location *location_find(struct rankfs *fs, const char *path, enum wait_mode mode,
                                struct error *err);
 void location_free(struct location *location); /* accepts NULL */

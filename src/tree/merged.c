@@ -6,14 +6,17 @@
 #include "layout/formats.h"
 #include "layout/readme.h"
 
-struct verdict {
+#include <assert.h>
+
+/* What -o strict makes of a run. */
+struct strict_check {
     struct error error; /* code 0 for a clean run */
 };
 
-static int judge(void *value, const void *arg, size_t *cost, struct error *err)
+static int build_strict_check(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct scope *scope = arg;
-    struct verdict *verdict = value;
+    struct strict_check *check = value;
     struct problems problems = {0};
     struct buf line = {0};
     int result = run_problems(scope, &problems, err);
@@ -21,7 +24,7 @@ static int judge(void *value, const void *arg, size_t *cost, struct error *err)
         if (problems.items[i].severity != SEVERITY_NOTE)
             problem_format(&problems.items[i], &line);
     if (line.size)
-        error_set(&verdict->error, EIO, "refused by -o strict: %s", buf_cstr(&line));
+        error_set(&check->error, EIO, "refused by -o strict: %s", buf_cstr(&line));
     if (result == 0 && (problems.failed || line.failed))
         result = FAIL_MEMORY(err);
     buf_release(&line);
@@ -32,23 +35,23 @@ static int judge(void *value, const void *arg, size_t *cost, struct error *err)
 
 int merged_check_strict(const struct location *location, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct verdict), judge, NULL};
+    static const struct memo_type type = {sizeof(struct strict_check), build_strict_check, NULL};
     if (!location->place.scope.env->options->strict || location->entry->despite_damage)
         return 0;
-    const struct verdict *verdict = run_memo(&location->place.scope, &type, err);
-    if (!verdict)
+    const struct strict_check *check = run_memo(&location->place.scope, &type, err);
+    if (!check)
         return error_code(err);
-    const bool refused = verdict->error.code != 0;
+    const bool refused = check->error.code != 0;
     if (refused)
-        *err = verdict->error;
-    memo_put(verdict);
+        *err = check->error;
+    memo_put(check);
     return refused ? error_code(err) : 0;
 }
 
 static uint64_t slot_of(const struct location *location)
 {
     const struct scope *scope = &location->place.scope;
-    return hash_u64(hash_u64(scope->run->place, location->names_hash),
+    return hash_u64(hash_u64(scope->run->id, location->names_hash),
                     selection_hash(scope->selection));
 }
 
@@ -76,28 +79,28 @@ static struct content *open_small(const struct location *location, struct error 
     return content_from_buf(&bytes, err);
 }
 
-static int build_opened(void *value, const void *arg, size_t *cost, struct error *err)
+static int build_content(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct location *location = arg;
-    struct opened *opened = value;
+    struct shared_content *shared = value;
     if (location->kind == AT_README) {
         struct buf text = {0};
         readme_of_directory(&location->dir->finder, &text);
-        opened->content = content_from_buf(&text, err);
+        shared->content = content_from_buf(&text, err);
     } else if (merged_check_strict(location, err) == 0) {
-        opened->content = location->entry->open ? location->entry->open(&location->place, err)
+        shared->content = location->entry->open ? location->entry->open(&location->place, err)
                                                 : open_small(location, err);
     }
-    if (!opened->content)
+    if (!shared->content)
         return error_code(err);
     const size_t pinned_node = 2048;
-    *cost = opened->content->cost + pinned_node;
+    *cost = shared->content->cost + pinned_node;
     return 0;
 }
 
-static void release_opened(void *value)
+static void release_content(void *value)
 {
-    content_close(((struct opened *)value)->content);
+    content_close(((struct shared_content *)value)->content);
 }
 
 void merged_failed(struct rankfs_node *node, const struct error *err)
@@ -123,14 +126,16 @@ static int check_fingerprint(struct rankfs_node *node, uint64_t fingerprint, str
                 : FAIL(err, ESTALE, "%s: its inputs changed while it was being read", node->path);
 }
 
-const struct opened *merged_open(struct rankfs_node *node, struct error *err)
+const struct shared_content *merged_open(struct rankfs_node *node, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct opened), build_opened, release_opened};
-    const struct opened *opened = memo_get(node->fs->env.models, &type, merged_key(node->location),
-                                           node->location, node, err);
-    if (opened && check_fingerprint(node, opened->content->fingerprint, err) == 0)
-        return opened;
-    memo_put(opened);
+    assert(node->location);
+    static const struct memo_type type = {sizeof(struct shared_content), build_content,
+                                          release_content};
+    const struct shared_content *shared = memo_get(
+        node->fs->env.models, &type, merged_key(node->location), node->location, node, err);
+    if (shared && check_fingerprint(node, shared->content->fingerprint, err) == 0)
+        return shared;
+    memo_put(shared);
     merged_failed(node, err);
     return NULL;
 }
@@ -149,17 +154,17 @@ static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err
         return result;
     }
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
-    const struct opened *opened = merged_open(node, err);
-    if (!opened)
+    const struct shared_content *shared = merged_open(node, err);
+    if (!shared)
         return error_code(err);
-    const int result = opened->content->ops->size(opened->content, size, err);
+    const int result = shared->content->ops->size(shared->content, size, err);
     if (result == 0 && large && is_worth_keeping(env, began)) {
         pack_u64(&record, *size);
-        pack_u64(&record, opened->content->fingerprint);
+        pack_u64(&record, shared->content->fingerprint);
         cache_store(env->cache, slot_of(location), location_key(location), &record);
         buf_release(&record);
     }
-    memo_put(opened);
+    memo_put(shared);
     return result;
 }
 
@@ -178,6 +183,7 @@ int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err)
         merged_failed(node, err);
 
     pthread_mutex_lock(&node->fs->lock);
+    assert(node->sizing > 0);
     node->sizing--;
     if (result == 0 && !node->sized) {
         node->sized = true;

@@ -4,6 +4,7 @@
 #include "merge/follow.h"
 #include "tree/mirror.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* The kernel keeps 0, and 1 is the root. */
@@ -72,6 +73,9 @@ static int build_node(void *value, const void *arg, size_t *cost, struct error *
         }
         *cost += sizeof *node->location + node->location->arena.cost;
     }
+    assert(node->id != 0 && (node->id == 1) == (node->path[0] == '\0'));
+    assert(!node->location == !(node->nature == RANKFS_MERGED && node->type == S_IFREG));
+    assert(!node->follow == (node->nature != RANKFS_FOLLOWING));
     return 0;
 }
 
@@ -192,24 +196,4 @@ struct rankfs_node *node_at(struct rankfs *fs, const char *path, enum wait_mode 
     struct rankfs_node *node = location ? node_of(&draft, err) : NULL;
     location_free(location);
     return node;
-}
-
-void rankfs_node_release(struct rankfs_node *node)
-{
-    memo_put(node);
-}
-
-const char *rankfs_node_path(const struct rankfs_node *node)
-{
-    return node->path;
-}
-
-uint64_t rankfs_node_id(const struct rankfs_node *node)
-{
-    return node->id;
-}
-
-enum rankfs_nature rankfs_node_nature(const struct rankfs_node *node)
-{
-    return node->nature;
 }

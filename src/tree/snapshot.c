@@ -3,13 +3,14 @@
 #include "base/hash.h"
 #include "index/cache.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
     STATS_PER_STEP = 8
 };
 
-struct taking {
+struct stat_pass {
     const struct files *files;
     struct run *run;
 };
@@ -22,18 +23,17 @@ static bool in_same_folder(const char *a, const char *b)
 
 static int stat_inputs(void *arg, size_t step, struct error *err)
 {
-    const struct taking *taking = arg;
-    struct run_input *inputs = taking->run->inputs;
-    const size_t end = MIN((step + 1) * STATS_PER_STEP, taking->run->input_count);
+    const struct stat_pass *pass = arg;
+    struct run_input *inputs = pass->run->inputs;
+    const size_t end = MIN((step + 1) * STATS_PER_STEP, pass->run->input_count);
     for (size_t i = step * STATS_PER_STEP; i < end; i++) {
         struct input *file = &inputs[i].file;
-        if (input_stat(taking->files, file, err) < 0)
+        if (input_stat(pass->files, file, err) < 0)
             return error_code(err);
-        /* The run's visibility is the meet over its inputs, so one of them can speak for a folder.
-         */
+        /* The run is as visible as its least visible input, so one can speak for its folder. */
         if (i == 0 || !in_same_folder(inputs[i - 1].name, inputs[i].name))
             file->visibility = visibility_intersect(
-                file->visibility, visibility_of_way_to(&taking->files->root, file->path));
+                file->visibility, visibility_of_way_to(&pass->files->root, file->path));
     }
     return 0;
 }
@@ -41,6 +41,7 @@ static int stat_inputs(void *arg, size_t step, struct error *err)
 int snapshot_take(struct run *draft, struct env *env, const char *directory,
                   const struct found *found, struct error *err)
 {
+    assert(!draft->format && draft->input_count == 0);
     draft->format = found->format;
     draft->traits = found->traits;
     draft->selectors = found->selectors;
@@ -63,14 +64,14 @@ int snapshot_take(struct run *draft, struct env *env, const char *directory,
     }
     if (!path_join(path, env->files.root.path, directory))
         return FAIL(err, ENAMETOOLONG, "%s: the path is too long", directory);
-    draft->place = hash_text(hash_text(0, path), found->folder);
+    draft->id = hash_text(hash_text(0, path), found->folder);
 
-    struct taking taking = {&env->files, draft};
+    struct stat_pass pass = {&env->files, draft};
     return pool_for(env->waiters, (draft->input_count + STATS_PER_STEP - 1) / STATS_PER_STEP,
-                    stat_inputs, &taking, err);
+                    stat_inputs, &pass, err);
 }
 
-static void sum_up(struct run *run, struct env *env)
+static void set_version(struct run *run, struct env *env)
 {
     uint64_t version = hash_text(hash_text(CACHE_FORMAT, RANKFS_VERSION), run->directory);
     version = hash_text(version, run->folder);
@@ -108,11 +109,11 @@ static void release_run(void *value)
     snapshot_release(value);
 }
 
-const struct run *snapshot_share(struct run *draft, struct env *env, struct error *err)
+const struct run *snapshot_intern(struct run *draft, struct env *env, struct error *err)
 {
-    static const struct memo_type run_type = {sizeof(struct run), adopt, release_run};
-    sum_up(draft, env);
-    return memo_get(env->models, &run_type, draft->version, &draft, NULL, err);
+    static const struct memo_type type = {sizeof(struct run), adopt, release_run};
+    set_version(draft, env);
+    return memo_get(env->models, &type, draft->version, &draft, NULL, err);
 }
 
 void snapshot_release(struct run *draft)

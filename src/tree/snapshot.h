@@ -9,9 +9,9 @@ int snapshot_take(struct run *draft, struct env *env, const char *directory,
                   const struct found *found, struct error *err);
 
 /* The pinned run of the draft's version: an earlier one if nothing has changed, else the draft. */
-const struct run *snapshot_share(struct run *draft, struct env *env, struct error *err);
+const struct run *snapshot_intern(struct run *draft, struct env *env, struct error *err);
 
-/* For the draft, whatever has happened to it. */
+/* Call it for each draft, also after a failure or after snapshot_intern. */
 void snapshot_release(struct run *draft);
 
 #endif

@@ -1,4 +1,16 @@
-/* What is behind the public handles for options and for a whole tree. */
+/*
+ * The state of one open results directory. src/api/ implements the public header on top of the
+ * modules in this folder. A lookup passes through them in this order:
+ *
+ *   directory  which runs a directory holds right now
+ *   snapshot   a run's inputs at one moment, and its version
+ *   location   where a path leads: into the mirror, or to an entry of a run
+ *   node       the object with an id that stands for that place
+ *   lease      which version a merged file's name gives while a job writes
+ *   id_log     the way back from an id to its path
+ *
+ * Then `list` reads a folder, `mirror` a real file's attributes, and `merged` a merged file.
+ */
 #ifndef RANKFS_TREE_TREE_H
 #define RANKFS_TREE_TREE_H
 
@@ -17,11 +29,11 @@ enum {
     NODE_MEMORY_SHARE = 32, /* nodes get one part in so many of memory= */
     MOST_FOLLOWED = 32,
     MOST_SHOWN_SELECTORS = 16,
-    MOST_GRANTS = 1024
+    MOST_CALLER_LEASES = 1024
 };
 
-/* The version of a merged file that a caller was given; see lease.h. */
-struct grant {
+/* The version of a merged file that one caller was last given; see lease.h. */
+struct caller_lease {
     uint64_t key; /* of the caller and the path */
     uint64_t id;
     int64_t given_at;
@@ -31,12 +43,12 @@ struct rankfs {
     struct rankfs_options *options; /* owned */
     struct env env;
     struct memo *nodes;
-    struct handles *handles; /* NULL if the tree is not mounted */
+    struct id_log *id_log; /* NULL if the tree is not mounted */
     int64_t started;
     /* Until this time, some name gives a version that is no longer the newest; see lease.h. */
     atomic_int_fast64_t leased_until;
 
-    pthread_mutex_t lock; /* guards all below, and what changes in nodes and holds */
+    pthread_mutex_t lock; /* guards all below, and what changes in nodes and leases */
     struct rankfs_node *followed[MOST_FOLLOWED]; /* pinned; the most recently used first */
     uint64_t follow_serial;
     struct {
@@ -44,7 +56,8 @@ struct rankfs {
         int64_t until;
     } shown_selectors[MOST_SHOWN_SELECTORS];
     size_t shown_count;
-    struct grant grants[MOST_GRANTS]; /* by key; a newer one takes an older one's place */
+    struct caller_lease
+        caller_leases[MOST_CALLER_LEASES]; /* by key; a newer one takes an older one's place */
 };
 
 /* With NO_WAIT, a call fails with EAGAIN where it would list a directory, compute or wait. */
@@ -56,16 +69,6 @@ enum wait_mode {
 static inline int error_would_wait(struct error *err)
 {
     return FAIL(err, EAGAIN, "that is not known yet");
-}
-
-_Static_assert(sizeof(struct rankfs_error) == sizeof(struct error), "each message fits");
-
-/* Hands an error to the caller of a public function, and gives what to return. */
-static inline int publish_error(const struct error *from, struct rankfs_error *to)
-{
-    to->code = from->code;
-    memcpy(to->message, from->message, strlen(from->message) + 1);
-    return error_code(from);
 }
 
 #endif

@@ -6,7 +6,7 @@
 #include "formats/otf2/otf2.h"
 #include "fuzz/files.h"
 #include "fuzz/records.h"
-#include "tree/handles.h"
+#include "tree/id_log.h"
 #include "tree/tree.h"
 
 #include <stdlib.h>
@@ -114,7 +114,7 @@ static bool try_handles(const struct fuzz_try *try)
     };
     struct rankfs_error err;
     struct rankfs *fs = open_alone(try->fixture, NULL);
-    fs->handles = handles_open(&fs->env);
+    fs->id_log = id_log_open(&fs->env);
     struct listing listing = list_folder(try->fixture->cache);
     assert_int_equal(listing.count, 1);
     char log[PATH_MAX];

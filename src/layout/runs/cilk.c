@@ -103,7 +103,7 @@ static int add_problems(struct scope scope, const struct run *run, struct proble
 static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
 {
     const int result = add_problems(*scope, scope->run, out, err);
-    if (result < 0 || !scope->against || scope->against->place == scope->run->place)
+    if (result < 0 || !scope->against || scope->against->id == scope->run->id)
         return result;
     return add_problems(*scope, scope->against, out, err);
 }

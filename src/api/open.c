@@ -1,9 +1,9 @@
-/* The public functions for options, for opening a tree, and for the cache. */
-#include "tree/tree.h"
-
+/* The public functions that open and close a tree. */
+#include "api/error.h"
 #include "base/clock.h"
 #include "index/cache.h"
-#include "tree/handles.h"
+#include "tree/id_log.h"
+#include "tree/tree.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,55 +12,6 @@
 const char *rankfs_version(void)
 {
     return RANKFS_VERSION;
-}
-
-struct rankfs_options *rankfs_options_new(void)
-{
-    struct rankfs_options *options = calloc(1, sizeof *options);
-    if (options)
-        options_init(&options->chosen);
-    return options;
-}
-
-void rankfs_options_free(struct rankfs_options *options)
-{
-    if (options)
-        options_release(&options->chosen);
-    free(options);
-}
-
-int rankfs_options_set(struct rankfs_options *options, const char *option, struct rankfs_error *err)
-{
-    struct error why;
-    return options_set(&options->chosen, option, &why) < 0 ? publish_error(&why, err) : 0;
-}
-
-const char *rankfs_option_name(size_t index)
-{
-    return options_name(index);
-}
-
-void rankfs_options_log(struct rankfs_options *options, void (*log)(void *arg, const char *line),
-                        void *arg)
-{
-    options->log = log;
-    options->log_arg = arg;
-}
-
-void rankfs_options_freeze(struct rankfs_options *options)
-{
-    options->frozen = true;
-}
-
-int rankfs_options_mount(struct rankfs_options *options, const char *mountpoint, bool shared,
-                         struct rankfs_error *err)
-{
-    struct error why;
-    options->shared = shared;
-    if (realpath(mountpoint, options->mountpoint))
-        return 0;
-    options->mountpoint[0] = '\0';
-    return publish_error(error_set_errno(&why, errno, "%s", mountpoint), err);
 }
 
 /* What source=, struct= and map= name may be read even by a shared mount. */
@@ -125,8 +76,8 @@ static int start(struct rankfs *fs, const char *results, struct error *err)
     if (!fs->env.cache || !fs->nodes)
         return FAIL_MEMORY(err);
     if (options->mountpoint[0])
-        fs->handles = handles_open(&fs->env);
-    return options->mountpoint[0] && !fs->handles ? FAIL_MEMORY(err) : 0;
+        fs->id_log = id_log_open(&fs->env);
+    return options->mountpoint[0] && !fs->id_log ? FAIL_MEMORY(err) : 0;
 }
 
 struct rankfs *rankfs_open(const char *results, struct rankfs_options *options,
@@ -168,34 +119,10 @@ void rankfs_close(struct rankfs *fs)
     while (memo_drain(fs->env.models) || memo_drain(fs->nodes))
         continue;
     memo_free(fs->nodes);
-    handles_close(fs->handles);
+    id_log_close(fs->id_log);
     cache_close(fs->env.cache);
     env_release(&fs->env);
     pthread_mutex_destroy(&fs->lock);
     rankfs_options_free(fs->options);
     free(fs);
-}
-
-void rankfs_progress(struct rankfs *fs, uint64_t *done, uint64_t *planned)
-{
-    *done = fs->env.work_done;
-    *planned = MAX(fs->env.work_planned, *done);
-}
-
-int rankfs_cache(const struct rankfs_options *options, bool prune, struct rankfs_cache_usage *usage,
-                 struct rankfs_error *err)
-{
-    struct error why;
-    struct cache *cache = cache_open(&options->chosen, NULL);
-    if (!cache)
-        return publish_error(error_set(&why, ENOMEM, "out of memory"), err);
-    struct cache_usage left;
-    const int result =
-        cache_trim(cache, prune ? options->chosen.cache_max : UINT64_MAX, &left, &why);
-    snprintf(usage->path, sizeof usage->path, "%s", left.path);
-    usage->files = left.files;
-    usage->bytes = left.bytes;
-    usage->most_bytes = left.most_bytes;
-    cache_close(cache);
-    return result < 0 ? publish_error(&why, err) : 0;
 }

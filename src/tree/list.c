@@ -1,4 +1,4 @@
-#include "tree/folder.h"
+#include "tree/list.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
@@ -93,7 +93,7 @@ static int add_shown_selectors(const struct lister *lister, struct error *err)
     return enough ? 0 : FAIL_MEMORY(err);
 }
 
-void folder_show_selector(struct rankfs *fs, const char *path)
+void tree_show_selector(struct rankfs *fs, const char *path)
 {
     char *copy = strdup(path);
     if (!copy)
@@ -106,8 +106,8 @@ void folder_show_selector(struct rankfs *fs, const char *path)
     pthread_mutex_unlock(&fs->lock);
 }
 
-int folder_list(struct rankfs *fs, const char *path, bool quick, struct listing *listing,
-                struct error *err)
+int tree_list(struct rankfs *fs, const char *path, bool quick, struct listing *listing,
+              struct error *err)
 {
     struct location *location = location_find(fs, path, MAY_WAIT, err);
     if (!location)
@@ -123,24 +123,5 @@ int folder_list(struct rankfs *fs, const char *path, bool quick, struct listing 
         listing_sort(listing);
     }
     location_free(location);
-    return result;
-}
-
-int rankfs_node_list(struct rankfs_node *node,
-                     int (*each)(void *arg, const char *name, uint64_t id, mode_t type), void *arg,
-                     struct rankfs_error *err)
-{
-    struct error why;
-    struct listing listing = {0};
-    int result = folder_list(node->fs, node->path, false, &listing, &why);
-    if (result < 0)
-        publish_error(&why, err);
-    for (size_t i = 0; result == 0 && i < listing.count; i++) {
-        const struct listed *item = &listing.items[i];
-        result = each(arg, item->name, item->inode, (mode_t)DTTOIF(item->type));
-        if (result < 0)
-            publish_error(error_set_errno(&why, -result, "%s", node->path), err);
-    }
-    listing_release(&listing);
     return result;
 }

@@ -1,7 +1,11 @@
-/* The public functions that fill the cache ahead of time, alone or as one of many processes. */
+/* The public functions that fill the cache, alone or as one of many processes, and trim it. */
+#include "index/cache.h"
+#include "api/error.h"
 #include "index/share.h"
-#include "tree/folder.h"
+#include "tree/list.h"
 #include "tree/node.h"
+
+#include <stdio.h>
 
 static int index_file(struct rankfs_node *node, bool only_shareable, struct rankfs_error *err)
 {
@@ -22,7 +26,7 @@ static int index_below(struct rankfs_node *node, bool only_shareable, struct ran
     struct listing listing = {0};
     struct error why;
     /* No variable entry leads to a shareable file, and its names may take a pass of their own. */
-    int result = folder_list(node->fs, node->path, only_shareable, &listing, &why) < 0
+    int result = tree_list(node->fs, node->path, only_shareable, &listing, &why) < 0
                      ? publish_error(&why, err)
                      : 0;
     for (size_t i = 0; result == 0 && i < listing.count; i++) {
@@ -57,4 +61,28 @@ void rankfs_share(struct rankfs *fs, unsigned member, unsigned members)
 bool rankfs_share_join(struct rankfs *fs, unsigned members)
 {
     return share_join(&fs->env, members);
+}
+
+void rankfs_progress(struct rankfs *fs, uint64_t *done, uint64_t *planned)
+{
+    *done = fs->env.work_done;
+    *planned = MAX(fs->env.work_planned, *done);
+}
+
+int rankfs_cache(const struct rankfs_options *options, bool prune, struct rankfs_cache_usage *usage,
+                 struct rankfs_error *err)
+{
+    struct error why;
+    struct cache *cache = cache_open(&options->chosen, NULL);
+    if (!cache)
+        return publish_error(error_set(&why, ENOMEM, "out of memory"), err);
+    struct cache_usage left;
+    const int result =
+        cache_trim(cache, prune ? options->chosen.cache_max : UINT64_MAX, &left, &why);
+    snprintf(usage->path, sizeof usage->path, "%s", left.path);
+    usage->files = left.files;
+    usage->bytes = left.bytes;
+    usage->most_bytes = left.most_bytes;
+    cache_close(cache);
+    return result < 0 ? publish_error(&why, err) : 0;
 }

@@ -1,10 +1,10 @@
-/* The public functions that describe a node. */
+/* The public functions that give a node's attributes. */
+#include "api/error.h"
 #include "base/clock.h"
 #include "merge/follow.h"
 #include "tree/merged.h"
 #include "tree/mirror.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 enum {
@@ -123,16 +123,4 @@ int rankfs_node_peek(struct rankfs_node *node, struct stat *st, struct rankfs_er
 int rankfs_node_try_peek(struct rankfs_node *node, struct stat *st, struct rankfs_error *err)
 {
     return stat_node(node, KNOWN_ONLY, st, err);
-}
-
-int rankfs_node_readlink(struct rankfs_node *node, char *target, size_t size,
-                         struct rankfs_error *err)
-{
-    char text[PATH_MAX];
-    int result = node->type == S_IFLNK ? root_readlink(&node->fs->env.files.root, node->path, text)
-                                       : -EINVAL;
-    if (result == 0 && (size_t)snprintf(target, size, "%s", text) >= size)
-        result = -ENAMETOOLONG;
-    struct error why;
-    return result < 0 ? publish_error(error_set_errno(&why, -result, "%s", node->path), err) : 0;
 }

@@ -1,7 +1,8 @@
 /* The public functions that lead from paths and ids to nodes. */
-#include "tree/folder.h"
-#include "tree/handles.h"
+#include "api/error.h"
+#include "tree/id_log.h"
 #include "tree/lease.h"
+#include "tree/list.h"
 
 #include <stdlib.h>
 
@@ -62,7 +63,7 @@ static void suggest(struct rankfs *fs, const char *path, struct error *err)
         struct nearest nearest = {.typed = str_take_until(&rest, '/')};
         struct listing listing = {0};
         struct error ignored;
-        if (folder_list(fs, folder, true, &listing, &ignored) == 0)
+        if (tree_list(fs, folder, true, &listing, &ignored) == 0)
             for (size_t i = 0; i < listing.count; i++)
                 nearest_offer(&nearest, str_of(listing.items[i].name));
         listing_release(&listing);
@@ -77,10 +78,10 @@ static void suggest(struct rankfs *fs, const char *path, struct error *err)
 }
 
 /* Whoever is given a node may come back with nothing but its id. Accepts NULL. */
-static struct rankfs_node *give_out(struct rankfs_node *node)
+static struct rankfs_node *hand_out(struct rankfs_node *node)
 {
     if (node)
-        handles_record(node->fs->handles, node->id, node->path, &node->recorded);
+        id_log_record(node->fs->id_log, node->id, node->path, &node->recorded);
     return node;
 }
 
@@ -91,8 +92,8 @@ static struct rankfs_node *look_up(struct rankfs *fs, const char *path, uint64_t
     if (clean_path(clean, path, err) < 0)
         return NULL;
     struct rankfs_node *node = node_at(fs, clean, mode, err);
-    if (fs->handles) /* the kernel follows symlinks, and reads no messages */
-        return give_out(node && node->location ? lease_version(node, caller) : node);
+    if (fs->id_log) /* the kernel follows symlinks, and reads no messages */
+        return hand_out(node && node->location ? lease_version(node, caller) : node);
 
     char real[PATH_MAX];
     if (node && node->type == S_IFLNK && str_ends(str_of(path), "/") &&
@@ -139,14 +140,14 @@ struct rankfs_node *rankfs_node_parent(struct rankfs_node *node, struct rankfs_e
 {
     if (node->nature == RANKFS_MERGED && node->type == S_IFDIR &&
         strchr(path_base(node->path), '='))
-        folder_show_selector(node->fs, node->path);
+        tree_show_selector(node->fs, node->path);
     char parent[PATH_MAX];
     path_join(parent, node->path, "");
     drop_last_name(parent);
     return rankfs_lookup(node->fs, parent, err);
 }
 
-/* For when the log of handles is lost: looks through the tree, nearest folders first. */
+/* For when the log of ids is lost: looks through the tree, nearest folders first. */
 static bool search(struct rankfs *fs, uint64_t id, char path[static PATH_MAX])
 {
     struct strtab folders = {0};
@@ -156,7 +157,7 @@ static bool search(struct rankfs *fs, uint64_t id, char path[static PATH_MAX])
         const char *folder = strtab_get(&folders, i).data;
         struct listing listing = {0};
         struct error ignored;
-        folder_list(fs, folder, true, &listing, &ignored);
+        tree_list(fs, folder, true, &listing, &ignored);
         for (size_t j = 0; !found && j < listing.count; j++) {
             if (!path_join(path, folder, listing.items[j].name))
                 continue;
@@ -174,15 +175,15 @@ struct rankfs_node *rankfs_lookup_id(struct rankfs *fs, uint64_t id, struct rank
 {
     struct rankfs_node *node = node_find(fs, id);
     if (node)
-        return give_out(node);
+        return hand_out(node);
     struct error why = {ESTALE};
     char recalled[PATH_MAX] = "", path[PATH_MAX];
-    if ((id == id_of_folder("") || handles_recall(fs->handles, id, recalled) ||
+    if ((id == id_of_folder("") || id_log_find(fs->id_log, id, recalled) ||
          search(fs, id, recalled)) &&
         clean_path(path, recalled, &why) == 0)
         node = node_at(fs, path, MAY_WAIT, &why);
     if (node && node->id == id)
-        return give_out(node);
+        return hand_out(node);
     if (node || why.code == ESTALE || input_is_unreadable(&why))
         error_set(&why, ESTALE, "the file is gone, or has a newer version");
     memo_put(node);

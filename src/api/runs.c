@@ -1,4 +1,5 @@
 /* The public functions that find and check whole runs. */
+#include "api/error.h"
 #include "index/cache.h"
 #include "layout/formats.h"
 #include "tree/node.h"

@@ -1,4 +1,5 @@
 /* The public functions that read files. */
+#include "api/error.h"
 #include "merge/follow.h"
 #include "tree/merged.h"
 
@@ -9,9 +10,9 @@ enum {
 };
 
 struct rankfs_file {
-    struct rankfs_node *node;    /* pinned */
-    const struct opened *opened; /* pinned; of a merged file */
-    struct input source;         /* of a mirrored one */
+    struct rankfs_node *node;            /* pinned */
+    const struct shared_content *merged; /* pinned; of a merged file */
+    struct input source;                 /* of a mirrored one */
 };
 
 static int open_mirrored(struct rankfs_file *file, struct error *err)
@@ -39,13 +40,13 @@ static int open_file(struct rankfs_file *file, struct error *err)
         struct rankfs_error why;
         return rankfs_node_stat(node, &st, &why) < 0 ? FAIL(err, why.code, "%s", why.message) : 0;
     }
-    file->opened = merged_open(node, err);
+    file->merged = merged_open(node, err);
     pthread_mutex_lock(&node->fs->lock);
-    node->awaited = false;
+    node->open_expected = false;
     pthread_mutex_unlock(&node->fs->lock);
-    if (!file->opened)
+    if (!file->merged)
         return error_code(err);
-    struct content *content = file->opened->content;
+    struct content *content = file->merged->content;
     const int result = content->ops->prepare ? content->ops->prepare(content, err) : 0;
     if (result < 0)
         merged_failed(node, err);
@@ -70,7 +71,7 @@ void rankfs_file_close(struct rankfs_file *file)
     if (!file)
         return;
     input_release(&file->source);
-    memo_put(file->opened);
+    memo_put(file->merged);
     memo_put(file->node);
     free(file);
 }
@@ -87,8 +88,8 @@ static ssize_t read_directly(struct rankfs_file *file, void *bytes, size_t size,
 static int next_chunk(struct rankfs_file *file, uint64_t offset, uint64_t most, struct buf *scratch,
                       struct chunk *chunk, struct error *err)
 {
-    if (file->opened)
-        return file->opened->content->ops->chunk(file->opened->content, offset, chunk, err);
+    if (file->merged)
+        return file->merged->content->ops->chunk(file->merged->content, offset, chunk, err);
     const size_t size = (size_t)MIN(most, COPY_CHUNK);
     char *room = buf_room(scratch, size);
     const ssize_t got = room ? read_directly(file, room, size, offset, err) : FAIL_MEMORY(err);
@@ -134,7 +135,7 @@ ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uin
                          struct rankfs_error *err)
 {
     char *end = bytes;
-    if (file->opened)
+    if (file->merged)
         return (ssize_t)rankfs_file_send(file, offset, size, copy_out, &end, err);
     struct error why;
     const ssize_t got = read_directly(file, bytes, size, offset, &why);
