@@ -60,14 +60,15 @@ const struct trace_ops spooled_trace_ops = {decode, NULL};
 void trace_pack_names(const struct trace *trace, struct buf *out)
 {
     strtab_pack(&trace->names, out);
-    pack_bytes(out, trace->name_flags.items, trace->name_flags.count);
+    pack_bytes(out, trace->name_info.items, trace->name_info.count * sizeof(struct name_info));
 }
 
 void trace_unpack_names(struct trace *trace, struct unpacker *in)
 {
     strtab_unpack(&trace->names, in);
-    trace->name_flags.items = unpack_array(in, 1, &trace->name_flags.count);
-    trace->name_flags.capacity = trace->name_flags.count;
-    in->failed |=
-        !trace->name_flags.items || trace->name_flags.count != strtab_count(&trace->names);
+    trace->name_info.items = unpack_array(in, sizeof(struct name_info), &trace->name_info.count);
+    trace->name_info.capacity = trace->name_info.count;
+    in->failed |= !trace->name_info.items || trace->name_info.count != strtab_count(&trace->names);
+    for (uint32_t i = 0; !in->failed && i < trace->name_info.count; i++)
+        in->failed = trace_call(trace, i).kind >= CALL_KIND_COUNT;
 }

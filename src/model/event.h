@@ -21,14 +21,6 @@ enum flow_phase {
     FLOW_END
 };
 
-/* What a name stands for. */
-enum name_flag {
-    NAME_MPI = 1 << 0,        /* a call into MPI */
-    NAME_ALL_TO_ALL = 1 << 1, /* a call that no rank leaves before all have entered it */
-    NAME_SYNC_MARK = 1 << 2,  /* a mark that the tracer sets on all ranks at the same moment */
-    NAME_COUNTER = 1 << 3,    /* it has values */
-};
-
 #define UNKNOWN_BYTES (-1)
 #define NO_ROOT UINT32_MAX
 

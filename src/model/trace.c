@@ -7,33 +7,29 @@
 uint32_t trace_name(struct trace *trace, struct str name, unsigned flags)
 {
     const uint32_t id =
-        ARRAY_RESERVE(&trace->name_flags, 1) ? strtab_add(&trace->names, name) : STRTAB_NONE;
+        ARRAY_RESERVE(&trace->name_info, 1) ? strtab_add(&trace->names, name) : STRTAB_NONE;
     if (id == STRTAB_NONE)
         return id;
-    if (id == trace->name_flags.count)
-        trace->name_flags.items[trace->name_flags.count++] = 0;
-    trace->name_flags.items[id] |= (uint8_t)flags;
+    if (id == trace->name_info.count)
+        trace->name_info.items[trace->name_info.count++] = (struct name_info){0};
+    trace->name_info.items[id].flags |= (uint8_t)flags;
     return id;
 }
 
-unsigned call_flags(struct str name)
+_Static_assert(sizeof(struct name_info) == 3, "no padding");
+
+uint32_t trace_call_name(struct trace *trace, struct str name, struct call_type call)
 {
-    static const char *const all_to_all[] = {"Barrier",    "Allreduce",     "Allgather",
-                                             "Allgatherv", "Alltoall",      "Alltoallv",
-                                             "Alltoallw",  "Reduce_scatter"};
-    if (!str_take(&name, "MPI_"))
-        return 0;
-    const struct str function = str_trim_end(str_take_until(&name, '('));
-    for (size_t i = 0; i < COUNT_OF(all_to_all); i++)
-        if (str_is(function, all_to_all[i]))
-            return NAME_MPI | NAME_ALL_TO_ALL;
-    return NAME_MPI;
+    const uint32_t id = trace_name(trace, name, call_is_throttled(name) ? NAME_THROTTLED : 0);
+    if (id != STRTAB_NONE && trace_call(trace, id).paradigm == PARADIGM_NONE)
+        trace->name_info.items[id].call = call;
+    return id;
 }
 
 size_t trace_seal(struct trace *trace)
 {
-    uint64_t hash =
-        hash_bytes((uint64_t)trace->tick, trace->name_flags.items, trace->name_flags.count);
+    uint64_t hash = hash_bytes((uint64_t)trace->tick, trace->name_info.items,
+                               trace->name_info.count * sizeof(struct name_info));
     for (uint32_t i = 0; i < strtab_count(&trace->names); i++)
         hash =
             hash_bytes(hash, strtab_get(&trace->names, i).data, strtab_get(&trace->names, i).size);
@@ -47,7 +43,7 @@ size_t trace_seal(struct trace *trace)
                                            &worker->stream->spans[worker->stream->span_count - 1]));
     }
     trace->identity = hash;
-    return strtab_cost(&trace->names) + trace->name_flags.capacity +
+    return strtab_cost(&trace->names) + trace->name_info.capacity * sizeof(struct name_info) +
            trace->worker_count * sizeof *trace->workers + problems_cost(&trace->problems);
 }
 
@@ -60,7 +56,7 @@ void trace_release(struct trace *trace)
 {
     free(trace->workers);
     strtab_release(&trace->names);
-    free(trace->name_flags.items);
+    free(trace->name_info.items);
     free(trace->communicators.items);
     free(trace->members.items);
     problems_release(&trace->problems);

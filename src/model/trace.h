@@ -7,8 +7,18 @@
 
 #include "base/strtab.h"
 #include "index/stream.h"
+#include "model/call_kind.h"
 #include "model/event.h"
 #include "run/worker.h"
+
+/* What a worker's track shows. Only threads run the program's own code. */
+enum worker_kind {
+    WORKER_THREAD,
+    WORKER_GPU_STREAM,
+    WORKER_ASYNC,    /* operations that overlap, and belong to no thread */
+    WORKER_COUNTERS, /* the values that a process records beside its threads' events */
+    WORKER_METRIC    /* a sensor that is read on its own, such as a node's power */
+};
 
 struct trace_worker {
     struct worker id;
@@ -17,6 +27,18 @@ struct trace_worker {
     const struct stream *stream; /* borrowed */
     bool unfinished;             /* the format has already reported that it stops short */
     bool unsettled;              /* its names are being rewritten, so a follower should wait */
+    enum worker_kind kind;
+};
+
+enum name_flag {
+    NAME_SYNC_MARK = 1 << 0, /* a mark that the tracer sets on all ranks at the same moment */
+    NAME_THROTTLED = 1 << 1  /* a call so frequent that the tracer stopped recording it */
+};
+
+/* What the format knows of a name. It has no padding, since it is hashed and cached as bytes. */
+struct name_info {
+    struct call_type call; /* zero for the name of anything but a call */
+    uint8_t flags;
 };
 
 /* What decoding carries from span to span. Zero at the start of a stream. */
@@ -56,10 +78,11 @@ struct trace {
     struct trace_worker *workers; /* owned; in the order in which they win ties */
     size_t worker_count;
     struct strtab names;
-    ARRAY(uint8_t) name_flags; /* by name */
-    int64_t tick;              /* nanoseconds in a unit of keys and times */
-    uint32_t channel_count;    /* every message's channel is below this */
-    bool exact_channels;       /* messages are known to match as model/event.h says */
+    ARRAY(struct name_info) name_info; /* by name */
+    int64_t tick;                      /* nanoseconds in a unit of keys and times */
+    uint32_t channel_count;            /* every message's channel is below this */
+    bool exact_channels;               /* messages are known to match as model/event.h says */
+    bool sampled; /* calls are inferred from samples, so their starts and ends are inexact */
     ARRAY(struct communicator) communicators; /* those of collectives, if the format names them */
     ARRAY(uint32_t) members;                  /* world ranks */
     struct problems problems;
@@ -69,8 +92,13 @@ struct trace {
 /* The name's id, with `flags` added to it. STRTAB_NONE without memory. */
 uint32_t trace_name(struct trace *trace, struct str name, unsigned flags);
 
-/* The flags that the name of a call implies: those of MPI's functions. */
-unsigned call_flags(struct str name);
+/* The same for a call. Of calls that share a name, the first with a paradigm gives the type. */
+uint32_t trace_call_name(struct trace *trace, struct str name, struct call_type call);
+
+static inline struct call_type trace_call(const struct trace *trace, uint32_t name)
+{
+    return trace->name_info.items[name].call;
+}
 
 /* Call when the trace is complete. Returns what it costs, without its streams. */
 size_t trace_seal(struct trace *trace);

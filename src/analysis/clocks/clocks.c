@@ -70,7 +70,7 @@ static int read_collectives(void *arg, size_t rank, struct error *err)
              j++) {
             const struct event *event = &events.items[j];
             if (event->kind != EVENT_LEAVE ||
-                !(trace->name_flags.items[event->name] & NAME_ALL_TO_ALL))
+                trace_call(trace, event->name).kind != CALL_ALL_TO_ALL)
                 continue;
             own->ends[own->count++] = event->time;
             own->names = hash_u64(own->names, event->name);
@@ -117,7 +117,8 @@ static void sync_by_collectives(const struct syncing *syncing)
 static int synchronise(struct syncing *syncing, struct error *err)
 {
     const size_t count = syncing->clocks->rank_count;
-    if (sync_by_marks(syncing) < count) {
+    /* A sample does not show when a collective ends. */
+    if (sync_by_marks(syncing) < count && !syncing->calls->trace->sampled) {
         syncing->collectives = array_new(count, sizeof *syncing->collectives);
         if (!syncing->collectives)
             return FAIL_MEMORY(err);

@@ -53,7 +53,7 @@ static void judge_input(struct judgement *j)
     if (found->missing_ranks || found->absent_peers)
         note(j, BASIS_ASSUMED, EVERYTHING,
              "The traces of some ranks are missing. The others are taken for the whole run.");
-    if (in_window(found, ROLE_GAP))
+    if (in_window(found, CALL_TRACING_OFF))
         note(j, BASIS_ASSUMED, EVERYTHING,
              "The program switched tracing off for a while, and that time counts as useful. Use "
              "time= to measure a phase that was traced throughout.");
@@ -91,11 +91,11 @@ static void judge_threads(struct judgement *j)
     if (found->nested)
         note(j, BASIS_ASSUMED, USEFUL | PATHS | OUTSIDE,
              "Parallel regions are nested. All threads of a rank are taken for one team.");
-    if (in_window(found, ROLE_OMP_LOCK) && !found->untimed_threads)
+    if (in_window(found, CALL_LOCK_WAIT) && !found->untimed_threads)
         note(j, BASIS_ASSUMED, PATHS | OUTSIDE,
              "The order in which threads got locks is not followed, so waiting for one counts as "
              "OpenMP transfer.");
-    if (in_window(found, ROLE_OMP_TASK) && !found->untimed_threads)
+    if (in_window(found, CALL_TASK) && !found->untimed_threads)
         note(j, BASIS_UNKNOWN, PATHS | OUTSIDE,
              "The program uses OpenMP tasks, whose dependencies are not followed, so the critical "
              "path is unknown. A run under OTF-CPT measures it.");
@@ -105,14 +105,15 @@ static void judge_threads(struct judgement *j)
 static void judge_silent_calls(struct judgement *j)
 {
     const struct findings *found = &j->walk->findings;
-    const uint64_t silent = found->silent[ROLE_SEND] + found->silent[ROLE_SSEND] +
-                            found->silent[ROLE_ISEND] + found->silent[ROLE_ISSEND] +
-                            found->silent[ROLE_RECV] + found->silent[ROLE_SENDRECV];
-    if (!found->messages && (silent || found->silent[ROLE_START]))
+    const uint64_t silent = found->silent[CALL_SEND] + found->silent[CALL_SYNC_SEND] +
+                            found->silent[CALL_NONBLOCKING_SEND] +
+                            found->silent[CALL_NONBLOCKING_SYNC_SEND] + found->silent[CALL_RECV] +
+                            found->silent[CALL_SEND_RECV];
+    if (!found->messages && (silent || found->silent[CALL_REQUEST_START]))
         note(j, BASIS_UNKNOWN, PATH,
              "The program sends messages, but the trace has no record of any, so the critical "
              "path is unknown. Next time record them: under TAU, set TAU_TRACK_MESSAGE=1.");
-    else if (in_window(found, ROLE_SENDRECV) && !found->recorded[ROLE_SENDRECV])
+    else if (in_window(found, CALL_SEND_RECV) && !found->recorded[CALL_SEND_RECV])
         note(j, BASIS_UNKNOWN, PATH,
              "MPI_Sendrecv has no message records in this trace, so the critical path is unknown. "
              "Next time trace with TAU or Score-P, which record them.");
@@ -152,11 +153,11 @@ static void judge_messages(struct judgement *j)
     if (found->unposted_ssends)
         note(j, BASIS_ASSUMED, PATH,
              "An MPI_Ssend whose receive is non-blocking is taken not to wait for it.");
-    if (found->begun[ROLE_ISSEND])
+    if (found->begun[CALL_NONBLOCKING_SYNC_SEND])
         note(j, BASIS_ASSUMED, PATH,
              "The call that completes an MPI_Issend is taken not to wait for the receiver. If it "
              "does, that time counts as transfer.");
-    if (in_window(found, ROLE_PROBE) || in_window(found, ROLE_MPROBE))
+    if (in_window(found, CALL_PROBE) || in_window(found, CALL_MATCHED_PROBE))
         note(j, BASIS_ASSUMED, PATH,
              "Work between a probe and its receive is taken not to depend on the sender.");
 }
@@ -171,7 +172,7 @@ static void judge_collectives(struct judgement *j)
                      "all files are of one run."
                    : "most likely because they are on sub-communicators, which this trace does not "
                      "name. So the critical path is unknown. Next time record an OTF2 trace.");
-    else if (known && (found->guessed || in_window(found, ROLE_SOME_TO_SOME)))
+    else if (known && (found->guessed || in_window(found, CALL_SOME_TO_SOME)))
         note(j, BASIS_ASSUMED, PATH,
              "In a scan or a neighbourhood collective, a rank is taken to wait for all that "
              "entered before it left.");
@@ -193,15 +194,15 @@ static void judge_collectives(struct judgement *j)
 }
 
 /* Calls that only begin something, which some later call completes. */
-static void judge_untied_calls(struct judgement *j, enum role role, const char *calls)
+static void judge_untied_calls(struct judgement *j, enum call_kind kind, const char *calls)
 {
     const struct findings *found = &j->walk->findings;
-    if (in_window(found, role))
+    if (in_window(found, kind))
         note(j, BASIS_UNKNOWN, PATH,
              "The program uses %s, and nothing ties them to the calls that wait for them, so the "
              "critical path is unknown. A run under OTF-CPT measures it.",
              calls);
-    else if (found->begun[role])
+    else if (found->begun[kind])
         note(j, BASIS_ASSUMED, PATH,
              "The %s that began before the measured time are taken to be complete by its start.",
              calls);
@@ -221,13 +222,13 @@ static void judge_mpi(struct judgement *j)
         judge_messages(j);
         judge_collectives(j);
     }
-    judge_untied_calls(j, ROLE_ICOLLECTIVE, "non-blocking collectives");
-    judge_untied_calls(j, ROLE_ONE_SIDED, "one-sided calls");
+    judge_untied_calls(j, CALL_NONBLOCKING_COLLECTIVE, "non-blocking collectives");
+    judge_untied_calls(j, CALL_ONE_SIDED, "one-sided calls");
     if (found->shared_mpi)
         note(j, BASIS_ASSUMED, PATH,
              "Several threads of a rank call MPI. Their calls are taken to pair up in the order "
              "of time.");
-    if (in_window(found, ROLE_TRACER_BARRIER))
+    if (in_window(found, CALL_TRACER_BARRIER))
         note(j, BASIS_EXACT, 0,
              "TAU puts a barrier before blocking collectives. These figures are those of the "
              "traced run; without TAU, one with broadcasts or reductions can be faster.");

@@ -118,6 +118,42 @@ static void apply_formulas(const struct judgement *judgement, struct pop_value *
     m[POP_OMP_PARALLEL] = product(m[POP_OMP_LOAD_BALANCE], m[POP_OMP_COMMUNICATION]);
 }
 
+/* The row in which such a call is counted; CALL_COUNT_KINDS for none. */
+static enum call_count count_row(enum call_kind kind)
+{
+    switch (kind) {
+    case CALL_PARALLEL_REGION:
+        return COUNT_OMP_REGION;
+    case CALL_TEAM_BARRIER:
+        return COUNT_OMP_BARRIER;
+    case CALL_SEND:
+    case CALL_SYNC_SEND:
+        return COUNT_SEND;
+    case CALL_NONBLOCKING_SEND:
+    case CALL_NONBLOCKING_SYNC_SEND:
+        return COUNT_ISEND;
+    case CALL_RECV:
+        return COUNT_RECV;
+    case CALL_NONBLOCKING_RECV:
+        return COUNT_IRECV;
+    case CALL_SEND_RECV:
+        return COUNT_SENDRECV;
+    case CALL_MATCHED_PROBE:
+        return COUNT_MPROBE;
+    case CALL_REQUEST_TEST:
+        return COUNT_TEST;
+    case CALL_REQUEST_WAIT:
+        return COUNT_WAIT;
+    case CALL_NONBLOCKING_COLLECTIVE:
+        return COUNT_ICOLLECTIVE;
+    default:
+        if (call_is_blocking_collective(kind))
+            return COUNT_COLLECTIVE;
+        return call_communicates(kind) && kind != CALL_TRACER_BARRIER ? COUNT_OTHER_MPI
+                                                                      : CALL_COUNT_KINDS;
+    }
+}
+
 static int conclude(struct walk *walk, struct error *err)
 {
     struct efficiency *result = walk->result;
@@ -129,17 +165,17 @@ static int conclude(struct walk *walk, struct error *err)
     if (measure_threads(&judgement, err) < 0)
         return error_code(err);
     measure_runtime(&judgement);
-    judgement.has_openmp =
-        result->thread_count > result->rank_count || in_window(&walk->findings, ROLE_OMP_REGION);
+    judgement.has_openmp = result->thread_count > result->rank_count ||
+                           in_window(&walk->findings, CALL_PARALLEL_REGION);
     judge_caveats(&judgement);
     if (judgement.failed)
         return FAIL_MEMORY(err);
     measure_outside(&judgement);
     apply_formulas(&judgement, result->metrics);
 
-    for (enum role role = 0; role < ROLE_COUNT; role++)
-        if (role_count(role) != CALL_COUNT_KINDS)
-            result->counts[role_count(role)] += walk->findings.seen[role];
+    for (enum call_kind kind = 0; kind < CALL_KIND_COUNT; kind++)
+        if (count_row(kind) != CALL_COUNT_KINDS)
+            result->counts[count_row(kind)] += walk->findings.seen[kind];
     if (result->metrics[POP_CRITICAL_PATH].basis != BASIS_UNKNOWN &&
         trail_follow(&walk->trail, walk->best.link, result, err) < 0)
         return error_code(err);

@@ -32,9 +32,9 @@ void judge_caveats(struct judgement *judgement);
 int judge_verdict(const struct judgement *judgement, struct error *err);
 
 /* Whether any such call is open at some time within the window, wherever it was entered. */
-static inline bool in_window(const struct findings *found, enum role role)
+static inline bool in_window(const struct findings *found, enum call_kind kind)
 {
-    return found->begun[role] > found->over[role];
+    return found->begun[kind] > found->over[kind];
 }
 
 static inline double in_seconds(double ns)

@@ -91,7 +91,7 @@ static void fill_profile(struct worker_profile *profile, struct walk *walk,
     for (size_t i = 1; i < walk->nodes.count; i++) {
         struct visited *node = &walk->nodes.items[i];
         struct function_spec spec = {.name = strtab_get(&trace->names, node->name)};
-        if (trace->name_flags.items[node->name] & NAME_MPI)
+        if (trace_call(trace, node->name).paradigm == PARADIGM_MPI)
             spec.flags = FUNCTION_MPI | FUNCTION_WAITS;
         function_split_position(spec.name, &spec);
         node->in_profile = worker_profile_node(profile, walk->nodes.items[node->parent].in_profile,
@@ -142,8 +142,8 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     const struct timeline *timeline = arg;
     const struct trace *trace = timeline->trace;
     profile->counts_calls = true;
-    for (size_t i = 0; i < trace->name_flags.count; i++)
-        profile->uses_mpi |= (trace->name_flags.items[i] & NAME_MPI) != 0;
+    for (uint32_t i = 0; i < trace->name_info.count; i++)
+        profile->uses_mpi |= trace_call(trace, i).paradigm == PARADIGM_MPI;
     problems_join(&profile->problems, &timeline->calls->problems);
 
     int result = profile_declare(profile, STR("time"), "s") ? 0 : FAIL_MEMORY(err);

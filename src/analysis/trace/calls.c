@@ -93,7 +93,7 @@ static int count_events(struct walker *walker, struct error *err)
             continue;
         totals.messages += event->kind == EVENT_SEND || event->kind == EVENT_RECV;
         if (event->kind == EVENT_MARK && totals.sync_mark == NO_TIME &&
-            trace->name_flags.items[event->name] & NAME_SYNC_MARK)
+            trace->name_info.items[event->name].flags & NAME_SYNC_MARK)
             totals.sync_mark = event->time;
         if (event->kind == EVENT_VALUE && !map_find(&walker->counters, event->name) &&
             !(map_put(&walker->counters, event->name) &&

@@ -134,7 +134,7 @@ static bool count_send(struct walk *walk, const struct event *event)
 }
 
 /* False if memory is out. */
-static bool take_event(struct walk *walk, const uint8_t *name_flags, const struct event *event)
+static bool take_event(struct walk *walk, const struct trace *trace, const struct event *event)
 {
     if (event->kind == EVENT_SEND)
         return count_send(walk, event);
@@ -146,7 +146,7 @@ static bool take_event(struct walk *walk, const uint8_t *name_flags, const struc
             walk->mpi_depth = 0;
         return true;
     }
-    if (!walk->mpi_depth && name_flags[event->name] & NAME_MPI)
+    if (!walk->mpi_depth && trace_call(trace, event->name).paradigm == PARADIGM_MPI)
         walk->mpi_depth = walk->stack.count + 1;
     return ARRAY_PUSH(&walk->stack, event->name);
 }
@@ -177,7 +177,7 @@ static int walk_worker(struct pass *pass, size_t index, struct poll (*polls)[ACT
     while (result == 0 && (result = cursor_next(&cursor, err)) > 0) {
         result = pool_check(timeline->scope.env->cpus, err);
         for (size_t i = 0; result == 0 && i < cursor.batch.count; i++)
-            if (!take_event(&walk, timeline->trace->name_flags.items, &cursor.batch.items[i]))
+            if (!take_event(&walk, timeline->trace, &cursor.batch.items[i]))
                 result = FAIL_MEMORY(err);
     }
     cursor_close(&cursor);

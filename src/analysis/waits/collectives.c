@@ -21,7 +21,7 @@ struct arrival {
 
 struct operation {
     uint64_t key;
-    enum role role;
+    enum call_kind kind;
     bool by_timing; /* who waits for whom is not known */
     uint32_t size, departed;
     uint32_t root; /* an index into the ranks, or NO_RANK */
@@ -36,7 +36,7 @@ struct operation {
 
 static bool is_rooted(const struct operation *operation)
 {
-    return !operation->by_timing && operation->role != ROLE_ALL_TO_ALL;
+    return !operation->by_timing && operation->kind != CALL_ALL_TO_ALL;
 }
 
 /* How many of a communicator's members are walked. `communicator` is an index + 1, or 0 for all. */
@@ -128,7 +128,7 @@ static int arrive(struct walk *walk, struct rank *rank, struct operation *operat
         MAX(operation->last_since_start, thread->call.enter - rank->start);
     if (operation->name != thread->call.name)
         walk->findings.mismatched += walk_minds(walk, thread->call.leave);
-    const bool is_source = arrival.rank == operation->root && operation->role == ROLE_ONE_TO_ALL;
+    const bool is_source = arrival.rank == operation->root && operation->kind == CALL_ONE_TO_ALL;
     if (is_source)
         operation->from_root = arrival;
     if (is_source || operation->arrivals.count == operation->size)
@@ -147,9 +147,9 @@ int collective_arrive(struct walk *walk, struct rank *rank, const struct step *l
         walk->findings.unrecorded += !leave->is_cut;
         return 0;
     }
-    struct operation model = {.role = call->role,
+    struct operation model = {.kind = call->kind,
                               .name = call->name,
-                              .by_timing = !known || call->role == ROLE_SOME_TO_SOME,
+                              .by_timing = !known || call->kind == CALL_SOME_TO_SOME,
                               .all.time = INT64_MIN,
                               .from_root.rank = NO_RANK,
                               .last_since_start = INT64_MIN};
@@ -230,7 +230,7 @@ int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
 
     const struct arrival *source = &operation->all;
     bool ready = operation->arrivals.count >= operation->size;
-    if (is_rooted(operation) && operation->role == ROLE_ONE_TO_ALL) {
+    if (is_rooted(operation) && operation->kind == CALL_ONE_TO_ALL) {
         source = is_root || operation->root == NO_RANK ? NULL : &operation->from_root;
         ready = operation->from_root.rank != NO_RANK;
     } else if (is_rooted(operation) && !is_root) {

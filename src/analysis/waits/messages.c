@@ -94,7 +94,7 @@ int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, s
         const struct transfer transfer = thread->transfers.items[i];
         if (!transfer.is_send)
             continue;
-        if (thread->call.role == ROLE_SSEND)
+        if (thread->call.kind == CALL_SYNC_SEND)
             rank->ending.ticket = ++walk->tickets;
         if (post(walk, rank, thread, transfer, rank->ending.ticket, err) < 0)
             return error_code(err);
@@ -102,9 +102,9 @@ int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, s
     return 0;
 }
 
-static bool posts_and_completes(enum role role)
+static bool posts_and_completes(enum call_kind kind)
 {
-    return role == ROLE_RECV || role == ROLE_SENDRECV;
+    return kind == CALL_RECV || kind == CALL_SEND_RECV;
 }
 
 /* The edge from a receive's start to the end of the synchronous send that it matches. */
@@ -112,7 +112,7 @@ static int answer(struct walk *walk, struct rank *sender, struct thread *receive
                   struct error *err)
 {
     const bool waiting = sender->ending.ticket == ticket;
-    if (!posts_and_completes(receiver->call.role)) {
+    if (!posts_and_completes(receiver->call.kind)) {
         walk->findings.unposted_ssends++;
     } else if (!waiting) {
         walk->findings.circles += walk_minds(walk, receiver->call.leave);
@@ -137,11 +137,11 @@ static int book_late_receiver(struct walk *walk, const struct rank *sender, cons
     const int64_t posted = receive->enter - receiver->lag + sender->lag;
     /* A standard send that returned before the receive began has not waited for it. */
     const bool waited =
-        send->role == ROLE_SSEND || (send->role == ROLE_SEND && posted < send->leave);
-    if (!waited || !posts_and_completes(receive->role))
+        send->kind == CALL_SYNC_SEND || (send->kind == CALL_SEND && posted < send->leave);
+    if (!waited || !posts_and_completes(receive->kind))
         return 0;
     const int64_t ns = wait_length(sender, send, posted);
-    if (send->role == ROLE_SEND)
+    if (send->kind == CALL_SEND)
         walk->findings.blocked_sends = add_saturating(walk->findings.blocked_sends, ns);
     return wait_add(walk, WAIT_LATE_RECEIVER, send, receive->worker, ns, err);
 }

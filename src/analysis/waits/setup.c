@@ -6,21 +6,22 @@
 /* Sync marks that are further apart were set on clocks that disagree. */
 #define MOST_MARK_SPREAD (50 * MILLISECOND)
 
-static int assign_roles(struct walk *walk, struct error *err)
+static int list_call_kinds(struct walk *walk, struct error *err)
 {
     const struct trace *trace = walk->trace;
     const uint32_t count = strtab_count(&trace->names);
-    walk->roles = array_new(count, sizeof *walk->roles);
+    walk->call_kinds = array_new(count, sizeof *walk->call_kinds);
     walk->call_times = array_new(count, sizeof *walk->call_times);
-    if (!walk->roles || !walk->call_times)
+    if (!walk->call_kinds || !walk->call_times)
         return FAIL_MEMORY(err);
     for (uint32_t name = 0; name < count; name++) {
-        const enum role role =
-            role_of(strtab_get(&trace->names, name), trace->name_flags.items[name]);
-        walk->roles[name] = (uint8_t)role;
-        walk->present[role] = true;
-        walk->findings.throttled |=
-            role != ROLE_PLAIN && str_find(strtab_get(&trace->names, name), "[THROTTLED]");
+        const struct name_info info = trace->name_info.items[name];
+        /* The walk follows no other calls, so their time counts as useful. */
+        const enum call_kind kind =
+            call_orders_workers(info.call.kind) ? info.call.kind : CALL_WORK;
+        walk->call_kinds[name] = kind;
+        walk->present[kind] = true;
+        walk->findings.throttled |= kind != CALL_WORK && (info.flags & NAME_THROTTLED);
     }
     return 0;
 }
@@ -69,10 +70,10 @@ static int look(const struct walk *walk, size_t worker, looker *see, void *arg, 
 static bool find_start(const struct walk *walk, void *arg, const struct event *event)
 {
     struct rank *rank = arg;
-    rank->has_init = event->kind == EVENT_LEAVE && walk->roles[event->name] == ROLE_INIT;
+    rank->has_init = event->kind == EVENT_LEAVE && walk->call_kinds[event->name] == CALL_INIT;
     if (rank->has_init || rank->start == NO_TIME)
         rank->start = event->time;
-    return rank->has_init || !walk->present[ROLE_INIT];
+    return rank->has_init || !walk->present[CALL_INIT];
 }
 
 static bool find_kind(const struct walk *walk, void *arg, const struct event *event)
@@ -80,12 +81,12 @@ static bool find_kind(const struct walk *walk, void *arg, const struct event *ev
     struct thread *thread = arg;
     if (event->kind != EVENT_ENTER)
         return false;
-    const enum role role = walk->roles[event->name];
-    if (role == ROLE_OMP_SHARE || role == ROLE_OMP_REGION)
+    const enum call_kind kind = walk->call_kinds[event->name];
+    if (kind == CALL_IMPLICIT_TASK || kind == CALL_PARALLEL_REGION)
         thread->kind = THREAD_MEMBER;
-    else if (role == ROLE_OMP_WORKER)
+    else if (kind == CALL_WORKER_THREAD)
         thread->kind = THREAD_UNTIMED;
-    else if (thread->kind == THREAD_UNTIMED && role == ROLE_PLAIN)
+    else if (thread->kind == THREAD_UNTIMED && kind == CALL_WORK)
         thread->kind = THREAD_TIMED;
     return thread->kind == THREAD_MEMBER || thread->kind == THREAD_TIMED;
 }
@@ -102,7 +103,7 @@ static int survey_rank(void *arg, size_t index, struct error *err)
         return error_code(err);
     rank->start = MIN(rank->start, LATEST_TIME);
 
-    const bool has_teams = walk->present[ROLE_OMP_REGION] || walk->present[ROLE_OMP_WORKER];
+    const bool has_teams = walk->present[CALL_PARALLEL_REGION] || walk->present[CALL_WORKER_THREAD];
     for (size_t i = 1; has_teams && i < rank->thread_count; i++)
         if (look(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
             return error_code(err);
@@ -114,7 +115,10 @@ static void count_threads(struct walk *walk)
 {
     struct findings *findings = &walk->findings;
     for (size_t i = 0; i < walk->thread_count; i++) {
-        findings->other_threads += walk->threads[i].kind == THREAD_OTHER;
+        /* Counters and metrics do no work, so nothing is lost by leaving them out. */
+        const enum worker_kind track = walk->trace->workers[walk->threads[i].worker].kind;
+        findings->other_threads += walk->threads[i].kind == THREAD_OTHER &&
+                                   track != WORKER_COUNTERS && track != WORKER_METRIC;
         findings->timed_threads += walk->threads[i].kind == THREAD_TIMED;
     }
     for (size_t i = 0; i < walk->thread_count; i++) {
@@ -160,7 +164,7 @@ static void compare_marks(struct walk *walk)
 
 int walk_set_up(struct walk *walk, struct error *err)
 {
-    if (assign_roles(walk, err) < 0 || list_ranks(walk, err) < 0 ||
+    if (list_call_kinds(walk, err) < 0 || list_ranks(walk, err) < 0 ||
         pool_for(walk->timeline->scope.env->cpus, walk->rank_count, survey_rank, walk, err) < 0)
         return error_code(err);
     count_threads(walk);

@@ -85,14 +85,14 @@ static int fork_team(struct walk *walk, struct rank *rank, struct thread *master
 }
 
 /* An idle worker enters a call. */
-static int wake_worker(struct walk *walk, struct rank *rank, struct thread *thread, enum role role,
-                       int64_t now, struct error *err)
+static int wake_worker(struct walk *walk, struct rank *rank, struct thread *thread,
+                       enum call_kind kind, int64_t now, struct error *err)
 {
     struct team *team = &rank->team;
-    const bool is_share = role == ROLE_OMP_SHARE || role == ROLE_OMP_REGION;
+    const bool is_share = kind == CALL_IMPLICIT_TASK || kind == CALL_PARALLEL_REGION;
     const bool works =
-        thread->kind == THREAD_TIMED ? role != ROLE_OMP_WORKER && thread->regions : is_share;
-    if (role == ROLE_OMP_WORKER || (is_share && thread->kind == THREAD_MEMBER))
+        thread->kind == THREAD_TIMED ? kind != CALL_WORKER_THREAD && thread->regions : is_share;
+    if (kind == CALL_WORKER_THREAD || (is_share && thread->kind == THREAD_MEMBER))
         thread->regions = 1;
     if (!works)
         return 0;
@@ -120,36 +120,37 @@ static int reach_barrier(struct rank *rank, struct thread *thread, const struct 
     return join_in(&rank->team, thread, err);
 }
 
-int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum role role,
+int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum call_kind kind,
                const struct step *step, struct error *err)
 {
     if (walk->findings.untimed_threads)
         return 0; /* each whole region counts as work of the main thread */
     if (thread->mode == MODE_IDLE) {
-        if (wake_worker(walk, rank, thread, role, step->time, err) < 0)
+        if (wake_worker(walk, rank, thread, kind, step->time, err) < 0)
             return error_code(err);
-        if (thread->mode == MODE_IDLE || (role == ROLE_OMP_REGION && thread->kind == THREAD_MEMBER))
+        if (thread->mode == MODE_IDLE ||
+            (kind == CALL_PARALLEL_REGION && thread->kind == THREAD_MEMBER))
             return 0;
     }
-    switch (role) {
-    case ROLE_OMP_REGION:
+    switch (kind) {
+    case CALL_PARALLEL_REGION:
         if (thread->regions++ == 0)
             return fork_team(walk, rank, thread, err);
         walk->findings.nested = true;
         return 0;
-    case ROLE_OMP_SHARE:
+    case CALL_IMPLICIT_TASK:
         rank->team.has_shares |= thread->kind == THREAD_MAIN;
         thread->mode = MODE_USEFUL;
         return 0;
-    case ROLE_OMP_TASK:
-    case ROLE_OMP_LOCKED:
+    case CALL_TASK:
+    case CALL_CRITICAL_SECTION:
         thread->mode = MODE_USEFUL;
         return 0;
-    case ROLE_OMP_TASKWAIT:
-    case ROLE_OMP_LOCK:
+    case CALL_TASK_WAIT:
+    case CALL_LOCK_WAIT:
         thread->mode = MODE_RUNTIME;
         return 0;
-    case ROLE_OMP_BARRIER:
+    case CALL_TEAM_BARRIER:
         return reach_barrier(rank, thread, step, err);
     default:
         return 0;
@@ -167,13 +168,13 @@ static bool has_loose_ends(const struct team *team)
     return false;
 }
 
-int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum role role,
+int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum call_kind kind,
                struct error *err)
 {
     struct team *team = &rank->team;
     if (walk->findings.untimed_threads)
         return 0;
-    if (role == ROLE_OMP_BARRIER) {
+    if (kind == CALL_TEAM_BARRIER) {
         if (thread->at_barrier)
             return end_phase(walk, rank, thread, err);
         return thread->regions == 1 && team->forked ? join_in(team, thread, err) : 0;
@@ -182,7 +183,7 @@ int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum
         thread->regions = 0;
         return 0;
     }
-    if (role != ROLE_OMP_REGION || !thread->regions || --thread->regions ||
+    if (kind != CALL_PARALLEL_REGION || !thread->regions || --thread->regions ||
         thread->kind != THREAD_MAIN)
         return 0;
     walk->findings.unseen_joins |= has_loose_ends(team);

@@ -56,18 +56,18 @@ static int account(struct walk *walk, const struct rank *rank, struct thread *th
     return thread->mode == MODE_USEFUL ? thread_work(walk, rank, thread, since, now, err) : 0;
 }
 
-static void begin_call(struct thread *thread, const struct step *step, enum role role)
+static void begin_call(struct thread *thread, const struct step *step, enum call_kind kind)
 {
-    const bool probed = thread->call.role == ROLE_PROBE || thread->call.role == ROLE_MPROBE;
+    const bool probed = thread->call.kind == CALL_PROBE || thread->call.kind == CALL_MATCHED_PROBE;
     /* Between a probe and its receive, programs ask for the message's size. */
-    if (probed || thread->call.role != ROLE_MPI_OTHER)
+    if (probed || thread->call.kind != CALL_COMMUNICATION)
         thread->probe = probed ? thread->call : (struct call){0};
     thread->call = (struct call){.enter = step->time,
                                  .leave = step->time,
                                  .worker = thread->worker,
                                  .name = step->name,
                                  .caller = innermost(thread),
-                                 .role = role};
+                                 .kind = kind};
     thread->has_records = false;
 }
 
@@ -79,9 +79,9 @@ static int begin_ending(struct walk *walk, struct rank *rank, struct thread *thr
     call->leave = step->time;
     rank->ending = (struct ending){.stage = ENDING_RECEIVES, .thread = thread};
     if (!step->is_cut)
-        (thread->has_records ? walk->findings.recorded : walk->findings.silent)[call->role]++;
+        (thread->has_records ? walk->findings.recorded : walk->findings.silent)[call->kind]++;
     if (messages_send(walk, rank, thread, err) < 0 ||
-        (role_is_collective(call->role) && collective_arrive(walk, rank, step, err) < 0))
+        (call_is_blocking_collective(call->kind) && collective_arrive(walk, rank, step, err) < 0))
         return error_code(err);
 
     const int64_t length = wait_length(rank, call, INT64_MAX);
@@ -121,41 +121,41 @@ static int end_call(struct walk *walk, struct rank *rank, struct thread *thread,
 }
 
 /* Not the calls that MPI makes to itself, nor each worker's copy of one region. */
-static bool is_counted(enum role role, enum mode outer)
+static bool is_counted(enum call_kind kind, enum mode outer)
 {
-    return role != ROLE_PLAIN && (outer != MODE_MPI || role == ROLE_TRACER_BARRIER) &&
-           (outer != MODE_IDLE || role != ROLE_OMP_REGION);
+    return kind != CALL_WORK && (outer != MODE_MPI || kind == CALL_TRACER_BARRIER) &&
+           (outer != MODE_IDLE || kind != CALL_PARALLEL_REGION);
 }
 
 static void count_call(struct walk *walk, const struct rank *rank, const struct thread *thread,
-                       enum role role, int64_t time)
+                       enum call_kind kind, int64_t time)
 {
-    if (time >= rank->to || !is_counted(role, thread->mode))
+    if (time >= rank->to || !is_counted(kind, thread->mode))
         return;
-    walk->findings.begun[role]++;
-    walk->findings.seen[role] += time >= rank->from;
+    walk->findings.begun[kind]++;
+    walk->findings.seen[kind] += time >= rank->from;
 }
 
 static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
                  const struct step *step, struct error *err)
 {
-    const enum role role = walk->roles[step->name];
+    const enum call_kind kind = walk->call_kinds[step->name];
     /* As for the workers, the time up to a region's first timer goes to starting the team. */
-    if (thread->is_forking && role == ROLE_PLAIN)
+    if (thread->is_forking && kind == CALL_WORK)
         thread->since = step->time;
     thread->is_forking = false;
     if (account(walk, rank, thread, step->time, err) < 0)
         return error_code(err);
-    count_call(walk, rank, thread, role, step->time);
+    count_call(walk, rank, thread, kind, step->time);
 
     const enum mode outer = thread->mode;
-    if (role == ROLE_END && outer != MODE_MPI) {
+    if (kind == CALL_FINALIZE && outer != MODE_MPI) {
         rank->done = true;
-    } else if (outer != MODE_MPI && (role != ROLE_PLAIN || outer == MODE_IDLE)) {
-        if (team_enter(walk, rank, thread, role, step, err) < 0)
+    } else if (outer != MODE_MPI && (kind != CALL_WORK || outer == MODE_IDLE)) {
+        if (team_enter(walk, rank, thread, kind, step, err) < 0)
             return error_code(err);
-        if (role_is_mpi(role)) {
-            begin_call(thread, step, role);
+        if (call_communicates(kind)) {
+            begin_call(thread, step, kind);
             thread->mode = MODE_MPI;
             rank->shares_mpi |= thread->kind != THREAD_MAIN;
         }
@@ -177,13 +177,13 @@ static int leave(struct walk *walk, struct rank *rank, struct thread *thread,
     thread->stack.count--;
     thread->is_forking = false;
     thread->mode = open.outer;
-    const enum role role = walk->roles[open.name];
-    if (step->time < MIN(rank->from, rank->to) && is_counted(role, open.outer))
-        walk->findings.over[role]++;
+    const enum call_kind kind = walk->call_kinds[open.name];
+    if (step->time < MIN(rank->from, rank->to) && is_counted(kind, open.outer))
+        walk->findings.over[kind]++;
     if (open.outer == MODE_MPI ||
-        (role != ROLE_OMP_REGION && role != ROLE_OMP_BARRIER && role != ROLE_OMP_SHARE))
+        (kind != CALL_PARALLEL_REGION && kind != CALL_TEAM_BARRIER && kind != CALL_IMPLICIT_TASK))
         return 0;
-    return team_leave(walk, rank, thread, role, err);
+    return team_leave(walk, rank, thread, kind, err);
 }
 
 /* A message outside any call into MPI is a call of its own, which takes no time. */
@@ -193,7 +193,7 @@ static int lone_message(struct walk *walk, struct rank *rank, struct thread *thr
     if (rank->ending.stage == ENDING_NOT_BEGUN) {
         if (account(walk, rank, thread, step->time, err) < 0)
             return error_code(err);
-        begin_call(thread, step, ROLE_MPI_OTHER);
+        begin_call(thread, step, CALL_COMMUNICATION);
         if (messages_record(walk, rank, thread, step, err) < 0)
             return error_code(err);
     }

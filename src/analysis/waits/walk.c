@@ -47,9 +47,11 @@ static int advance(struct walk *walk, struct rank *rank, struct thread *thread, 
     }
     if (rank->ready.heap) {
         const struct step *step = &thread->feed.step;
-        const enum role role = step->kind == EVENT_LEAVE ? walk->roles[step->name] : ROLE_PLAIN;
+        const enum call_kind kind =
+            step->kind == EVENT_LEAVE ? walk->call_kinds[step->name] : CALL_WORK;
         pq_set(&rank->ready,
-               (struct pq_entry){step->time, role == ROLE_OMP_BARRIER || role == ROLE_OMP_REGION,
+               (struct pq_entry){step->time,
+                                 kind == CALL_TEAM_BARRIER || kind == CALL_PARALLEL_REGION,
                                  (uint32_t)(thread - rank->threads)});
     }
     return 1;
@@ -193,7 +195,7 @@ void walk_release(struct walk *walk)
     free(walk->messages.items);
     free(walk->threads);
     free(walk->ranks);
-    free(walk->roles);
+    free(walk->call_kinds);
     free(walk->call_times);
     memo_put(walk->timeline);
 }

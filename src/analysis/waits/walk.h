@@ -18,9 +18,9 @@
 
 #include "analysis/waits/critical_path.h"
 #include "analysis/waits/feed.h"
-#include "analysis/waits/roles.h"
 #include "base/number.h"
 #include "base/priority_queue.h"
+#include "model/call_kind.h"
 
 #define NO_RANK UINT32_MAX
 
@@ -48,7 +48,7 @@ struct open_call {
 struct call {
     int64_t enter, leave;
     uint32_t worker, name, caller;
-    enum role role;
+    enum call_kind kind;
 };
 
 /* A send or receive record of the current call. */
@@ -142,15 +142,16 @@ struct rank {
 /* All that makes a result less than exact. */
 struct findings {
     uint64_t messages, unmatched_sends, unmatched_receives, circles, absent_peers, outsiders;
-    uint64_t recorded[ROLE_COUNT], silent[ROLE_COUNT]; /* calls with and without records */
-    uint64_t unposted_ssends;                          /* received by a non-blocking call */
+    uint64_t recorded[CALL_KIND_COUNT],
+        silent[CALL_KIND_COUNT]; /* calls with and without records */
+    uint64_t unposted_ssends;    /* received by a non-blocking call */
     uint64_t collectives, guessed, mismatched, unrecorded;
     int64_t most_early;    /* the most that a call ended before its cause began */
     int64_t blocked_sends; /* time that standard sends waited for their receivers */
     int64_t unlisted_waits;
-    uint64_t seen[ROLE_COUNT];  /* calls entered within the window */
-    uint64_t begun[ROLE_COUNT]; /* calls entered before its end; plain ones are not counted */
-    uint64_t over[ROLE_COUNT];  /* those of them that were left before its start */
+    uint64_t seen[CALL_KIND_COUNT];  /* calls entered within the window */
+    uint64_t begun[CALL_KIND_COUNT]; /* calls entered before its end; plain ones are not counted */
+    uint64_t over[CALL_KIND_COUNT];  /* those of them that were left before its start */
     size_t other_threads, untimed_threads, timed_threads;
     bool overflowed, throttled, nested, unseen_joins, shared_mpi;
     bool cut_short, missing_ranks, marks_apart;
@@ -161,9 +162,9 @@ struct walk {
     const struct trace *trace;
     struct efficiency *result;
     int64_t from, to;
-    uint8_t *roles;      /* by name */
-    int64_t *call_times; /* by name: time in MPI calls, less that of their waits */
-    bool present[ROLE_COUNT];
+    enum call_kind *call_kinds; /* by name */
+    int64_t *call_times;        /* by name: time in MPI calls, less that of their waits */
+    bool present[CALL_KIND_COUNT];
 
     struct rank *ranks; /* ascending */
     size_t rank_count;
@@ -196,7 +197,7 @@ void walk_release(struct walk *walk);
 void walk_wake(struct walk *walk, struct rank *rank);
 uint32_t walk_find_rank(const struct walk *walk, uint32_t number); /* an index, or NO_RANK */
 
-/* setup.c: fills in the roles, ranks and threads, and where each rank's program starts. */
+/* setup.c: fills in the call_kinds, ranks and threads, and where each rank's program starts. */
 int walk_set_up(struct walk *walk, struct error *err);
 
 /* threads.c. The first gives 1 if the rank must stand still, and see the event again later. */
@@ -211,9 +212,9 @@ void thread_receive(struct thread *thread, const struct reading *reading);
 void thread_join(struct thread *thread, const struct reading *reading);
 
 /* team.c. Both set the thread's mode, and are called with the call not on the stack. */
-int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum role role,
+int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum call_kind kind,
                const struct step *step, struct error *err);
-int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum role role,
+int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum call_kind kind,
                struct error *err);
 
 /* messages.c and collectives.c. Those that end a call give 1 after setting the rank's hold. */

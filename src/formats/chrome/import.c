@@ -91,7 +91,6 @@ static void pack_file(struct import *import, const struct file_facts *facts,
         const uint32_t shared = strtab_add(&import->names, strtab_get(&intake->names, i));
         out->failed |= shared == STRTAB_NONE;
         buf_add(out, &shared, sizeof shared);
-        buf_char(out, (char)intake->name_flags.items[i]);
     }
     pthread_mutex_unlock(&import->names_lock);
 }
@@ -192,12 +191,10 @@ static void unpack_file(struct chrome_file *file, const struct strtab *names, st
     in->failed |= !file->names;
     for (size_t i = 0; i < file->name_count && file->names && !in->failed; i++) {
         uint32_t shared;
-        uint8_t flags;
         unpack(in, &shared, sizeof shared);
-        unpack(in, &flags, sizeof flags);
         in->failed |= shared >= strtab_count(names);
         const struct str name = in->failed ? STR("") : strtab_get(names, shared);
-        file->names[i] = trace_name(trace, name, flags | call_flags(name));
+        file->names[i] = trace_call_name(trace, name, call_type_of(name));
         in->failed |= file->names[i] == STRTAB_NONE;
     }
 }

@@ -62,7 +62,7 @@ static uint32_t find_name(struct intake *intake, struct str name, uint64_t offse
         tally_add(&intake->nameless, offset);
         return NAME_BEYOND_LIMIT;
     }
-    return ARRAY_PUSH(&intake->name_flags, 0) ? strtab_add(&intake->names, name) : STRTAB_NONE;
+    return strtab_add(&intake->names, name);
 }
 
 static struct str name_of(struct intake *intake, const struct written_event *event)
@@ -214,7 +214,6 @@ static int take_counters(struct intake *intake, const struct written_event *even
         piece->head.name = find_name(intake, buf_str(name), event->offset);
         if (piece->head.name == STRTAB_NONE || check_scratch(intake, err) < 0)
             return FAIL_MEMORY(err);
-        intake->name_flags.items[piece->head.name] |= NAME_COUNTER;
         if (piece_add(intake->pieces, piece, err) < 0)
             return error_code(err);
     }
@@ -337,7 +336,6 @@ void intake_release(struct intake *intake)
 {
     tracks_release(&intake->tracks);
     strtab_release(&intake->names);
-    free(intake->name_flags.items);
     struct buf *const scratch[] = {&intake->name, &intake->category, &intake->pid, &intake->tid,
                                    &intake->args};
     for (size_t i = 0; i < COUNT_OF(scratch); i++)

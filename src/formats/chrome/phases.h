@@ -15,7 +15,6 @@ struct intake {
 
     struct tracks tracks;
     struct strtab names;
-    ARRAY(uint8_t) name_flags; /* by name */
     int64_t last_time;
 
     /* Private: */

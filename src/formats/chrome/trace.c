@@ -138,6 +138,7 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
             return FAIL_MEMORY(err);
         trace->workers[trace->worker_count++] =
             (struct trace_worker){.id = worker->id,
+                                  .kind = chrome_worker_kind(worker),
                                   .file = run->inputs[worker->file].file.path,
                                   .label = label,
                                   .stream = &model->streams.items[worker->stream],

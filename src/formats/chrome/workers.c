@@ -54,6 +54,14 @@ void workers_number(struct chrome_worker *workers, size_t count)
     }
 }
 
+enum worker_kind chrome_worker_kind(const struct chrome_worker *worker)
+{
+    if (worker->track->kind != TRACK_THREAD)
+        return worker->track->kind == TRACK_COUNTERS ? WORKER_COUNTERS : WORKER_ASYNC;
+    /* PyTorch's profiler gives each device a process with a label like "GPU 0". */
+    return str_starts(str_of(worker->process->labels), "GPU ") ? WORKER_GPU_STREAM : WORKER_THREAD;
+}
+
 static void add_id(struct buf *out, const char *what, const char *id)
 {
     if (is_digit(id[id[0] == '-']))

@@ -17,6 +17,8 @@ struct chrome_worker {
  */
 void workers_number(struct chrome_worker *workers, size_t count);
 
+enum worker_kind chrome_worker_kind(const struct chrome_worker *worker);
+
 /* Like "stream 7 (python3, GPU 0)". NULL without memory. */
 const char *worker_label(const struct chrome_worker *worker, struct arena *arena);
 

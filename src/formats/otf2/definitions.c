@@ -43,7 +43,7 @@ static bool take(struct definitions *all, const struct record *record)
     case RECORD_LOCATION:
         return ARRAY_PUSH(&all->locations,
                           (struct location){word[0], (uint32_t)word[1], (uint32_t)word[2], true,
-                                            word[3], word[4]});
+                                            word[3], word[4], .kind = (enum worker_kind)word[5]});
     case RECORD_REGION:
         return define(&all->regions, word[0], word[2] << 32 | word[1]);
     case RECORD_CONTEXT:

@@ -13,6 +13,7 @@ struct location {
     uint64_t id;
     uint32_t name, process; /* ids, or NO_ID */
     bool is_defined, is_cpu, has_events, is_main;
+    enum worker_kind kind;
     struct worker worker;
     const struct run_input *events, *definitions; /* NULL if there is no such file */
 };
@@ -35,7 +36,7 @@ struct definitions {
     /* From an id to: */
     struct map strings;              /* its number in `texts` */
     struct map creators;             /* the process that made a process, or NO_ID */
-    struct map regions;              /* whether it is MPI's << 32 | its name */
+    struct map regions;              /* its call_type_word << 32 | its name */
     struct map contexts;             /* its region */
     struct map communicators;        /* its other group << 32 | its group */
     struct map counters;             /* its name */

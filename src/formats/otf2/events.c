@@ -33,18 +33,22 @@ static int emit(struct translator *t, struct event *event, uint64_t tick, struct
     return spool_event(t->writer, event, err);
 }
 
-/* The trace's name for a string, or for "KIND ID" if that is not defined. */
-static uint32_t name_of(struct translator *t, uint64_t string, const char *kind, uint64_t id,
-                        unsigned flags)
+/*
+ * The trace's name for a string, or for "KIND ID" if that is not defined. `recorded` is what the
+ * definition says of a region, and NULL for a metric.
+ */
+static uint32_t name_of(struct translator *t, uint64_t string, uint64_t id,
+                        const struct call_type *recorded)
 {
     char fallback[48];
     const char *text = definitions_string(t->definitions, string);
     if (!text) {
-        snprintf(fallback, sizeof fallback, "%s %" PRIu64, kind, id);
+        snprintf(fallback, sizeof fallback, "%s %" PRIu64, recorded ? "region" : "metric", id);
         t->unnamed++;
     }
     const struct str name = str_trim_end(str_of(text ? text : fallback));
-    return trace_name(t->trace, name, flags & NAME_COUNTER ? flags : flags | call_flags(name));
+    return recorded ? trace_call_name(t->trace, name, call_type_recorded(name, *recorded))
+                    : trace_name(t->trace, name, 0);
 }
 
 static uint32_t region_name(struct translator *t, uint64_t region)
@@ -52,7 +56,8 @@ static uint32_t region_name(struct translator *t, uint64_t region)
     uint64_t *known = map_put(&t->names, region);
     if (known && !*known) {
         const uint64_t facts = defined(&t->definitions->regions, region);
-        *known = name_of(t, (uint32_t)facts, "region", region, facts >> 32 ? NAME_MPI : 0) + 1u;
+        const struct call_type recorded = call_type_of_word(facts >> 32);
+        *known = name_of(t, (uint32_t)facts, region, &recorded) + 1u;
     }
     return known ? (uint32_t)*known - 1 : STRTAB_NONE;
 }
@@ -233,11 +238,10 @@ static int take_values(struct translator *t, const struct record *record, struct
     for (size_t i = 0; 2 * i + 3 < record->count; i++) {
         const uint64_t kind = record->words[2 * i + 2], bits = record->words[2 * i + 3];
         const uint64_t counter = set && i < set->count ? all->ids.items[set->first + i] : NO_ID;
-        struct event event = {
-            .kind = EVENT_VALUE,
-            .name = name_of(t, defined(&all->counters, counter), "metric", i, NAME_COUNTER),
-            .value_type = kind == VALUE_KIND_REAL ? VALUE_REAL : VALUE_INTEGER,
-            .integer = (int64_t)bits};
+        struct event event = {.kind = EVENT_VALUE,
+                              .name = name_of(t, defined(&all->counters, counter), i, NULL),
+                              .value_type = kind == VALUE_KIND_REAL ? VALUE_REAL : VALUE_INTEGER,
+                              .integer = (int64_t)bits};
         if (kind == VALUE_KIND_UNSIGNED && bits > INT64_MAX) {
             event.value_type = VALUE_REAL;
             event.real = (double)bits;

@@ -14,7 +14,7 @@ enum {
 
 static const uint8_t least_words[RECORD_KINDS] = {
     [RECORD_FAILED] = 2,        [RECORD_CLOCK] = 2,          [RECORD_STRING] = 2,
-    [RECORD_PROCESS] = 2,       [RECORD_LOCATION] = 5,       [RECORD_REGION] = 3,
+    [RECORD_PROCESS] = 2,       [RECORD_LOCATION] = 6,       [RECORD_REGION] = 3,
     [RECORD_CONTEXT] = 2,       [RECORD_GROUP] = 2,          [RECORD_COMMUNICATOR] = 3,
     [RECORD_COUNTER] = 2,       [RECORD_COUNTER_SET] = 1,    [RECORD_COUNTER_SET_USE] = 2,
     [RECORD_ENTER] = 2,         [RECORD_LEAVE] = 2,          [RECORD_ENTER_CONTEXT] = 2,

@@ -3,6 +3,7 @@
 #define RANKFS_FORMATS_OTF2_RECORDS_H
 
 #include "base/spawn.h"
+#include "model/trace.h"
 
 #include <limits.h>
 #include <stdint.h>
@@ -38,20 +39,20 @@ struct order {
  * in the archive.
  */
 enum record_kind {
-    RECORD_DONE,         /* ends the global definitions, or one location */
-    RECORD_FAILED,       /* ends them too: an errno or 0 for damage, the reason as text */
-    RECORD_OPENED,       /* the anchor file has been accepted */
-    RECORD_CLOCK,        /* ticks in a second, the first tick */
-    RECORD_STRING,       /* id, terminated text */
-    RECORD_PROCESS,      /* id, the process that made it or NO_ID */
-    RECORD_LOCATION,     /* id, name, process, whether it is a CPU thread, whether it has events */
-    RECORD_REGION,       /* id, name, whether it is MPI's */
-    RECORD_CONTEXT,      /* id, region */
-    RECORD_WORLD,        /* the location of each MPI rank */
-    RECORD_GROUP,        /* id, an enum group_kind, ranks */
-    RECORD_COMMUNICATOR, /* id, group, the other group of an inter-communicator or NO_ID */
-    RECORD_COUNTER,      /* id, name */
-    RECORD_COUNTER_SET,  /* id, counters */
+    RECORD_DONE,            /* ends the global definitions, or one location */
+    RECORD_FAILED,          /* ends them too: an errno or 0 for damage, the reason as text */
+    RECORD_OPENED,          /* the anchor file has been accepted */
+    RECORD_CLOCK,           /* ticks in a second, the first tick */
+    RECORD_STRING,          /* id, terminated text */
+    RECORD_PROCESS,         /* id, the process that made it or NO_ID */
+    RECORD_LOCATION,        /* id, name, process, is a CPU thread, has events, its worker_kind */
+    RECORD_REGION,          /* id, name, call_type_word of its role and paradigm */
+    RECORD_CONTEXT,         /* id, region */
+    RECORD_WORLD,           /* the location of each MPI rank */
+    RECORD_GROUP,           /* id, an enum group_kind, ranks */
+    RECORD_COMMUNICATOR,    /* id, group, the other group of an inter-communicator or NO_ID */
+    RECORD_COUNTER,         /* id, name */
+    RECORD_COUNTER_SET,     /* id, counters */
     RECORD_COUNTER_SET_USE, /* id, counter set */
 
     /* Events. The first word is the time. */
@@ -96,5 +97,19 @@ enum mark_kind {
 enum {
     MOST_RECORD_WORDS = 1 << 24
 };
+
+static inline uint64_t call_type_word(struct call_type call)
+{
+    return (uint64_t)call.paradigm << 8 | call.kind;
+}
+
+/* The program's own work, if the word is out of range. */
+static inline struct call_type call_type_of_word(uint64_t word)
+{
+    const uint64_t kind = word & 0xff, paradigm = word >> 8;
+    if (kind >= CALL_KIND_COUNT || paradigm >= PARADIGM_COUNT)
+        return (struct call_type){CALL_WORK, PARADIGM_NONE};
+    return (struct call_type){(enum call_kind)kind, (enum paradigm)paradigm};
+}
 
 #endif

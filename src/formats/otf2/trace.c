@@ -204,6 +204,7 @@ static int list_workers(struct archive *archive, const struct run *run, struct e
         const struct location *location = &definitions->locations.items[i];
         trace->workers[trace->worker_count++] = (struct trace_worker){
             .id = location->worker,
+            .kind = location->kind,
             .file = (location->events ? location->events : &run->inputs[0])->file.path,
             .label = definitions_string(definitions, location->name)};
     }

@@ -151,25 +151,18 @@ static uint64_t borrowed(const struct trace *trace, size_t worker, const struct 
                         streams->split ? INT32_MAX : tau_span_largest_id(span));
 }
 
-static unsigned flags_of(const struct tau_dictionary *dictionary, uint32_t global, struct str name)
+static uint32_t add_name(struct trace *trace, const struct tau_dictionary *dictionary,
+                         uint32_t global, struct str name)
 {
     const struct tau_definition *definition = &dictionary->definitions.items[global - 1];
-    switch (definition->meaning) {
-    case TAU_TIMER:
-        /* The barrier that TAU puts before each collective has the group of the user's timers. */
-        if (str_is(name, "MPI Collective Sync"))
-            return NAME_MPI;
-        return call_flags(name) |
-               (str_is(strtab_get(&dictionary->words, definition->group), "MPI") ? NAME_MPI : 0);
-    case TAU_MARK:
-        return str_is(name, "TauTraceClockOffsetStart") ? NAME_SYNC_MARK : 0;
-    case TAU_USER_EVENT:
-    case TAU_MESSAGE_SIZE:
-    case TAU_READING:
-        return NAME_COUNTER;
-    default:
-        return 0;
+    if (definition->meaning != TAU_TIMER) {
+        const bool syncs =
+            definition->meaning == TAU_MARK && str_is(name, "TauTraceClockOffsetStart");
+        return trace_name(trace, name, syncs ? NAME_SYNC_MARK : 0);
     }
+    const bool in_mpi = str_is(strtab_get(&dictionary->words, definition->group), "MPI");
+    const struct call_type recorded = {.paradigm = in_mpi ? PARADIGM_MPI : PARADIGM_NONE};
+    return trace_call_name(trace, name, call_type_recorded(name, recorded));
 }
 
 static int name_events(struct tau_trace *own, struct error *err)
@@ -186,9 +179,8 @@ static int name_events(struct tau_trace *own, struct error *err)
         struct str name = tau_name(dictionary, global);
         while (name.size && name.data[name.size - 1] == ' ')
             name.size--;
-        own->shown[global] =
-            (struct shown){trace_name(&own->trace, name, flags_of(dictionary, global, name)),
-                           dictionary->definitions.items[global - 1].meaning};
+        own->shown[global] = (struct shown){add_name(&own->trace, dictionary, global, name),
+                                            dictionary->definitions.items[global - 1].meaning};
     }
     for (uint32_t global = 0; global <= count; global++)
         if (own->shown[global].name == STRTAB_NONE)

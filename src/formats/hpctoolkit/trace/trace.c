@@ -22,6 +22,7 @@ struct hpc_trace {
 struct conversion {
     const struct hpc_worker *worker;
     struct buf label;
+    enum worker_kind kind;
     bool unfinished;
     struct problems problems;
 };
@@ -37,8 +38,17 @@ struct converter {
     struct problems lost; /* of workers whose trace is not there */
 };
 
+static enum worker_kind kind_of(const struct hpc_worker *worker, const struct cct_header *header,
+                                const struct samples *samples)
+{
+    const bool on_gpu = header->device == DEVICE_UNKNOWN
+                            ? samples->intervals || worker->id.thread >= FIRST_GPU_THREAD
+                            : header->device == DEVICE_GPU;
+    return on_gpu ? WORKER_GPU_STREAM : WORKER_THREAD;
+}
+
 static void write_label(struct conversion *conversion, const struct cct_header *header,
-                        const struct samples *samples, bool several_programs)
+                        bool several_programs)
 {
     const struct hpc_worker *worker = conversion->worker;
     struct buf *label = &conversion->label;
@@ -48,8 +58,7 @@ static void write_label(struct conversion *conversion, const struct cct_header *
     if (header->device == DEVICE_GPU)
         buf_printf(label, "%sGPU context %" PRIu64 " stream %" PRIu64, gap, header->gpu_context,
                    header->gpu_stream);
-    else if (header->device == DEVICE_UNKNOWN &&
-             (samples->intervals || worker->id.thread >= FIRST_GPU_THREAD))
+    else if (conversion->kind == WORKER_GPU_STREAM)
         buf_printf(label, "%sGPU stream", gap);
 }
 
@@ -92,8 +101,8 @@ static int convert_worker(void *arg, size_t index, struct error *err)
     int result = find_paths(converter, conversion, &named, &paths, err);
     if (result == 0)
         result = samples_to_calls(&samples, &paths, writer, err);
-    write_label(conversion, &named.cct.header, &samples,
-                converter->symbols->scan->several_programs);
+    conversion->kind = kind_of(conversion->worker, &named.cct.header, &samples);
+    write_label(conversion, &named.cct.header, converter->symbols->scan->several_programs);
     conversion->unfinished = samples.cut_short;
     samples_release(&samples);
     named_cct_release(&named);
@@ -114,8 +123,7 @@ static bool add_names(struct converter *converter, struct trace *trace)
     for (size_t i = 0; i < functions->specs.count; i++) {
         const struct str name = functions->specs.items[i].name;
         const bool idle = str_is(name, IDLE_NAME);
-        /* A sample does not show when a collective ends, so no clock may be set by one. */
-        converter->names[i] = idle ? NO_CALL : trace_name(trace, name, call_flags(name) & NAME_MPI);
+        converter->names[i] = idle ? NO_CALL : trace_call_name(trace, name, call_type_of(name));
         if (!idle && converter->names[i] == STRTAB_NONE)
             return false;
     }
@@ -146,6 +154,7 @@ static void write_notes(const struct converter *converter, const struct trace *n
         const struct conversion *conversion = &converter->conversions[i];
         pack_bytes(notes, buf_str(&conversion->label).data, conversion->label.size);
         pack_u64(notes, conversion->unfinished);
+        pack_u64(notes, conversion->kind);
         problems_join(&problems, &conversion->problems);
     }
     problems_pack(&problems, notes);
@@ -221,7 +230,7 @@ static bool read_notes(struct hpc_trace *own, const struct hpc_inputs *inputs, s
         trace->workers[trace->worker_count] =
             (struct trace_worker){worker->id, worker->trace->path, label,
                                   &own->streams.items[trace->worker_count], unpack_u64(&in)};
-        trace->worker_count++;
+        trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(&in);
     }
     problems_unpack(&trace->problems, &in);
     return !in.failed && !trace->problems.failed;
@@ -244,6 +253,7 @@ static int build_trace(void *value, const void *arg, size_t *cost, struct error 
         return result;
     own->trace.ops = &spooled_trace_ops;
     own->trace.tick = 1;
+    own->trace.sampled = true;
     *cost = trace_seal(&own->trace) + streams_cost(&own->streams) + own->labels.cost;
     /* The labels and problems may change with a binary even if no event does. */
     own->trace.identity = hash_u64(own->trace.identity, request->symbol_files->identity);

@@ -87,12 +87,49 @@ static OTF2_CallbackCode on_process(void *arg, OTF2_LocationGroupRef self, OTF2_
     return EMIT(RECORD_PROCESS, self, type == OTF2_LOCATION_GROUP_TYPE_PROCESS ? NO_ID : creator);
 }
 
+/* A location that is neither a thread nor a metric is a device's; OTF2 3.0 renamed that type. */
+static enum worker_kind worker_kind_of(OTF2_LocationType type)
+{
+    if (type == OTF2_LOCATION_TYPE_CPU_THREAD || type == OTF2_LOCATION_TYPE_UNKNOWN)
+        return WORKER_THREAD;
+    return type == OTF2_LOCATION_TYPE_METRIC ? WORKER_METRIC : WORKER_GPU_STREAM;
+}
+
 static OTF2_CallbackCode on_location(void *arg, OTF2_LocationRef self, OTF2_StringRef name,
                                      OTF2_LocationType type, uint64_t events,
                                      OTF2_LocationGroupRef process)
 {
     return EMIT(RECORD_LOCATION, self, name, process, type == OTF2_LOCATION_TYPE_CPU_THREAD,
-                events > 0);
+                events > 0, worker_kind_of(type));
+}
+
+static struct call_type call_type_of_region(OTF2_Paradigm paradigm, OTF2_RegionRole role)
+{
+    static const struct {
+        OTF2_Paradigm paradigm;
+        OTF2_RegionRole role;
+        struct call_type call;
+    } known[] = {
+        {OTF2_PARADIGM_MPI, OTF2_REGION_ROLE_COLL_ALL2ALL, {CALL_ALL_TO_ALL, PARADIGM_MPI}},
+        {OTF2_PARADIGM_MPI, OTF2_REGION_ROLE_COLL_ONE2ALL, {CALL_ONE_TO_ALL, PARADIGM_MPI}},
+        {OTF2_PARADIGM_MPI, OTF2_REGION_ROLE_COLL_ALL2ONE, {CALL_ALL_TO_ONE, PARADIGM_MPI}},
+        {OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_PARALLEL, {CALL_PARALLEL_REGION, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_BARRIER, {CALL_TEAM_BARRIER, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP,
+         OTF2_REGION_ROLE_IMPLICIT_BARRIER,
+         {CALL_TEAM_BARRIER, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_TASK, {CALL_TASK, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_TASK_WAIT, {CALL_TASK_WAIT, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP, OTF2_REGION_ROLE_CRITICAL, {CALL_LOCK_WAIT, PARADIGM_OPENMP}},
+        {OTF2_PARADIGM_OPENMP,
+         OTF2_REGION_ROLE_CRITICAL_SBLOCK,
+         {CALL_CRITICAL_SECTION, PARADIGM_OPENMP}},
+    };
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (known[i].paradigm == paradigm && known[i].role == role)
+            return known[i].call;
+    const bool in_mpi = paradigm == OTF2_PARADIGM_MPI && role != OTF2_REGION_ROLE_ARTIFICIAL;
+    return (struct call_type){.paradigm = in_mpi ? PARADIGM_MPI : PARADIGM_NONE};
 }
 
 static OTF2_CallbackCode on_region(void *arg, OTF2_RegionRef self, OTF2_StringRef name,
@@ -101,8 +138,7 @@ static OTF2_CallbackCode on_region(void *arg, OTF2_RegionRef self, OTF2_StringRe
                                    OTF2_RegionFlag flags, OTF2_StringRef file, uint32_t first_line,
                                    uint32_t last_line)
 {
-    return EMIT(RECORD_REGION, self, name,
-                paradigm == OTF2_PARADIGM_MPI && role != OTF2_REGION_ROLE_ARTIFICIAL);
+    return EMIT(RECORD_REGION, self, name, call_type_word(call_type_of_region(paradigm, role)));
 }
 
 static OTF2_CallbackCode on_context(void *arg, OTF2_CallingContextRef self, OTF2_RegionRef region,
