@@ -1,5 +1,6 @@
 #include "run/options.h"
 
+#include "base/date.h"
 #include "base/hash.h"
 #include "base/root.h"
 #include "base/str.h"
@@ -113,13 +114,10 @@ static int set_threads(struct options *options, const char *value, struct error 
 static int set_zone(struct options *options, const char *value, struct error *err)
 {
     struct str rest = str_of(value);
-    const bool west = str_take(&rest, "-");
-    uint64_t hours, minutes;
-    if (strlen(value) != 6 || value[3] != ':' || !(west || str_take(&rest, "+")) ||
-        !str_to_u64(str_take_until(&rest, ':'), &hours) || !str_to_u64(rest, &minutes) ||
-        hours > 23 || minutes > 59)
+    int seconds;
+    if (rest.size != STR("+02:00").size || !zone_take(&rest, &seconds) || rest.size)
         return FAIL(err, EINVAL, "expected an offset from UTC, like +02:00 or -08:00");
-    options->zone_seconds = (int)(hours * 3600 + minutes * 60) * (west ? -1 : 1);
+    options->zone_seconds = seconds;
     return 0;
 }
 

@@ -1,6 +1,6 @@
 #include "run/selection.h"
 
-#include "base/clock.h"
+#include "base/date.h"
 #include "base/hash.h"
 #include "base/number.h"
 
@@ -24,8 +24,8 @@ static bool parse_duration(struct str text, int64_t *ns)
     static const struct {
         const char *name;
         int64_t ns;
-    } units[] = {{"ns", 1},     {"us", 1000},       {"ms", MILLISECOND},
-                 {"s", SECOND}, {"m", 60 * SECOND}, {"h", 3600 * SECOND}};
+    } units[] = {{"ns", 1},     {"us", 1000},  {"ms", MILLISECOND},
+                 {"s", SECOND}, {"m", MINUTE}, {"h", HOUR}};
     uint64_t whole;
     if (!str_take_u64(&text, &whole))
         return false;
@@ -54,33 +54,22 @@ static bool take_digits(struct str *text, const char *before, size_t count, int 
     return true;
 }
 
-static void take_zone(struct str *text, int *zone_seconds)
-{
-    const bool west = str_starts(*text, "-");
-    int hours = 0, minutes = 0;
-    if (!str_take(text, "Z") && !take_digits(text, west ? "-" : "+", 2, 23, &hours))
-        return;
-    if (!take_digits(text, ":", 2, 59, &minutes))
-        take_digits(text, "", 2, 59, &minutes);
-    *zone_seconds = (hours * 3600 + minutes * 60) * (west ? -1 : 1);
-}
-
 static bool parse_date(struct str text, int zone_seconds, int64_t *ns)
 {
     int year, month, day;
     if (!take_digits(&text, "", 4, 2261, &year) || !take_digits(&text, "-", 2, 12, &month) ||
         !take_digits(&text, "-", 2, 31, &day) || year < 1679 || month == 0)
         return false;
-    struct tm time = {.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
+    int hour = 0, minute = 0, second = 0;
     int64_t fraction = 0;
-    if (take_digits(&text, str_starts(text, " ") ? " " : "T", 2, 23, &time.tm_hour)) {
-        if (take_digits(&text, ":", 2, 59, &time.tm_min) &&
-            take_digits(&text, ":", 2, 59, &time.tm_sec))
+    if (take_digits(&text, str_starts(text, " ") ? " " : "T", 2, 23, &hour)) {
+        if (take_digits(&text, ":", 2, 59, &minute) && take_digits(&text, ":", 2, 59, &second))
             fraction = take_fraction(&text, SECOND);
-        take_zone(&text, &zone_seconds);
+        zone_take(&text, &zone_seconds);
     }
-    *ns = (timegm(&time) - zone_seconds) * SECOND + fraction;
-    return text.size == 0 && time.tm_mday == day; /* timegm carries 30 February over */
+    const int64_t midnight = date_time(year, month, day);
+    *ns = midnight + hour * HOUR + minute * MINUTE + (second - zone_seconds) * SECOND + fraction;
+    return text.size == 0 && day > 0 && midnight < date_time(year, month + 1, 1);
 }
 
 static bool parse_moment(struct str text, int zone_seconds, struct moment *moment)

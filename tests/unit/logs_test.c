@@ -1,6 +1,9 @@
 #include "support/fixture.h"
 
-#include "formats/logs/likeness.h"
+#include "analysis/logs/signature.h"
+#include "formats/logs/lines/prefix.h"
+#include "formats/logs/lines/syntax.h"
+#include "formats/logs/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,10 +19,10 @@ static struct time_text time_of(const char *text, unsigned kinds, int64_t before
     assert_non_null(copy);
     for (size_t i = 0; i < size; i++)
         copy[i] = text[i];
-    struct log_line line;
-    line_parse((struct str){copy, size}, kinds, &line);
-    const int64_t time = line_time(&line, &calendar, before);
-    struct minute minute = {0};
+    struct line_prefix line;
+    prefix_parse((struct str){copy, size}, kinds, &line);
+    const int64_t time = prefix_time(&line, &calendar, before);
+    struct stamp_cache minute = {0};
     for (int again = 0; again < 2; again++) {
         const int64_t quick = iso_time((struct str){copy, size}, &calendar, &minute);
         assert_true(quick == NO_TIME || quick == time);
@@ -147,18 +150,22 @@ static void what_is_unsaid_comes_from_the_line_before(void **state)
                         "2025-01-01T00:00:00.250Z");
 }
 
+static uint64_t signature_of(const char *text, uint32_t rank)
+{
+    const struct log_syntax syntax = {.calendar.kinds = SURE_STAMP_KINDS};
+    const struct log_worker worker = {.own_rank = rank, .syntax = &syntax};
+    const struct log log = {&text_log_ops};
+    struct log_record record = {.text = str_of(text)};
+    log.ops->parse(&syntax, &record, LOG_OUTPUT);
+    struct buf scratch = {0};
+    const uint64_t signature = log_signature(&log, &worker, &record, EXACT_DURATIONS, &scratch);
+    buf_release(&scratch);
+    return signature;
+}
+
 static bool alike(const char *of_rank_3, const char *of_rank_12)
 {
-    struct log_worker workers[] = {{.worker.rank = 3}, {.worker.rank = 12}};
-    const struct log log = {.workers = {workers, 2}, .calendar.kinds = SURE_STAMP_KINDS};
-    struct buf scratch = {0};
-    struct log_line a, b;
-    line_parse(str_of(of_rank_3), 0, &a);
-    line_parse(str_of(of_rank_12), 0, &b);
-    const bool same = likeness(&a, &log, &workers[0], EXACT_DURATIONS, &scratch) ==
-                      likeness(&b, &log, &workers[1], EXACT_DURATIONS, &scratch);
-    buf_release(&scratch);
-    return same;
+    return signature_of(of_rank_3, 3) == signature_of(of_rank_12, 12);
 }
 
 static void time_host_pid_and_rank_make_no_difference(void **state)

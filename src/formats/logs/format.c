@@ -1,7 +1,7 @@
 /* Per-rank text logs. */
 #include "formats/format.h"
 
-#include "formats/logs/find.h"
+#include "formats/logs/find/find.h"
 #include "formats/logs/log.h"
 
 const struct format logs_format = {

@@ -1,26 +1,49 @@
 #include "layout/folders/log.h"
 
-#include "formats/logs/log.h"
-#include "formats/logs/views.h"
+#include "views/logs/views.h"
+
+typedef struct content *log_view(const struct scope *scope, const struct log *log,
+                                 struct error *err);
+
+static struct content *open_view(const struct scope *scope, log_view *view, struct error *err)
+{
+    const struct log *log = scope->run->format->log(scope, err);
+    struct content *content = log ? view(scope, log, err) : NULL;
+    memo_put(log);
+    return content;
+}
 
 static struct content *open_all(const struct place *place, struct error *err)
 {
-    return all_log_open(&place->scope, err);
+    return open_view(&place->scope, all_log_open, err);
 }
 
 static struct content *open_grouped(const struct place *place, struct error *err)
 {
-    return grouped_log_open(&place->scope, err);
+    return open_view(&place->scope, grouped_log_open, err);
 }
 
 static struct content *open_errors(const struct place *place, struct error *err)
 {
-    return errors_log_open(&place->scope, err);
+    return open_view(&place->scope, errors_log_open, err);
 }
+
+static struct content *open_batch(const struct scope *scope, struct batch *batch, struct error *err)
+{
+    const struct log *log = scope->run->format->log(scope, err);
+    struct content *content = log ? follow_log_open(scope, log, batch, err) : NULL;
+    memo_put(log);
+    return content;
+}
+
+static const struct follower log_follower = {open_batch};
 
 static int render_last(const struct place *place, struct buf *out, struct error *err)
 {
-    return last_log_render(&place->scope, out, err);
+    const struct log *log = place->scope.run->format->log(&place->scope, err);
+    const int result = log ? last_log_render(&place->scope, log, out, err) : error_code(err);
+    memo_put(log);
+    return result;
 }
 
 int log_problems(const struct scope *scope, struct problems *out, struct error *err)

@@ -1,0 +1,42 @@
+/*
+ * Finds the errors in a log. An error is a line that reports one, with the lines that belong to it:
+ * a traceback, a stack's frames, chained exceptions.
+ */
+#ifndef RANKFS_ANALYSIS_LOGS_ERRORS_H
+#define RANKFS_ANALYSIS_LOGS_ERRORS_H
+
+#include "model/log.h"
+
+/* What one file's lines so far leave open. Zero at first. Plain data, so a checkpoint can keep it.
+ */
+struct error_matcher {
+    bool open;         /* an error has begun, and may go on */
+    bool stamped;      /* its first line was */
+    bool in_traceback; /* Python's, whose last line names the exception */
+    bool in_signal;    /* Open MPI's report of a signal */
+    bool after_stamp;  /* the file has had a stamped line */
+    unsigned loose;    /* how many more lines belong to it just for having no stamp */
+};
+
+enum error_part {
+    ERROR_NONE,
+    ERROR_BLANK, /* inside the error only if that goes on */
+    ERROR_BEGINS,
+    ERROR_CONTINUES
+};
+
+/* Takes the file's next record, parsed with LOG_LEVEL. */
+enum error_part error_match(struct error_matcher *matcher, const struct log_record *record);
+
+/* Gets one or more lines of an error, as written. `time` is that of the error's first line. */
+typedef int error_lines_function(void *arg, int64_t time, struct str lines, struct error *err);
+
+/* Calls `each` for the errors in the worker's log, in their order. */
+int log_errors(struct env *env, const struct log *log, const struct log_worker *worker,
+               error_lines_function *each, void *arg, struct error *err);
+
+/* The same for what the launcher reported of it. Without a time, that counts as its last line. */
+int log_reported_error(struct env *env, const struct log *log, const struct log_worker *worker,
+                       error_lines_function *each, void *arg, struct error *err);
+
+#endif

@@ -1,0 +1,24 @@
+/*
+ * Which lines of different ranks count as the same: those with the same signature. That is a hash
+ * of the program's output without times, hosts, pids, addresses and the worker's own rank. Every
+ * other number counts: where in doubt, lines differ.
+ *
+ *     09:15:02 node1 rank 3 waits for rank 5    is hashed as    @ # rank # waits for rank 5
+ */
+#ifndef RANKFS_ANALYSIS_LOGS_SIGNATURE_H
+#define RANKFS_ANALYSIS_LOGS_SIGNATURE_H
+
+#include "model/log.h"
+
+/* "took 0.52 s": a slow rank is worth seeing, but not how long each waited for a timeout. */
+enum durations {
+    EXACT_DURATIONS,
+    ANY_DURATIONS
+};
+
+/* Of a record parsed with LOG_OUTPUT. The caller checks `scratch`. */
+uint64_t log_signature(const struct log *log, const struct log_worker *worker,
+                       const struct log_record *record, enum durations durations,
+                       struct buf *scratch);
+
+#endif

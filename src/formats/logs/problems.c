@@ -1,0 +1,65 @@
+#include "formats/logs/problems.h"
+
+#include "formats/logs/streams/spans.h"
+#include "formats/logs/torchrun/failure.h"
+
+#include <inttypes.h>
+
+static void report_file(struct problems *problems, const struct log_worker *worker)
+{
+    const struct stream *stream = worker->stream;
+    const uint64_t *summary = stream->scan.own;
+    const char *path = worker->input->file.path;
+    if (stream->error)
+        problems_add(problems, SEVERITY_ERROR, path, NOWHERE, "%s", input_trouble(stream->error));
+    if (worker->id.twin)
+        problems_add(problems, SEVERITY_NOTE, path, NOWHERE, "has the same rank, %u, as %s",
+                     worker->id.rank, worker[-1].input->file.path);
+    if (summary[SUMMARY_LINES] && !log_worker_timed(worker))
+        problems_add(problems, SEVERITY_NOTE, path, NOWHERE,
+                     "has no timestamps, so it is kept in one piece, at the run's start");
+    if (summary[SUMMARY_STEPS_BACK])
+        problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_FIRST_STEP_BACK]),
+                     "time steps back; lines that are older than one before them (%" PRIu64
+                     " in all) keep their place",
+                     summary[SUMMARY_STEPS_BACK]);
+    if (summary[SUMMARY_FIRST_BROKEN])
+        problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_FIRST_BROKEN]),
+                     "is longer than the limit of %zu MiB, and is shown as several lines",
+                     LONGEST_LOG_LINE >> 20);
+    if (stream->span_count && stream_span(stream, stream->span_count - 1).state & SPAN_UNENDED)
+        problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_LINES]),
+                     "has no line end, and may still be being written");
+}
+
+static void report_ranks(struct problems *problems, const struct ranges *ranks, const char *what)
+{
+    struct buf text = {0};
+    ranges_format(ranks, &text);
+    if (ranks->count)
+        problems_add(problems, SEVERITY_NOTE, "", NOWHERE, "%s: %s", what, buf_cstr(&text));
+    problems->failed |= text.failed;
+    buf_release(&text);
+}
+
+int log_find_problems(struct log *log, struct env *env, struct error *err)
+{
+    struct ranges assigned = {0};
+    int result = 0;
+    for (size_t i = 0; i < log->workers.count && result == 0; i++) {
+        const struct log_worker *worker = &log->workers.items[i];
+        report_file(&log->problems, worker);
+        if (worker->basis == RANK_ASSIGNED)
+            log->problems.failed |= !ranges_add(&assigned, worker->id.rank, worker->id.rank);
+        struct log_failure failure = {0};
+        if (worker->failure)
+            result = torchrun_failure(&failure, &env->files, &worker->failure->file, &log->problems,
+                                      err);
+        buf_release(&failure.text);
+    }
+    report_ranks(&log->problems, &log->missing, "ranks without a file");
+    report_ranks(&log->problems, &assigned,
+                 "ranks that no log names, and that are assigned in the order of the files' names");
+    ranges_release(&assigned);
+    return result < 0 ? result : problems_check(&log->problems, err);
+}

@@ -1,0 +1,37 @@
+/*
+ * Cuts a log into spans of whole lines, for the index (index/index.h), and sums up what the lines
+ * tell of the file. Lines before the first stamp have the key NO_TIME.
+ */
+#ifndef RANKFS_FORMATS_LOGS_STREAMS_SPANS_H
+#define RANKFS_FORMATS_LOGS_STREAMS_SPANS_H
+
+#include "formats/logs/stamps/stamp.h"
+#include "index/index.h"
+
+/* A longer line is broken into lines of this size. */
+#define LONGEST_LOG_LINE ((size_t)16 << 20)
+
+/* What a stream's summary has in its `own` part. Line numbers count from 1, and 0 is none. */
+enum {
+    SUMMARY_LINES,
+    SUMMARY_FIRST_TIME,
+    SUMMARY_FIRST_DATED,     /* the first time that was written with its year, or 0 */
+    SUMMARY_UNDATED,         /* how many stamps have no year */
+    SUMMARY_STEPS_BACK,      /* how many times are before an earlier line's */
+    SUMMARY_FIRST_STEP_BACK, /* a line number */
+    SUMMARY_FIRST_BROKEN,    /* the number of the first line that was too long */
+    SUMMARY_RANK,            /* 1 + the N of the first [rankN]:, or 0 */
+};
+
+/*
+ * A scanner's function, with a `struct calendar` for its argument. It leaves an unended last line
+ * alone: once the file has grown, the index goes on from that line's start.
+ */
+void log_span_fill(const void *calendar, const struct scan_window *window, struct scan *scan,
+                   struct span *span);
+
+/* Makes the empty `span` of such a last line. */
+void log_span_of_tail(const struct calendar *calendar, struct str line, struct scan *scan,
+                      struct span *span);
+
+#endif

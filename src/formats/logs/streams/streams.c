@@ -1,0 +1,220 @@
+#include "formats/logs/streams/streams.h"
+
+#include "base/hash.h"
+#include "base/lines.h"
+#include "index/spool.h"
+
+#include <stdlib.h>
+
+enum {
+    SPANS_PER_READ = 8 /* of a file that is decoded */
+};
+
+struct build {
+    struct env *env;
+    const struct calendar *calendar;
+    const struct run_input *const *inputs; /* all at first, and later those that are decoded */
+    size_t count;
+    bool *encoded; /* for each of all inputs */
+    struct log_streams *streams;
+    struct problems *problems;
+
+    struct spool *spool;
+    struct problems *problems_of; /* each input that is decoded */
+};
+
+static int classify(void *arg, size_t index, struct error *err)
+{
+    const struct build *build = arg;
+    const struct input *input = &build->inputs[index]->file;
+    struct buf head = {0};
+    const int result =
+        input->size ? input_load(&build->env->files, input, TEXT_PEEK, &head, err) : 0;
+    build->encoded[index] = text_needs_decoding(buf_str(&head));
+    buf_release(&head);
+    return result < 0 && !input_is_unreadable(err) ? result : 0;
+}
+
+/* Gives an indexed stream its unended last line, as a span that the cache does not know of. */
+static int add_tail(void *arg, size_t index, struct error *err)
+{
+    const struct build *build = arg;
+    struct stream *stream = &build->streams->plain.items[index];
+    struct span span = {.offset = stream_length(stream)};
+    if (stream->error || span.offset >= stream->input->size)
+        return 0;
+    const size_t size = (size_t)MIN(stream->input->size - span.offset, LONGEST_LOG_LINE);
+    char *bytes = malloc(size);
+    if (!bytes)
+        return FAIL_MEMORY(err);
+    const int result = input_read(&build->env->files, stream->input, bytes, size, span.offset, err);
+    if (result == 0) {
+        log_span_of_tail(build->calendar, (struct str){bytes, size}, &stream->scan, &span);
+        stream_append(stream, span, bytes);
+    }
+    free(bytes);
+    return result < 0 ? result : stream_check(stream, err);
+}
+
+/* A file's text on its way into the spool. */
+struct decoding {
+    struct lines lines;
+    struct buf text;
+    size_t used; /* of `text` */
+    bool exhausted;
+    struct problems *problems;
+};
+
+/* Drops the text that is used, and appends more. A cut, damage or a limit ends the file. */
+static int read_more(struct decoding *decoding, size_t size, struct error *err)
+{
+    struct buf *text = &decoding->text;
+    text->size -= decoding->used;
+    if (text->size)
+        memmove(text->data, text->data + decoding->used, text->size);
+    decoding->used = 0;
+    const int result = lines_append(&decoding->lines, MAX(size, text->size), text, err);
+    decoding->exhausted = result <= 0;
+    if (result >= 0)
+        return 0;
+    const struct byte_reader *bytes = &decoding->lines.bytes;
+    return run_blame_at(bytes->input, bytes->codec ? AT_BYTE(bytes->offset) : NOWHERE, err,
+                        decoding->problems);
+}
+
+static int copy_to_spool(const struct build *build, struct decoding *decoding,
+                         struct spool_writer *writer, struct error *err)
+{
+    const char *path = decoding->lines.bytes.input->path;
+    for (uint64_t offset = 0; decoding->used < decoding->text.size || !decoding->exhausted;) {
+        const struct scan_window window = {.bytes =
+                                               str_from(buf_str(&decoding->text), decoding->used),
+                                           .wanted = span_wanted(build->env->options, offset),
+                                           .seed = hash_text(offset, path),
+                                           .last = decoding->exhausted};
+        struct scan scan = *spool_scan(writer);
+        struct span span = {0};
+        log_span_fill(build->calendar, &window, &scan, &span);
+        if (!span.length && !window.last) {
+            if (pool_check(build->env->cpus, err) < 0 ||
+                read_more(decoding, window.wanted * SPANS_PER_READ, err) < 0)
+                return error_code(err);
+            continue;
+        }
+        if (!span.length)
+            log_span_of_tail(build->calendar, window.bytes, &scan, &span);
+        if (spool_add_span(writer, span, (struct str){window.bytes.data, span.length}, err) < 0)
+            return error_code(err);
+        *spool_scan(writer) = scan;
+        decoding->used += span.length;
+        offset += span.length;
+    }
+    return 0;
+}
+
+static int decode(void *arg, size_t index, struct error *err)
+{
+    const struct build *build = arg;
+    struct spool_writer *writer = spool_writer(build->spool, index, err);
+    if (!writer)
+        return error_code(err);
+    struct decoding decoding = {.problems = &build->problems_of[index]};
+    lines_open(&decoding.lines, &build->env->files, &build->inputs[index]->file);
+    const int result = copy_to_spool(build, &decoding, writer, err);
+    buf_release(&decoding.text);
+    lines_close(&decoding.lines);
+    return result < 0 ? result : spool_flush(writer, err);
+}
+
+/* The spool's metadata is the problems of its files. */
+static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+{
+    struct build *build = arg;
+    build->spool = spool;
+    build->problems_of = array_new(build->count, sizeof *build->problems_of);
+    if (!build->problems_of)
+        return FAIL_MEMORY(err);
+    int result = pool_for(build->env->cpus, build->count, decode, build, err);
+    struct problems all = {0};
+    for (size_t i = 0; i < build->count; i++) {
+        problems_join(&all, &build->problems_of[i]);
+        problems_release(&build->problems_of[i]);
+    }
+    problems_pack(&all, metadata);
+    if (result == 0)
+        result = problems_check(&all, err);
+    problems_release(&all);
+    free(build->problems_of);
+    return result;
+}
+
+static void read_metadata(void *arg, const struct streams *streams, struct unpacker *metadata)
+{
+    const struct build *build = arg;
+    problems_unpack(build->problems, metadata);
+    metadata->failed |= streams->count != build->count;
+}
+
+static int build_decoded(struct build *build, uint64_t slot, uint64_t version, struct error *err)
+{
+    for (size_t i = 0; i < build->count; i++)
+        version = input_hash(version, &build->inputs[i]->file);
+    const struct spool_recipe recipe = {slot, version, build, .write = write_spool,
+                                        .read = read_metadata};
+    return spool_get(&build->streams->decoded, build->env, &recipe, err);
+}
+
+/* `sorted` has room for all inputs. */
+static int build_both(struct build *build, const struct scope *scope, const char *purpose,
+                      const struct run_input **sorted, struct error *err)
+{
+    const size_t count = build->count;
+    if (pool_for(build->env->waiters, count, classify, build, err) < 0)
+        return error_code(err);
+    size_t plain = 0;
+    for (size_t i = 0; i < count; i++)
+        plain += !build->encoded[i];
+    for (size_t i = 0, next[] = {0, plain}; i < count; i++)
+        sorted[next[build->encoded[i]]++] = build->inputs[i];
+
+    const struct calendar *calendar = build->calendar;
+    const int64_t settings[] = {calendar->zone, calendar->anchor, calendar->kinds};
+    const struct scanner scanner = {purpose, hash_bytes(0, settings, sizeof settings),
+                                    log_span_fill, calendar};
+    struct log_streams *streams = build->streams;
+    build->inputs = sorted + plain;
+    build->count = count - plain;
+    if (index_build(&streams->plain, scope, &scanner, sorted, plain, err) < 0 ||
+        pool_for(build->env->cpus, plain, add_tail, build, err) < 0 ||
+        (plain < count && build_decoded(build, hash_text(run_slot(scope->run, purpose), "decoded"),
+                                        scanner.settings, err) < 0))
+        return error_code(err);
+    struct stream *next[] = {streams->plain.items, streams->decoded.items};
+    for (size_t i = 0; i < count; i++)
+        streams->of_input[i] = next[build->encoded[i]]++;
+    return 0;
+}
+
+int log_streams_build(struct log_streams *streams, const struct scope *scope, const char *purpose,
+                      const struct calendar *calendar, const struct run_input *const *inputs,
+                      size_t count, struct problems *problems, struct error *err)
+{
+    struct build build = {scope->env, calendar, inputs, count, array_new(count, sizeof(bool)),
+                          streams,    problems};
+    const struct run_input **sorted = array_new(count, sizeof *sorted);
+    streams->of_input = array_new(count, sizeof *streams->of_input);
+    const int result = build.encoded && sorted && streams->of_input
+                           ? build_both(&build, scope, purpose, sorted, err)
+                           : FAIL_MEMORY(err);
+    free(sorted);
+    free(build.encoded);
+    return result;
+}
+
+void log_streams_release(struct log_streams *streams)
+{
+    free(streams->of_input);
+    streams_release(&streams->plain);
+    streams_release(&streams->decoded);
+    *streams = (struct log_streams){0};
+}

@@ -1,0 +1,22 @@
+/*
+ * Makes a stream of each log. A plain file is indexed in place, and a compressed or UTF-16 one is
+ * decoded into a spool.
+ */
+#ifndef RANKFS_FORMATS_LOGS_STREAMS_STREAMS_H
+#define RANKFS_FORMATS_LOGS_STREAMS_STREAMS_H
+
+#include "formats/logs/streams/spans.h"
+
+/* A zeroed one is empty. */
+struct log_streams {
+    struct stream **of_input; /* owned; points into the two below */
+    struct streams plain, decoded;
+};
+
+/* Fills the empty `streams`; release it even on failure. `purpose` names them in the cache. */
+int log_streams_build(struct log_streams *streams, const struct scope *scope, const char *purpose,
+                      const struct calendar *calendar, const struct run_input *const *inputs,
+                      size_t count, struct problems *problems, struct error *err);
+void log_streams_release(struct log_streams *streams);
+
+#endif

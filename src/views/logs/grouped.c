@@ -1,0 +1,38 @@
+/* grouped.log: each group of lines once, behind its ranks. */
+#include "views/logs/views.h"
+
+#include "analysis/logs/groups.h"
+#include "views/logs/label.h"
+#include "views/logs/spooled.h"
+
+struct output {
+    struct spool_writer *writer;
+    int64_t count; /* the groups come in order, so their number is their key */
+    struct buf entry;
+};
+
+static int write_group(void *arg, const struct ranges *ranks, struct str text, struct error *err)
+{
+    struct output *output = arg;
+    spooled_entry_begin(&output->entry);
+    add_labelled_text(&output->entry, ranks, text);
+    return spooled_entry_end(&output->entry, output->writer, output->count++, err);
+}
+
+static int write_groups(const struct scope *scope, const struct log *log, struct spool *spool,
+                        struct error *err)
+{
+    struct output output = {spool_writer(spool, 0, err)};
+    if (!output.writer)
+        return error_code(err);
+    const int result = log_groups(scope, log, write_group, &output, err);
+    buf_release(&output.entry);
+    return result;
+}
+
+struct content *grouped_log_open(const struct scope *scope, const struct log *log,
+                                 struct error *err)
+{
+    static const struct spooled_view kind = {"grouped.log", write_groups};
+    return spooled_view_open(scope, log, &kind, err);
+}
