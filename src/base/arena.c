@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/buf.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 struct arena_chunk {
@@ -10,6 +11,8 @@ struct arena_chunk {
     size_t used, size;
     char bytes[];
 };
+
+static_assert(offsetof(struct arena_chunk, bytes) % 8 == 0, "allocations are aligned to 8 bytes");
 
 void *arena_alloc(struct arena *arena, size_t size)
 {

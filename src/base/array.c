@@ -1,5 +1,6 @@
 #include "base/array.h"
 
+#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +9,7 @@
 
 bool array_grow(void *items_pointer, size_t *capacity, size_t count, size_t more, size_t item_size)
 {
+    assert(count <= *capacity);
     const size_t most = PTRDIFF_MAX / 2 / item_size;
     if (count > most || more > most - count)
         return false;

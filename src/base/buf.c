@@ -3,11 +3,13 @@
 #include "base/array.h"
 #include "base/number.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 bool buf_grow(struct buf *buf, size_t more)
 {
+    assert(buf->size <= buf->capacity);
     if (!buf->failed && !array_grow(&buf->data, &buf->capacity, buf->size, MAX(more, 56), 1))
         buf->failed = true;
     return !buf->failed;

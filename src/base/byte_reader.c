@@ -80,6 +80,7 @@ static ssize_t decode_some(struct byte_reader *reader, void *bytes, size_t size,
     struct codec_buffers io = {reader->raw.data + reader->raw_used, bytes,
                                reader->raw.size - reader->raw_used, size};
     const enum codec_status status = reader->codec->decode(reader->decoder, &io);
+    assert(io.made <= size);
     use_raw(reader, io.used);
     reader->produced += io.made;
     if (status == CODEC_NO_MEMORY)

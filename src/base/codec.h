@@ -1,6 +1,9 @@
 /*
  * The compression formats: gzip, zstd, xz and bzip2, each through its own library. A decoder takes
  * one member of a file (a frame, a stream). Formats read through base/byte_reader.h instead.
+ *
+ * libarchive would be one library for all four, but it drops what it has decoded when a file is cut
+ * short, ignores gzip's checksum, and may start an outside program.
  */
 #ifndef RANKFS_BASE_CODEC_H
 #define RANKFS_BASE_CODEC_H

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/codec.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define REPLACEMENT "\xef\xbf\xbd" /* U+FFFD */
 
 enum {
@@ -133,8 +132,8 @@ static int refill(struct lines *lines, struct error *err)
         return error_code(err);
     if (!lines->separator) {
         const struct str head = buf_str(window);
-        lines->marked = str_starts(head, BYTE_ORDER_MARK);
-        lines->used = lines->marked ? STR(BYTE_ORDER_MARK).size : 0;
+        lines->marked = str_starts(head, UTF8_BOM);
+        lines->used = lines->marked ? STR(UTF8_BOM).size : 0;
         lines->separator = !str_find(head, "\n") && str_find(head, "\r") ? '\r' : '\n';
     }
     return 0;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -76,6 +77,8 @@ size_t listing_seek(const struct listing *listing, const char *name)
 {
     size_t at;
     BISECT(at, listing->count, strcmp(listing->items[at].name, name) < 0);
+    assert(at + 1 >= listing->count ||
+           compare_names(&listing->items[at], &listing->items[at + 1]) < 0);
     return at;
 }
 

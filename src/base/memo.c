@@ -196,6 +196,7 @@ void memo_forget_value(const void *value)
 {
     struct entry *entry = entry_of(value);
     pthread_mutex_lock(&entry->memo->lock);
+    assert(entry->pins > 0);
     unlist(entry->memo, entry);
     pthread_mutex_unlock(&entry->memo->lock);
 }
@@ -205,6 +206,7 @@ const void *memo_hold(const void *value)
     if (value) {
         struct entry *entry = entry_of(value);
         pthread_mutex_lock(&entry->memo->lock);
+        assert(entry->pins > 0);
         entry->pins++;
         pthread_mutex_unlock(&entry->memo->lock);
     }

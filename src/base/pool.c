@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -36,6 +37,7 @@ struct pool {
 
 struct pool *pool_new(unsigned threads)
 {
+    assert(threads > 0);
     struct pool *pool = calloc(1, sizeof *pool + threads * sizeof *pool->threads);
     if (!pool)
         return NULL;
@@ -192,6 +194,7 @@ void pool_free(struct pool *pool)
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->started; i++)
         pthread_join(pool->threads[i], NULL);
+    assert(TAILQ_EMPTY(&pool->queue));
     pthread_cond_destroy(&pool->work);
     pthread_cond_destroy(&pool->helper_left);
     pthread_mutex_destroy(&pool->lock);

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/io.h"
 
+#include <assert.h>
 #include <unistd.h>
 
 enum {
@@ -36,6 +37,7 @@ int scratch_add(struct scratch *scratch, const void *bytes, size_t size, struct 
 int scratch_read(const struct scratch *scratch, void *bytes, size_t size, uint64_t offset,
                  struct error *err)
 {
+    assert(offset <= scratch_size(scratch) && size <= scratch_size(scratch) - offset);
     const size_t filed = offset < scratch->written ? MIN(size, scratch->written - offset) : 0;
     if (filed) {
         const ssize_t got = read_at(scratch->fd, bytes, filed, offset);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static uint32_t hash_of(struct str s)
@@ -73,6 +74,7 @@ void strtab_pack(const struct strtab *table, struct buf *out)
 
 void strtab_unpack(struct strtab *table, struct unpacker *in)
 {
+    assert(table->strings.count == 0);
     const size_t count = unpack_count(in, sizeof(uint64_t));
     for (size_t i = 0; i < count && !in->failed; i++)
         if (strtab_add(table, unpack_bytes(in)) != i)

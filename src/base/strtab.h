@@ -6,6 +6,8 @@
 #include "base/array.h"
 #include "base/buf.h"
 
+#include <assert.h>
+
 #define STRTAB_NONE UINT32_MAX
 
 /* A zeroed one is empty. */
@@ -21,6 +23,7 @@ uint32_t strtab_find(const struct strtab *table, struct str s); /* STRTAB_NONE i
 
 static inline struct str strtab_get(const struct strtab *table, uint32_t id)
 {
+    assert(id < table->strings.count);
     return table->strings.items[id];
 }
 

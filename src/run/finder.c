@@ -1,7 +1,9 @@
 #include "run/finder.h"
 
 #include "base/hash.h"
+#include "base/lines.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 const struct listing *finder_list(struct finder *finder, const char *path, struct error *err)
@@ -34,19 +36,21 @@ struct peek {
     struct files *files;
     const struct input *input;
     size_t most;
+    bool as_text;
 };
 
 static int read_head(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct peek *peek = arg;
     struct buf *head = value;
-    const int result = input_load(peek->files, peek->input, peek->most, head, err);
+    const int result = peek->as_text ? text_head(peek->files, peek->input, peek->most, head, err)
+                                     : input_load(peek->files, peek->input, peek->most, head, err);
     *cost = head->capacity;
     return result;
 }
 
-int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
-                struct error *err)
+static int peek_at(const struct finder *finder, const char *path, size_t most, bool as_text,
+                   struct buf *out, struct error *err)
 {
     static const struct memo_type head_type = {sizeof(struct buf), read_head, buf_release_value};
     char full[PATH_MAX];
@@ -55,9 +59,9 @@ int finder_peek(const struct finder *finder, const char *path, size_t most, stru
     struct input input = {.path = full};
     int result = input_stat(&finder->env->files, &input, err);
     if (result == 0 && input.size) {
-        const struct peek peek = {&finder->env->files, &input, most};
-        const struct buf *head =
-            memo_get(finder->env->models, &head_type, input_hash(most, &input), &peek, NULL, err);
+        const struct peek peek = {&finder->env->files, &input, most, as_text};
+        const struct buf *head = memo_get(finder->env->models, &head_type,
+                                          input_hash(2 * most + as_text, &input), &peek, NULL, err);
         if (head)
             buf_str_add(out, buf_str(head));
         else if (!input_is_unreadable(err) && err->code != ESTALE)
@@ -68,8 +72,21 @@ int finder_peek(const struct finder *finder, const char *path, size_t most, stru
     return result < 0 ? result : buf_check(out, err);
 }
 
+int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
+                struct error *err)
+{
+    return peek_at(finder, path, most, false, out, err);
+}
+
+int finder_peek_text(const struct finder *finder, const char *path, size_t size, struct buf *out,
+                     struct error *err)
+{
+    return peek_at(finder, path, size, true, out, err);
+}
+
 struct found *finder_run(struct finder *finder, const char *folder, struct error *err)
 {
+    assert(folder[0] && strchr(folder, '/') == strrchr(folder, '/'));
     const uint32_t known = strtab_find(&finder->folders, str_of(folder));
     if (known != STRTAB_NONE)
         return finder->runs.items[known];

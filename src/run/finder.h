@@ -1,7 +1,7 @@
 /*
  * How a format finds its runs in one directory: by names, and where need be by headers. This is
  * done for every directory that is listed, and again and again while a job runs, so it must be
- * cheap. Paths are relative to that directory. Not thread-safe, except for finder_peek.
+ * cheap. Paths are relative to that directory. Not thread-safe, except for the peeks.
  */
 #ifndef RANKFS_RUN_FINDER_H
 #define RANKFS_RUN_FINDER_H
@@ -45,6 +45,10 @@ const struct listing *finder_list(struct finder *finder, const char *path, struc
  */
 int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
                 struct error *err);
+
+/* The same for about `size` bytes of its text, however that was saved: see text_head. */
+int finder_peek_text(const struct finder *finder, const char *path, size_t size, struct buf *out,
+                     struct error *err);
 
 /*
  * The run in `folder`, which is the format's name, or that, a slash and one more name. It is

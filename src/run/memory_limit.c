@@ -1,15 +1,18 @@
 #include "run/memory_limit.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 void claim_release(struct claim *claim)
 {
+    assert(claim->limit->claimed >= claim->bytes);
     claim->limit->claimed -= claim->bytes;
     claim->bytes = 0;
 }
 
 int claim_grow(struct claim *claim, size_t bytes, struct error *err)
 {
+    assert(bytes >= claim->bytes);
     struct memory_limit *limit = claim->limit;
     const struct run *run = limit->scope->run;
     const uint64_t most = limit->scope->env->options->memory;

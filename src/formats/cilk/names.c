@@ -1,5 +1,6 @@
 #include "formats/cilk/names.h"
 
+#include "base/lines.h"
 #include "formats/cilk/line.h"
 
 #include <stdio.h>
@@ -40,24 +41,17 @@ static int peek_header(const struct search *search, struct str stem, uint32_t *f
     struct buf head = {0};
     const int result =
         exists(search, stem, "")
-            ? finder_peek(search->finder, name_of(stem, "").text, HEAD_BYTES, &head, err)
+            ? finder_peek_text(search->finder, name_of(stem, "").text, HEAD_BYTES, &head, err)
             : 0;
-    /* A header is ASCII, so this undoes any encoding, and drops the blank lines before it. */
-    size_t size = 0;
-    for (size_t i = 0; i < head.size; i++) {
-        const unsigned char c = (unsigned char)head.data[i];
-        if (size && (c == '\n' || c == '\r'))
-            break;
-        if (c && c < 0x80 && (size || c > ' '))
-            head.data[size++] = (char)c;
-    }
-    head.size = size;
+    const char *text = buf_cstr(&head);
+    text += strspn(text, UTF8_BOM " \t\r\n");
     struct cilk_line line;
-    const bool whole = !cilk_parse_line(buf_str(&head), &line);
+    const bool whole = !cilk_parse_line((struct str){text, strcspn(text, "\r\n")}, &line);
     *files =
         line.type == CILK_HEADER ? cilk_usual_files(whole ? cilk_header_workers(&line) : 0) : 0;
+    const int failed = result < 0 ? result : buf_check(&head, err);
     buf_release(&head);
-    return MIN(result, 0);
+    return failed;
 }
 
 static int add_prefix(struct search *search, struct str prefix, uint32_t files, struct error *err)
