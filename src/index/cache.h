@@ -14,7 +14,7 @@
 #include "run/env.h"
 
 /* Raise this with any change to what is stored, or to the bytes of any merged file. */
-#define CACHE_FORMAT 2
+#define CACHE_FORMAT 3
 
 /* `env` is for warnings, and may be NULL. NULL only if memory is out. */
 struct cache *cache_open(const struct options *options, struct env *env);

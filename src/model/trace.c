@@ -37,10 +37,10 @@ size_t trace_seal(struct trace *trace)
         const struct trace_worker *worker = &trace->workers[i];
         hash =
             hash_u64(hash_bytes(hash, &worker->id, sizeof worker->id), stream_hash(worker->stream));
-        if (worker->stream->span_count && trace->ops->borrowed)
-            hash = hash_u64(
-                hash, trace->ops->borrowed(trace, i,
-                                           &worker->stream->spans[worker->stream->span_count - 1]));
+        if (worker->stream->span_count && trace->ops->borrowed) {
+            const struct span last = stream_span(worker->stream, worker->stream->span_count - 1);
+            hash = hash_u64(hash, trace->ops->borrowed(trace, i, &last));
+        }
     }
     trace->identity = hash;
     return strtab_cost(&trace->names) + trace->name_info.capacity * sizeof(struct name_info) +

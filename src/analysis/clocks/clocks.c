@@ -64,8 +64,8 @@ static int read_collectives(void *arg, size_t rank, struct error *err)
     for (size_t i = 0; result == 0 && own->count < COLLECTIVES_COMPARED && i < stream->span_count;
          i++) {
         const char *bytes = span_read(&reader, i, err);
-        result = bytes ? replay_decode(&replay, &stream->spans[i], bytes, &events, err)
-                       : error_code(err);
+        result =
+            bytes ? replay_decode(&replay, &reader.span, bytes, &events, err) : error_code(err);
         for (size_t j = 0; result == 0 && j < events.count && own->count < COLLECTIVES_COMPARED;
              j++) {
             const struct event *event = &events.items[j];

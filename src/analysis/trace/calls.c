@@ -128,12 +128,11 @@ static int walk_worker(void *arg, size_t step, struct error *err)
         progress->before_last = (struct calls_mark){walker.own->totals, walker.own->counters.count,
                                                     progress->problems.count};
         const char *bytes = span_read(&reader, i, err);
-        if (!bytes ||
-            replay_decode(&walker.replay, &stream->spans[i], bytes, &walker.events, err) < 0 ||
+        if (!bytes || replay_decode(&walker.replay, &reader.span, bytes, &walker.events, err) < 0 ||
             replay_nest(&walker.replay, walker.events.items, walker.events.count, NULL, err) < 0 ||
             count_events(&walker, err) < 0 || set_checkpoint(&walker, i + 1, err) < 0)
             result = error_code(err);
-        pass->env->work_done += stream->spans[i].length;
+        pass->env->work_done += reader.span.length;
     }
     span_reader_release(&reader);
     replay_release(&walker.replay);
@@ -167,7 +166,7 @@ static void report_open_calls(struct calls *calls, size_t worker)
     const struct str name = strtab_get(&calls->trace->names, own->frames.items[innermost - 1].name);
     problems_add(
         &calls->problems, info->unfinished ? SEVERITY_UNFINISHED : SEVERITY_NOTE, info->file,
-        info->stream->spool < 0 ? AT_BYTE(stream_length(info->stream)) : NOWHERE,
+        stream_is_spooled(info->stream) ? NOWHERE : AT_BYTE(stream_length(info->stream)),
         "worker %s ends inside '%.*s' with %zu call%s still open, closed at its last event",
         worker_name(info->id).text, (int)MIN(name.size, 120), name.data, depth,
         depth == 1 ? "" : "s");
@@ -183,9 +182,8 @@ static int plan_pass(struct pass *pass, const struct pack *kept, struct error *e
         if (!own->checkpoints)
             return FAIL_MEMORY(err);
         calls_recall(kept, trace, i, own, &pass->progress[i]);
-        struct chore chore = {i, 0};
-        for (size_t j = pass->progress[i].spans; j < stream->span_count; j++)
-            chore.size += stream->spans[j].length;
+        const struct chore chore = {
+            i, stream_bytes(stream, pass->progress[i].spans, stream->span_count)};
         if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, chore))
             return FAIL_MEMORY(err);
     }

@@ -16,10 +16,10 @@ enum {
 struct import {
     const struct scope *scope;
     struct spool *spool;
-    size_t budget;      /* of memory, for sorting one file */
-    struct buf *notes;  /* by input */
-    atomic_size_t next; /* the first input that nobody has taken */
-    /* Ranks have nearly the same names, so the notes hold each once. Their order is chance. */
+    size_t budget;        /* of memory, for sorting one file */
+    struct buf *metadata; /* by input */
+    atomic_size_t next;   /* the first input that nobody has taken */
+    /* Ranks have nearly the same names, so the metadata has each once. Their order is chance. */
     struct strtab names;
     pthread_mutex_t names_lock;
 };
@@ -110,13 +110,13 @@ static int import_file(struct import *import, size_t index, struct error *err)
                       write_streams(import, index, &intake, err) == 0 &&
                       problems_check(&problems, err) == 0;
     if (done)
-        pack_file(import, &reader.facts, &intake, &import->notes[index]);
+        pack_file(import, &reader.facts, &intake, &import->metadata[index]);
     reader_close(&reader);
     sorter_free(intake.pieces);
     sorter_free(intake.halves);
     intake_release(&intake);
     problems_release(&problems);
-    return done ? buf_check(&import->notes[index], err) : error_code(err);
+    return done ? buf_check(&import->metadata[index], err) : error_code(err);
 }
 
 static int import_files(void *arg, size_t turn, struct error *err)
@@ -133,36 +133,36 @@ static int import_files(void *arg, size_t turn, struct error *err)
     return 0;
 }
 
-static int fill_spool(const struct scope *scope, uint64_t slot, struct streams *streams,
-                      struct buf *notes, struct error *err)
+struct request {
+    const struct scope *scope;
+    struct chrome_file *files;
+    struct trace *trace;
+};
+
+static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
 {
+    const struct scope *scope = ((const struct request *)arg)->scope;
     struct env *env = scope->env;
     const size_t count = scope->run->input_count, memory = env->options->memory / 3;
     const size_t at_once =
         MAX(MIN(MIN(pool_threads(env->cpus), count), MIN(memory / LEAST_BUDGET, MOST_AT_ONCE)), 1);
     struct import import = {.scope = scope,
+                            .spool = spool,
                             .budget = memory / at_once,
-                            .notes = array_new(count, sizeof *notes),
+                            .metadata = array_new(count, sizeof *metadata),
                             .names_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!import.notes)
+    if (!import.metadata)
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++)
         env->work_planned += scope->run->inputs[i].file.size;
-    import.spool = spool_new(env, slot, err);
-    int result =
-        import.spool ? pool_for(env->cpus, at_once, import_files, &import, err) : error_code(err);
-    strtab_pack(&import.names, notes);
+    const int result = pool_for(env->cpus, at_once, import_files, &import, err);
+    strtab_pack(&import.names, metadata);
     strtab_release(&import.names);
     for (size_t i = 0; i < count; i++) {
-        buf_str_add(notes, buf_str(&import.notes[i]));
-        buf_release(&import.notes[i]);
+        buf_str_add(metadata, buf_str(&import.metadata[i]));
+        buf_release(&import.metadata[i]);
     }
-    if (result == 0)
-        result = buf_check(notes, err);
-    if (result == 0)
-        result = spool_finish(import.spool, scope->run->version, notes, streams, err);
-    spool_free(import.spool);
-    free(import.notes);
+    free(import.metadata);
     return result;
 }
 
@@ -199,26 +199,25 @@ static void unpack_file(struct chrome_file *file, const struct strtab *names, st
     }
 }
 
+static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
+{
+    const struct request *request = arg;
+    struct strtab names = {0};
+    strtab_unpack(&names, in);
+    size_t lanes = 0;
+    for (size_t i = 0; i < request->scope->run->input_count && !in->failed; i++) {
+        unpack_file(&request->files[i], &names, request->trace, in);
+        lanes += tracks_lane_count(&request->files[i].tracks);
+    }
+    in->failed |= lanes != streams->count;
+    strtab_release(&names);
+}
+
 int chrome_import(const struct scope *scope, struct streams *streams, struct chrome_file *files,
                   struct trace *trace, struct error *err)
 {
-    const uint64_t slot = run_slot(scope->run, "chrome spool");
-    struct buf notes = {0};
-    int result = 0;
-    if (!spool_load(streams, scope->env, slot, scope->run->version, &notes))
-        result = fill_spool(scope, slot, streams, &notes, err);
-    struct unpacker in = {buf_str(&notes)};
-    struct strtab names = {0};
-    if (result == 0)
-        strtab_unpack(&names, &in);
-    size_t lanes = 0;
-    for (size_t i = 0; i < scope->run->input_count && result == 0 && !in.failed; i++) {
-        unpack_file(&files[i], &names, trace, &in);
-        lanes += tracks_lane_count(&files[i].tracks);
-    }
-    if (result == 0 && (in.failed || lanes != streams->count))
-        result = spool_refuse(scope->env, slot, err);
-    strtab_release(&names);
-    buf_release(&notes);
-    return result;
+    struct request request = {scope, files, trace};
+    const struct spool_recipe recipe = {run_slot(scope->run, "chrome spool"), scope->run->version,
+                                        &request, write_spool, .read = read_metadata};
+    return spool_get(streams, scope->env, &recipe, err);
 }

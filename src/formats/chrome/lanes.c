@@ -1,6 +1,7 @@
 #include "formats/chrome/lanes.h"
 
-#include "formats/chrome/record.h"
+#include "model/event_codec.h"
+#include "model/spooled_trace.h"
 
 #include <stdlib.h>
 
@@ -30,19 +31,23 @@ struct sweep {
     uint32_t track;
     uint64_t next_place;
     ARRAY(struct slice_lane) lanes;
-    struct buf record;
-    struct buf waiting; /* for each flow: its offset and its record */
+    struct buf waiting; /* for each flow: its offset, and the event as encoded */
     struct tally unbound, crowded, unheld;
 };
 
-static int emit(struct sweep *sweep, struct slice_lane *lane, struct event event,
-                struct event_detail detail, struct error *err)
+static int emit(struct slice_lane *lane, struct event event, struct error *err)
 {
     lane->last_time = event.time = MAX(event.time, lane->last_time);
-    record_encode(&event, detail, &sweep->record);
-    if (sweep->record.failed)
-        return FAIL_MEMORY(err);
-    return spool_add(lane->writer, event.time, buf_str(&sweep->record), err);
+    return spool_event(lane->writer, &event, err);
+}
+
+static struct event event_of(const struct chrome_piece *piece, enum event_kind kind)
+{
+    return (struct event){.time = piece->time,
+                          .name = piece->head.name,
+                          .kind = (uint8_t)kind,
+                          .detailed = true,
+                          .detail = piece->detail};
 }
 
 static const struct open_slice *innermost(const struct slice_lane *lane)
@@ -59,7 +64,7 @@ static int leave_ended(struct sweep *sweep, int64_t time, size_t kept, struct er
             const struct open_slice *slice = &lane->stack.items[--lane->stack.count];
             const struct event leave = {
                 .time = slice->end, .name = slice->name, .kind = EVENT_LEAVE};
-            if (emit(sweep, lane, leave, NO_DETAIL, err) < 0)
+            if (emit(lane, leave, err) < 0)
                 return error_code(err);
         }
     }
@@ -102,11 +107,11 @@ static struct slice_lane *add_lane(struct sweep *sweep, struct error *err)
 
 static struct event flow_of(const struct chrome_piece *piece, int64_t time)
 {
-    return (struct event){.time = time,
-                          .name = piece->head.name,
-                          .kind = EVENT_FLOW,
-                          .flow_phase = piece->head.flow_phase,
-                          .flow = piece->head.id};
+    struct event flow = event_of(piece, EVENT_FLOW);
+    flow.time = time;
+    flow.flow_phase = piece->head.flow_phase;
+    flow.flow = piece->head.id;
+    return flow;
 }
 
 static int hold_flow(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
@@ -116,10 +121,11 @@ static int hold_flow(struct sweep *sweep, const struct chrome_piece *piece, stru
         return 0;
     }
     const struct event flow = flow_of(piece, piece->time);
-    record_encode(&flow, piece->detail, &sweep->record);
     pack_u64(&sweep->waiting, piece->offset);
-    pack_bytes(&sweep->waiting, sweep->record.data, sweep->record.size);
-    return sweep->record.failed || sweep->waiting.failed ? FAIL_MEMORY(err) : 0;
+    char *room = buf_room(&sweep->waiting, event_encoded_bound(&flow));
+    if (room)
+        sweep->waiting.size += event_encode(&flow, room);
+    return buf_check(&sweep->waiting, err);
 }
 
 /* Binds the waiting flows to the slice just entered on `lane`, or with NULL gives them up. */
@@ -128,10 +134,9 @@ static int settle_waiting(struct sweep *sweep, struct slice_lane *lane, struct e
     for (struct unpacker in = {buf_str(&sweep->waiting)}; in.rest.size;) {
         const uint64_t offset = unpack_u64(&in);
         struct event flow;
-        record_decode(unpack_bytes(&in).data, &flow);
-        if (!lane)
+        if (!event_decode(&in.rest, &flow) || !lane)
             tally_add(&sweep->unbound, offset);
-        else if (emit(sweep, lane, flow, event_detail(&flow), err) < 0)
+        else if (emit(lane, flow, err) < 0)
             return error_code(err);
     }
     sweep->waiting.size = 0;
@@ -156,15 +161,16 @@ static int lay_slice(struct sweep *sweep, const struct chrome_piece *piece, stru
         return error_code(err);
     if (!ARRAY_PUSH(&lane->stack, slice))
         return FAIL_MEMORY(err);
-    const struct event enter = {.time = slice.start, .name = slice.name, .kind = EVENT_ENTER};
-    if (emit(sweep, lane, enter, piece->detail, err) < 0 || settle_waiting(sweep, lane, err) < 0)
+    if (emit(lane, event_of(piece, EVENT_ENTER), err) < 0 || settle_waiting(sweep, lane, err) < 0)
         return error_code(err);
     if (head->flow_phase == FLOW_NONE)
         return 0;
     /* Viewers match a flow's ends by name too, so it cannot take those of its slices. */
     struct event flow = flow_of(piece, slice.start);
     flow.name = NAME_OF_BOUND_FLOWS;
-    return emit(sweep, lane, flow, NO_DETAIL, err);
+    flow.detailed = false;
+    flow.integer = 0;
+    return emit(lane, flow, err);
 }
 
 static int lay_point(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
@@ -175,13 +181,15 @@ static int lay_point(struct sweep *sweep, const struct chrome_piece *piece, stru
         enclosing_lane(sweep, piece->time, piece->head.asynchronous ? piece->head.id : 0);
     if (!lane && !(lane = sweep->lanes.count ? sweep->lanes.items : add_lane(sweep, err)))
         return error_code(err);
-    struct event event = {.time = piece->time, .name = piece->head.name, .kind = EVENT_MARK};
-    if (piece->head.kind == PIECE_VALUE) {
-        event.kind = EVENT_VALUE;
-        event.real = piece->head.value;
-    }
     lane->marked = true;
-    return emit(sweep, lane, event, piece->detail, err);
+    if (piece->head.kind == PIECE_MARK)
+        return emit(lane, event_of(piece, EVENT_MARK), err);
+    const struct event value = {.time = piece->time,
+                                .name = piece->head.name,
+                                .kind = EVENT_VALUE,
+                                .value_type = VALUE_REAL,
+                                .real = piece->head.value};
+    return emit(lane, value, err);
 }
 
 /* For a flow outside all slices: as in Perfetto, the last slice or mark before it has to do. */
@@ -211,8 +219,7 @@ static int lay_flow(struct sweep *sweep, const struct chrome_piece *piece, struc
      */
     const int64_t time = piece->time + (piece->head.flow_phase != FLOW_START);
     const struct open_slice *slice = innermost(lane);
-    return emit(sweep, lane, flow_of(piece, slice ? MIN(time, slice->end) : piece->time),
-                piece->detail, err);
+    return emit(lane, flow_of(piece, slice ? MIN(time, slice->end) : piece->time), err);
 }
 
 static void drop_lanes(struct sweep *sweep)
@@ -275,7 +282,6 @@ int lay_lanes(const struct laying *laying, struct error *err)
                  "limit of 16 MiB");
     drop_lanes(&sweep);
     free(sweep.lanes.items);
-    buf_release(&sweep.record);
     buf_release(&sweep.waiting);
     return result;
 }

@@ -38,10 +38,11 @@ static int end_slice(struct pairer *pairer, size_t index, int64_t time, struct s
     struct chrome_piece slice = begun->piece;
     slice.head.kind = PIECE_SLICE;
     slice.head.duration = time - slice.time;
-    slice.detail = detail_at(begun->detail);
-    slice.detail.args = join_args(&pairer->args, slice.detail.args, args);
-    const int result =
-        pairer->args.failed ? FAIL_MEMORY(err) : piece_add(pairer->pairing->pieces, &slice, err);
+    struct event_detail detail = detail_at(begun->detail);
+    detail.args = join_args(&pairer->args, detail.args, args);
+    const int result = pairer->args.failed
+                           ? FAIL_MEMORY(err)
+                           : piece_add(pairer->pairing->pieces, &slice, detail, err);
     free(begun->detail);
     memmove(begun, begun + 1, (--pairer->open.count - index) * sizeof *begun);
     return result;
@@ -64,10 +65,11 @@ static int take_begin(struct pairer *pairer, const struct chrome_piece *half, st
         tally_add(&pairer->too_deep, half->offset);
         return 0;
     }
-    char *detail = ARRAY_RESERVE(&pairer->open, 1) ? malloc(detail_size(half->detail)) : NULL;
+    const size_t size = detail_size(detail_at(half->detail));
+    char *detail = ARRAY_RESERVE(&pairer->open, 1) ? malloc(size) : NULL;
     if (!detail)
         return FAIL_MEMORY(err);
-    detail_put(detail, half->detail);
+    memcpy(detail, half->detail, size);
     pairer->open.items[pairer->open.count++] = (struct begun){*half, detail};
     return 0;
 }
@@ -86,7 +88,7 @@ static int take_end(struct pairer *pairer, const struct chrome_piece *half, stru
             break;
         }
     }
-    return end_slice(pairer, index, half->time, half->detail.args, err);
+    return end_slice(pairer, index, half->time, detail_at(half->detail).args, err);
 }
 
 static bool same_stack(const struct piece_head *a, const struct piece_head *b)

@@ -152,17 +152,17 @@ static int add_piece(struct intake *intake, const struct written_event *event,
         return found;
     if (head->kind != PIECE_END || head->asynchronous)
         head->name = find_name(intake, name_of(intake, event), event->offset);
-    piece->detail.category = category_of(intake, event);
+    struct event_detail detail = {category_of(intake, event)};
     const bool flow = head->kind == PIECE_FLOW || head->kind == PIECE_FLOW_TO_NEXT;
-    piece->detail.args = flow ? STR("") : args_of(intake, event);
+    detail.args = flow ? STR("") : args_of(intake, event);
     if (head->name == STRTAB_NONE || check_scratch(intake, err) < 0)
         return FAIL_MEMORY(err);
     if (flow) {
-        const struct str category = piece->detail.category;
+        const struct str category = detail.category;
         head->id = hash_bytes(hash_u64(head->id, head->name), category.data, category.size);
     }
     const bool half = head->kind == PIECE_BEGIN || head->kind == PIECE_END;
-    return piece_add(half ? intake->halves : intake->pieces, piece, err);
+    return piece_add(half ? intake->halves : intake->pieces, piece, detail, err);
 }
 
 static int take_complete(struct intake *intake, const struct written_event *event,
@@ -214,7 +214,7 @@ static int take_counters(struct intake *intake, const struct written_event *even
         piece->head.name = find_name(intake, buf_str(name), event->offset);
         if (piece->head.name == STRTAB_NONE || check_scratch(intake, err) < 0)
             return FAIL_MEMORY(err);
-        if (piece_add(intake->pieces, piece, err) < 0)
+        if (piece_add(intake->pieces, piece, NO_DETAIL, err) < 0)
             return error_code(err);
     }
     return 0;
@@ -294,8 +294,7 @@ int intake_event(struct intake *intake, const struct written_event *event, struc
                                           .kind = phase.kind,
                                           .flow_phase = phase.flow_phase,
                                           .asynchronous = phase.asynchronous},
-                                 .offset = event->offset,
-                                 .detail = NO_DETAIL};
+                                 .offset = event->offset};
     if (!read_time(field_of(event, FIELD_TS), &piece.time))
         return refuse(intake, event,
                       "its \"ts\" is missing, or no time in microseconds within 2^62 ns");

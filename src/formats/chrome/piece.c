@@ -18,13 +18,14 @@ static struct sort_key key_of(const struct chrome_piece *piece)
     return key;
 }
 
-int piece_add(struct sorter *sorter, const struct chrome_piece *piece, struct error *err)
+int piece_add(struct sorter *sorter, const struct chrome_piece *piece, struct event_detail detail,
+              struct error *err)
 {
     const struct sort_key key = key_of(piece);
-    char *room = sorter_add(sorter, &key, sizeof piece->head + detail_size(piece->detail), err);
+    char *room = sorter_add(sorter, &key, sizeof piece->head + detail_size(detail), err);
     if (!room)
         return error_code(err);
-    detail_put(mempcpy(room, &piece->head, sizeof piece->head), piece->detail);
+    detail_put(mempcpy(room, &piece->head, sizeof piece->head), detail);
     return 0;
 }
 
@@ -36,7 +37,7 @@ int piece_next(struct sorter *sorter, struct chrome_piece *piece, struct error *
         memcpy(&piece->head, record.bytes.data, sizeof piece->head);
         piece->time = record.key.time;
         piece->offset = record.key.serial;
-        piece->detail = detail_at(record.bytes.data + sizeof piece->head);
+        piece->detail = record.bytes.data + sizeof piece->head;
     }
     return result;
 }

@@ -41,12 +41,13 @@ struct piece_head {
 
 struct chrome_piece {
     struct piece_head head;
-    int64_t time;    /* before the file's base time is added */
-    uint64_t offset; /* of its event in the file */
-    struct event_detail detail;
+    int64_t time;       /* before the file's base time is added */
+    uint64_t offset;    /* of its event in the file */
+    const char *detail; /* packed (model/detail.h); set by piece_next */
 };
 
-int piece_add(struct sorter *sorter, const struct chrome_piece *piece, struct error *err);
+int piece_add(struct sorter *sorter, const struct chrome_piece *piece, struct event_detail detail,
+              struct error *err);
 
 /* 1 with a piece, whose detail is valid until the next call; or 0 at the end. */
 int piece_next(struct sorter *sorter, struct chrome_piece *piece, struct error *err);

@@ -5,8 +5,8 @@
 #include "base/number.h"
 #include "base/table.h"
 #include "formats/chrome/ranks.h"
-#include "formats/chrome/record.h"
 #include "formats/chrome/workers.h"
+#include "model/spooled_trace.h"
 
 #include <stdlib.h>
 
@@ -23,16 +23,11 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
 {
     const struct chrome_model *model = (const struct chrome_model *)trace;
     const struct chrome_file *file = &model->files[model->workers[decoding->worker].file];
-    const char *record = decoding->bytes, *const end = record + decoding->span->length;
-    for (uint32_t i = 0; i < decoding->span->count; i++) {
-        struct event *event = &out->items[out->count];
-        const uint64_t position = decoding->span->offset + (uint64_t)(record - decoding->bytes);
-        record = record_decode(record, event); /* within SPAN_SLACK at worst */
-        if (record > end || event->name >= file->name_count || event->kind > EVENT_FLOW)
-            return;
-        out->count++;
+    size_t i = out->count;
+    spooled_decode(decoding, file->name_count, out);
+    for (; i < out->count; i++) {
+        struct event *event = &out->items[i];
         event->key = event->time = add_saturating(event->time, file->facts.base);
-        event->position = position;
         event->name = file->names[event->name];
     }
 }
@@ -61,17 +56,6 @@ static void lend_base(struct chrome_model *model, const struct run *run)
         }
         first += count;
     }
-}
-
-static void shift_stream(struct stream *stream, int64_t base)
-{
-    for (size_t i = 0; i < stream->span_count; i++) {
-        stream->spans[i].first_key = add_saturating(stream->spans[i].first_key, base);
-        stream->spans[i].last_key = add_saturating(stream->spans[i].last_key, base);
-        stream->spans[i].sample_key = add_saturating(stream->spans[i].sample_key, base);
-    }
-    stream->scan.key = add_saturating(stream->scan.key, base);
-    stream->scan.earliest = add_saturating(stream->scan.earliest, base);
 }
 
 static int note_ranks(struct chrome_model *model, const struct run *run,
@@ -110,7 +94,7 @@ static void list_workers(struct chrome_model *model, const struct file_rank *ran
             for (uint32_t lane = 0; lane < tracks[t].lane_count; lane++, stream++) {
                 model->workers[stream] = (struct chrome_worker){
                     {ranks[i].rank}, i, stream, &tracks[t], &tracks[tracks[t].process], lane};
-                shift_stream(&model->streams.items[stream], model->files[i].facts.base);
+                stream_shift_keys(&model->streams.items[stream], model->files[i].facts.base);
             }
         }
     }

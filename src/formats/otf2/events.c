@@ -1,7 +1,7 @@
 #include "formats/otf2/events.h"
 
 #include "base/clock.h"
-#include "merge/event_spool.h"
+#include "model/spooled_trace.h"
 
 #include <inttypes.h>
 #include <stdio.h>

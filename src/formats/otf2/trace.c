@@ -1,7 +1,7 @@
 /* An archive as a trace. Its events are translated once, into a spool. */
 #include "formats/otf2/events.h"
 
-#include "merge/event_spool.h"
+#include "model/spooled_trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +10,11 @@ struct archive {
     struct trace trace;
     const struct definitions *definitions; /* pinned */
     struct streams streams;
+};
+
+struct request {
+    const struct scope *scope;
+    struct archive *archive;
 };
 
 /* What reading needs, with an item for each location. */
@@ -110,7 +115,7 @@ static int read_location(struct reading *reading, size_t index, struct error *er
     return spool_flush(writer, err);
 }
 
-static void pack_notes(const struct trace *trace, struct buf *out)
+static void pack_metadata(const struct trace *trace, struct buf *out)
 {
     trace_pack_names(trace, out);
     problems_pack(&trace->problems, out);
@@ -123,30 +128,35 @@ static void pack_notes(const struct trace *trace, struct buf *out)
         buf_char(out, (char)trace->workers[i].unfinished);
 }
 
-static bool unpack_notes(struct trace *trace, struct str notes)
+static bool fits_locations(void *arg, const struct streams *streams)
 {
-    struct unpacker in = {notes};
-    trace_unpack_names(trace, &in);
-    problems_unpack(&trace->problems, &in);
-    trace->channel_count = (uint32_t)unpack_u64(&in);
-    trace->exact_channels = unpack_u64(&in);
+    return streams->count == ((const struct request *)arg)->archive->trace.worker_count;
+}
+
+static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
+{
+    (void)streams;
+    struct trace *trace = &((const struct request *)arg)->archive->trace;
+    trace_unpack_names(trace, in);
+    problems_unpack(&trace->problems, in);
+    trace->channel_count = (uint32_t)unpack_u64(in);
+    trace->exact_channels = unpack_u64(in);
     trace->communicators.items =
-        unpack_array(&in, sizeof *trace->communicators.items, &trace->communicators.count);
-    trace->members.items = unpack_array(&in, sizeof *trace->members.items, &trace->members.count);
+        unpack_array(in, sizeof *trace->communicators.items, &trace->communicators.count);
+    trace->members.items = unpack_array(in, sizeof *trace->members.items, &trace->members.count);
     trace->communicators.capacity = trace->communicators.count;
     trace->members.capacity = trace->members.count;
     for (size_t i = 0; i < trace->worker_count; i++)
-        trace->workers[i].unfinished = unpack_bool(&in);
+        trace->workers[i].unfinished = unpack_bool(in);
     for (size_t i = 0; i < trace->communicators.count; i++) {
         const struct communicator group = trace->communicators.items[i];
-        in.failed |=
+        in->failed |=
             group.first > trace->members.count || group.count > trace->members.count - group.first;
     }
-    return !in.failed && trace->communicators.items && trace->members.items;
+    in->failed |= !trace->communicators.items || !trace->members.items;
 }
 
-static int fill_spool(struct reading *reading, uint64_t version, struct buf *notes,
-                      struct error *err)
+static int read_locations(struct reading *reading, struct error *err)
 {
     struct trace *trace = &reading->archive->trace;
     trace->exact_channels = true;
@@ -156,41 +166,7 @@ static int fill_spool(struct reading *reading, uint64_t version, struct buf *not
     for (size_t i = 0; i < trace->worker_count; i++)
         if (read_location(reading, i, err) < 0)
             return error_code(err);
-    pack_notes(trace, notes);
-    if (problems_check(&trace->problems, err) < 0 || buf_check(notes, err) < 0)
-        return error_code(err);
-    return spool_finish(reading->spool, version, notes, &reading->archive->streams, err);
-}
-
-static int read_events(struct archive *archive, const struct scope *scope, struct buf *notes,
-                       struct error *err)
-{
-    const uint64_t slot = run_slot(scope->run, "otf2 events");
-    const uint64_t version = scope->run->version;
-    const size_t count = archive->trace.worker_count;
-    if (spool_load(&archive->streams, scope->env, slot, version, notes))
-        return archive->streams.count == count && unpack_notes(&archive->trace, buf_str(notes))
-                   ? 0
-                   : spool_refuse(scope->env, slot, err);
-
-    struct reading reading = {.scope = scope,
-                              .archive = archive,
-                              .orders = array_new(count, sizeof *reading.orders),
-                              .problems = array_new(count, sizeof *reading.problems),
-                              .translator = {archive->definitions, &archive->trace}};
-    int status = reading.orders && reading.problems ? 0 : FAIL_MEMORY(err);
-    if (status == 0) {
-        reading.spool = spool_new(scope->env, slot, err);
-        status = reading.spool ? fill_spool(&reading, version, notes, err) : error_code(err);
-    }
-    otf2_reader_close(&reading.reader);
-    translator_release(&reading.translator);
-    spool_free(reading.spool);
-    for (size_t i = 0; reading.problems && i < count; i++)
-        problems_release(&reading.problems[i]);
-    free(reading.problems);
-    free(reading.orders);
-    return status;
+    return problems_check(&trace->problems, err);
 }
 
 static int list_workers(struct archive *archive, const struct run *run, struct error *err)
@@ -211,6 +187,33 @@ static int list_workers(struct archive *archive, const struct run *run, struct e
     return 0;
 }
 
+static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+{
+    const struct request *request = arg;
+    struct archive fresh = {.definitions = request->archive->definitions};
+    const size_t count = fresh.definitions->locations.count;
+    struct reading reading = {.scope = request->scope,
+                              .archive = &fresh,
+                              .orders = array_new(count, sizeof *reading.orders),
+                              .problems = array_new(count, sizeof *reading.problems),
+                              .spool = spool,
+                              .translator = {fresh.definitions, &fresh.trace}};
+    int status = reading.orders && reading.problems ? list_workers(&fresh, request->scope->run, err)
+                                                    : FAIL_MEMORY(err);
+    if (status == 0)
+        status = read_locations(&reading, err);
+    if (status == 0)
+        pack_metadata(&fresh.trace, metadata);
+    otf2_reader_close(&reading.reader);
+    translator_release(&reading.translator);
+    for (size_t i = 0; reading.problems && i < count; i++)
+        problems_release(&reading.problems[i]);
+    free(reading.problems);
+    free(reading.orders);
+    trace_release(&fresh.trace);
+    return status;
+}
+
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct scope *scope = arg;
@@ -220,10 +223,15 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     archive->definitions = definitions_get(scope, err);
     if (!archive->definitions || list_workers(archive, scope->run, err) < 0)
         return error_code(err);
-    struct buf notes = {0};
-    const int status = read_events(archive, scope, &notes, err);
-    buf_release(&notes);
-    if (status < 0 || problems_check(&trace->problems, err) < 0)
+    struct request request = {scope, archive};
+    const struct spool_recipe recipe = {run_slot(scope->run, "otf2 events"),
+                                        scope->run->version,
+                                        &request,
+                                        write_spool,
+                                        fits_locations,
+                                        read_metadata};
+    if (spool_get(&archive->streams, scope->env, &recipe, err) < 0 ||
+        problems_check(&trace->problems, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < trace->worker_count; i++)
         trace->workers[i].stream = &archive->streams.items[i];

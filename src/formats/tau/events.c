@@ -107,7 +107,7 @@ static void report_unnamed(const struct trace *trace, const struct decoding *dec
 {
     const struct trace_worker *worker = &trace->workers[decoding->worker];
     problems_add(decoding->problems, SEVERITY_UNFINISHED, worker->file,
-                 worker->stream->spool < 0 ? AT_BYTE(position) : NOWHERE,
+                 stream_is_spooled(worker->stream) ? NOWHERE : AT_BYTE(position),
                  "uses event id %d, which its edf does not define; shown as .TAU <unknown event>",
                  id);
 }

@@ -1,6 +1,6 @@
 #include "formats/hpctoolkit/trace/stacks.h"
 
-#include "merge/event_spool.h"
+#include "model/spooled_trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

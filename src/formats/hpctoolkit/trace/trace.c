@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "formats/hpctoolkit/naming/symbols.h"
 #include "formats/hpctoolkit/trace/stacks.h"
-#include "merge/event_spool.h"
+#include "model/spooled_trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -143,26 +143,26 @@ static int check_untraced(struct converter *converter, const struct input *profi
     return result;
 }
 
-static void write_notes(const struct converter *converter, const struct trace *named,
-                        struct buf *notes)
+static void write_metadata(const struct converter *converter, const struct trace *named,
+                           struct buf *metadata)
 {
     struct problems problems = {0};
     problems_join(&problems, &converter->symbols->problems);
     problems_join(&problems, &converter->lost);
-    trace_pack_names(named, notes);
+    trace_pack_names(named, metadata);
     for (size_t i = 0; i < converter->count; i++) {
         const struct conversion *conversion = &converter->conversions[i];
-        pack_bytes(notes, buf_str(&conversion->label).data, conversion->label.size);
-        pack_u64(notes, conversion->unfinished);
-        pack_u64(notes, conversion->kind);
+        pack_bytes(metadata, buf_str(&conversion->label).data, conversion->label.size);
+        pack_u64(metadata, conversion->unfinished);
+        pack_u64(metadata, conversion->kind);
         problems_join(&problems, &conversion->problems);
     }
-    problems_pack(&problems, notes);
-    notes->failed |= problems.failed;
+    problems_pack(&problems, metadata);
+    metadata->failed |= problems.failed;
     problems_release(&problems);
 }
 
-static int convert_all(struct converter *converter, struct buf *notes, struct error *err)
+static int convert_all(struct converter *converter, struct buf *metadata, struct error *err)
 {
     const struct hpc_inputs *inputs = converter->symbols->inputs;
     struct trace named = {0};
@@ -180,7 +180,7 @@ static int convert_all(struct converter *converter, struct buf *notes, struct er
     if (result == 0)
         result = pool_for(converter->env->cpus, converter->count, convert_worker, converter, err);
     if (result == 0)
-        write_notes(converter, &named, notes);
+        write_metadata(converter, &named, metadata);
     for (size_t i = 0; i < converter->count; i++) {
         buf_release(&converter->conversions[i].label);
         problems_release(&converter->conversions[i].problems);
@@ -189,74 +189,68 @@ static int convert_all(struct converter *converter, struct buf *notes, struct er
     free(converter->names);
     problems_release(&converter->lost);
     trace_release(&named);
-    return result < 0 ? result : buf_check(notes, err);
+    return result;
 }
 
 struct trace_request {
     const struct scope *scope;
     const struct hpc_symbol_files *symbol_files;
+    struct hpc_trace *own; /* while it is being built */
 };
 
-static int write_spool(struct hpc_trace *own, const struct trace_request *request, uint64_t slot,
-                       struct buf *notes, struct error *err)
+static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
 {
-    struct converter converter = {request->scope->env,
-                                  hpc_symbols_from(request->scope, request->symbol_files, err)};
-    converter.spool = converter.symbols ? spool_new(converter.env, slot, err) : NULL;
-    int result = converter.spool ? convert_all(&converter, notes, err) : error_code(err);
-    if (result == 0)
-        result = spool_finish(converter.spool, request->symbol_files->identity, notes,
-                              &own->streams, err);
-    spool_free(converter.spool);
+    const struct trace_request *request = arg;
+    struct converter converter = {
+        request->scope->env, hpc_symbols_from(request->scope, request->symbol_files, err), spool};
+    const int result = converter.symbols ? convert_all(&converter, metadata, err) : error_code(err);
     memo_put(converter.symbols);
     return result;
 }
 
-static bool read_notes(struct hpc_trace *own, const struct hpc_inputs *inputs, struct str notes)
+static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
 {
-    struct trace *trace = &own->trace;
-    struct unpacker in = {notes};
-    trace_unpack_names(trace, &in);
-    trace->workers = array_new(own->streams.count, sizeof *trace->workers);
-    if (!trace->workers)
-        return false;
-    for (size_t i = 0; i < inputs->workers.count && trace->worker_count < own->streams.count; i++) {
+    const struct trace_request *request = arg;
+    const struct hpc_inputs *inputs = request->symbol_files->scan->inputs;
+    struct trace *trace = &request->own->trace;
+    trace_unpack_names(trace, in);
+    trace->workers = array_new(streams->count, sizeof *trace->workers);
+    if (!trace->workers) {
+        in->failed = true;
+        return;
+    }
+    for (size_t i = 0; i < inputs->workers.count && trace->worker_count < streams->count; i++) {
         const struct hpc_worker *worker = &inputs->workers.items[i];
         if (!worker->trace)
             continue;
-        const struct str text = unpack_bytes(&in);
-        const char *label = text.size ? arena_copy(&own->labels, text) : NULL;
-        in.failed |= text.size && !label;
+        const struct str text = unpack_bytes(in);
+        const char *label = text.size ? arena_copy(&request->own->labels, text) : NULL;
+        in->failed |= text.size && !label;
         trace->workers[trace->worker_count] =
             (struct trace_worker){worker->id, worker->trace->path, label,
-                                  &own->streams.items[trace->worker_count], unpack_u64(&in)};
-        trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(&in);
+                                  &streams->items[trace->worker_count], unpack_u64(in)};
+        trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(in);
     }
-    problems_unpack(&trace->problems, &in);
-    return !in.failed && !trace->problems.failed;
+    problems_unpack(&trace->problems, in);
+    in->failed |= trace->problems.failed;
 }
 
 static int build_trace(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    struct hpc_trace *own = value;
-    const struct trace_request *request = arg;
-    struct env *env = request->scope->env;
-    const uint64_t slot = run_slot(request->scope->run, "hpctoolkit events");
-    struct buf notes = {0};
-    int result = spool_load(&own->streams, env, slot, request->symbol_files->identity, &notes)
-                     ? 0
-                     : write_spool(own, request, slot, &notes, err);
-    if (result == 0 && !read_notes(own, request->symbol_files->scan->inputs, buf_str(&notes)))
-        result = spool_refuse(env, slot, err);
-    buf_release(&notes);
-    if (result < 0)
-        return result;
+    struct trace_request request = *(const struct trace_request *)arg;
+    struct hpc_trace *own = request.own = value;
+    struct env *env = request.scope->env;
+    const struct spool_recipe recipe = {run_slot(request.scope->run, "hpctoolkit events"),
+                                        request.symbol_files->identity, &request, write_spool,
+                                        .read = read_metadata};
+    if (spool_get(&own->streams, env, &recipe, err) < 0)
+        return error_code(err);
     own->trace.ops = &spooled_trace_ops;
     own->trace.tick = 1;
     own->trace.sampled = true;
     *cost = trace_seal(&own->trace) + streams_cost(&own->streams) + own->labels.cost;
     /* The labels and problems may change with a binary even if no event does. */
-    own->trace.identity = hash_u64(own->trace.identity, request->symbol_files->identity);
+    own->trace.identity = hash_u64(own->trace.identity, request.symbol_files->identity);
     env_report(env, &own->trace.problems);
     return 0;
 }

@@ -1,0 +1,49 @@
+#include "model/spooled_trace.h"
+
+#include "model/event_codec.h"
+
+int spool_event(struct spool_writer *writer, const struct event *event, struct error *err)
+{
+    char *room = spool_room(writer, event_encoded_bound(event), err);
+    return room ? spool_commit(writer, event->time, event_encode(event, room), err)
+                : error_code(err);
+}
+
+void spooled_decode(const struct decoding *decoding, size_t name_count, struct events *out)
+{
+    const struct span *span = decoding->span;
+    struct str rest = {decoding->bytes, span->length};
+    int64_t key = span->first_key;
+    for (uint32_t i = 0; i < span->count; i++) {
+        struct event *event = &out->items[out->count];
+        const uint64_t position = span->offset + span->length - rest.size;
+        if (!event_decode(&rest, event))
+            return;
+        event->key = key = MAX(key, event->time);
+        event->position = position;
+        out->count += event->name < name_count;
+    }
+}
+
+static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
+{
+    spooled_decode(decoding, strtab_count(&trace->names), out);
+}
+
+const struct trace_ops spooled_trace_ops = {decode, NULL};
+
+void trace_pack_names(const struct trace *trace, struct buf *out)
+{
+    strtab_pack(&trace->names, out);
+    pack_bytes(out, trace->name_info.items, trace->name_info.count * sizeof(struct name_info));
+}
+
+void trace_unpack_names(struct trace *trace, struct unpacker *in)
+{
+    strtab_unpack(&trace->names, in);
+    trace->name_info.items = unpack_array(in, sizeof(struct name_info), &trace->name_info.count);
+    trace->name_info.capacity = trace->name_info.count;
+    in->failed |= !trace->name_info.items || trace->name_info.count != strtab_count(&trace->names);
+    for (uint32_t i = 0; !in->failed && i < trace->name_info.count; i++)
+        in->failed = trace_call(trace, i).kind >= CALL_KIND_COUNT;
+}
