@@ -152,6 +152,18 @@ class Clocks(Case):
         self.skew(SAMPLE, without=[b"ClockOffsetStart"])
         self.check("collectives", 500)
 
+    def test_every_spelling_of_an_all_to_all_collective_aligns_clocks(self):
+        aligned = ["0\t0\tcollectives", "1\t-7000000\tcollectives"]
+        names = dict.fromkeys(["MPI_Reduce_scatter_block", "MPI_Allreduce_c", "PMPI_Allreduce", "mpi_allreduce_"], aligned)
+        names["MPI_Iallreduce"] = names["MPI_Bcast"] = ["0\t0\tnone", "1\t0\tnone"]
+        for name, expected in names.items():
+            folder = self.results / name
+            folder.mkdir()
+            for rank, now in enumerate((EPOCH, EPOCH + 7000)):
+                tau.write_rank(folder, rank, [(1, 1, now + 10 * rank), (1, -1, now + 50)], [name])
+            clocks = self.cat(folder, "merged/tau/clock=sync/clocks.tsv").decode()
+            self.assertEqual(clocks.splitlines()[1:], expected, name)
+
     def test_messages_are_the_last_resort(self):
         self.skew(corpus("tau", "mpi-ring", "results"), without=[b"ClockOffsetStart", b"MPI_"])
         self.check("messages", 2000)

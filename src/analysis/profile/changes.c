@@ -28,7 +28,7 @@ size_t changes_find(const struct compared_metric *metric,
     for (size_t i = 0; i < metric->functions.count; i++) {
         const struct change change =
             largest_change(&metric->functions.items[i], metric->columns.count);
-        if (!change.column || (change.function->flags & FUNCTION_OVERLAPS))
+        if (!change.column || change.function->overlaps)
             continue;
         size_t at = count;
         for (; at > 0 && size_of(&change) > size_of(&top[at - 1]); at--)

@@ -29,6 +29,7 @@ static uint32_t find_function(struct comparison *comparison, const struct functi
 {
     struct function_spec spec = *function;
     spec.name = function_label(function);
+    spec.suffix_size = 0;
     spec.module = str_of(path_base(function->module.data));
     spec.file = str_of(path_base(function->file.data));
     spec.line = 0;

@@ -19,14 +19,6 @@ int function_compare(const struct function_spec *a, const struct function_spec *
     return order ? order : COMPARE(a->line, b->line);
 }
 
-struct str function_label(const struct function_spec *function)
-{
-    /* Only its position tells one loop from another. */
-    if (str_starts(function->name, "Loop:"))
-        return function->name;
-    return function_split_position(function->name, &(struct function_spec){0});
-}
-
 double function_imbalance(const struct profile *profile, const struct function_cost *cost)
 {
     if (cost->exclusive <= 0)
@@ -43,7 +35,7 @@ static int preference(const struct metric *metric)
         NOT_EMPTY = 1 << 2
     };
     return (metric->total != 0 ? NOT_EMPTY : 0) | (metric_seconds(metric) != 0 ? ANY_TIME : 0) |
-           (str_is(metric->name, "TIME") ? WALL_CLOCK : 0);
+           (metric->wall_clock ? WALL_CLOCK : 0);
 }
 
 const struct metric *profile_main_metric(const struct profile *profile)
@@ -105,7 +97,7 @@ static void find_functions(const struct profile *profile, const struct metric *m
                                      .peak_worker = profile->workers.items[peak.worker].id};
         if (!(exclusive > 0))
             continue;
-        if (spot.function->flags & FUNCTION_OVERLAPS) {
+        if (spot.function->overlaps) {
             offer(out->details, &out->detail_count, &spot, by_exclusive);
             continue;
         }

@@ -35,7 +35,7 @@ struct hotspots {
     size_t idle_workers;
     struct hotspot top[MOST_HOTSPOTS];     /* by exclusive */
     struct hotspot uneven[MOST_HOTSPOTS];  /* by peak - mean; only those where that matters */
-    struct hotspot details[MOST_HOTSPOTS]; /* those with FUNCTION_OVERLAPS, by exclusive */
+    struct hotspot details[MOST_HOTSPOTS]; /* those that overlap others, by exclusive */
     size_t top_count, uneven_count, detail_count;
     struct straggler straggler;
 };
@@ -52,16 +52,13 @@ void hotspots_find(const struct profile *profile, const struct metric *metric,
 struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worker worker);
 
 /*
- * The metric to show if there is room for one. Of those that are not all zero: TAU's TIME, else the
- * first time, else the first. NULL if there is none.
+ * The metric to show if there is room for one. Of those that are not all zero: elapsed time, else
+ * the first time, else the first. NULL if there is none.
  */
 const struct metric *profile_main_metric(const struct profile *profile);
 
 /* max / mean - 1 over ranks, or over threads if there is one rank. NaN if the mean is 0. */
 double function_imbalance(const struct profile *profile, const struct function_cost *cost);
-
-/* A function's name without the source position that TAU appends. */
-struct str function_label(const struct function_spec *function);
 
 /* By name, then module, file and line. */
 int function_compare(const struct function_spec *a, const struct function_spec *b);

@@ -90,10 +90,8 @@ static void fill_profile(struct worker_profile *profile, struct walk *walk,
     walk->nodes.items[0].in_profile = ROOT_NODE;
     for (size_t i = 1; i < walk->nodes.count; i++) {
         struct visited *node = &walk->nodes.items[i];
-        struct function_spec spec = {.name = strtab_get(&trace->names, node->name)};
-        if (trace_call(trace, node->name).paradigm == PARADIGM_MPI)
-            spec.flags = FUNCTION_MPI | FUNCTION_WAITS;
-        function_split_position(spec.name, &spec);
+        struct function_spec spec = function_of_timer(strtab_get(&trace->names, node->name));
+        spec.call = trace_call(trace, node->name);
         node->in_profile = worker_profile_node(profile, walk->nodes.items[node->parent].in_profile,
                                                worker_profile_function(profile, &spec));
         worker_profile_charge(profile, node->in_profile, metric, (double)node->exclusive,

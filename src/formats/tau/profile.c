@@ -117,6 +117,8 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
         result = tau_profile_find_gaps(scope, &ranks, merged, profile, err);
     free(files.items);
     ranges_release(&ranks);
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        profile->metrics.items[i].wall_clock = str_is(profile->metrics.items[i].name, "TIME");
     if (result == 0)
         result = profile_seal(profile, cost, err);
     if (result == 0)

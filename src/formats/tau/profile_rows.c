@@ -87,8 +87,8 @@ static bool overlaps(struct str groups)
 static void add_timer(struct tau_rows *rows, struct tau_row row, bool overlapping)
 {
     struct worker_profile *profile = rows->profile;
-    struct function_spec spec = {.name = row.name, .flags = overlapping ? FUNCTION_OVERLAPS : 0};
-    function_split_position(row.name, &spec);
+    struct function_spec spec = function_of_timer(row.name);
+    spec.overlaps = overlapping;
     const uint32_t function = worker_profile_function(profile, &spec);
     worker_profile_state(profile, function, rows->metric, row.calls, row.exclusive, row.inclusive);
     if (overlapping)

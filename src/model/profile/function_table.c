@@ -16,7 +16,10 @@ static uint32_t add_by_key(struct function_table *table, struct str key,
         kept->module.data = kept->name.data + kept->name.size + 1;
         kept->file.data = kept->module.data + kept->module.size + 1;
     }
-    table->specs.items[id].flags |= spec->flags;
+    struct function_spec *known = &table->specs.items[id];
+    if (known->call.paradigm == PARADIGM_NONE && known->call.kind == CALL_WORK)
+        known->call = spec->call;
+    known->overlaps |= spec->overlaps;
     return id;
 }
 
@@ -56,4 +59,30 @@ void function_table_release(struct function_table *table)
     free(table->specs.items);
     buf_release(&table->scratch);
     *table = (struct function_table){0};
+}
+
+struct function_spec function_of_timer(struct str name)
+{
+    /* "name [{file} {line,column}-{line,column}]", where all after the line is optional. */
+    struct function_spec spec = {.name = name};
+    const bool throttled = str_ends(name, "}] [THROTTLED]");
+    const char *open = throttled || str_ends(name, "}]") ? str_find(name, " [{") : NULL;
+    if (!open)
+        return spec;
+    const struct str before = {name.data, (size_t)(open - name.data)};
+    const struct str position = str_from(name, before.size + strlen(" [{"));
+    const char *close = str_find(position, "} {");
+    if (!close)
+        return spec;
+    spec.file = (struct str){position.data, (size_t)(close - position.data)};
+    struct str numbers = str_from(position, spec.file.size + strlen("} {"));
+    uint64_t line = 0;
+    spec.line = str_take_u64(&numbers, &line) && line <= UINT32_MAX ? (uint32_t)line : 0;
+    /*
+     * The mark of a throttled timer must stay in sight, since its figures are incomplete. And only
+     * its position tells one loop from another.
+     */
+    if (!throttled && !str_starts(name, "Loop:"))
+        spec.suffix_size = name.size - str_trim_end(before).size;
+    return spec;
 }

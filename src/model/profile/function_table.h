@@ -4,22 +4,22 @@
 
 #include "base/array.h"
 #include "base/strtab.h"
+#include "model/call_kind.h"
 
-/* worker_profile_function sets those that a name implies; a format may add more. */
-enum function_flag {
-    FUNCTION_WAITS = 1 << 0,    /* MPI or another wait: time in and below it is no work */
-    FUNCTION_SERVICE = 1 << 1,  /* the main loop of an MPI library's or a profiler's thread */
-    FUNCTION_OVERLAPS = 1 << 2, /* repeats what other functions count, so it is in no total */
-    FUNCTION_MPI = 1 << 3,
-    FUNCTION_SCAFFOLD = 1 << 4 /* the tool's own, which even a thread that does nothing has */
-};
-
-/* Two functions are the same if all but their flags are. Empty or 0 is unknown. */
+/* Two functions are the same if their name, module, file and line are. Empty or 0 is unknown. */
 struct function_spec {
     struct str name, module, file;
     uint32_t line;
-    unsigned flags;
+    struct call_type call; /* if the format leaves it zero, a worker's profile goes by the name */
+    bool overlaps;         /* it repeats what other functions count, so it is in no total */
+    size_t suffix_size;    /* so many bytes at the end of the name only repeat the file and line */
 };
+
+/* The name to show where the file and line are not wanted. */
+static inline struct str function_label(const struct function_spec *function)
+{
+    return (struct str){function->name.data, function->name.size - function->suffix_size};
+}
 
 /* Distinct functions, numbered in order of arrival. A zeroed one is empty. */
 struct function_table {
@@ -28,7 +28,7 @@ struct function_table {
     struct buf scratch;
 };
 
-/* The function's id; its flags are added to those it has. STRTAB_NONE without memory. */
+/* The function's id. `call` and `overlaps` fill in what was zero. STRTAB_NONE without memory. */
 uint32_t function_table_add(struct function_table *table, const struct function_spec *spec);
 /* The same, for a function of another table. */
 uint32_t function_table_copy(struct function_table *table, const struct function_table *from,
@@ -36,10 +36,10 @@ uint32_t function_table_copy(struct function_table *table, const struct function
 size_t function_table_cost(const struct function_table *table);
 void function_table_release(struct function_table *table);
 
-/* The flags that a function's name implies. */
-unsigned function_flags(struct str name);
-
-/* A function's name without the source position that TAU appends, which is put in `spec`. */
-struct str function_split_position(struct str name, struct function_spec *spec);
+/*
+ * The function of a timer's name, to which TAU appends the source position in whichever format it
+ * writes. The result borrows from `name`.
+ */
+struct function_spec function_of_timer(struct str name);
 
 #endif

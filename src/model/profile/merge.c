@@ -18,15 +18,18 @@ struct merging {
  */
 static bool is_idle(struct profile *profile, const struct worker_profile *incoming)
 {
-    unsigned any = 0, all = ~0U;
-    for (size_t i = 0; i < incoming->functions.specs.count; i++) {
-        any |= incoming->functions.specs.items[i].flags;
-        all &= incoming->functions.specs.items[i].flags;
+    const size_t count = incoming->functions.specs.count;
+    bool calls_mpi = false, serves = false, only_overhead = count > 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct call_type call = incoming->functions.specs.items[i].call;
+        calls_mpi |= call.paradigm == PARADIGM_MPI;
+        serves |= call.kind == CALL_SERVICE_LOOP;
+        only_overhead &= call.kind == CALL_TRACER_OVERHEAD;
     }
-    profile->uses_mpi |= (any & FUNCTION_MPI) != 0;
-    if (incoming->id.thread == 0 || incoming->id.thread == NO_THREAD || (any & FUNCTION_MPI))
+    profile->uses_mpi |= calls_mpi;
+    if (incoming->id.thread == 0 || incoming->id.thread == NO_THREAD || calls_mpi)
         return false;
-    return (any & FUNCTION_SERVICE) || (profile->uses_mpi && (any & all & FUNCTION_SCAFFOLD));
+    return serves || (profile->uses_mpi && only_overhead);
 }
 
 static bool merge_worker(struct profile *profile, const struct worker_profile *incoming)

@@ -69,6 +69,7 @@ struct line_cost {
 struct metric {
     struct str name;
     const char *unit, *folder;
+    bool wall_clock; /* the format knows that it is elapsed time */
     double total;
     ARRAY(struct function_cost) functions;
     ARRAY(struct node_cost) nodes;

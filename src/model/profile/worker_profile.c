@@ -40,8 +40,8 @@ uint32_t worker_profile_function(struct worker_profile *profile, const struct fu
         profile->failed ? STRTAB_NONE : function_table_add(&profile->functions, spec);
     if (id == STRTAB_NONE)
         return fail(profile);
-    if (id == known)
-        profile->functions.specs.items[id].flags |= function_flags(spec->name);
+    if (id == known && spec->call.paradigm == PARADIGM_NONE && spec->call.kind == CALL_WORK)
+        profile->functions.specs.items[id].call = call_type_of(spec->name);
     return id;
 }
 
@@ -227,8 +227,9 @@ static void sum_costs(struct worker_profile *profile, struct node_facts *facts)
     const struct function_spec *functions = profile->functions.specs.items;
     for (size_t i = 0; i < profile->nodes.count; i++) {
         const struct call_node node = profile->nodes.items[i];
-        facts[i].waits = (functions[node.function].flags & FUNCTION_WAITS) ||
-                         (node.parent != ROOT_NODE && facts[node.parent].waits);
+        const struct call_type call = functions[node.function].call;
+        const bool caller_waits = node.parent != ROOT_NODE && facts[node.parent].waits;
+        facts[i].waits = call_waits(call) || (caller_waits && !call_resumes_work(call.kind));
     }
     for (size_t i = 0; i < profile->charges.count; i++) {
         const struct worker_figure *charge = &profile->charges.items[i];
@@ -237,7 +238,7 @@ static void sum_costs(struct worker_profile *profile, struct node_facts *facts)
     }
     for (size_t i = 0; i < profile->statements.count; i++) {
         const struct worker_figure *statement = &profile->statements.items[i];
-        if (!(functions[statement->subject].flags & FUNCTION_OVERLAPS))
+        if (!functions[statement->subject].overlaps)
             profile->costs[statement->metric].total += statement->exclusive;
     }
 }

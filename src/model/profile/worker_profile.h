@@ -40,7 +40,7 @@ struct worker_line {
 
 struct worker_cost {
     double total;
-    double waiting; /* the part in and below functions with FUNCTION_WAITS */
+    double waiting; /* the part in and below calls that wait; see call_waits */
 };
 
 /* A zeroed one is empty. */

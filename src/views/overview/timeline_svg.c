@@ -81,9 +81,8 @@ static struct bar bar_of(const struct picture *picture, size_t row, size_t colum
 /* These are pale: in a short run they are the longest calls, and the least interesting. */
 static bool is_setup(const struct picture *picture, enum activity activity, uint32_t name)
 {
-    const struct str text = strtab_get(&picture->overview->timeline->trace->names, name);
-    return activity == ACTIVITY_MPI &&
-           (str_starts(text, "MPI_Init") || str_starts(text, "MPI_Finalize"));
+    const enum call_kind kind = trace_call(picture->overview->timeline->trace, name).kind;
+    return activity == ACTIVITY_MPI && (kind == CALL_INIT || kind == CALL_FINALIZE);
 }
 
 static size_t key_of(const struct picture *picture, enum activity activity, uint32_t name)

@@ -35,10 +35,9 @@ static const char *colour_of(const struct function_spec *function)
                                        "#fbd98e", "#f2b88f", "#f7c05a"};
     static const char *const cool[] = {"#9cc3e6", "#b0d0ee", "#8db8e0"};
     const uint64_t hash = hash_bytes(0, function->name.data, function->name.size);
-    if (function->flags & (FUNCTION_SCAFFOLD | FUNCTION_SERVICE))
+    if (function->call.kind == CALL_TRACER_OVERHEAD || function->call.kind == CALL_SERVICE_LOOP)
         return SVG_RULE;
-    return function->flags & FUNCTION_WAITS ? cool[hash % COUNT_OF(cool)]
-                                            : warm[hash % COUNT_OF(warm)];
+    return call_waits(function->call) ? cool[hash % COUNT_OF(cool)] : warm[hash % COUNT_OF(warm)];
 }
 
 static double width_of(const struct flames *flames, double value)

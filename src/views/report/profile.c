@@ -55,7 +55,7 @@ void report_top_functions(const struct metric *metric, const struct hotspots *ho
         table_real(table, spot->calls);
         table_real(table, spot->inclusive);
         table_real(table, spot->exclusive);
-        html.next.style = spot->function->flags & FUNCTION_WAITS ? "mpi" : "work";
+        html.next.style = call_waits(spot->function->call) ? "mpi" : "work";
         table_real(table, spot->share);
         table_end_row(table);
     }

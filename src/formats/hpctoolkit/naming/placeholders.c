@@ -6,7 +6,7 @@
 
 static const struct placeholder {
     const char *code, *old_prefix, *name;
-    unsigned flags;
+    struct call_type call;
 } known[] = {
     {"^Partial", NULL, "<partial call paths>"},
     {"*Unnorm ", NULL, "<outside every module>"},
@@ -22,14 +22,14 @@ static const struct placeholder {
     {"GPUAlloc", "gpu_op_alloc", "<gpu alloc>"},
     {"GPUDelte", "gpu_op_delete", "<gpu delete>"},
     {"GPUMemst", "gpu_op_memset", "<gpu memset>"},
-    {"GPU Sync", "gpu_op_sync", "<gpu sync>", FUNCTION_WAITS},
+    {"GPU Sync", "gpu_op_sync", "<gpu sync>", {CALL_WAITING, PARADIGM_GPU}},
     {"GPURange", NULL, "<gpu range>"},
-    {"OMP Idle", "ompt_idle_state", "<omp idle>", FUNCTION_WAITS},
+    {"OMP Idle", "ompt_idle_state", "<omp idle>", {CALL_WAITING, PARADIGM_OPENMP}},
 };
 
-static struct function_spec function_of(struct str name, unsigned flags)
+static struct function_spec function_of(struct str name, struct call_type call)
 {
-    return (struct function_spec){name, STR(""), STR(""), 0, flags};
+    return (struct function_spec){name, STR(""), STR(""), 0, call};
 }
 
 struct function_spec placeholder_function(uint64_t placeholder, struct buf *scratch)
@@ -42,20 +42,20 @@ struct function_spec placeholder_function(uint64_t placeholder, struct buf *scra
         printable &= code[i] >= ' ' && code[i] <= '~';
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (memcmp(code, known[i].code, sizeof code) == 0)
-            return function_of(str_of(known[i].name), known[i].flags);
+            return function_of(str_of(known[i].name), known[i].call);
     scratch->size = 0;
     if (printable)
         buf_printf(scratch, "<%.*s>", STR_ARG(str_trim((struct str){code, sizeof code})));
     else
         buf_printf(scratch, "<placeholder 0x%llx>", (unsigned long long)placeholder);
-    return function_of(buf_str(scratch), 0);
+    return function_of(buf_str(scratch), (struct call_type){0});
 }
 
 void rename_old_placeholder(struct function_spec *function)
 {
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].old_prefix && str_starts(function->name, known[i].old_prefix)) {
-            *function = function_of(str_of(known[i].name), known[i].flags);
+            *function = function_of(str_of(known[i].name), known[i].call);
             return;
         }
     }
