@@ -449,6 +449,23 @@ static void read_part(const char *anchor, const struct order *order,
     _exit(EXIT_FAILURE);
 }
 
+/*
+ * Each location takes buffers of up to 16 MiB, which cost less if their pages are kept. A hole at
+ * the heap's start takes the small blocks, or one would split a free buffer and prevent its reuse.
+ */
+static void tune_heap(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    static void *volatile hole, *volatile fence;
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    hole = malloc(128 << 10);
+    fence = malloc(1);
+    free(hole);
+    (void)fence;
+#endif
+}
+
 void library_run(const char *anchor, const struct order *order)
 {
     static const int crashes[] = {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGVTALRM};
@@ -458,11 +475,7 @@ void library_run(const char *anchor, const struct order *order)
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         sigaction(crashes[i], &(struct sigaction){.sa_handler = on_crash}, NULL);
     OTF2_Error_RegisterCallback(on_error, NULL);
-#ifdef M_TRIM_THRESHOLD
-    /* Each location takes buffers of up to 16 MiB, which cost less if their pages are kept. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#endif
+    tune_heap();
 
     put(0);
     flush();
