@@ -7,6 +7,7 @@
 #ifndef RANKFS_FORMATS_FORMAT_H
 #define RANKFS_FORMATS_FORMAT_H
 
+#include "model/table.h"
 #include "run/finder.h"
 #include "run/run.h"
 
@@ -47,8 +48,8 @@ struct format {
     /* Its traces say who waited for whom, so its runs have efficiency/. */
     bool records_waits;
 
-    /* Writes workers.tsv, from names and headers alone. NULL only if its layout does that. */
-    int (*workers)(const struct scope *scope, struct buf *out, struct error *err);
+    /* workers.tsv, from names and headers alone. NULL only if its layout does that. */
+    table_function *workers;
 
     /* Appends the problems that none of its models reports. May be NULL. */
     int (*problems)(const struct scope *scope, struct problems *out, struct error *err);

@@ -8,6 +8,8 @@
 #include "layout/folders/trace.h"
 #include "layout/formats.h"
 #include "layout/readme.h"
+#include "views/check/problems.h"
+#include "views/table/tsv.h"
 
 #include <stdlib.h>
 
@@ -25,10 +27,10 @@ int entries_each(const struct entry *list, const struct scope *scope,
     return result;
 }
 
-static int render_problems(const struct place *place, struct buf *out, struct error *err)
+static int check_table(const struct scope *scope, struct table *out, struct error *err)
 {
     struct problems problems = {0};
-    const int result = run_problems(&place->scope, &problems, err);
+    const int result = run_problems(scope, &problems, err);
     problems_table(&problems, out);
     problems_release(&problems);
     return result;
@@ -40,12 +42,12 @@ static const struct entry model_entries[] = {
     {.splice = efficiency_entries}, {.splice = report_entries},  {0}};
 
 static const struct entry check_entries[] = {{"problems.tsv", "all that is wrong with the inputs",
-                                              .render = render_problems, .despite_damage = true},
+                                              .table = check_table, .despite_damage = true},
                                              {0}};
 
 static const struct entry common_entries[] = {
     {"README.txt", "this file", .render = readme_of_run, .despite_damage = true},
-    {"workers.tsv", "each worker and its file", .render = run_workers, .despite_damage = true},
+    {"workers.tsv", "each worker and its file", .table = run_workers, .despite_damage = true},
     {"check", NULL, .children = check_entries},
     {0}};
 
@@ -82,13 +84,30 @@ int entries_each_at_top(const struct scope *scope,
 static bool rests_on_format_dependencies(const struct entry *entry, const struct run *run)
 {
     const bool needs_no_model = (entry->children && !entry->list) ||
-                                entry->render == readme_of_run || entry->render == run_workers;
+                                entry->render == readme_of_run || entry->table == run_workers;
     return run->format->depends && !needs_no_model;
 }
 
 bool entry_has_dependencies(const struct entry *entry, const struct run *run)
 {
     return entry->depends || rests_on_format_dependencies(entry, run);
+}
+
+bool entry_is_large(const struct entry *entry)
+{
+    return entry->open || entry->long_table;
+}
+
+struct content *entry_open(const struct entry *entry, const struct place *place, struct error *err)
+{
+    return entry->open ? entry->open(place, err) : tsv_open(entry->long_table, &place->scope, err);
+}
+
+int entry_render(const struct entry *entry, const struct place *place, struct buf *out,
+                 struct error *err)
+{
+    return entry->render ? entry->render(place, out, err)
+                         : tsv_render(entry->table, &place->scope, out, err);
 }
 
 int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,

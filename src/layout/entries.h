@@ -37,4 +37,10 @@ bool entry_has_dependencies(const struct entry *entry, const struct run *run);
 int entry_depends(const struct entry *entry, const struct place *place, struct dependencies *out,
                   struct error *err);
 
+/* A file's bytes: a large one is opened, and a small one rendered whole. */
+bool entry_is_large(const struct entry *entry);
+struct content *entry_open(const struct entry *entry, const struct place *place, struct error *err);
+int entry_render(const struct entry *entry, const struct place *place, struct buf *out,
+                 struct error *err);
+
 #endif

@@ -35,6 +35,8 @@ struct entry {
     /* Exactly one of: */
     render_function *render;        /* a small file, computed whole; `out` is checked afterwards */
     open_function *open;            /* a large file; the place outlives the content */
+    table_function *table;          /* a small table, as TSV */
+    table_function *long_table;     /* one that is written a page at a time */
     const struct entry *children;   /* a folder */
     const struct entry *splice;     /* no entry, but more of this list; it has no name */
     const struct follower *follows; /* a file that grows in place; see merge/follow.h */
@@ -61,7 +63,7 @@ struct layout {
     const struct entry *entries;
 
     /* These replace the format's own, where they need a view or an analysis. */
-    render_function *workers;
+    table_function *workers;
     int (*problems)(const struct scope *scope, struct problems *out, struct error *err);
 };
 

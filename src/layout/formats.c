@@ -56,12 +56,10 @@ const struct entry *run_own_entries(const struct run *run)
     return layout_of(run)->entries;
 }
 
-int run_workers(const struct place *place, struct buf *out, struct error *err)
+int run_workers(const struct scope *scope, struct table *out, struct error *err)
 {
-    const struct run *run = place->scope.run;
-    const struct layout *layout = layout_of(run);
-    return layout->workers ? layout->workers(place, out, err)
-                           : run->format->workers(&place->scope, out, err);
+    const struct layout *layout = layout_of(scope->run);
+    return (layout->workers ? layout->workers : scope->run->format->workers)(scope, out, err);
 }
 
 int run_problems(const struct scope *scope, struct problems *out, struct error *err)

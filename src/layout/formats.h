@@ -10,8 +10,8 @@ const struct format *format_at(size_t index);
 /* The files that only this run's format has, or NULL. */
 const struct entry *run_own_entries(const struct run *run);
 
-/* Writes the run's workers.tsv. */
-render_function run_workers;
+/* The run's workers.tsv. */
+table_function run_workers;
 
 /* Reads every input of the run, and appends all that is wrong. */
 int run_problems(const struct scope *scope, struct problems *out, struct error *err);

@@ -28,7 +28,7 @@ void table_columns(struct table *table, const struct column *columns)
 /* False if the writer must see no more. */
 static bool begin(struct table *table)
 {
-    if (!table->begun && !table->failed)
+    if (!table->begun && !table->failed && table->writer->begin)
         table->writer->begin(table);
     table->begun = true;
     return !table->failed;

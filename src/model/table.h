@@ -60,7 +60,7 @@ struct table;
 
 /* One output. Its state is a struct whose first member is the table. */
 struct table_writer {
-    void (*begin)(struct table *table);                         /* the columns are complete */
+    void (*begin)(struct table *table); /* the columns are complete; may be NULL */
     void (*cell)(struct table *table, const struct cell *cell); /* of column `table->at` */
     void (*end_row)(struct table *table);
     bool (*is_full)(const struct table *table); /* NULL if it takes all parts at once */

@@ -3,7 +3,6 @@
 #include "base/array.h"
 #include "base/escape.h"
 #include "base/strtab.h"
-#include "base/table.h"
 
 #include <stdlib.h>
 
@@ -168,25 +167,6 @@ void problem_format(const struct problem *problem, struct buf *out)
     position_format(problem->position, out);
     buf_text(out, problem->position.unit == POSITION_NONE ? "" : ": ");
     escape_plain(out, str_of(problem->message));
-}
-
-void problems_table(const struct problems *problems, struct buf *out)
-{
-    out->failed |= problems->failed;
-    buf_text(out, "severity\tfile\tposition\tmessage\n");
-    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
-        for (size_t i = 0; i < problems->count; i++) {
-            const struct problem *problem = &problems->items[i];
-            if (problem->severity != severity)
-                continue;
-            cell_text(out, severity_name(severity));
-            cell_text(out, problem->file);
-            position_format(problem->position, out);
-            buf_char(out, '\t');
-            cell_text(out, problem->message);
-            row_end(out);
-        }
-    }
 }
 
 void problems_banner(const struct problems *problems, struct buf *out)

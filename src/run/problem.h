@@ -63,9 +63,6 @@ void position_format(struct position position, struct buf *out);
 /* "error: FILE: line 3: MESSAGE", safe for a terminal, with no line end. */
 void problem_format(const struct problem *problem, struct buf *out);
 
-/* check/problems.tsv: the gravest first, and otherwise in the order given. */
-void problems_table(const struct problems *problems, struct buf *out);
-
 /* The lines that open a summary, and a blank one; nothing if there are only notes. */
 void problems_banner(const struct problems *problems, struct buf *out);
 

@@ -1,7 +1,6 @@
 #include "run/worker.h"
 
 #include "base/array.h"
-#include "base/table.h"
 
 #include <stdio.h>
 
@@ -22,15 +21,4 @@ int worker_compare(struct worker a, struct worker b)
     if (a.rank != b.rank)
         return COMPARE(a.rank, b.rank);
     return a.thread != b.thread ? COMPARE(a.thread, b.thread) : COMPARE(a.twin, b.twin);
-}
-
-void worker_cells(struct buf *out, struct worker worker, const char *file)
-{
-    cell_text(out, worker_name(worker).text);
-    cell_u64(out, worker.rank);
-    if (worker.thread == NO_THREAD)
-        cell_unknown(out);
-    else
-        cell_u64(out, worker.thread);
-    cell_text(out, file);
 }

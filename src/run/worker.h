@@ -19,8 +19,4 @@ struct worker_name worker_name(struct worker worker);
 
 int worker_compare(struct worker a, struct worker b); /* in numeric order */
 
-/* The first four columns of every workers.tsv. */
-#define WORKER_COLUMNS "worker\trank\tthread\tfile"
-void worker_cells(struct buf *out, struct worker worker, const char *file);
-
 #endif

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "index/cache.h"
+#include "layout/entries.h"
 #include "layout/formats.h"
 #include "layout/readme.h"
 
@@ -70,7 +71,7 @@ static struct content *open_small(const struct location *location, struct error 
         return content_from_buf(&bytes, err);
 
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
-    if (location->entry->render(&location->place, &bytes, err) < 0) {
+    if (entry_render(location->entry, &location->place, &bytes, err) < 0) {
         buf_release(&bytes);
         return NULL;
     }
@@ -88,8 +89,9 @@ static int build_content(void *value, const void *arg, size_t *cost, struct erro
         readme_of_directory(&location->dir->finder, &text);
         shared->content = content_from_buf(&text, err);
     } else if (merged_check_strict(location, err) == 0) {
-        shared->content = location->entry->open ? location->entry->open(&location->place, err)
-                                                : open_small(location, err);
+        shared->content = entry_is_large(location->entry)
+                              ? entry_open(location->entry, &location->place, err)
+                              : open_small(location, err);
     }
     if (!shared->content)
         return error_code(err);
@@ -144,7 +146,7 @@ static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err
 {
     const struct location *location = node->location;
     struct env *env = &node->fs->env;
-    const bool large = location->kind == AT_FILE && location->entry->open;
+    const bool large = location->kind == AT_FILE && entry_is_large(location->entry);
     struct buf record = {0};
     if (large && cache_load(env->cache, slot_of(location), location_key(location), &record)) {
         struct unpacker in = {.rest = buf_str(&record)};

@@ -2,6 +2,7 @@
 #ifndef RANKFS_FORMATS_CHROME_CHROME_H
 #define RANKFS_FORMATS_CHROME_CHROME_H
 
+#include "model/table.h"
 #include "model/trace.h"
 #include "run/finder.h"
 #include "run/run.h"
@@ -13,9 +14,9 @@ int chrome_find(struct finder *finder, struct found **run, struct error *err);
 const struct trace *chrome_trace(const struct scope *scope, struct error *err);
 
 /* workers.tsv: a row for each file, from its two ends alone. */
-int chrome_files_table(const struct scope *scope, struct buf *out, struct error *err);
+table_function chrome_files_table;
 
 /* tracks.tsv: a row for each worker of the trace. */
-int chrome_tracks_table(const struct scope *scope, struct buf *out, struct error *err);
+table_function chrome_tracks_table;
 
 #endif

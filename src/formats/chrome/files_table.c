@@ -1,7 +1,6 @@
 /* workers.tsv. Listing the run's folder computes it, so it reads only the ends of large files. */
 #include "formats/chrome/chrome.h"
 
-#include "base/table.h"
 #include "formats/chrome/ranks.h"
 #include "formats/chrome/reader.h"
 
@@ -82,31 +81,30 @@ static int compare_glances(const void *a, const void *b)
                                                : COMPARE(left->index, right->index);
 }
 
-static void write_rows(const struct scope *scope, const struct glance *glances, struct buf *out)
+static void write_rows(const struct scope *scope, const struct glance *glances, struct table *out)
 {
+    static const struct column columns[] = {
+        {"rank_source"}, {"rank_final", COLUMN_BOOL}, {"world_size", COLUMN_U64}, {0}};
     static const char *const sources[] = {[RANK_ASSIGNED] = "assigned",
                                           [RANK_FROM_NAME] = "name",
                                           [RANK_FROM_INFO] = "distributedInfo"};
-    buf_text(out, WORKER_COLUMNS "\trank_source\trank_final\tworld_size\n");
+    table_worker_columns(out, columns);
     uint32_t twin = 0;
     for (size_t i = 0; i < scope->run->input_count; i++) {
         const struct glance *glance = &glances[i];
         twin = i && glance[-1].rank.rank == glance->rank.rank ? twin + 1 : 0;
         if (!selection_has_rank(scope->selection, glance->rank.rank))
             continue;
-        worker_cells(out, (struct worker){glance->rank.rank, NO_THREAD, twin},
+        table_worker(out, (struct worker){glance->rank.rank, NO_THREAD, twin},
                      scope->run->inputs[glance->index].file.path);
-        cell_text(out, sources[glance->rank.source]);
-        cell_text(out, glance->sure ? "yes" : "no");
-        if (glance->facts.world_size)
-            cell_u64(out, glance->facts.world_size);
-        else
-            cell_unknown(out);
-        row_end(out);
+        table_text(out, sources[glance->rank.source]);
+        table_bool(out, glance->sure);
+        table_u64_if(out, glance->facts.world_size, glance->facts.world_size);
+        table_end_row(out);
     }
 }
 
-static int fill_table(struct glances *glances, struct file_rank *ranks, struct buf *out,
+static int fill_table(struct glances *glances, struct file_rank *ranks, struct table *out,
                       struct error *err)
 {
     const struct run *run = glances->scope->run;
@@ -123,7 +121,7 @@ static int fill_table(struct glances *glances, struct file_rank *ranks, struct b
     return 0;
 }
 
-int chrome_files_table(const struct scope *scope, struct buf *out, struct error *err)
+int chrome_files_table(const struct scope *scope, struct table *out, struct error *err)
 {
     struct glances glances = {scope, array_new(scope->run->input_count, sizeof *glances.items)};
     struct file_rank *ranks = array_new(scope->run->input_count, sizeof *ranks);

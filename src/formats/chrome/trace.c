@@ -3,7 +3,6 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "base/table.h"
 #include "formats/chrome/ranks.h"
 #include "formats/chrome/workers.h"
 #include "model/spooled_trace.h"
@@ -183,18 +182,18 @@ const struct trace *chrome_trace(const struct scope *scope, struct error *err)
     return run_memo(scope, &type, err);
 }
 
-int chrome_tracks_table(const struct scope *scope, struct buf *out, struct error *err)
+int chrome_tracks_table(const struct scope *scope, struct table *out, struct error *err)
 {
     const struct trace *trace = chrome_trace(scope, err);
     if (!trace)
         return error_code(err);
     const struct chrome_model *model = (const struct chrome_model *)trace;
-    buf_text(out, WORKER_COLUMNS "\t" TRACK_COLUMNS "\n");
+    table_worker_columns(out, track_columns);
     for (size_t i = 0; i < trace->worker_count; i++) {
         if (selection_has_rank(scope->selection, trace->workers[i].id.rank)) {
-            worker_cells(out, trace->workers[i].id, trace->workers[i].file);
+            table_worker(out, trace->workers[i].id, trace->workers[i].file);
             track_cells(&model->workers[i], out);
-            row_end(out);
+            table_end_row(out);
         }
     }
     memo_put(trace);

@@ -1,7 +1,5 @@
 #include "formats/chrome/workers.h"
 
-#include "base/table.h"
-
 /* Numbers first, in their order, and then texts such as "Spans". */
 static int compare_ids(const char *a, const char *b)
 {
@@ -104,17 +102,17 @@ const char *worker_label(const struct chrome_worker *worker, struct arena *arena
     return copy;
 }
 
-void track_cells(const struct chrome_worker *worker, struct buf *out)
+const struct column track_columns[] = {
+    {"pid"}, {"tid"}, {"process"}, {"labels"}, {"track"}, {"lane", COLUMN_U64}, {0}};
+
+void track_cells(const struct chrome_worker *worker, struct table *out)
 {
     const struct track *track = worker->track;
-    struct buf name = {0};
-    add_track_name(&name, track);
-    cell_text(out, track->pid);
-    cell_text(out, track->kind == TRACK_THREAD ? track->tid : NULL);
-    cell_text(out, worker->process->name);
-    cell_text(out, worker->process->labels);
-    cell_str(out, buf_str(&name));
-    cell_u64(out, worker->lane + 1);
-    out->failed |= name.failed;
-    buf_release(&name);
+    table_text(out, track->pid);
+    table_text(out, track->kind == TRACK_THREAD ? track->tid : NULL);
+    table_text(out, worker->process->name);
+    table_text(out, worker->process->labels);
+    add_track_name(table_draft(out), track);
+    table_add_draft(out);
+    table_u64(out, worker->lane + 1);
 }

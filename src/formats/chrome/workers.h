@@ -3,6 +3,7 @@
 #define RANKFS_FORMATS_CHROME_WORKERS_H
 
 #include "formats/chrome/import.h"
+#include "model/table.h"
 
 struct chrome_worker {
     struct worker id;
@@ -22,7 +23,7 @@ enum worker_kind chrome_worker_kind(const struct chrome_worker *worker);
 /* Like "stream 7 (python3, GPU 0)". NULL without memory. */
 const char *worker_label(const struct chrome_worker *worker, struct arena *arena);
 
-#define TRACK_COLUMNS "pid\ttid\tprocess\tlabels\ttrack\tlane"
-void track_cells(const struct chrome_worker *worker, struct buf *out);
+extern const struct column track_columns[];
+void track_cells(const struct chrome_worker *worker, struct table *out);
 
 #endif

@@ -1,8 +1,6 @@
 /* From locations to workers. */
 #include "formats/otf2/definitions.h"
 
-#include "base/table.h"
-
 /* Drops repeated locations, and maps each id to its index + 1. False if memory is out. */
 static bool index_locations(struct definitions *all, struct map *places)
 {
@@ -132,20 +130,21 @@ int locations_settle(struct definitions *definitions, const struct run *run, str
     return 0;
 }
 
-int otf2_workers(const struct scope *scope, struct buf *out, struct error *err)
+int otf2_workers(const struct scope *scope, struct table *out, struct error *err)
 {
+    static const struct column columns[] = {{"location", COLUMN_U64}, {"name"}, {0}};
     const struct definitions *definitions = definitions_get(scope, err);
     if (!definitions)
         return error_code(err);
-    buf_text(out, WORKER_COLUMNS "\tlocation\tname\n");
+    table_worker_columns(out, columns);
     for (size_t i = 0; i < definitions->locations.count; i++) {
         const struct location *location = &definitions->locations.items[i];
         if (!selection_has_rank(scope->selection, location->worker.rank))
             continue;
-        worker_cells(out, location->worker, location->events ? location->events->file.path : "");
-        cell_u64(out, location->id);
-        cell_text(out, definitions_string(definitions, location->name));
-        row_end(out);
+        table_worker(out, location->worker, location->events ? location->events->file.path : "");
+        table_u64(out, location->id);
+        table_text(out, definitions_string(definitions, location->name));
+        table_end_row(out);
     }
     memo_put(definitions);
     return 0;

@@ -2,6 +2,7 @@
 #ifndef RANKFS_FORMATS_OTF2_OTF2_H
 #define RANKFS_FORMATS_OTF2_OTF2_H
 
+#include "model/table.h"
 #include "model/trace.h"
 #include "run/finder.h"
 #include "run/run.h"
@@ -21,7 +22,7 @@ int otf2_find(struct finder *finder, struct error *err);
 bool otf2_parse_location_file(const char *name, uint64_t *location, enum otf2_role *role);
 
 /* From the definitions alone. */
-int otf2_workers(const struct scope *scope, struct buf *out, struct error *err);
+table_function otf2_workers;
 int otf2_definition_problems(const struct scope *scope, struct problems *out, struct error *err);
 
 /* Pinned, or NULL. */

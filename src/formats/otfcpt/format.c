@@ -1,20 +1,18 @@
 /* A series of OTF-CPT's reports. */
 #include "formats/format.h"
 
-#include "base/table.h"
 #include "formats/otfcpt/find.h"
 #include "formats/otfcpt/report.h"
-#include "run/worker.h"
 
 /* Rank 0 writes each report. */
-static int write_workers(const struct scope *scope, struct buf *out, struct error *err)
+static int write_workers(const struct scope *scope, struct table *out, struct error *err)
 {
     (void)err;
     const struct run *run = scope->run;
-    buf_text(out, WORKER_COLUMNS "\n");
+    table_worker_columns(out, NULL);
     for (size_t i = 0; i < run->input_count; i++) {
-        worker_cells(out, (struct worker){0, NO_THREAD, (uint32_t)i}, run->inputs[i].file.path);
-        row_end(out);
+        table_worker(out, (struct worker){0, NO_THREAD, (uint32_t)i}, run->inputs[i].file.path);
+        table_end_row(out);
     }
     return 0;
 }

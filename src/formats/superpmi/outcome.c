@@ -264,30 +264,3 @@ int spmi_judge(struct spmi_findings *findings, const struct run *run, struct err
         derive_tally(findings, &evidence);
     return name_suspects(findings, evidence.highest, err);
 }
-
-static bool is_positive(uint64_t counter)
-{
-    return counter != 0 && counter != SPMI_UNKNOWN;
-}
-
-enum spmi_exit spmi_exit_code(const struct spmi_findings *findings)
-{
-    const struct spmi_verdicts *verdicts = &findings->verdicts;
-    const uint64_t failed = spmi_tally_get(&findings->tally, "FailedCompile");
-    const uint64_t missing = spmi_tally_get(&findings->tally, "Missing");
-    if (findings->states[SPMI_MISUSED] || findings->states[SPMI_CRASHED])
-        return SPMI_EXIT_FATAL;
-    /* Before there was a counter for misses, only the messages tell them from errors. */
-    const bool counted = is_positive(failed) &&
-                         (missing == SPMI_UNKNOWN ? verdicts->misses.count == 0 : failed > missing);
-    if (counted || verdicts->errors.count || findings->asserts.causes.count)
-        return SPMI_EXIT_ERRORS;
-    if (is_positive(spmi_tally_get(&findings->tally, "Diffs")) || verdicts->diffs.count ||
-        findings->diff_list->contexts.count)
-        return SPMI_EXIT_DIFFS;
-    if (is_positive(missing) || verdicts->misses.count)
-        return SPMI_EXIT_MISSES;
-    const bool all_told = !findings->states[SPMI_UNTOLD] && findings->tally.count &&
-                          findings->transcript->roster.count == findings->stride;
-    return all_told && !findings->fail_list->contexts.count ? SPMI_EXIT_CLEAN : SPMI_EXIT_UNKNOWN;
-}

@@ -14,5 +14,5 @@ const struct format tau_format = {
     .trace = tau_trace_get,
     .profile = tau_profile_get,
     .records_waits = true,
-    .workers = tau_workers_write,
+    .workers = tau_workers_table,
 };

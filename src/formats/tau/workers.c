@@ -1,6 +1,5 @@
 #include "formats/tau/workers.h"
 
-#include "base/table.h"
 #include "formats/tau/find.h"
 #include "formats/tau/streams.h"
 
@@ -97,26 +96,25 @@ static int collect_rows(struct rows *rows, const struct tau_catalog *catalog,
     return 0;
 }
 
-int tau_workers_write(const struct scope *scope, struct buf *out, struct error *err)
+int tau_workers_table(const struct scope *scope, struct table *out, struct error *err)
 {
+    static const struct column columns[] = {
+        {"records", COLUMN_U64}, {"finished", COLUMN_BOOL}, {"host"}, {"pid"}, {0}};
     const struct tau_catalog *catalog = tau_catalog_get(scope, err);
     struct rows rows = {0};
     const int result = catalog ? collect_rows(&rows, catalog, scope, err) : error_code(err);
-    buf_text(out, WORKER_COLUMNS "\trecords\tfinished\thost\tpid\n");
+    table_worker_columns(out, columns);
     for (size_t i = 0; result == 0 && i < rows.count; i++) {
         const struct row *row = &rows.items[i];
         if (!selection_has_rank(scope->selection, row->worker.rank) ||
             (i && worker_compare(row->worker, row[-1].worker) == 0))
             continue;
-        worker_cells(out, row->worker, row->file);
-        if (row->traced)
-            cell_u64(out, row->records);
-        else
-            cell_unknown(out);
-        cell_text(out, !row->traced ? NULL : row->finished ? "yes" : "no");
-        cell_str(out, metadata_of(catalog, row->node, "Hostname"));
-        cell_str(out, metadata_of(catalog, row->node, "pid"));
-        row_end(out);
+        table_worker(out, row->worker, row->file);
+        table_u64_if(out, row->traced, row->records);
+        table_bool_if(out, row->traced, row->finished);
+        table_str(out, metadata_of(catalog, row->node, "Hostname"));
+        table_str(out, metadata_of(catalog, row->node, "pid"));
+        table_end_row(out);
     }
     free(rows.items);
     memo_put(catalog);
@@ -130,25 +128,23 @@ static int compare_ranks(const void *a, const void *b)
 }
 
 static void write_metadata(const struct tau_catalog *catalog, const struct tau_node *node,
-                           struct buf *out)
+                           struct table *out)
 {
     struct str key, value;
     for (size_t i = 0; i < node->ids.count; i++) {
         if (!metadata_at(&catalog->dictionary, node, i, &key, &value))
             continue;
-        if (catalog->merged) /* one edf has every rank's */
-            cell_unknown(out);
-        else
-            cell_u64(out, node->rank);
-        cell_str(out, key);
-        cell_str(out, value);
-        row_end(out);
+        table_u64_if(out, !catalog->merged, node->rank); /* a merged edf has every rank's */
+        table_str(out, key);
+        table_str(out, value);
+        table_end_row(out);
     }
 }
 
 static int write_nodes(const struct tau_catalog *catalog, const struct selection *selection,
-                       struct buf *out, struct error *err)
+                       struct table *out, struct error *err)
 {
+    static const struct column columns[] = {{"rank", COLUMN_U64}, {"key"}, {"value"}, {0}};
     const size_t count = catalog->nodes.count;
     const struct tau_node **nodes = array_new(count, sizeof *nodes);
     if (!nodes)
@@ -156,7 +152,7 @@ static int write_nodes(const struct tau_catalog *catalog, const struct selection
     for (size_t i = 0; i < count; i++)
         nodes[i] = &catalog->nodes.items[i];
     array_sort(nodes, count, sizeof *nodes, compare_ranks);
-    buf_text(out, "rank\tkey\tvalue\n");
+    table_columns(out, columns);
     for (size_t i = 0; i < count; i++)
         if (catalog->merged || selection_has_rank(selection, nodes[i]->rank))
             write_metadata(catalog, nodes[i], out);
@@ -164,7 +160,7 @@ static int write_nodes(const struct tau_catalog *catalog, const struct selection
     return 0;
 }
 
-int tau_metadata_write(const struct scope *scope, struct buf *out, struct error *err)
+int tau_metadata_table(const struct scope *scope, struct table *out, struct error *err)
 {
     const struct tau_catalog *catalog = tau_catalog_get(scope, err);
     const int result = catalog ? write_nodes(catalog, scope->selection, out, err) : error_code(err);

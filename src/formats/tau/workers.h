@@ -2,13 +2,13 @@
 #ifndef RANKFS_FORMATS_TAU_WORKERS_H
 #define RANKFS_FORMATS_TAU_WORKERS_H
 
+#include "model/table.h"
 #include "run/run.h"
-#include "run/worker.h"
 
 /* workers.tsv: a row for each worker with a trace, and for each other one with a profile file. */
-int tau_workers_write(const struct scope *scope, struct buf *out, struct error *err);
+table_function tau_workers_table;
 
 /* metadata.tsv: the "key | value" events in each rank's edf. */
-int tau_metadata_write(const struct scope *scope, struct buf *out, struct error *err);
+table_function tau_metadata_table;
 
 #endif

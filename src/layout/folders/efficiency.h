@@ -2,15 +2,12 @@
 #ifndef RANKFS_LAYOUT_FOLDERS_EFFICIENCY_H
 #define RANKFS_LAYOUT_FOLDERS_EFFICIENCY_H
 
-#include "analysis/efficiency/efficiency.h"
+#include "analysis/scope.h"
 #include "layout/entry.h"
 
 extern const struct entry efficiency_entries[];
 
 /* True if the run has a trace, of a format that records waits. */
 bool run_has_efficiency(const struct run *run);
-
-/* The pinned efficiency of such a run, or NULL. */
-const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
 
 #endif

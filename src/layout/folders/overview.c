@@ -3,14 +3,6 @@
 #include "views/overview/messages.h"
 #include "views/overview/timeline_svg.h"
 
-const struct overview *scope_overview(const struct scope *scope, struct error *err)
-{
-    const struct trace *trace = scope->run->format->trace(scope, err);
-    const struct overview *overview = trace ? overview_get(scope, trace, err) : NULL;
-    memo_put(trace);
-    return overview;
-}
-
 static int render_timeline(const struct place *place, struct buf *out, struct error *err)
 {
     const struct overview *overview = scope_overview(&place->scope, err);
@@ -19,14 +11,6 @@ static int render_timeline(const struct place *place, struct buf *out, struct er
     timeline_svg(overview, NULL, out);
     memo_put(overview);
     return 0;
-}
-
-static struct content *open_message_table(const struct place *place, struct error *err)
-{
-    const struct overview *overview = scope_overview(&place->scope, err);
-    struct content *content = overview ? messages_table_open(overview, err) : NULL;
-    memo_put(overview);
-    return content;
 }
 
 static int render_message_map(const struct place *place, struct buf *out, struct error *err)
@@ -39,7 +23,8 @@ static int render_message_map(const struct place *place, struct buf *out, struct
 
 static const struct entry files[] = {
     {"timeline.svg", "what each rank was doing, with MPI in blue", .render = render_timeline},
-    {"messages.tsv", "messages and bytes from each rank to each other", .open = open_message_table},
+    {"messages.tsv", "messages and bytes from each rank to each other",
+     .long_table = messages_table},
     {"messages.svg", "the same as a heat map", .render = render_message_map},
     {0}};
 

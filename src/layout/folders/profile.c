@@ -5,6 +5,7 @@
 #include "views/profile/flamegraph.h"
 #include "views/profile/folded.h"
 #include "views/profile/views.h"
+#include "views/table/tsv.h"
 
 typedef const struct profile *profile_source(const struct scope *scope, struct error *err);
 
@@ -53,12 +54,13 @@ int profile_list_metrics(const struct place *place, struct strtab *names, struct
     return result;
 }
 
-static int show_profile(profile_source *source, profile_view *view, const struct place *place,
-                        struct buf *out, struct error *err)
+static int show_table(profile_source *source, profile_table *table, const struct place *place,
+                      struct buf *out, struct error *err)
 {
-    const struct profile *profile = source(&place->scope, err);
-    const int result = profile ? view(profile, out, err) : error_code(err);
-    memo_put(profile);
+    struct tsv tsv;
+    const struct profile *profile = table_keep(tsv_begin(&tsv, out), source(&place->scope, err));
+    const int result = profile ? table(profile, &tsv.table, err) : error_code(err);
+    tsv_end(&tsv);
     return result;
 }
 
@@ -80,6 +82,17 @@ static int show_metric(profile_source *source, metric_view *view, const struct p
     const struct metric *metric = profile ? find_metric(source, profile, place, err) : NULL;
     const int result = metric ? view(profile, metric, out, err) : error_code(err);
     memo_put(profile);
+    return result;
+}
+
+static int show_metric_table(profile_source *source, metric_table *table, const struct place *place,
+                             struct buf *out, struct error *err)
+{
+    struct tsv tsv;
+    const struct profile *profile = table_keep(tsv_begin(&tsv, out), source(&place->scope, err));
+    const struct metric *metric = profile ? find_metric(source, profile, place, err) : NULL;
+    const int result = metric ? table(profile, metric, &tsv.table, err) : error_code(err);
+    tsv_end(&tsv);
     return result;
 }
 
@@ -105,20 +118,20 @@ static struct content *stacks_from_trace(const struct place *place, struct error
 
 /* Both profile folders have the same small files: X(source, how, view, name, about). */
 #define PROFILE_FILES(X, source)                                                                   \
-    X(source, show_profile, profile_functions_table, "functions.tsv",                              \
+    X(source, show_table, profile_functions_table, "functions.tsv",                                \
       "every function, and the ranks that have it")                                                \
-    X(source, show_profile, profile_metrics_table, "metrics.tsv",                                  \
+    X(source, show_table, profile_metrics_table, "metrics.tsv",                                    \
       "each metric's folder, unit and total")                                                      \
-    X(source, show_profile, profile_counters_table, "counters.tsv",                                \
+    X(source, show_table, profile_counters_table, "counters.tsv",                                  \
       "user events: count, min, max, mean and deviation")
 
 #define METRIC_FILES(X, source)                                                                    \
     X(source, show_metric, metric_summary, "summary.txt",                                          \
       "read this first: top functions, imbalance and the straggler")                               \
-    X(source, show_metric, metric_functions_table, "functions.tsv",                                \
+    X(source, show_metric_table, metric_functions_table, "functions.tsv",                          \
       "each function's sums, and its spread over workers")                                         \
-    X(source, show_metric, metric_workers_table, "workers.tsv", "each worker's total")             \
-    X(source, show_metric, metric_lines_table, "lines.tsv", "each source line's total")            \
+    X(source, show_metric_table, metric_workers_table, "workers.tsv", "each worker's total")       \
+    X(source, show_metric_table, metric_lines_table, "lines.tsv", "each source line's total")      \
     X(source, show_metric, metric_tree_text, "tree.txt", "the merged call tree")                   \
     X(source, show_metric, flamegraph_render, "flamegraph.svg", "the call tree as a picture")      \
     X(source, show_metric, metric_pprof, "profile.pb.gz", "the call tree for `go tool pprof`")

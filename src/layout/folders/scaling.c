@@ -70,11 +70,25 @@ static void release(void *value)
     scaling_release(value);
 }
 
+static const struct scaling *scaling_get(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct scaling), build, release};
+    return run_memo(scope, &type, err);
+}
+
+static int runs_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    const struct scaling *scaling = table_keep(out, scaling_get(scope, err));
+    if (!scaling)
+        return error_code(err);
+    scaling_table(scaling, out);
+    return 0;
+}
+
 static int render(const struct place *place, void (*view)(const struct scaling *, struct buf *),
                   struct buf *out, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct scaling), build, release};
-    const struct scaling *scaling = run_memo(&place->scope, &type, err);
+    const struct scaling *scaling = scaling_get(&place->scope, err);
     if (!scaling)
         return error_code(err);
     view(scaling, out);
@@ -83,11 +97,10 @@ static int render(const struct place *place, void (*view)(const struct scaling *
 }
 
 RENDER(render_text, render, scaling_text)
-RENDER(render_table, render, scaling_tsv)
 RENDER(render_picture, render, scaling_svg)
 
 const struct entry scaling_entries[] = {
     {"scaling.txt", "POP efficiencies and scalability, a column per run", .render = render_text},
-    {"scaling.tsv", "the same with counts of calls, a row per run", .render = render_table},
+    {"scaling.tsv", "the same with counts of calls, a row per run", .table = runs_table},
     {"scaling.svg", "the same as a plot", .render = render_picture},
     {0}};

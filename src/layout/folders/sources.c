@@ -1,6 +1,5 @@
 #include "layout/folders/sources.h"
 
-#include "layout/render.h"
 #include "views/profile/sources.h"
 
 static const struct sources *get_sources(const struct scope *scope, struct error *err)
@@ -28,20 +27,24 @@ static int depend_on_sources(const struct place *place, struct dependencies *out
     return 0;
 }
 
-static int show_sources(const struct place *place,
-                        void (*view)(const struct sources *, struct buf *), struct buf *out,
-                        struct error *err)
+static int sources_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    const struct sources *sources = table_keep(out, get_sources(scope, err));
+    if (!sources)
+        return error_code(err);
+    view_sources_table(sources, out);
+    return 0;
+}
+
+static int render_lost_sources(const struct place *place, struct buf *out, struct error *err)
 {
     const struct sources *sources = get_sources(&place->scope, err);
     if (!sources)
         return error_code(err);
-    view(sources, out);
+    view_lost_sources(sources, out);
     memo_put(sources);
     return 0;
 }
-
-RENDER(render_sources_table, show_sources, view_sources_table)
-RENDER(render_lost_sources, show_sources, view_lost_sources)
 
 static int list_sources(const struct place *place, struct strtab *names, struct error *err)
 {
@@ -117,7 +120,7 @@ const struct entry source_entries[] = {
 };
 
 const struct entry source_table_entries[] = {
-    {"sources.tsv", "each source: the file that was found for it", .render = render_sources_table,
+    {"sources.tsv", "each source: the file that was found for it", .table = sources_table,
      .depends = depend_on_sources},
     {0},
 };

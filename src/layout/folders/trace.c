@@ -3,15 +3,8 @@
 #include "layout/folders/overview.h"
 #include "layout/folders/profile.h"
 #include "layout/render.h"
+#include "views/trace/clocks.h"
 #include "views/trace/view.h"
-
-const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
-{
-    const struct trace *trace = scope->run->format->trace(scope, err);
-    const struct timeline *timeline = trace ? timeline_get(scope, trace, err) : NULL;
-    memo_put(trace);
-    return timeline;
-}
 
 int trace_problems(const struct scope *scope, struct problems *out, struct error *err)
 {
@@ -48,16 +41,6 @@ static struct content *open_batch(const struct scope *scope, struct batch *batch
     return content;
 }
 
-static int render_clocks(const struct place *place, struct buf *out, struct error *err)
-{
-    const struct timeline *timeline = scope_timeline(&place->scope, err);
-    if (!timeline)
-        return error_code(err);
-    trace_view_clocks(timeline, out);
-    memo_put(timeline);
-    return 0;
-}
-
 static const struct follower event_follower = {open_batch};
 
 static const struct entry trace_files[] = {
@@ -74,5 +57,5 @@ static const struct entry trace_files[] = {
 const struct entry trace_entries[] = {{"trace", NULL, TRAIT_TRACE, .children = trace_files},
                                       {"clocks.tsv",
                                        "how far each rank's clock is shifted, and on what evidence",
-                                       TRAIT_TRACE, .with = SELECT_CLOCK, .render = render_clocks},
+                                       TRAIT_TRACE, .with = SELECT_CLOCK, .table = clocks_table},
                                       {0}};

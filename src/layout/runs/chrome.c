@@ -3,15 +3,10 @@
 
 #include "layout/folders/trace.h"
 
-static int render_tracks(const struct place *place, struct buf *out, struct error *err)
-{
-    return chrome_tracks_table(&place->scope, out, err);
-}
-
 /* A folder of its own, since listing the run's folder must not read the events. */
 static const struct entry track_entries[] = {
     {"tracks.tsv", "each thread of trace/, with its process, ids and name in its file",
-     .render = render_tracks},
+     .table = chrome_tracks_table},
     {0}};
 
 static const struct entry entries[] = {

@@ -15,8 +15,6 @@ static int show(const struct place *place, cilk_view *view, struct buf *out, str
 }
 
 RENDER(render_summary, show, cilk_summary)
-RENDER(render_workers, show, cilk_workers_table)
-RENDER(render_matrix, show, cilk_matrix_table)
 RENDER(render_picture, show, cilk_matrix_picture)
 
 static int render_parting(const struct place *place, struct buf *out, struct error *err)
@@ -27,26 +25,6 @@ static int render_parting(const struct place *place, struct buf *out, struct err
     cilk_comparison_summary(comparison, out);
     memo_put(comparison);
     return 0;
-}
-
-static struct content *open_table(const struct scope *scope, cilk_table *table, struct error *err)
-{
-    const struct cilk_recording *recording = cilk_recording_get(scope, err);
-    struct content *content = recording ? table(scope->env, recording, err) : NULL;
-    memo_put(recording);
-    return content;
-}
-
-OPEN(open_records, open_table, cilk_records_table)
-OPEN(open_steals, open_table, cilk_steals_table)
-
-static struct content *open_differences(const struct place *place, struct error *err)
-{
-    const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
-    struct content *content =
-        comparison ? cilk_differences_table(place->scope.env, comparison, err) : NULL;
-    memo_put(comparison);
-    return content;
 }
 
 static int list_logs(const struct place *place, struct strtab *names, struct error *err)
@@ -74,19 +52,20 @@ static const struct entry recording_entries[] = {
     {"summary.txt", "whether it is complete and will replay; who stole how much",
      .render = render_summary},
     {"replay", "the set to point CILK_REPLAY_LOG at", .children = replay_entries},
-    {"records.tsv", "the records of all workers, in pedigree order", .open = open_records},
-    {"steals.tsv", "each Steal beside its Orphaned", .open = open_steals},
-    {"matrix.tsv", "how often each thief stole from each victim", .render = render_matrix},
+    {"records.tsv", "the records of all workers, in pedigree order",
+     .long_table = cilk_records_table},
+    {"steals.tsv", "each Steal beside its Orphaned", .long_table = cilk_steals_table},
+    {"matrix.tsv", "how often each thief stole from each victim", .table = cilk_matrix_table},
     {"matrix.svg", "the same as a heat map", .render = render_picture},
     {0}};
 
-static const struct entry entries[] = {{.without = SELECT_AGAINST, .splice = recording_entries},
-                                       {"summary.txt", "where the two schedules first part",
-                                        .with = SELECT_AGAINST, .render = render_parting},
-                                       {"differences.tsv",
-                                        "all steals that differ, in pedigree order",
-                                        .with = SELECT_AGAINST, .open = open_differences},
-                                       {0}};
+static const struct entry entries[] = {
+    {.without = SELECT_AGAINST, .splice = recording_entries},
+    {"summary.txt", "where the two schedules first part", .with = SELECT_AGAINST,
+     .render = render_parting},
+    {"differences.tsv", "all steals that differ, in pedigree order", .with = SELECT_AGAINST,
+     .long_table = cilk_differences_table},
+    {0}};
 
 static int add_problems(struct scope scope, const struct run *run, struct problems *out,
                         struct error *err)
@@ -108,4 +87,4 @@ static int list_problems(const struct scope *scope, struct problems *out, struct
     return add_problems(*scope, scope->against, out, err);
 }
 
-const struct layout cilk_layout = {entries, render_workers, list_problems};
+const struct layout cilk_layout = {entries, cilk_workers_table, list_problems};

@@ -1,10 +1,10 @@
 /* compare/, at the root only: the runs below it, side by side. */
 #include "views/compare/compare.h"
 #include "base/hash.h"
-#include "base/table.h"
 #include "layout/folders/profile.h"
 #include "layout/folders/scaling.h"
 #include "layout/formats.h"
+#include "views/table/tsv.h"
 
 #include <stdlib.h>
 
@@ -164,38 +164,48 @@ static int render_table(const struct place *place, struct buf *out, struct error
     for (size_t i = 0; i < comparison->metrics.count; i++)
         if (strcmp(comparison->metrics.items[i].metric.folder, place->names[0]) == 0)
             found = &comparison->metrics.items[i];
-    if (found)
-        compare_table(comparison, found, out);
+    if (found) {
+        struct tsv tsv;
+        compare_table(comparison, found, tsv_begin(&tsv, out));
+        tsv_end(&tsv);
+    }
     memo_put(comparison);
     return found ? 0 : FAIL(err, ESTALE, "the metric of %s is gone", place->names[0]);
 }
 
-/* The four common cells of each of the member's own rows, and its name. */
-static int add_workers(const struct member *member, void *out, struct error *err)
+/* A writer that passes on the common cells of a member's workers, and adds its name. */
+struct member_rows {
+    struct table table;
+    struct table *out;
+    const char *name;
+};
+
+static void pass_cell(struct table *table, const struct cell *cell)
 {
-    struct buf table = {0};
-    int result = run_workers(&(struct place){member->scope}, &table, err);
-    if (result == 0)
-        result = buf_check(&table, err);
-    struct str rest = buf_str(&table);
-    str_take_until(&rest, '\n');
-    while (result == 0 && rest.size) {
-        struct str row = str_take_until(&rest, '\n');
-        for (int cell = 0; cell < 4; cell++) {
-            buf_str_add(out, str_take_until(&row, '\t'));
-            buf_char(out, '\t');
-        }
-        cell_text(out, member->name);
-        row_end(out);
-    }
-    buf_release(&table);
-    return result;
+    if (table->at < COMMON_WORKER_COLUMNS)
+        table_cell(((struct member_rows *)table)->out, cell);
 }
 
-static int render_workers(const struct place *place, struct buf *out, struct error *err)
+static void pass_row(struct table *table)
 {
-    buf_text(out, WORKER_COLUMNS "\trun\n");
-    return each_member(&place->scope, add_workers, out, err);
+    const struct member_rows *rows = (struct member_rows *)table;
+    table_text(rows->out, rows->name);
+    table_end_row(rows->out);
+}
+
+static int add_workers(const struct member *member, void *out, struct error *err)
+{
+    static const struct table_writer writer = {.cell = pass_cell, .end_row = pass_row};
+    struct member_rows rows = {{&writer}, out, member->name};
+    const int result = run_workers(&member->scope, &rows.table, err);
+    return table_finish(&rows.table) ? result : FAIL_MEMORY(err);
+}
+
+static int workers_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    static const struct column columns[] = {{"run"}, {0}};
+    table_worker_columns(out, columns);
+    return each_member(scope, add_workers, out, err);
 }
 
 static int add_problems(const struct member *member, void *out, struct error *err)
@@ -231,4 +241,4 @@ const struct format compare_format = {
     .gathers = LEVELS,
 };
 
-const struct layout compare_layout = {entries, render_workers, problems};
+const struct layout compare_layout = {entries, workers_table, problems};

@@ -4,16 +4,6 @@
 #include "layout/folders/trace.h"
 #include "views/hpctoolkit/views.h"
 
-static int render_workers(const struct place *place, struct buf *out, struct error *err)
-{
-    const struct hpc_inputs *inputs = hpc_inputs_get(&place->scope, err);
-    if (!inputs)
-        return error_code(err);
-    hpc_workers_table(inputs, place->scope.selection, out);
-    memo_put(inputs);
-    return 0;
-}
-
 /* The profile and the trace both read the profile files and the symbols. */
 static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
 {
@@ -28,24 +18,6 @@ static int list_problems(const struct scope *scope, struct problems *out, struct
     return result < 0 ? result : problems_check(out, err);
 }
 
-static int render_modules(const struct place *place, struct buf *out, struct error *err)
-{
-    const struct hpc_profile *profile = hpc_profile_get(&place->scope, err);
-    if (!profile)
-        return error_code(err);
-    hpc_modules_table(profile, out);
-    memo_put(profile);
-    return 0;
-}
-
-static int render_formulas(const struct place *place, struct buf *out, struct error *err)
-{
-    const struct hpc_profile *profile = hpc_profile_get(&place->scope, err);
-    const int result = profile ? hpc_formulas_table(profile, out, err) : error_code(err);
-    memo_put(profile);
-    return result;
-}
-
 static const struct entry metric_folder_entries[] = {
     {.splice = profile_metric_files},
     {.splice = annotated_source_entries},
@@ -55,10 +27,10 @@ static const struct entry metric_folder_entries[] = {
 static const struct entry profile_folder_entries[] = {
     {.splice = profile_files},
     {"modules.tsv", "each binary: the file that named its addresses, and its share of samples",
-     .render = render_modules},
+     .table = hpc_modules_table},
     {.splice = source_table_entries},
     {"formulas.tsv", "the metrics that are computed from others, by function",
-     .render = render_formulas},
+     .table = hpc_formulas_table},
     {"METRIC", "a folder for each metric", .list = profile_list_metrics,
      .children = metric_folder_entries},
     {0},
@@ -71,4 +43,4 @@ static const struct entry entries[] = {
     {0},
 };
 
-const struct layout hpctoolkit_layout = {entries, render_workers, list_problems};
+const struct layout hpctoolkit_layout = {entries, hpc_workers_table, list_problems};

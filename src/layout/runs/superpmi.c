@@ -7,12 +7,12 @@
 #include "views/superpmi/summary.h"
 #include "views/superpmi/tables.h"
 
-static int show(const struct place *place, spmi_view *view, struct buf *out, struct error *err)
+static int render_summary(const struct place *place, struct buf *out, struct error *err)
 {
     const struct spmi_findings *findings = spmi_findings_get(&place->scope, err);
     if (!findings)
         return error_code(err);
-    view(findings, out);
+    spmi_summary(findings, out);
     memo_put(findings);
     return 0;
 }
@@ -38,21 +38,8 @@ static int render_context(const struct place *place, struct buf *out, struct err
     return result;
 }
 
-RENDER(render_summary, show, spmi_summary)
-RENDER(render_workers, show, spmi_workers_table)
-RENDER(render_asserts, show, spmi_asserts_table)
-RENDER(render_misses, show, spmi_misses_table)
-RENDER(render_asm_diffs, show, spmi_asm_diffs_table)
 RENDER(render_base_metrics, show_sums, SPMI_BASE_METRICS)
 RENDER(render_diff_metrics, show_sums, SPMI_DIFF_METRICS)
-
-static struct content *open_table(const struct scope *scope, spmi_table *table, struct error *err)
-{
-    const struct spmi_findings *findings = spmi_findings_get(scope, err);
-    struct content *content = findings ? table(scope->env, findings, err) : NULL;
-    memo_put(findings);
-    return content;
-}
 
 OPEN(open_fail_list, spmi_list_open, SPMI_MCL_FAIL)
 OPEN(open_diff_list, spmi_list_open, SPMI_MCL_DIFF)
@@ -60,9 +47,6 @@ OPEN(open_errors_list, spmi_list_open, SPMI_MCL_ERRORS)
 OPEN(open_misses_list, spmi_list_open, SPMI_MCL_MISSES)
 OPEN(open_asserts_list, spmi_list_open, SPMI_MCL_ASSERTS)
 OPEN(open_suspects_list, spmi_list_open, SPMI_MCL_SUSPECTS)
-OPEN(open_assert_methods, open_table, spmi_assert_methods_table)
-OPEN(open_regressions, open_table, spmi_regressions_table)
-OPEN(open_improvements, open_table, spmi_improvements_table)
 OPEN(open_stdout, spmi_lines_open, SPMI_LINES_STDOUT)
 OPEN(open_stderr, spmi_lines_open, SPMI_LINES_STDERR)
 OPEN(open_messages, spmi_lines_open, SPMI_LINES_MESSAGES)
@@ -78,12 +62,15 @@ static const struct entry whole_run_entries[] = {
     {"misses.mcl", "for superpmi -c: misses", .open = open_misses_list},
     {"asserts.mcl", "for superpmi -c: asserts", .open = open_asserts_list},
     {"suspects.mcl", "for superpmi -c: what may have crashed a worker", .open = open_suspects_list},
-    {"asserts.tsv", "each distinct assert, with its smallest method", .render = render_asserts},
-    {"assert-methods.tsv", "every assert message, in the same groups", .open = open_assert_methods},
-    {"misses.tsv", "the misses by map", .render = render_misses},
-    {"asmdiffs.tsv", "code size and PerfScore totals of the two JITs", .render = render_asm_diffs},
-    {"regressions.tsv", "methods that grew, the most first", .open = open_regressions},
-    {"improvements.tsv", "methods that shrank, the most first", .open = open_improvements},
+    {"asserts.tsv", "each distinct assert, with its smallest method", .table = spmi_asserts_table},
+    {"assert-methods.tsv", "every assert message, in the same groups",
+     .long_table = spmi_assert_methods_table},
+    {"misses.tsv", "the misses by map", .table = spmi_misses_table},
+    {"asmdiffs.tsv", "code size and PerfScore totals of the two JITs",
+     .table = spmi_asm_diffs_table},
+    {"regressions.tsv", "methods that grew, the most first", .long_table = spmi_regressions_table},
+    {"improvements.tsv", "methods that shrank, the most first",
+     .long_table = spmi_improvements_table},
     {"details-sorted.csv", "details.csv by context", SPMI_HAS(SPMI_DETAILS),
      .open = open_sorted_details},
     {"base-metrics.csv", "the base JIT's metrics, summed", SPMI_HAS(SPMI_BASE_METRICS),
@@ -105,4 +92,4 @@ static const struct entry entries[] = {
      .open = open_diffs},
     {0}};
 
-const struct layout superpmi_layout = {.entries = entries, .workers = render_workers};
+const struct layout superpmi_layout = {.entries = entries, .workers = spmi_workers_table};

@@ -23,17 +23,12 @@ static int render_edf(const struct place *place, struct buf *out, struct error *
     return tau_edf_write(&place->scope, out, err);
 }
 
-static int render_metadata(const struct place *place, struct buf *out, struct error *err)
-{
-    return tau_metadata_write(&place->scope, out, err);
-}
-
 static const struct entry entries[] = {
     {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc,
      .shareable = true},
     {"tau.edf", "the names of its events", TRAIT_TRACE, .render = render_edf},
     {"metadata.tsv", "what TAU noted of each rank: host, pid, settings", TRAIT_TRACE,
-     .render = render_metadata},
+     .table = tau_metadata_table},
     {0}};
 
 const struct layout tau_layout = {.entries = entries};

@@ -18,3 +18,8 @@ void tally_join(struct tally *tally, struct tally more)
     tally->max = fmax(tally->max, more.max);
     tally->count = count;
 }
+
+double tally_deviation(const struct tally *tally)
+{
+    return tally->count > 0 ? sqrt(tally->squares / tally->count) : NAN;
+}

@@ -10,4 +10,6 @@ struct tally {
 
 void tally_join(struct tally *tally, struct tally more);
 
+double tally_deviation(const struct tally *tally); /* of the population; NaN if it is empty */
+
 #endif

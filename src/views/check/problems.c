@@ -1,5 +1,12 @@
 #include "views/check/problems.h"
 
+void problems_table(const struct problems *problems, struct table *out)
+{
+    static const struct column columns[] = {{"severity"}, {"file"}, {"position"}, {"message"}, {0}};
+    table_columns(out, columns);
+    problems_rows(problems, SIZE_MAX, out);
+}
+
 void problems_rows(const struct problems *problems, size_t most, struct table *out)
 {
     out->failed |= problems->failed;

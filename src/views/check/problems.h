@@ -5,6 +5,9 @@
 #include "model/table.h"
 #include "run/problem.h"
 
+/* check/problems.tsv */
+void problems_table(const struct problems *problems, struct table *out);
+
 /* At most so many of its rows: the gravest first, and otherwise in the order given. */
 void problems_rows(const struct problems *problems, size_t most, struct table *out);
 

@@ -1,12 +1,11 @@
 /* The logs as the runtime wants them for CILK_REPLAY_LOG. */
 #include "views/cilk/views.h"
 
-#include "base/number.h"
 #include "formats/cilk/names.h"
-#include "views/output/rows.h"
+#include "merge/pager.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 
 int cilk_replay_names(const struct cilk_recording *recording, struct strtab *names,
                       struct error *err)
@@ -22,9 +21,8 @@ int cilk_replay_names(const struct cilk_recording *recording, struct strtab *nam
     return result;
 }
 
-static void write_record(const void *recording, size_t index, struct buf *out)
+static void write_record(const struct cilk_record *record, struct buf *out)
 {
-    const struct cilk_record *record = cilk_record_at(recording, index);
     if (record->type == CILK_ORPHANED && !record->matched)
         return;
     buf_text(out, cilk_type_names[record->type]);
@@ -33,6 +31,32 @@ static void write_record(const void *recording, size_t index, struct buf *out)
     buf_char(out, ' ');
     buf_i64(out, record->type == CILK_STEAL ? (int64_t)record->victim : -1);
     buf_text(out, " -1\n");
+}
+
+struct replay {
+    const struct cilk_recording *recording; /* pinned */
+    size_t worker;
+};
+
+static int render_page(void *source, uint64_t *next, struct buf *out, struct error *err)
+{
+    const struct replay *replay = source;
+    const struct cilk_recording *recording = replay->recording;
+    const struct cilk_log *log = &recording->logs[replay->worker];
+    if (*next == 0 && replay->worker == 0 && recording->has_header)
+        buf_printf(out, "Workers 0 %" PRId64 " %" PRId64 "\n", recording->header.values[0],
+                   recording->header.values[1]);
+    for (; *next < log->records.count && !page_is_full(out); ++*next)
+        write_record(&log->records.items[*next], out);
+    if (*next == log->records.count)
+        *next = NO_MORE_PAGES;
+    return buf_check(out, err);
+}
+
+static void release_replay(void *replay)
+{
+    memo_put(((struct replay *)replay)->recording);
+    free(replay);
 }
 
 struct content *cilk_replay_open(struct env *env, const struct cilk_recording *recording,
@@ -45,12 +69,8 @@ struct content *cilk_replay_open(struct env *env, const struct cilk_recording *r
         error_set(err, ENOENT, "%s is no file of this recording", name);
         return NULL;
     }
-    char header[2 * NUMBER_ROOM] = "";
-    if (worker == 0 && recording->has_header)
-        snprintf(header, sizeof header, "Workers 0 %" PRId64 " %" PRId64 "\n",
-                 recording->header.values[0], recording->header.values[1]);
-    const struct cilk_log *log = &recording->logs[worker];
-    const struct rows rows = {recording, header, write_record, log->records.count,
-                              log->records_before};
-    return rows_open(env, rows, err);
+    struct replay *replay = malloc(sizeof *replay);
+    if (replay)
+        *replay = (struct replay){memo_hold(recording), worker};
+    return pager_open(env, (struct pages){replay, render_page, release_replay}, err);
 }

@@ -2,11 +2,11 @@
 
 #include "base/escape.h"
 #include "formats/cilk/names.h"
+#include "views/table/text.h"
 
 enum {
     SHOWN_PROBLEMS = 10,
-    SHOWN_WORKERS = 64,
-    WIDEST_MATRIX = 16
+    SHOWN_WORKERS = 64
 };
 
 static void add_banner(const struct cilk_recording *const *recordings, size_t count,
@@ -42,10 +42,11 @@ static void add_counts(const struct cilk_recording *recording, struct buf *out)
                "normal), %zu missing\n",
                total->records[CILK_STEAL] - total->elsewhere - total->missing, total->elsewhere,
                total->missing);
-    if (total->missing || recording->strays)
+    const enum cilk_completeness completeness = cilk_completeness(recording);
+    if (completeness == CILK_INCOMPLETE)
         buf_printf(out, "Complete: no. Steals without an Orphaned: %zu; the reverse: %zu\n",
                    total->missing, recording->strays);
-    else if (recording->problems[CILK_FATAL].count || recording->problems[CILK_RISKY].count)
+    else if (completeness == CILK_DAMAGED)
         buf_text(out, "Complete: unknown, because of the damage below\n");
     else
         buf_text(out, "Complete: yes, unless it was killed between parallel regions\n");
@@ -95,13 +96,14 @@ static void add_command(const struct cilk_recording *recording, struct buf *out)
 static void add_replay(const struct cilk_recording *recording, struct buf *out)
 {
     const struct problems *problems = recording->problems;
-    if (problems[CILK_FATAL].count) {
+    const enum cilk_effect outlook = cilk_replay_outlook(recording);
+    if (outlook == CILK_FATAL) {
         buf_text(out, "Replay: this set cannot replay.\n");
     } else {
         buf_printf(out, "Replay: %s. From this folder:\n",
-                   problems[CILK_RISKY].count    ? "replay/ loads, but replay may hang"
-                   : problems[CILK_MENDED].count ? "replay/ is ready; the original files are not"
-                                                 : "replay/ is ready");
+                   outlook == CILK_RISKY    ? "replay/ loads, but replay may hang"
+                   : outlook == CILK_MENDED ? "replay/ is ready; the original files are not"
+                                            : "replay/ is ready");
         add_command(recording, out);
     }
     add_problems(&problems[CILK_FATAL], "Why it cannot replay", out);
@@ -112,47 +114,31 @@ static void add_replay(const struct cilk_recording *recording, struct buf *out)
 
 static void add_workers(const struct cilk_recording *recording, uint32_t shown, struct buf *out)
 {
-    buf_text(out, "\nworker    steals   stolen from     syncs\n");
+    static const struct text_column columns[] = {{{"worker", COLUMN_U64}, 6},
+                                                 {{"steals", COLUMN_U64}, 9, 1, .unknown = "?"},
+                                                 {{"stolen from", COLUMN_U64}, 13, 1},
+                                                 {{"syncs", COLUMN_U64}, 9, 1, .unknown = "?"},
+                                                 {{""}, 0, 2},
+                                                 {{""}, 0, 2}};
+    static const char *const threads[] = {
+        [CILK_MAIN_THREAD] = "main thread", [CILK_USER_THREAD] = "user thread"};
+    buf_char(out, '\n');
+    struct text_table text;
+    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (uint32_t worker = 0; worker < MIN(shown, SHOWN_WORKERS); worker++) {
         const struct cilk_counts *counts = &recording->counts[worker];
-        const char *kind = cilk_thread_kind(recording, worker);
         const enum cilk_state state = cilk_worker_state(recording, worker);
-        if (state == CILK_MISSING)
-            buf_printf(out, "%6u %9s %13zu %9s", worker, "?", counts->times_victim, "?");
-        else
-            buf_printf(out, "%6u %9zu %13zu %9zu", worker, counts->records[CILK_STEAL],
-                       counts->times_victim, counts->records[CILK_SYNC]);
-        if (kind && worker + 1 >= recording->workers)
-            buf_printf(out, "  %s thread", kind);
-        if (state != CILK_BUSY)
-            buf_printf(out, "  %s", cilk_state_name(state));
-        buf_char(out, '\n');
+        table_u64(table, worker);
+        table_u64_if(table, state != CILK_MISSING, counts->records[CILK_STEAL]);
+        table_u64(table, counts->times_victim);
+        table_u64_if(table, state != CILK_MISSING, counts->records[CILK_SYNC]);
+        table_text(table, threads[cilk_thread_of(recording, worker)]);
+        table_text(table, state == CILK_BUSY ? NULL : cilk_state_name(state));
+        table_end_row(table);
     }
+    text_table_end(&text);
     if (shown > SHOWN_WORKERS)
         buf_printf(out, "  ... and %u more in workers.tsv\n", shown - SHOWN_WORKERS);
-}
-
-static void add_matrix(const struct cilk_recording *recording, uint32_t shown, struct buf *out)
-{
-    if (shown > WIDEST_MATRIX || recording->total.records[CILK_STEAL] == 0)
-        return;
-    int width = 3;
-    for (size_t most = recording->total.records[CILK_STEAL]; most >= 100; most /= 10)
-        width++;
-    buf_text(out, "\nSteals by thief (down) and victim (across):\n      ");
-    for (uint32_t victim = 0; victim < shown; victim++)
-        buf_printf(out, " %*u", width, victim);
-    for (uint32_t thief = 0; thief < shown; thief++) {
-        const struct cilk_log *log = &recording->logs[thief];
-        size_t counts[WIDEST_MATRIX] = {0};
-        for (size_t i = 0; i < log->records.count; i++)
-            if (log->records.items[i].type == CILK_STEAL && log->records.items[i].victim < shown)
-                counts[log->records.items[i].victim]++;
-        buf_printf(out, "\n%6u", thief);
-        for (uint32_t victim = 0; victim < shown; victim++)
-            buf_printf(out, " %*zu", width, counts[victim]);
-    }
-    buf_char(out, '\n');
 }
 
 void cilk_summary(const struct cilk_recording *recording, struct buf *out)
@@ -162,7 +148,7 @@ void cilk_summary(const struct cilk_recording *recording, struct buf *out)
     add_counts(recording, out);
     add_replay(recording, out);
     add_workers(recording, shown, out);
-    add_matrix(recording, shown, out);
+    cilk_matrix_text(recording, out);
     buf_text(out, "\nThe logs have no times: records.tsv is in pedigree order, which is not the "
                   "order of events.\n");
 }
@@ -187,12 +173,9 @@ static void add_parting(const struct cilk_comparison *comparison, struct buf *ou
     buf_text(out, "In pedigree order, the schedules first part at ");
     cilk_add_pedigree(out, cilk_difference_key(differences));
     buf_printf(out, " (equal steals before it: %zu):\n", comparison->same_before);
-    size_t only[2] = {0};
-    for (size_t side = 0; side < 2; side++) {
+    const size_t *only = comparison->only;
+    for (size_t side = 0; side < 2; side++)
         add_steal(comparison->sides[side], differences->steals[side], out);
-        for (size_t i = 0; i < comparison->differences.count; i++)
-            only[side] += !differences[i].steals[1 - side];
-    }
     buf_printf(out, "\nSteals:\n%9zu the same in both\n%9zu with another thief or victim\n",
                comparison->same, comparison->differences.count - only[0] - only[1]);
     for (size_t side = 0; side < 2; side++) {

@@ -2,7 +2,6 @@
 
 #include "analysis/profile/changes.h"
 #include "analysis/profile/hotspots.h"
-#include "base/table.h"
 #include "views/table/text.h"
 
 #include <math.h>
@@ -18,21 +17,22 @@ static const char *column_name(const struct comparison *comparison,
 }
 
 void compare_table(const struct comparison *comparison, const struct compared_metric *metric,
-                   struct buf *out)
+                   struct table *out)
 {
-    cell_text(out, "function");
+    static const struct column last[] = {{"sum", COLUMN_REAL}, {"module"}, {"file"}, {0}};
+    table_column(out, "function", COLUMN_TEXT);
     for (size_t column = 0; column < metric->columns.count; column++)
-        cell_text(out, column_name(comparison, metric, column));
-    buf_text(out, "sum\tmodule\tfile\n");
+        table_column(out, column_name(comparison, metric, column), COLUMN_REAL);
+    table_columns(out, last);
     for (size_t i = 0; i < metric->functions.count; i++) {
         const struct compared_function *row = &metric->functions.items[i];
-        cell_str(out, row->function->name);
+        table_str(out, row->function->name);
         for (size_t column = 0, next = 0; column < metric->columns.count; column++)
-            cell_double(out, compared_value_in(row, column, &next).exclusive);
-        cell_double(out, row->sum);
-        cell_str(out, row->function->module);
-        cell_str(out, row->function->file);
-        row_end(out);
+            table_real(out, compared_value_in(row, column, &next).exclusive);
+        table_real(out, row->sum);
+        table_str(out, row->function->module);
+        table_str(out, row->function->file);
+        table_end_row(out);
     }
 }
 

@@ -1,120 +1,150 @@
 /* The tables of efficiency/. */
 #include "views/efficiency/views.h"
 
-#include "base/table.h"
-#include "views/output/paged.h"
+#include "analysis/scope.h"
+
+#include <math.h>
 
 enum {
-    LEGS_ON_A_PAGE = 2048
+    LEGS_IN_A_PART = 2048
 };
 
-static void cell_seconds(struct buf *out, int64_t ns)
+static void seconds_cell(struct table *out, int64_t ns)
 {
-    if (ns < 0)
-        cell_unknown(out);
-    else
-        cell_double(out, (double)ns / 1e9);
+    table_real(out, ns < 0 ? NAN : (double)ns / 1e9);
 }
 
-static void cell_worker(struct buf *out, const struct efficiency *efficiency, size_t worker)
+static void worker_cell(struct table *out, const struct efficiency *efficiency, size_t worker)
 {
-    cell_text(out, worker_name(efficiency->timeline->trace->workers[worker].id).text);
+    table_text(out, worker_name(efficiency->timeline->trace->workers[worker].id).text);
 }
 
-static void cell_name(struct buf *out, const struct efficiency *efficiency, uint32_t name)
+static void name_cell(struct table *out, const struct efficiency *efficiency, uint32_t name)
 {
     if (name == STRTAB_NONE)
-        cell_unknown(out);
+        table_unknown(out);
     else
-        cell_str(out, strtab_get(&efficiency->timeline->trace->names, name));
+        table_str(out, strtab_get(&efficiency->timeline->trace->names, name));
 }
 
-static void count_row(struct buf *out, const char *name, uint64_t count, enum basis basis)
+static void count_row(struct table *out, const char *name, uint64_t count, enum basis basis)
 {
-    cell_text(out, name);
-    cell_u64(out, count);
-    cell_text(out, basis_name(basis));
-    row_end(out);
+    table_text(out, name);
+    table_real(out, (double)count);
+    table_text(out, basis_name(basis));
+    table_end_row(out);
 }
 
-void efficiency_metrics_table(const struct efficiency *efficiency, struct buf *out)
+int efficiency_metrics_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    buf_text(out, "metric\tvalue\tbasis\n");
+    static const struct column columns[] = {{"metric"}, {"value", COLUMN_REAL}, {"basis"}, {0}};
+    const struct efficiency *efficiency = table_keep(out, scope_efficiency(scope, err));
+    if (!efficiency)
+        return error_code(err);
+    table_columns(out, columns);
     for (enum pop_metric metric = 0; metric < POP_METRIC_COUNT; metric++) {
-        cell_text(out, pop_metric_name(metric));
-        cell_double(out, efficiency->metrics[metric].value);
-        cell_text(out, basis_name(efficiency->metrics[metric].basis));
-        row_end(out);
+        table_text(out, pop_metric_name(metric));
+        table_real(out, efficiency->metrics[metric].value);
+        table_text(out, basis_name(efficiency->metrics[metric].basis));
+        table_end_row(out);
     }
     count_row(out, "processes", efficiency->rank_count, efficiency->counts_basis);
     count_row(out, "threads", efficiency->thread_count, efficiency->counts_basis);
     for (enum call_count kind = 0; kind < CALL_COUNT_KINDS; kind++)
         count_row(out, call_count_name(kind), efficiency->counts[kind], efficiency->counts_basis);
-}
-
-void efficiency_functions_table(const struct efficiency *efficiency, struct buf *out)
-{
-    buf_text(out, "function\tseconds\tshare\tmax_worker\n");
-    for (size_t i = 0; i < efficiency->functions.count; i++) {
-        const struct critical_function *function = &efficiency->functions.items[i];
-        cell_name(out, efficiency, function->name);
-        cell_seconds(out, function->ns);
-        cell_double(out, (double)function->ns / 1e9 / efficiency->metrics[POP_CRITICAL_PATH].value);
-        cell_worker(out, efficiency, function->worker);
-        row_end(out);
-    }
-}
-
-void efficiency_waits_table(const struct efficiency *efficiency, struct buf *out)
-{
-    buf_text(out, "worker\twaited_for\tkind\tfunction\tcount\tseconds\tcaller\n");
-    for (size_t i = 0; i < efficiency->waits.count; i++) {
-        const struct wait *wait = &efficiency->waits.items[i];
-        cell_worker(out, efficiency, wait->worker);
-        cell_worker(out, efficiency, wait->waited_for);
-        cell_text(out, wait_kind_name(wait->kind));
-        cell_name(out, efficiency, wait->function);
-        cell_u64(out, wait->count);
-        cell_seconds(out, wait->ns);
-        cell_name(out, efficiency, wait->caller);
-        row_end(out);
-    }
-}
-
-void efficiency_workers_table(const struct efficiency *efficiency, struct buf *out)
-{
-    buf_text(out, "worker\tuseful_s\tmpi_s\tcritical_s\n");
-    for (size_t i = 0; i < efficiency->workers.count; i++) {
-        const struct worker_time *time = &efficiency->workers.items[i];
-        cell_worker(out, efficiency, time->worker);
-        cell_seconds(out, time->useful);
-        cell_seconds(out, time->mpi);
-        cell_seconds(out, time->critical);
-        row_end(out);
-    }
-}
-
-static int render_legs(const void *source, uint64_t *next, struct buf *out, struct error *err)
-{
-    const struct efficiency *efficiency = source;
-    struct leg legs[LEGS_ON_A_PAGE];
-    const size_t count = MIN(efficiency->leg_count - *next, LEGS_ON_A_PAGE);
-    if (efficiency_legs(efficiency, *next, count, legs, err) < 0)
-        return error_code(err);
-    if (*next == 0)
-        buf_text(out, "start_ns\tend_ns\tworker\n");
-    for (size_t i = 0; i < count; i++) {
-        cell_i64(out, legs[i].start);
-        cell_i64(out, legs[i].end);
-        cell_worker(out, efficiency, legs[i].worker);
-        row_end(out);
-    }
-    *next += count;
     return 0;
 }
 
-struct content *efficiency_route_table(const struct efficiency *efficiency, struct error *err)
+int efficiency_functions_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    return paged_open(efficiency->timeline->scope.env, efficiency, efficiency->leg_count,
-                      render_legs, err);
+    static const struct column columns[] = {
+        {"function"}, {"seconds", COLUMN_REAL}, {"share", COLUMN_REAL}, {"max_worker"}, {0}};
+    const struct efficiency *efficiency = table_keep(out, scope_efficiency(scope, err));
+    if (!efficiency)
+        return error_code(err);
+    table_columns(out, columns);
+    for (size_t i = 0; i < efficiency->functions.count; i++) {
+        const struct critical_function *function = &efficiency->functions.items[i];
+        name_cell(out, efficiency, function->name);
+        seconds_cell(out, function->ns);
+        table_real(out, (double)function->ns / 1e9 / efficiency->metrics[POP_CRITICAL_PATH].value);
+        worker_cell(out, efficiency, function->worker);
+        table_end_row(out);
+    }
+    return 0;
+}
+
+int efficiency_waits_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    static const struct column columns[] = {{"worker"},
+                                            {"waited_for"},
+                                            {"kind"},
+                                            {"function"},
+                                            {"count", COLUMN_U64},
+                                            {"seconds", COLUMN_REAL},
+                                            {"caller"},
+                                            {0}};
+    const struct efficiency *efficiency = table_keep(out, scope_efficiency(scope, err));
+    if (!efficiency)
+        return error_code(err);
+    table_columns(out, columns);
+    for (size_t i = 0; i < efficiency->waits.count; i++) {
+        const struct wait *wait = &efficiency->waits.items[i];
+        worker_cell(out, efficiency, wait->worker);
+        worker_cell(out, efficiency, wait->waited_for);
+        table_text(out, wait_kind_name(wait->kind));
+        name_cell(out, efficiency, wait->function);
+        table_u64(out, wait->count);
+        seconds_cell(out, wait->ns);
+        name_cell(out, efficiency, wait->caller);
+        table_end_row(out);
+    }
+    return 0;
+}
+
+int efficiency_workers_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    static const struct column columns[] = {{"worker"},
+                                            {"useful_s", COLUMN_REAL},
+                                            {"mpi_s", COLUMN_REAL},
+                                            {"critical_s", COLUMN_REAL},
+                                            {0}};
+    const struct efficiency *efficiency = table_keep(out, scope_efficiency(scope, err));
+    if (!efficiency)
+        return error_code(err);
+    table_columns(out, columns);
+    for (size_t i = 0; i < efficiency->workers.count; i++) {
+        const struct worker_time *time = &efficiency->workers.items[i];
+        worker_cell(out, efficiency, time->worker);
+        seconds_cell(out, time->useful);
+        seconds_cell(out, time->mpi);
+        seconds_cell(out, time->critical);
+        table_end_row(out);
+    }
+    return 0;
+}
+
+int efficiency_route_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    static const struct column columns[] = {
+        {"start_ns", COLUMN_I64}, {"end_ns", COLUMN_I64}, {"worker"}, {0}};
+    const struct efficiency *efficiency = table_keep(out, scope_efficiency(scope, err));
+    if (!efficiency)
+        return error_code(err);
+    table_columns(out, columns);
+    const uint64_t parts = (efficiency->leg_count + LEGS_IN_A_PART - 1) / LEGS_IN_A_PART;
+    for (uint64_t part; table_next_part(out, parts, &part);) {
+        struct leg legs[LEGS_IN_A_PART];
+        const uint64_t first = part * LEGS_IN_A_PART;
+        const size_t count = MIN(efficiency->leg_count - first, LEGS_IN_A_PART);
+        if (efficiency_legs(efficiency, first, count, legs, err) < 0)
+            return error_code(err);
+        for (size_t i = 0; i < count; i++) {
+            table_i64(out, legs[i].start);
+            table_i64(out, legs[i].end);
+            worker_cell(out, efficiency, legs[i].worker);
+            table_end_row(out);
+        }
+    }
+    return 0;
 }

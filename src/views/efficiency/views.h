@@ -3,16 +3,14 @@
 #define RANKFS_VIEWS_EFFICIENCY_VIEWS_H
 
 #include "analysis/efficiency/efficiency.h"
-#include "merge/content.h"
+#include "model/table.h"
 
 void efficiency_summary(const struct efficiency *efficiency, struct buf *out);
 
-void efficiency_metrics_table(const struct efficiency *efficiency, struct buf *out);
-void efficiency_functions_table(const struct efficiency *efficiency, struct buf *out);
-void efficiency_waits_table(const struct efficiency *efficiency, struct buf *out);
-void efficiency_workers_table(const struct efficiency *efficiency, struct buf *out);
+table_function efficiency_metrics_table, efficiency_functions_table, efficiency_waits_table,
+    efficiency_workers_table;
 
-/* The route, which can be as long as the trace. The content takes a pin of its own. */
-struct content *efficiency_route_table(const struct efficiency *efficiency, struct error *err);
+/* The route, which can be as long as the trace. */
+table_function efficiency_route_table;
 
 #endif

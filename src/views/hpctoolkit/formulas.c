@@ -1,118 +1,30 @@
-/* Computed metrics are ratios, which no tree can add up. They are evaluated on sums instead. */
 #include "views/hpctoolkit/views.h"
 
-#include "base/table.h"
-#include "formats/hpctoolkit/measurements/formula.h"
+#include "analysis/hpctoolkit/formulas.h"
 
-#include <math.h>
-#include <stdlib.h>
-
-struct operands {
-    const struct hpc_formula *formula;
-    const struct metric **metrics; /* by operand; NULL for one without values */
-    struct map costs;              /* from an operand and a function to its cost's index */
-    uint32_t function;             /* the one being evaluated, or WHOLE_RUN */
-    bool inclusive;
-};
-
-#define WHOLE_RUN UINT32_MAX
-
-static bool operand_value(const void *arg, uint64_t index, double *value)
+static void add_row(void *out, const struct formula_value *value)
 {
-    const struct operands *operands = arg;
-    uint64_t at = 0;
-    while (operands->formula->operands.items[at].index != index)
-        at++;
-    const struct metric *metric = operands->metrics[at];
-    const uint64_t *place = map_find(&operands->costs, at << 32 | operands->function);
-    if (operands->function == WHOLE_RUN) {
-        *value = metric ? metric->total : 0;
-    } else {
-        const struct function_cost *cost =
-            metric && place ? &metric->functions.items[*place] : NULL;
-        *value = !cost ? 0 : operands->inclusive ? cost->inclusive : cost->exclusive;
-    }
-    return true;
+    table_text(out, value->formula->name);
+    table_str(out, value->function ? value->function->name : STR(""));
+    table_real(out, value->exclusive);
+    table_real(out, value->inclusive);
+    table_str(out, value->function ? value->function->module : STR(""));
+    table_text(out, value->formula->text);
+    table_end_row(out);
 }
 
-static double evaluate(struct operands *operands, uint32_t function, bool inclusive)
+int hpc_formulas_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    operands->function = function;
-    operands->inclusive = inclusive;
-    double value;
-    return formula_evaluate(str_of(operands->formula->text), operand_value, operands, &value)
-               ? value
-               : NAN;
-}
-
-static void add_row(struct operands *operands, const struct profile *profile, uint32_t function,
-                    struct buf *out)
-{
-    const struct function_spec whole = {STR(""), STR("")};
-    const struct function_spec *spec =
-        function == WHOLE_RUN ? &whole : profile_function(profile, function);
-    cell_text(out, operands->formula->name);
-    cell_str(out, spec->name);
-    cell_double(out, evaluate(operands, function, false));
-    cell_double(out, evaluate(operands, function, true));
-    cell_str(out, spec->module);
-    cell_text(out, operands->formula->text);
-    row_end(out);
-}
-
-static const struct metric *metric_named(const struct profile *profile, const char *name)
-{
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        if (str_is(profile->metrics.items[i].name, name))
-            return &profile->metrics.items[i];
-    return NULL;
-}
-
-/* Marks in `touched` the functions that some operand has a value for. */
-static bool index_costs(struct operands *operands, const struct profile *profile, bool *touched)
-{
-    for (uint64_t i = 0; i < operands->formula->operands.count; i++) {
-        const struct metric *metric =
-            metric_named(profile, operands->formula->operands.items[i].metric);
-        operands->metrics[i] = metric;
-        for (size_t j = 0; metric && j < metric->functions.count; j++) {
-            const uint32_t function = metric->functions.items[j].function;
-            uint64_t *place = map_put(&operands->costs, i << 32 | function);
-            if (!place)
-                return false;
-            *place = j;
-            touched[function] = true;
-        }
-    }
-    return true;
-}
-
-static bool add_formula(const struct hpc_formula *formula, const struct profile *profile,
-                        struct buf *out)
-{
-    const size_t count = profile->functions.specs.count;
-    struct operands operands = {formula,
-                                array_new(formula->operands.count, sizeof *operands.metrics)};
-    bool *touched = array_new(count, sizeof *touched);
-    const bool ok = operands.metrics && touched && index_costs(&operands, profile, touched);
-    if (ok)
-        add_row(&operands, profile, WHOLE_RUN, out);
-    for (uint32_t i = 0; ok && i < count; i++)
-        if (touched[i])
-            add_row(&operands, profile, i, out);
-    free(touched);
-    free(operands.metrics);
-    map_release(&operands.costs);
-    return ok;
-}
-
-int hpc_formulas_table(const struct hpc_profile *profile, struct buf *out, struct error *err)
-{
-    const struct hpc_scan *scan = profile->symbols->scan;
-    buf_text(out, "metric\tfunction\texclusive\tinclusive\tmodule\tformula\n");
-    for (size_t i = 0; i < scan->formulas.count; i++)
-        if (scan->formulas.items[i].understood &&
-            !add_formula(&scan->formulas.items[i], &profile->profile, out))
-            return FAIL_MEMORY(err);
-    return 0;
+    static const struct column columns[] = {{"metric"},
+                                            {"function"},
+                                            {"exclusive", COLUMN_REAL},
+                                            {"inclusive", COLUMN_REAL},
+                                            {"module"},
+                                            {"formula"},
+                                            {0}};
+    const struct hpc_profile *profile = table_keep(out, hpc_profile_get(scope, err));
+    if (!profile)
+        return error_code(err);
+    table_columns(out, columns);
+    return formulas_evaluate(profile, add_row, out, err);
 }

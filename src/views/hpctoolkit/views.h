@@ -3,15 +3,8 @@
 #define RANKFS_VIEWS_HPCTOOLKIT_VIEWS_H
 
 #include "formats/hpctoolkit/profile/profile.h"
+#include "model/table.h"
 
-/* workers.tsv */
-void hpc_workers_table(const struct hpc_inputs *inputs, const struct selection *selection,
-                       struct buf *out);
-
-/* profile/modules.tsv */
-void hpc_modules_table(const struct hpc_profile *profile, struct buf *out);
-
-/* profile/formulas.tsv */
-int hpc_formulas_table(const struct hpc_profile *profile, struct buf *out, struct error *err);
+table_function hpc_workers_table, hpc_modules_table, hpc_formulas_table;
 
 #endif

@@ -1,29 +1,27 @@
 #include "views/hpctoolkit/views.h"
 
-#include "base/table.h"
-
-static void add_worker_row(const struct hpc_worker *worker, struct buf *out)
+static void add_worker_row(const struct hpc_worker *worker, struct table *out)
 {
     const struct hpc_stem *stem = &worker->stem;
-    worker_cells(out, worker->id, hpc_worker_file(worker));
-    cell_text(out, worker->trace ? worker->trace->path : NULL);
-    cell_str(out, stem->program);
-    cell_str(out, stem->host);
-    if (stem->host.size) {
-        cell_u64(out, stem->pid);
-        cell_u64(out, stem->generation);
-    } else {
-        cell_unknown(out);
-        cell_unknown(out);
-    }
-    row_end(out);
+    table_worker(out, worker->id, hpc_worker_file(worker));
+    table_text(out, worker->trace ? worker->trace->path : NULL);
+    table_str(out, stem->program);
+    table_str(out, stem->host);
+    table_u64_if(out, stem->host.size, stem->pid);
+    table_u64_if(out, stem->host.size, stem->generation);
+    table_end_row(out);
 }
 
-void hpc_workers_table(const struct hpc_inputs *inputs, const struct selection *selection,
-                       struct buf *out)
+int hpc_workers_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    buf_text(out, WORKER_COLUMNS "\ttrace\tprogram\thost\tpid\tgeneration\n");
+    static const struct column columns[] = {
+        {"trace"}, {"program"}, {"host"}, {"pid", COLUMN_U64}, {"generation", COLUMN_U64}, {0}};
+    const struct hpc_inputs *inputs = table_keep(out, hpc_inputs_get(scope, err));
+    if (!inputs)
+        return error_code(err);
+    table_worker_columns(out, columns);
     for (size_t i = 0; i < inputs->workers.count; i++)
-        if (selection_has_rank(selection, inputs->workers.items[i].id.rank))
+        if (selection_has_rank(scope->selection, inputs->workers.items[i].id.rank))
             add_worker_row(&inputs->workers.items[i], out);
+    return 0;
 }

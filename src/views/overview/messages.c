@@ -1,48 +1,40 @@
 #include "views/overview/messages.h"
 
-#include "base/table.h"
-#include "views/output/paged.h"
+#include "analysis/scope.h"
 #include "views/svg/heatmap.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    FULL_PAGE = 256 * 1024
-};
-
-static void add_row(struct buf *out, const struct traffic *traffic)
+static void add_row(struct table *out, const struct traffic *traffic)
 {
-    cell_u64(out, traffic->sender);
-    cell_u64(out, traffic->receiver);
-    cell_u64(out, traffic->count);
-    if (traffic->bytes < 0)
-        cell_unknown(out);
-    else
-        cell_i64(out, traffic->bytes);
-    row_end(out);
+    table_u64(out, traffic->sender);
+    table_u64(out, traffic->receiver);
+    table_u64(out, traffic->count);
+    table_i64_if(out, traffic->bytes >= 0, traffic->bytes);
+    table_end_row(out);
 }
 
-static int render_senders(const void *source, uint64_t *next, struct buf *out, struct error *err)
+int messages_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    const struct overview *overview = source;
+    static const struct column columns[] = {{"sender", COLUMN_U64},
+                                            {"receiver", COLUMN_U64},
+                                            {"count", COLUMN_U64},
+                                            {"bytes", COLUMN_I64},
+                                            {0}};
+    const struct overview *overview = table_keep(out, scope_overview(scope, err));
+    if (!overview)
+        return error_code(err);
+    table_columns(out, columns);
     struct traffics traffics = {0};
     int result = 0;
-    if (*next == 0)
-        buf_text(out, "sender\treceiver\tcount\tbytes\n");
-    while (result == 0 && *next < overview->rank_count && out->size < FULL_PAGE) {
-        result = overview_traffic(overview, (*next)++, &traffics, err);
+    for (uint64_t sender; result == 0 && table_next_part(out, overview->rank_count, &sender);) {
+        result = overview_traffic(overview, sender, &traffics, err);
         for (size_t i = 0; result == 0 && i < traffics.count; i++)
             add_row(out, &traffics.items[i]);
     }
     free(traffics.items);
     return result;
-}
-
-struct content *messages_table_open(const struct overview *overview, struct error *err)
-{
-    return paged_open(overview->timeline->scope.env, overview, overview->rank_count, render_senders,
-                      err);
 }
 
 struct matrix {

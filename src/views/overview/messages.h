@@ -3,10 +3,10 @@
 #define RANKFS_VIEWS_OVERVIEW_MESSAGES_H
 
 #include "analysis/trace/overview.h"
-#include "merge/content.h"
+#include "model/table.h"
 
-/* Never all in memory, since ranks squared can be many rows. It takes a pin of its own. */
-struct content *messages_table_open(const struct overview *overview, struct error *err);
+/* A long one, since ranks squared can be many rows. */
+table_function messages_table;
 
 int messages_svg(const struct overview *overview, struct buf *out, struct error *err);
 

@@ -3,13 +3,10 @@
 #include "analysis/profile/outline.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "merge/pager.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-enum {
-    BLOCK_SIZE = 256 * 1024
-};
 
 #define NO_CALLER UINT32_MAX
 
@@ -23,13 +20,11 @@ struct frame {
 };
 
 struct folded {
-    struct content content;
-    struct env *env;
     struct str *names; /* by function; escaped, in `arena` */
     struct arena arena;
     struct frame *frames;
     size_t count;
-    uint64_t size;
+    uint64_t size, fingerprint;
 };
 
 /* A semicolon would start another frame. */
@@ -79,7 +74,7 @@ static bool escape_names(struct folded *folded, const struct profile *profile)
         add_name(&name, profile_function(profile, i)->name);
         folded->names[i] = (struct str){arena_copy(&folded->arena, buf_str(&name)), name.size};
         ok = !name.failed && folded->names[i].data;
-        folded->content.fingerprint = hash_bytes(folded->content.fingerprint, name.data, name.size);
+        folded->fingerprint = hash_bytes(folded->fingerprint, name.data, name.size);
     }
     buf_release(&name);
     return ok;
@@ -107,7 +102,7 @@ static bool measure_lines(struct folded *folded, const struct outline *outline)
     return ok;
 }
 
-/* Some bytes of the file. A memo value. */
+/* Some bytes of the file. */
 struct block {
     char *bytes;
     uint64_t start, end;
@@ -136,20 +131,24 @@ static void put_line(const struct folded *folded, size_t index, const struct blo
     }
 }
 
-struct block_request {
-    const struct folded *folded;
-    uint64_t start;
-};
-
-static int build_block(void *value, const void *arg, size_t *cost, struct error *err)
+/* A line can be far longer than a page, so the parts are not lines but runs of PAGE_BYTES. */
+static uint64_t locate(const void *source, uint64_t *offset)
 {
-    const struct block_request *request = arg;
-    const struct folded *folded = request->folded;
-    struct block *block = value;
-    *cost = (size_t)MIN(folded->size - request->start, BLOCK_SIZE);
-    *block = (struct block){malloc(*cost), request->start, request->start + *cost};
+    (void)source;
+    const uint64_t part = *offset / PAGE_BYTES;
+    *offset %= PAGE_BYTES;
+    return part;
+}
+
+static int render_page(void *source, uint64_t *part, struct buf *out, struct error *err)
+{
+    const struct folded *folded = source;
+    const uint64_t start = *part * PAGE_BYTES;
+    const size_t size = (size_t)MIN(folded->size - start, PAGE_BYTES);
+    const struct block *block = &(struct block){buf_room(out, size), start, start + size};
     if (!block->bytes)
         return FAIL_MEMORY(err);
+    out->size = size;
 
     struct buf scratch = {0};
     size_t at;
@@ -162,79 +161,45 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
     return result;
 }
 
-static void release_block(void *value)
+static void release(void *source)
 {
-    free(((struct block *)value)->bytes);
-}
-
-static int folded_chunk(struct content *content, uint64_t offset, struct chunk *chunk,
-                        struct error *err)
-{
-    static const struct memo_type type = {sizeof(struct block), build_block, release_block};
-    const struct folded *folded = (const struct folded *)content;
-    *chunk = (struct chunk){STR(""), NULL};
-    if (offset >= folded->size)
-        return 0;
-    const struct block_request request = {folded, offset - offset % BLOCK_SIZE};
-    const struct block *block =
-        memo_get(folded->env->blocks, &type, hash_u64(content->fingerprint, request.start),
-                 &request, NULL, err);
-    if (!block)
-        return error_code(err);
-    *chunk = (struct chunk){{block->bytes + (offset - block->start), (size_t)(block->end - offset)},
-                            block};
-    return 0;
-}
-
-static int folded_size(struct content *content, uint64_t *size, struct error *err)
-{
-    (void)err;
-    *size = ((const struct folded *)content)->size;
-    return 0;
-}
-
-static void folded_close(struct content *content)
-{
-    struct folded *folded = (struct folded *)content;
+    struct folded *folded = source;
     arena_release(&folded->arena);
     free(folded->names);
     free(folded->frames);
     free(folded);
 }
 
-/* False if memory is out. */
-static bool lay_out(struct folded *folded, const struct profile *profile,
-                    const struct outline *outline)
+/* NULL if memory is out. */
+static struct folded *lay_out(const struct profile *profile, const struct outline *outline)
 {
-    const size_t functions = profile->functions.specs.count;
-    folded->names = array_new(functions, sizeof *folded->names);
+    struct folded *folded = calloc(1, sizeof *folded);
+    if (!folded)
+        return NULL;
+    folded->names = array_new(profile->functions.specs.count, sizeof *folded->names);
     folded->frames = array_new(outline->count, sizeof *folded->frames);
-    const bool ok = folded->names && folded->frames && escape_names(folded, profile) &&
-                    measure_lines(folded, outline);
-    const size_t frames_size = folded->count * sizeof *folded->frames;
-    folded->content.fingerprint =
-        hash_bytes(folded->content.fingerprint, folded->frames, frames_size);
-    folded->content.cost =
-        sizeof *folded + frames_size + functions * sizeof *folded->names + folded->arena.cost;
-    return ok;
+    if (folded->names && folded->frames && escape_names(folded, profile) &&
+        measure_lines(folded, outline))
+        return folded;
+    release(folded);
+    return NULL;
 }
 
 struct content *folded_open(struct env *env, const struct profile *profile,
                             const struct metric *metric, struct error *err)
 {
-    static const struct content_ops ops = {folded_size, folded_chunk, folded_close};
     struct outline outline;
     if (outline_build(&outline, profile, metric, err) < 0)
         return NULL;
-    struct folded *folded = malloc(sizeof *folded);
-    if (folded)
-        *folded = (struct folded){{&ops}, env};
-    const bool ok = folded && lay_out(folded, profile, &outline);
+    struct folded *folded = lay_out(profile, &outline);
     outline_release(&outline);
-    if (ok)
-        return &folded->content;
-    if (folded)
-        folded_close(&folded->content);
-    error_set(err, ENOMEM, "out of memory");
-    return NULL;
+    struct pages pages = {folded, render_page, release, locate};
+    if (folded) {
+        const size_t frames_size = folded->count * sizeof *folded->frames;
+        pages.size = folded->size;
+        pages.fingerprint = hash_bytes(folded->fingerprint, folded->frames, frames_size);
+        pages.cost = sizeof *folded + frames_size + folded->arena.cost +
+                     profile->functions.specs.count * sizeof *folded->names;
+    }
+    return pager_open(env, pages, err);
 }

@@ -1,6 +1,6 @@
 /*
  * stacks.folded: a line for each stack, for flame graph tools. Each line repeats all its callers'
- * names, so the file may be far larger than the tree, and is rendered a block at a time.
+ * names, so the file may be far larger than the tree, and is rendered a page at a time.
  */
 #ifndef RANKFS_VIEWS_PROFILE_FOLDED_H
 #define RANKFS_VIEWS_PROFILE_FOLDED_H

@@ -2,7 +2,6 @@
 
 #include "base/escape.h"
 #include "base/lines.h"
-#include "base/table.h"
 
 #include <stdlib.h>
 
@@ -17,21 +16,17 @@ static int compare_recorded(const void *left, const void *right)
     return strcmp(a->recorded, b->recorded);
 }
 
-typedef void source_row(const struct sources *sources, uint32_t file, struct buf *out);
-
-static void add_rows(const struct sources *sources, source_row *add_row, struct buf *out)
+/* Each recorded file, by name; or NULL if memory is out. */
+static struct source_order *sort_sources(const struct sources *sources)
 {
     const uint32_t count = strtab_count(sources->recorded);
     struct source_order *order = array_new(count, sizeof *order);
-    out->failed |= !order;
     if (!order)
-        return;
+        return NULL;
     for (uint32_t i = 0; i < count; i++)
         order[i] = (struct source_order){strtab_get(sources->recorded, i).data, i};
     array_sort(order, count, sizeof *order, compare_recorded);
-    for (uint32_t i = 0; i < count; i++)
-        add_row(sources, order[i].file, out);
-    free(order);
+    return order;
 }
 
 static void add_if_lost(const struct sources *sources, uint32_t file, struct buf *out)
@@ -42,24 +37,33 @@ static void add_if_lost(const struct sources *sources, uint32_t file, struct buf
     buf_char(out, '\n');
 }
 
-static void add_table_row(const struct sources *sources, uint32_t file, struct buf *out)
+static void add_table_row(const struct sources *sources, uint32_t file, struct table *out)
 {
     const struct input *shown = sources_shown(sources, sources->path_of[file]);
-    cell_text(out, strtab_get(sources->recorded, file).data);
-    cell_text(out, shown ? shown->path : NULL);
-    cell_text(out, shown ? strtab_get(&sources->paths, sources->path_of[file]).data : NULL);
-    row_end(out);
+    table_text(out, strtab_get(sources->recorded, file).data);
+    table_text(out, shown ? shown->path : NULL);
+    table_text(out, shown ? strtab_get(&sources->paths, sources->path_of[file]).data : NULL);
+    table_end_row(out);
 }
 
 void view_lost_sources(const struct sources *sources, struct buf *out)
 {
-    add_rows(sources, add_if_lost, out);
+    struct source_order *order = sort_sources(sources);
+    out->failed |= !order;
+    for (uint32_t i = 0; order && i < strtab_count(sources->recorded); i++)
+        add_if_lost(sources, order[i].file, out);
+    free(order);
 }
 
-void view_sources_table(const struct sources *sources, struct buf *out)
+void view_sources_table(const struct sources *sources, struct table *out)
 {
-    buf_text(out, "source\tfile\tpath\n");
-    add_rows(sources, add_table_row, out);
+    static const struct column columns[] = {{"source"}, {"file"}, {"path"}, {0}};
+    table_columns(out, columns);
+    struct source_order *order = sort_sources(sources);
+    out->failed |= !order;
+    for (uint32_t i = 0; order && i < strtab_count(sources->recorded); i++)
+        add_table_row(sources, order[i].file, out);
+    free(order);
 }
 
 /* The lines of one source that have a cost, in order. Several spellings may repeat a line. */

@@ -1,6 +1,5 @@
-/* A profile's TSV tables. */
+/* A profile's tables. */
 #include "analysis/profile/hotspots.h"
-#include "base/table.h"
 #include "views/profile/views.h"
 
 #include <math.h>
@@ -13,10 +12,10 @@ struct row_key {
     size_t index;
 };
 
-struct table {
-    const char *header;
+struct sorted_table {
+    const struct column *columns;
     struct row_key (*key)(const struct profile *, const struct metric *, size_t index);
-    void (*row)(const struct profile *, const struct metric *, size_t index, struct buf *out);
+    void (*row)(const struct profile *, const struct metric *, size_t index, struct table *out);
 };
 
 static int by_size_then_subject(const void *left, const void *right)
@@ -26,8 +25,8 @@ static int by_size_then_subject(const void *left, const void *right)
     return order ? order : function_compare(&a->subject, &b->subject);
 }
 
-static int write_table(const struct table *table, const struct profile *profile,
-                       const struct metric *metric, size_t count, struct buf *out,
+static int write_table(const struct sorted_table *table, const struct profile *profile,
+                       const struct metric *metric, size_t count, struct table *out,
                        struct error *err)
 {
     struct row_key *keys = array_new(count, sizeof *keys);
@@ -38,10 +37,10 @@ static int write_table(const struct table *table, const struct profile *profile,
         keys[i].index = i;
     }
     array_sort(keys, count, sizeof *keys, by_size_then_subject);
-    buf_text(out, table->header);
+    table_columns(out, table->columns);
     for (size_t i = 0; i < count; i++) {
         table->row(profile, metric, keys[i].index, out);
-        row_end(out);
+        table_end_row(out);
     }
     free(keys);
     return 0;
@@ -52,30 +51,17 @@ static struct row_key named_key(double size, struct str name, uint32_t line)
     return (struct row_key){.size = size, .subject = {name, STR(""), STR(""), line}};
 }
 
-static void line_cell(struct buf *out, uint32_t line)
+static void ranges_cell(struct table *out, const struct ranges *ranges)
 {
-    if (line)
-        cell_u64(out, line);
-    else
-        cell_unknown(out);
+    ranges_format(ranges, table_draft(out));
+    table_add_draft(out);
 }
 
-static void ranges_cell(struct buf *out, const struct ranges *ranges)
+static void function_place_cells(struct table *out, const struct function_spec *function)
 {
-    ranges_format(ranges, out);
-    buf_char(out, '\t');
-}
-
-static double deviation(const struct tally *tally)
-{
-    return tally->count > 0 ? sqrt(tally->squares / tally->count) : NAN;
-}
-
-static void function_place_cells(struct buf *out, const struct function_spec *function)
-{
-    cell_str(out, function->module);
-    cell_str(out, function->file);
-    line_cell(out, function->line);
+    table_str(out, function->module);
+    table_str(out, function->file);
+    table_u64_if(out, function->line, function->line);
 }
 
 static struct row_key function_key(const struct profile *profile, const struct metric *metric,
@@ -86,35 +72,39 @@ static struct row_key function_key(const struct profile *profile, const struct m
 }
 
 static void function_row(const struct profile *profile, const struct metric *metric, size_t index,
-                         struct buf *out)
+                         struct table *out)
 {
     (void)metric;
     const struct function_spec *function = profile_function(profile, (uint32_t)index);
-    cell_str(out, function->name);
+    table_str(out, function->name);
     function_place_cells(out, function);
     ranges_cell(out, &profile->presence.items[index].ranks);
     ranges_cell(out, &profile->presence.items[index].threads);
 }
 
-int profile_functions_table(const struct profile *profile, struct buf *out, struct error *err)
+int profile_functions_table(const struct profile *profile, struct table *out, struct error *err)
 {
-    static const struct table table = {"function\tmodule\tfile\tline\tworkers\tthreads\n",
-                                       function_key, function_row};
+    static const struct column columns[] = {
+        {"function"}, {"module"}, {"file"}, {"line", COLUMN_U64}, {"workers"}, {"threads"}, {0}};
+    static const struct sorted_table table = {columns, function_key, function_row};
     return write_table(&table, profile, NULL, profile->presence.count, out, err);
 }
 
-int profile_metrics_table(const struct profile *profile, struct buf *out, struct error *err)
+int profile_metrics_table(const struct profile *profile, struct table *out, struct error *err)
 {
-    buf_text(out, "metric\tfolder\tunit\ttotal\n");
+    static const struct column columns[] = {
+        {"metric"}, {"folder"}, {"unit"}, {"total", COLUMN_REAL}, {0}};
+    (void)err;
+    table_columns(out, columns);
     for (size_t i = 0; i < profile->metrics.count; i++) {
         const struct metric *metric = &profile->metrics.items[i];
-        cell_str(out, metric->name);
-        cell_text(out, metric->folder);
-        cell_text(out, metric->unit);
-        cell_double(out, metric->total);
-        row_end(out);
+        table_str(out, metric->name);
+        table_text(out, metric->folder);
+        table_text(out, metric->unit);
+        table_real(out, metric->total);
+        table_end_row(out);
     }
-    return buf_check(out, err);
+    return 0;
 }
 
 static struct row_key counter_key(const struct profile *profile, const struct metric *metric,
@@ -125,23 +115,29 @@ static struct row_key counter_key(const struct profile *profile, const struct me
 }
 
 static void counter_row(const struct profile *profile, const struct metric *metric, size_t index,
-                        struct buf *out)
+                        struct table *out)
 {
     (void)metric;
     const struct tally *tally = &profile->counters.items[index];
     const bool seen = tally->count > 0;
-    cell_str(out, strtab_get(&profile->counter_names, (uint32_t)index));
-    cell_double(out, tally->count);
-    cell_double(out, seen ? tally->min : NAN);
-    cell_double(out, seen ? tally->max : NAN);
-    cell_double(out, seen ? tally->mean : NAN);
-    cell_double(out, deviation(tally));
+    table_str(out, strtab_get(&profile->counter_names, (uint32_t)index));
+    table_real(out, tally->count);
+    table_real(out, seen ? tally->min : NAN);
+    table_real(out, seen ? tally->max : NAN);
+    table_real(out, seen ? tally->mean : NAN);
+    table_real(out, tally_deviation(tally));
 }
 
-int profile_counters_table(const struct profile *profile, struct buf *out, struct error *err)
+int profile_counters_table(const struct profile *profile, struct table *out, struct error *err)
 {
-    static const struct table table = {"counter\tcount\tmin\tmax\tmean\tstddev\n", counter_key,
-                                       counter_row};
+    static const struct column columns[] = {{"counter"},
+                                            {"count", COLUMN_REAL},
+                                            {"min", COLUMN_REAL},
+                                            {"max", COLUMN_REAL},
+                                            {"mean", COLUMN_REAL},
+                                            {"stddev", COLUMN_REAL},
+                                            {0}};
+    static const struct sorted_table table = {columns, counter_key, counter_row};
     return write_table(&table, profile, NULL, profile->counters.count, out, err);
 }
 
@@ -153,29 +149,41 @@ static struct row_key cost_key(const struct profile *profile, const struct metri
 }
 
 static void cost_row(const struct profile *profile, const struct metric *metric, size_t index,
-                     struct buf *out)
+                     struct table *out)
 {
     const struct function_cost *cost = &metric->functions.items[index];
     const struct function_spec *function = profile_function(profile, cost->function);
-    cell_str(out, function->name);
-    cell_double(out, profile->counts_calls ? cost->calls : NAN);
-    cell_double(out, cost->exclusive);
-    cell_double(out, cost->inclusive);
-    cell_double(out, cost->spread.mean);
-    cell_double(out, cost->spread.min);
-    cell_double(out, cost->spread.max);
-    cell_double(out, deviation(&cost->spread));
-    cell_text(out, worker_name(profile->workers.items[cost->all.of_workers.worker].id).text);
-    cell_double(out, function_imbalance(profile, cost));
+    table_str(out, function->name);
+    table_real(out, profile->counts_calls ? cost->calls : NAN);
+    table_real(out, cost->exclusive);
+    table_real(out, cost->inclusive);
+    table_real(out, cost->spread.mean);
+    table_real(out, cost->spread.min);
+    table_real(out, cost->spread.max);
+    table_real(out, tally_deviation(&cost->spread));
+    table_text(out, worker_name(profile->workers.items[cost->all.of_workers.worker].id).text);
+    table_real(out, function_imbalance(profile, cost));
     function_place_cells(out, function);
 }
 
 int metric_functions_table(const struct profile *profile, const struct metric *metric,
-                           struct buf *out, struct error *err)
+                           struct table *out, struct error *err)
 {
-    static const struct table table = {"function\tcalls\texclusive\tinclusive\tmean\tmin\tmax\t"
-                                       "stddev\tmax_worker\timbalance\tmodule\tfile\tline\n",
-                                       cost_key, cost_row};
+    static const struct column columns[] = {{"function"},
+                                            {"calls", COLUMN_REAL},
+                                            {"exclusive", COLUMN_REAL},
+                                            {"inclusive", COLUMN_REAL},
+                                            {"mean", COLUMN_REAL},
+                                            {"min", COLUMN_REAL},
+                                            {"max", COLUMN_REAL},
+                                            {"stddev", COLUMN_REAL},
+                                            {"max_worker"},
+                                            {"imbalance", COLUMN_REAL},
+                                            {"module"},
+                                            {"file"},
+                                            {"line", COLUMN_U64},
+                                            {0}};
+    static const struct sorted_table table = {columns, cost_key, cost_row};
     return write_table(&table, profile, metric, metric->functions.count, out, err);
 }
 
@@ -187,18 +195,20 @@ static struct row_key line_key(const struct profile *profile, const struct metri
 }
 
 static void line_row(const struct profile *profile, const struct metric *metric, size_t index,
-                     struct buf *out)
+                     struct table *out)
 {
     const struct line_cost *line = &metric->lines.items[index];
-    cell_str(out, strtab_get(&profile->files, line->file));
-    line_cell(out, line->line);
-    cell_double(out, line->value);
+    table_str(out, strtab_get(&profile->files, line->file));
+    table_u64_if(out, line->line, line->line);
+    table_real(out, line->value);
 }
 
-int metric_lines_table(const struct profile *profile, const struct metric *metric, struct buf *out,
-                       struct error *err)
+int metric_lines_table(const struct profile *profile, const struct metric *metric,
+                       struct table *out, struct error *err)
 {
-    static const struct table table = {"file\tline\texclusive\n", line_key, line_row};
+    static const struct column columns[] = {
+        {"file"}, {"line", COLUMN_U64}, {"exclusive", COLUMN_REAL}, {0}};
+    static const struct sorted_table table = {columns, line_key, line_row};
     return write_table(&table, profile, metric, metric->lines.count, out, err);
 }
 
@@ -210,8 +220,10 @@ static int by_worker(const void *left, const void *right)
 }
 
 int metric_workers_table(const struct profile *profile, const struct metric *metric,
-                         struct buf *out, struct error *err)
+                         struct table *out, struct error *err)
 {
+    static const struct column columns[] = {
+        {"total", COLUMN_REAL}, {"waiting", COLUMN_REAL}, {"idle", COLUMN_BOOL}, {0}};
     const size_t count = profile->workers.count;
     const struct merged_worker **order = array_new(count, sizeof *order);
     if (!order)
@@ -219,15 +231,15 @@ int metric_workers_table(const struct profile *profile, const struct metric *met
     for (size_t i = 0; i < count; i++)
         order[i] = &profile->workers.items[i];
     array_sort(order, count, sizeof *order, by_worker);
-    buf_text(out, WORKER_COLUMNS "\ttotal\twaiting\tidle\n");
+    table_worker_columns(out, columns);
     for (size_t i = 0; i < count; i++) {
         const struct worker_cost cost =
             metric_worker(metric, (size_t)(order[i] - profile->workers.items));
-        worker_cells(out, order[i]->id, order[i]->file);
-        cell_double(out, cost.total);
-        cell_double(out, cost.waiting);
-        cell_text(out, order[i]->idle ? "yes" : "no");
-        row_end(out);
+        table_worker(out, order[i]->id, order[i]->file);
+        table_real(out, cost.total);
+        table_real(out, cost.waiting);
+        table_bool(out, order[i]->idle);
+        table_end_row(out);
     }
     free(order);
     return 0;

@@ -3,16 +3,18 @@
 #define RANKFS_VIEWS_PROFILE_VIEWS_H
 
 #include "model/profile/profile.h"
+#include "model/table.h"
 
-typedef int profile_view(const struct profile *profile, struct buf *out, struct error *err);
 typedef int metric_view(const struct profile *profile, const struct metric *metric, struct buf *out,
                         struct error *err);
 
-profile_view profile_functions_table, profile_metrics_table, profile_counters_table;
+metric_view metric_summary, metric_tree_text, metric_pprof;
 
-metric_view metric_summary;
-metric_view metric_functions_table, metric_workers_table, metric_lines_table;
-metric_view metric_tree_text;
-metric_view metric_pprof;
+typedef int profile_table(const struct profile *profile, struct table *out, struct error *err);
+typedef int metric_table(const struct profile *profile, const struct metric *metric,
+                         struct table *out, struct error *err);
+
+profile_table profile_functions_table, profile_metrics_table, profile_counters_table;
+metric_table metric_functions_table, metric_workers_table, metric_lines_table;
 
 #endif

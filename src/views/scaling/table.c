@@ -1,7 +1,6 @@
 #include "views/scaling/table.h"
 
 #include "base/escape.h"
-#include "base/table.h"
 #include "views/table/text.h"
 
 #include <math.h>
@@ -65,40 +64,50 @@ struct human scaling_size(const struct scaling_run *run)
     return human_printf("%.0fx%.4g", run->processes, run->threads / run->processes);
 }
 
-static void tsv_header(struct buf *out)
+static void add_columns(struct table *out)
 {
-    buf_text(out, "processes\tthreads\trun\tbasis\tflag\t");
+    static const struct column first[] = {
+        {"processes", COLUMN_REAL}, {"threads", COLUMN_REAL}, {"run"}, {"basis"}, {"flag"}, {0}};
+    static const struct column compared[] = {{"strong_computational_scalability", COLUMN_REAL},
+                                             {"strong_global_efficiency", COLUMN_REAL},
+                                             {"weak_computational_scalability", COLUMN_REAL},
+                                             {"weak_global_efficiency", COLUMN_REAL},
+                                             {"speedup", COLUMN_REAL},
+                                             {0}};
+    static const struct column ompt[] = {
+        {"ompt_task_create", COLUMN_REAL},         {"ompt_task_schedule", COLUMN_REAL},
+        {"ompt_implicit_task_begin", COLUMN_REAL}, {"ompt_implicit_task_end", COLUMN_REAL},
+        {"ompt_sync_region_begin", COLUMN_REAL},   {"ompt_sync_region_end", COLUMN_REAL},
+        {"ompt_mutex_acquire", COLUMN_REAL},       {0}};
+    table_columns(out, first);
     for (enum pop_metric metric = 0; metric < POP_METRIC_COUNT; metric++)
-        cell_text(out, pop_metric_name(metric));
-    buf_text(out, "strong_computational_scalability\tstrong_global_efficiency\t"
-                  "weak_computational_scalability\tweak_global_efficiency\tspeedup\t");
+        table_column(out, pop_metric_name(metric), COLUMN_REAL);
+    table_columns(out, compared);
     for (enum call_count kind = 0; kind < CALL_COUNT_KINDS; kind++)
-        cell_text(out, call_count_name(kind));
-    buf_text(out, "ompt_task_create\tompt_task_schedule\tompt_implicit_task_begin\t"
-                  "ompt_implicit_task_end\tompt_sync_region_begin\tompt_sync_region_end\t"
-                  "ompt_mutex_acquire\n");
+        table_column(out, call_count_name(kind), COLUMN_REAL);
+    table_columns(out, ompt);
 }
 
-static void cells(struct buf *out, const double *values, size_t count)
+static void cells(struct table *out, const double *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        cell_double(out, values[i]);
+        table_real(out, values[i]);
 }
 
-void scaling_tsv(const struct scaling *scaling, struct buf *out)
+void scaling_table(const struct scaling *scaling, struct table *out)
 {
-    tsv_header(out);
+    add_columns(out);
     for (size_t i = 0; i < scaling->runs.count; i++) {
         const struct scaling_run *run = &scaling->runs.items[i];
-        cell_double(out, run->processes);
-        cell_double(out, run->threads);
-        cell_text(out, run->name);
-        cell_text(out, run->basis);
-        cell_text(out, run->flag);
+        table_real(out, run->processes);
+        table_real(out, run->threads);
+        table_text(out, run->name);
+        table_text(out, run->basis);
+        table_text(out, run->flag);
         cells(out, run->values, COUNT_OF(run->values));
         cells(out, run->calls, COUNT_OF(run->calls));
         cells(out, run->ompt, COUNT_OF(run->ompt));
-        row_end(out);
+        table_end_row(out);
     }
 }
 

@@ -21,7 +21,7 @@ bool scaling_is_fraction(unsigned metric);
 struct human scaling_value(const struct scaling_run *run, unsigned metric); /* "-" if unknown */
 struct human scaling_size(const struct scaling_run *run);                   /* like "4x2" */
 
-void scaling_tsv(const struct scaling *scaling, struct buf *out);
+void scaling_table(const struct scaling *scaling, struct table *out);
 void scaling_text(const struct scaling *scaling, struct buf *out);
 
 #endif

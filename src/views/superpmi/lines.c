@@ -1,20 +1,15 @@
 #include "views/superpmi/lines.h"
 
 #include "base/hash.h"
-#include "base/table.h"
 #include "formats/superpmi/csv.h"
 #include "formats/superpmi/transcript.h"
 #include "merge/merge.h"
+#include "views/table/tsv.h"
 
 #include <stdlib.h>
 
-typedef void formatter(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
-                       struct buf *out);
-
-static void format_labelled(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
-                            struct buf *out)
+static void format_labelled(const struct spmi_record *record, uint32_t worker, struct buf *out)
 {
-    (void)role;
     buf_char(out, '[');
     buf_u64(out, worker);
     buf_text(out, "] ");
@@ -22,30 +17,35 @@ static void format_labelled(const struct spmi_record *record, uint32_t worker, e
     buf_char(out, '\n');
 }
 
-static void format_message(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
-                           struct buf *out)
+static const struct column message_columns[] = {{"context", COLUMN_U64},
+                                                {"kind"},
+                                                {"worker", COLUMN_U64},
+                                                {"stream"},
+                                                {"line", COLUMN_U64},
+                                                {"basis"},
+                                                {"message"},
+                                                {0}};
+
+static void message_row(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
+                        struct table *out)
 {
     const struct spmi_head *head = &record->head;
     const char *kind = spmi_kind_name(head->kind);
     if (!kind)
         return;
-    if (head->context == SPMI_NO_CONTEXT)
-        cell_unknown(out);
-    else
-        cell_u64(out, head->context);
-    cell_text(out, kind);
-    cell_u64(out, worker);
-    cell_text(out, role == SPMI_STDOUT ? "stdout" : "stderr");
-    cell_u64(out, head->line);
-    cell_text(out, spmi_basis(head->context, head->inferred));
-    cell_str(out, str_trim_end(record->text));
-    row_end(out);
+    table_u64_if(out, head->context != SPMI_NO_CONTEXT, head->context);
+    table_text(out, kind);
+    table_u64(out, worker);
+    table_text(out, role == SPMI_STDOUT ? "stdout" : "stderr");
+    table_u64(out, head->line);
+    table_text(out, spmi_basis(head->context, head->inferred));
+    table_str(out, str_trim_end(record->text));
+    table_end_row(out);
 }
 
-static void format_row(const struct spmi_record *record, uint32_t worker, enum spmi_role role,
-                       struct buf *out)
+static void format_row(const struct spmi_record *record, uint32_t worker, struct buf *out)
 {
-    (void)worker, (void)role;
+    (void)worker;
     buf_str_add(out, record->text);
     buf_char(out, '\n');
 }
@@ -53,17 +53,16 @@ static void format_row(const struct spmi_record *record, uint32_t worker, enum s
 static const struct layout {
     const char *name;
     enum spmi_role first, last;
-    formatter *format;
+    /* NULL for the table of messages. */
+    void (*format)(const struct spmi_record *record, uint32_t worker, struct buf *out);
     bool by_context; /* else worker by worker */
-    const char *header;
 } layouts[] = {
-    [SPMI_LINES_STDOUT] = {"stdout", SPMI_STDOUT, SPMI_STDOUT, format_labelled, false, ""},
-    [SPMI_LINES_STDERR] = {"stderr", SPMI_STDERR, SPMI_STDERR, format_labelled, false, ""},
-    [SPMI_LINES_MESSAGES] = {"messages", SPMI_STDOUT, SPMI_STDERR, format_message, true,
-                             "context\tkind\tworker\tstream\tline\tbasis\tmessage\n"},
-    [SPMI_LINES_DETAILS] = {"details", SPMI_DETAILS, SPMI_DETAILS, format_row, false, ""},
-    [SPMI_LINES_SORTED_DETAILS] = {"sorted", SPMI_DETAILS, SPMI_DETAILS, format_row, true, ""},
-    [SPMI_LINES_DIFFS] = {"diffs", SPMI_DIFFS_INFO, SPMI_DIFFS_INFO, format_row, false, ""},
+    [SPMI_LINES_STDOUT] = {"stdout", SPMI_STDOUT, SPMI_STDOUT, format_labelled, false},
+    [SPMI_LINES_STDERR] = {"stderr", SPMI_STDERR, SPMI_STDERR, format_labelled, false},
+    [SPMI_LINES_MESSAGES] = {"messages", SPMI_STDOUT, SPMI_STDERR, NULL, true},
+    [SPMI_LINES_DETAILS] = {"details", SPMI_DETAILS, SPMI_DETAILS, format_row, false},
+    [SPMI_LINES_SORTED_DETAILS] = {"sorted", SPMI_DETAILS, SPMI_DETAILS, format_row, true},
+    [SPMI_LINES_DIFFS] = {"diffs", SPMI_DIFFS_INFO, SPMI_DIFFS_INFO, format_row, false},
 };
 
 struct view {
@@ -72,10 +71,9 @@ struct view {
     const struct selection *selection;
 };
 
-static int render(const void *arg, const struct source_span *input, struct items *items,
-                  struct error *err)
+static int render_records(const struct view *view, const struct source_span *input,
+                          struct items *items, struct table *messages, struct error *err)
 {
-    const struct view *view = arg;
     const enum spmi_role role = spmi_stream_role(input->source->stream);
     struct str bytes = {input->bytes, input->span->length};
     int64_t key = input->span->first_key;
@@ -84,7 +82,11 @@ static int render(const void *arg, const struct source_span *input, struct items
         if (!items_want(items, key) || !spmi_is_selected(view->selection, record.head.context))
             continue;
         const size_t start = items->text.size;
-        view->layout->format(&record, (uint32_t)input->source->id, role, &items->text);
+        const uint32_t worker = (uint32_t)input->source->id;
+        if (view->layout->format)
+            view->layout->format(&record, worker, &items->text);
+        else
+            message_row(&record, worker, role, messages);
         const char *end = items_room(items, 1, 0);
         if (!end || items->text.failed)
             return FAIL_MEMORY(err);
@@ -94,6 +96,17 @@ static int render(const void *arg, const struct source_span *input, struct items
         items_commit(items, key, end);
     }
     return 0;
+}
+
+static int render(const void *view, const struct source_span *input, struct items *items,
+                  struct error *err)
+{
+    struct tsv tsv;
+    table_columns(tsv_begin(&tsv, &items->text), message_columns);
+    tsv.without_header = true;
+    const int result = render_records(view, input, items, &tsv.table, err);
+    tsv_end(&tsv);
+    return result < 0 ? result : buf_check(&items->text, err);
 }
 
 static uint64_t borrowed(const void *arg, const struct source_span *input)
@@ -142,7 +155,8 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
     if (!transcript)
         return NULL;
     struct buf header = {0};
-    buf_text(&header, layout->header);
+    if (!layout->format)
+        tsv_header(message_columns, &header);
     spmi_columns_format(&transcript->columns[layout->first], &header);
     struct view *view = malloc(sizeof *view);
     struct merge_source *sources = array_new(transcript->streams.count, sizeof *sources);

@@ -1,6 +1,7 @@
 #include "views/superpmi/list.h"
 
 #include "base/hash.h"
+#include "merge/pager.h"
 
 #include <stdlib.h>
 
@@ -8,69 +9,51 @@ enum {
     PAGE_LINES = 8192
 };
 
-/* Formatting a page costs less than keeping the whole text, so pages are made for each read. */
-struct paged_list {
-    struct content content;
-    struct env *env;
+struct list {
     const struct spmi_contexts *contexts;
     const void *owner; /* of the contexts; pinned */
 };
 
-static int build_page(void *page, const void *contexts, size_t *cost, struct error *err)
+static int render_page(void *source, uint64_t *first, struct buf *out, struct error *err)
 {
-    spmi_contexts_format(contexts, page);
-    *cost = ((const struct buf *)page)->capacity;
-    return buf_check(page, err);
+    const struct spmi_contexts *all = ((const struct list *)source)->contexts;
+    spmi_contexts_format(
+        &(struct spmi_contexts){all->items + *first, MIN(all->count - *first, PAGE_LINES)}, out);
+    return buf_check(out, err);
 }
 
-static int list_size(struct content *content, uint64_t *size, struct error *err)
+static uint64_t locate(const void *source, uint64_t *offset)
 {
-    (void)err;
-    *size = spmi_contexts_size(((const struct paged_list *)content)->contexts);
-    return 0;
+    const struct spmi_contexts *all = ((const struct list *)source)->contexts;
+    const size_t line = spmi_contexts_locate(all, offset);
+    const size_t first = line - line % PAGE_LINES;
+    *offset += spmi_contexts_size(&(struct spmi_contexts){all->items + first, line - first});
+    return first;
 }
 
-static int list_chunk(struct content *content, uint64_t offset, struct chunk *chunk,
-                      struct error *err)
+static void release(void *list)
 {
-    static const struct memo_type type = {sizeof(struct buf), build_page, buf_release_value};
-    const struct paged_list *paged = (const struct paged_list *)content;
-    const struct spmi_contexts *all = paged->contexts;
-    const size_t first = spmi_contexts_locate(all, &offset);
-    *chunk = (struct chunk){STR("")};
-    if (first == all->count)
-        return 0;
-    const struct spmi_contexts some = {all->items + first, MIN(all->count - first, PAGE_LINES)};
-    const uint64_t key = hash_u64(content->fingerprint, first);
-    const struct buf *page = memo_get(paged->env->blocks, &type, key, &some, NULL, err);
-    if (!page)
-        return error_code(err);
-    memo_forget(paged->env->blocks, &type, key);
-    *chunk = (struct chunk){str_from(buf_str(page), offset), page};
-    return 0;
-}
-
-static void list_close(struct content *content)
-{
-    memo_put(((struct paged_list *)content)->owner);
-    free(content);
+    memo_put(((struct list *)list)->owner);
+    free(list);
 }
 
 /* Takes over the pin on `owner`, also on failure. */
 static struct content *open_contexts(struct env *env, const struct spmi_contexts *contexts,
                                      const void *owner, struct error *err)
 {
-    static const struct content_ops ops = {list_size, list_chunk, list_close};
-    struct paged_list *paged = malloc(sizeof *paged);
-    if (!paged) {
+    struct list *list = malloc(sizeof *list);
+    const struct pages pages = {list,
+                                render_page,
+                                release,
+                                locate,
+                                spmi_contexts_size(contexts),
+                                hash_bytes(hash_text(0, "mcl"), contexts->items,
+                                           contexts->count * sizeof *contexts->items)};
+    if (list)
+        *list = (struct list){contexts, owner};
+    else
         memo_put(owner);
-        error_set(err, ENOMEM, "out of memory");
-        return NULL;
-    }
-    const uint64_t fingerprint =
-        hash_bytes(0, contexts->items, contexts->count * sizeof *contexts->items);
-    *paged = (struct paged_list){{&ops, fingerprint}, env, contexts, owner};
-    return &paged->content;
+    return pager_open(env, pages, err);
 }
 
 struct content *spmi_list_open(const struct scope *scope, enum spmi_mcl which, struct error *err)

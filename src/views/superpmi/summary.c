@@ -1,8 +1,9 @@
 #include "views/superpmi/summary.h"
 
+#include "analysis/superpmi/verdict.h"
 #include "base/escape.h"
-#include "formats/superpmi/outcome.h"
 #include "views/superpmi/tables.h"
+#include "views/text/human.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,11 +13,6 @@ enum {
     SHOWN_SUSPECTS = 3,
     SHOWN_NAME_BYTES = 160
 };
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
 
 static void add_name(struct str name, struct buf *out)
 {
@@ -68,7 +64,7 @@ static void add_verdict(const struct spmi_findings *findings, struct buf *out)
 {
     const enum spmi_exit code = spmi_exit_code(findings);
     const size_t *states = findings->states, present = findings->transcript->roster.count;
-    const bool unsure = states[SPMI_UNTOLD] || present < findings->stride;
+    const bool unsure = !spmi_all_told(findings);
     buf_printf(out, "Verdict: %s.\n", verdict_of(findings, code));
     if (code == SPMI_EXIT_UNKNOWN)
         buf_text(out, "Exit code: unknown\n");
@@ -99,8 +95,7 @@ static void add_provenance(const struct spmi_findings *findings, struct buf *out
                       "details.\n");
         if (spmi_tally_get(&findings->tally, "Loaded") == SPMI_UNKNOWN)
             buf_text(out, "A ? stands for what the details do not tell.\n");
-        if (states[SPMI_FINISHED] + states[SPMI_STOPPED] < findings->stride ||
-            problems_count(&findings->problems, SEVERITY_ERROR))
+        if (spmi_details_are_partial(findings))
             buf_text(out, "The totals are PARTIAL: some details are missing.\n");
     } else if (summaries < findings->stride) {
         buf_printf(out, "The totals are PARTIAL: they cover only %zu of %u workers.\n", summaries,
@@ -213,8 +208,7 @@ static void add_sizes(const struct spmi_compiles *compiles, struct buf *out)
                    totals->bytes[0], totals->bytes[1]);
         add_percent(" (", spmi_growth(totals->bytes), ")", out);
         buf_printf(out, "; %" PRId64 " smaller, %" PRId64 " larger, %" PRId64 " same size",
-                   totals->smaller, totals->larger,
-                   totals->differing - totals->smaller - totals->larger);
+                   totals->smaller, totals->larger, spmi_same_size(totals));
         add_percent("; PerfScore ", spmi_score_change(compiles, group), "", out);
         buf_char(out, '\n');
     }

@@ -1,10 +1,24 @@
-/* events.tsv */
+/*
+ * events.tsv. Its columns are a table's, but its rows are written here and not cell by cell, from
+ * text that is prepared once for each name and worker: there can be billions.
+ */
 #include "views/trace/writer.h"
 
 #include "base/escape.h"
-#include "base/table.h"
+#include "views/table/tsv.h"
 
 #include <math.h>
+
+static const struct column columns[] = {{"time_ns", COLUMN_I64},
+                                        {"rank", COLUMN_U64},
+                                        {"thread", COLUMN_U64},
+                                        {"kind"},
+                                        {"name"},
+                                        {"value", COLUMN_REAL},
+                                        {"peer", COLUMN_U64},
+                                        {"tag", COLUMN_I64},
+                                        {"bytes", COLUMN_I64},
+                                        {0}};
 
 static void write_name(struct buf *out, struct str name, uint32_t id)
 {
@@ -16,17 +30,17 @@ static void write_place(struct buf *out, const struct trace *trace, size_t worke
 {
     const struct worker id = trace->workers[worker].id;
     buf_char(out, '\t');
-    cell_u64(out, id.rank);
-    if (id.thread == NO_THREAD)
-        cell_unknown(out);
-    else
-        cell_u64(out, id.thread);
+    buf_u64(out, id.rank);
+    buf_char(out, '\t');
+    if (id.thread != NO_THREAD)
+        buf_u64(out, id.thread);
+    buf_char(out, '\t');
 }
 
 static void write_header(struct buf *out, const struct timeline *timeline)
 {
     (void)timeline;
-    buf_text(out, "time_ns\trank\tthread\tkind\tname\tvalue\tpeer\ttag\tbytes\n");
+    tsv_header(columns, out);
 }
 
 static char *write_event(char *out, const struct writing *writing, const struct event *event)

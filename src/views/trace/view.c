@@ -3,7 +3,6 @@
 #include "analysis/trace/cursor.h"
 #include "analysis/trace/flows.h"
 #include "base/hash.h"
-#include "base/table.h"
 #include "views/trace/writer.h"
 
 #include <stdio.h>
@@ -342,19 +341,4 @@ struct content *trace_view_follow(const struct timeline *timeline, struct batch 
     }
     view->start = batch->origin;
     return merge_open(&plan, err);
-}
-
-void trace_view_clocks(const struct timeline *timeline, struct buf *out)
-{
-    static const char *const sources[] = {"marks", "collectives", "messages", "none"};
-    buf_text(out, "rank\tshift_ns\tsource\n");
-    for (size_t i = 0; i < timeline->clocks->rank_count; i++) {
-        const struct rank_clock *clock = &timeline->clocks->ranks[i];
-        if (!selection_has_rank(&timeline->selection, clock->rank))
-            continue;
-        cell_u64(out, clock->rank);
-        cell_i64(out, ticks_to_ns(clock->shift, 0, timeline->trace->tick));
-        cell_text(out, sources[clock->source]);
-        row_end(out);
-    }
 }

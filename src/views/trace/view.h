@@ -19,7 +19,4 @@ struct content *trace_view_open(const struct timeline *timeline, enum trace_form
 struct content *trace_view_follow(const struct timeline *timeline, struct batch *batch,
                                   struct error *err);
 
-/* clocks.tsv */
-void trace_view_clocks(const struct timeline *timeline, struct buf *out);
-
 #endif

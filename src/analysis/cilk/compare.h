@@ -1,6 +1,6 @@
 /* The steals in which two recordings differ. A pedigree names the same spawn in both. */
-#ifndef RANKFS_FORMATS_CILK_COMPARE_H
-#define RANKFS_FORMATS_CILK_COMPARE_H
+#ifndef RANKFS_ANALYSIS_CILK_COMPARE_H
+#define RANKFS_ANALYSIS_CILK_COMPARE_H
 
 #include "formats/cilk/recording.h"
 
@@ -14,6 +14,7 @@ struct cilk_comparison {
     ARRAY(struct cilk_difference) differences; /* in pedigree order */
     size_t same;                               /* steals with one pedigree, thief and victim */
     size_t same_before;                        /* of those, before the first difference */
+    size_t only[2];                            /* steals that the other side lacks */
 };
 
 /* Pinned, or NULL. */

@@ -1,4 +1,4 @@
-#include "formats/cilk/compare.h"
+#include "analysis/cilk/compare.h"
 
 #include <stdlib.h>
 
@@ -73,6 +73,8 @@ static bool compare_pedigree(struct cilk_comparison *comparison, struct side sid
         for (size_t side = 0; side < 2; side++)
             if (i < sides[side].steals.count)
                 difference.steals[side] = sides[side].steals.items[i];
+        comparison->only[0] += !difference.steals[1];
+        comparison->only[1] += !difference.steals[0];
         if (!ARRAY_PUSH(&comparison->differences, difference))
             return false;
     }
