@@ -6,10 +6,6 @@
 
 #include <stdlib.h>
 
-enum {
-    BANNER_PROBLEMS = 3
-};
-
 static void append(struct problems *problems, struct problem problem, struct str file,
                    struct str message)
 {
@@ -167,28 +163,4 @@ void problem_format(const struct problem *problem, struct buf *out)
     position_format(problem->position, out);
     buf_text(out, problem->position.unit == POSITION_NONE ? "" : ": ");
     escape_plain(out, str_of(problem->message));
-}
-
-void problems_banner(const struct problems *problems, struct buf *out)
-{
-    out->failed |= problems->failed;
-    if (problems_count(problems, SEVERITY_ERROR))
-        buf_text(out, "DAMAGED INPUT: what follows leaves out what could not be read.\n");
-    if (problems_count(problems, SEVERITY_UNFINISHED))
-        buf_text(out, "UNFINISHED RUN (still running, or killed): events and whole ranks may be "
-                      "missing.\n");
-    size_t count = 0;
-    for (enum severity severity = SEVERITY_ERROR; severity < SEVERITY_NOTE; severity++) {
-        for (size_t i = 0; i < problems->count; i++) {
-            if (problems->items[i].severity != severity || ++count > BANNER_PROBLEMS)
-                continue;
-            buf_text(out, "  ");
-            problem_format(&problems->items[i], out);
-            buf_char(out, '\n');
-        }
-    }
-    if (count > BANNER_PROBLEMS)
-        buf_printf(out, "  ... and %zu more in check/problems.tsv\n", count - BANNER_PROBLEMS);
-    if (count)
-        buf_char(out, '\n');
 }

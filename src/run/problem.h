@@ -63,7 +63,4 @@ void position_format(struct position position, struct buf *out);
 /* "error: FILE: line 3: MESSAGE", safe for a terminal, with no line end. */
 void problem_format(const struct problem *problem, struct buf *out);
 
-/* The lines that open a summary, and a blank one; nothing if there are only notes. */
-void problems_banner(const struct problems *problems, struct buf *out);
-
 #endif

@@ -11,12 +11,13 @@
 #define RANKFS_FORMATS_LOGS_LOG_H
 
 #include "model/log.h"
+#include "model/table.h"
 
 /* The whole run's, pinned; or NULL. */
 const struct log *log_get(const struct scope *scope, struct error *err);
 
 /* workers.tsv */
-int log_workers_table(const struct scope *scope, struct buf *out, struct error *err);
+table_function log_workers_table;
 
 extern const struct log_ops text_log_ops;
 

@@ -11,4 +11,7 @@ void problems_table(const struct problems *problems, struct table *out);
 /* At most so many of its rows: the gravest first, and otherwise in the order given. */
 void problems_rows(const struct problems *problems, size_t most, struct table *out);
 
+/* The lines that open a summary, and a blank one; nothing if there are only notes. */
+void problems_banner(const struct problems *problems, struct buf *out);
+
 #endif

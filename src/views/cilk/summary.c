@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "formats/cilk/names.h"
+#include "views/check/problems.h"
 #include "views/table/text.h"
 
 enum {

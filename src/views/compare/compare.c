@@ -2,6 +2,7 @@
 
 #include "analysis/profile/changes.h"
 #include "analysis/profile/hotspots.h"
+#include "views/check/problems.h"
 #include "views/table/text.h"
 
 #include <math.h>

@@ -3,6 +3,7 @@
 
 #include "analysis/efficiency/route.h"
 #include "base/escape.h"
+#include "views/check/problems.h"
 #include "views/table/text.h"
 
 enum {

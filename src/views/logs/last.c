@@ -3,6 +3,7 @@
 
 #include "analysis/logs/last_words.h"
 #include "base/date.h"
+#include "views/check/problems.h"
 #include "views/logs/label.h"
 
 #define HEADING "%-15s"

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "merge/merge.h"
+#include "views/check/problems.h"
 
 #include <assert.h>
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 /* summary.txt: on one screen, where the time goes, what is imbalanced, and who is the straggler. */
 #include "analysis/profile/hotspots.h"
+#include "views/check/problems.h"
 #include "views/profile/views.h"
 #include "views/table/text.h"
 

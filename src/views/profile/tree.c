@@ -1,5 +1,6 @@
 /* tree.txt: the call tree for people. */
 #include "analysis/profile/outline.h"
+#include "views/check/problems.h"
 #include "views/profile/views.h"
 #include "views/table/text.h"
 

@@ -1,6 +1,7 @@
 #include "views/scaling/table.h"
 
 #include "base/escape.h"
+#include "views/check/problems.h"
 #include "views/table/text.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "formats/superpmi/csv.h"
+#include "views/check/problems.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

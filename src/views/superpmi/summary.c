@@ -2,6 +2,7 @@
 
 #include "analysis/superpmi/verdict.h"
 #include "base/escape.h"
+#include "views/check/problems.h"
 #include "views/superpmi/tables.h"
 #include "views/text/human.h"
 
