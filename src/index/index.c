@@ -1,7 +1,7 @@
 #include "index/index.h"
 
 #include "base/hash.h"
-#include "index/pack.h"
+#include "index/bundle.h"
 #include "index/share.h"
 
 #include <math.h>
@@ -21,8 +21,8 @@ struct indexing {
     const struct run_input *const *inputs;
     struct stream *streams;
     struct scan *resumes; /* each stream's summary as it was before its last span */
-    struct pack kept;
-    struct chores due; /* the streams that the pack does not cover */
+    struct bundle cached;
+    struct work_list due; /* the streams that the bundle does not cover */
 };
 
 size_t span_wanted(const struct options *options, uint64_t offset)
@@ -33,7 +33,7 @@ size_t span_wanted(const struct options *options, uint64_t offset)
     return (size_t)MIN(MAX(length, LEAST_SPAN), MOST_SPAN);
 }
 
-/* The same wherever RESULTS begins, so that mounts of a folder and of its parent share a pack. */
+/* The same wherever RESULTS begins, so that mounts of a folder and of its parent share a bundle. */
 static uint64_t signature_of(const struct input *input)
 {
     struct input nameless = *input;
@@ -47,11 +47,11 @@ static void reset(struct stream *stream)
     stream->scan = EMPTY_SCAN;
 }
 
-/* Takes what the pack has of an input that is unchanged or longer. True if that is all of it. */
+/* Takes what the bundle has of an input that is unchanged or longer. True if that is all of it. */
 static bool load_cached(struct indexing *indexing, size_t i)
 {
     struct stream *stream = &indexing->streams[i];
-    struct unpacker in = pack_find(&indexing->kept, hash_text(0, indexing->inputs[i]->name));
+    struct unpacker in = bundle_find(&indexing->cached, hash_text(0, indexing->inputs[i]->name));
     if (in.failed)
         return false;
     const bool unchanged = unpack_u64(&in) == signature_of(stream->input);
@@ -177,19 +177,19 @@ static void pack_stream(const struct indexing *indexing, size_t i, struct buf *r
     const struct stream *stream = &indexing->streams[i];
     if (stream->error)
         return;
-    const size_t begun = pack_begin_entry(record, hash_text(0, indexing->inputs[i]->name));
+    const size_t begun = bundle_begin_entry(record, hash_text(0, indexing->inputs[i]->name));
     pack_u64(record, signature_of(stream->input));
     pack_u64(record, stream->input->size);
     buf_add(record, &indexing->resumes[i], sizeof *indexing->resumes);
     stream_pack(stream, record);
-    pack_end_entry(record, begun);
+    bundle_end_entry(record, begun);
 }
 
 static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uint64_t version,
                      struct error *err)
 {
     struct env *env = indexing->env;
-    const struct chores *due = &indexing->due;
+    const struct work_list *due = &indexing->due;
     if (share_choose(env, &indexing->due, err) < 0)
         return error_code(err);
     uint64_t bytes = 0;
@@ -223,15 +223,15 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
     if (!indexing.streams || !indexing.resumes || !ARRAY_RESERVE(&indexing.due, count))
         result = FAIL_MEMORY(err);
 
-    pack_load(&indexing.kept, env->cache, slot, version);
+    bundle_load(&indexing.cached, env->cache, slot, version);
     for (size_t i = 0; result == 0 && i < count; i++) {
         const struct input *input = &inputs[i]->file;
         streams->items[streams->count++] = (struct stream){
             .input = input, .spool = -1, .slot = slot, .scan = EMPTY_SCAN, .error = input->error};
         if (input->size && !load_cached(&indexing, i))
-            indexing.due.items[indexing.due.count++] = (struct chore){i, input->size};
+            indexing.due.items[indexing.due.count++] = (struct work_item){i, input->size};
     }
-    pack_release(&indexing.kept);
+    bundle_release(&indexing.cached);
     if (result == 0 && indexing.due.count)
         result = index_due(&indexing, count, slot, version, err);
     free(indexing.due.items);

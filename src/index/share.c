@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "index/cache.h"
+#include "index/spool_file.h"
 
 #include <stdlib.h>
 
@@ -11,44 +12,44 @@ enum {
 
 static int largest_first(const void *a, const void *b)
 {
-    const struct chore *left = a, *right = b;
+    const struct work_item *left = a, *right = b;
     return left->size != right->size ? COMPARE(right->size, left->size)
                                      : COMPARE(left->index, right->index);
 }
 
 static int by_index(const void *a, const void *b)
 {
-    return COMPARE(((const struct chore *)a)->index, ((const struct chore *)b)->index);
+    return COMPARE(((const struct work_item *)a)->index, ((const struct work_item *)b)->index);
 }
 
-/* Each chore, from the largest down, goes to the member with the least so far. */
-static int keep_own(const struct share *share, struct chores *chores, struct error *err)
+/* Each item, from the largest down, goes to the member with the least so far. */
+static int keep_own(const struct share *share, struct work_list *work, struct error *err)
 {
     uint64_t *loads = array_new(share->members, sizeof *loads);
     if (!loads)
         return FAIL_MEMORY(err);
-    array_sort(chores->items, chores->count, sizeof *chores->items, largest_first);
+    array_sort(work->items, work->count, sizeof *work->items, largest_first);
     size_t kept = 0;
-    for (size_t i = 0; i < chores->count; i++) {
-        unsigned idlest = 0;
+    for (size_t i = 0; i < work->count; i++) {
+        unsigned least_loaded = 0;
         for (unsigned member = 1; member < share->members; member++)
-            idlest = loads[member] < loads[idlest] ? member : idlest;
-        loads[idlest] += chores->items[i].size + 1;
-        if (idlest == share->member)
-            chores->items[kept++] = chores->items[i];
+            least_loaded = loads[member] < loads[least_loaded] ? member : least_loaded;
+        loads[least_loaded] += work->items[i].size + 1;
+        if (least_loaded == share->member)
+            work->items[kept++] = work->items[i];
     }
-    chores->count = kept;
-    array_sort(chores->items, chores->count, sizeof *chores->items, by_index);
+    work->count = kept;
+    array_sort(work->items, work->count, sizeof *work->items, by_index);
     free(loads);
     return 0;
 }
 
-int share_choose(struct env *env, struct chores *chores, struct error *err)
+int share_choose(struct env *env, struct work_list *work, struct error *err)
 {
-    if (env->share.members && keep_own(&env->share, chores, err) < 0)
+    if (env->share.members && keep_own(&env->share, work, err) < 0)
         return error_code(err);
-    for (size_t i = 0; i < chores->count; i++)
-        env->work_planned += chores->items[i].size;
+    for (size_t i = 0; i < work->count; i++)
+        env->work_planned += work->items[i].size;
     return 0;
 }
 

@@ -11,19 +11,19 @@
 
 #include "index/spool.h"
 
-/* A piece of a pass. */
-struct chore {
-    size_t index; /* the caller's own */
-    uint64_t size;
+/* What one thread or process does at a time in a pass, such as one file. */
+struct work_item {
+    size_t index;  /* the caller's own */
+    uint64_t size; /* in input bytes */
 };
 
-struct chores {
-    struct chore *items;
+struct work_list {
+    struct work_item *items;
     size_t count, capacity;
 };
 
-/* Keeps this process's chores, in their order, and counts them as planned. All, unless sharing. */
-int share_choose(struct env *env, struct chores *chores, struct error *err);
+/* Keeps this process's items, in their order, and counts them as planned. All, unless sharing. */
+int share_choose(struct env *env, struct work_list *work, struct error *err);
 
 /* Leaves this process's entries for the record in this slot. Always fails. */
 int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,

@@ -5,7 +5,7 @@
  * A format fills in a recipe and calls spool_get. That finds the spool in the cache or has the
  * recipe write it, and either way has the recipe read its metadata: whatever else the format keeps
  * with the streams, such as names, workers and problems. So a fresh spool and a cached one take
- * the same path.
+ * the same path. A recipe has its own slot and version, and need not cover a whole run.
  */
 #ifndef RANKFS_INDEX_SPOOL_H
 #define RANKFS_INDEX_SPOOL_H
@@ -37,19 +37,6 @@ int spool_get(struct streams *streams, struct env *env, const struct spool_recip
               struct error *err);
 
 /*
- * Fills the empty `streams` and `notes`, if the cache has this version. A checksum proves only that
- * they are what some process wrote, so check every count and index in them before use.
- */
-bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_t version,
-                struct buf *notes);
-
-/* For when those checks fail, or memory to unpack the notes. Removes the spool; always fails. */
-int spool_refuse(struct env *env, uint64_t slot, struct error *err);
-
-struct spool *spool_new(struct env *env, uint64_t slot, struct error *err);
-void spool_free(struct spool *spool); /* with its writers; accepts NULL */
-
-/*
  * Begins a stream. Thread-safe, though each writer is for one thread at a time. The streams end up
  * in the order of `place`, which must differ between them and may have gaps.
  */
@@ -71,12 +58,5 @@ struct scan *spool_scan(struct spool_writer *writer);
 
 /* Writes what is buffered and frees the buffer: for a stream that is done while others go on. */
 int spool_flush(struct spool_writer *writer, struct error *err);
-
-/* Appends each writer's place as a uint64_t, in the order that their streams will have. */
-void spool_pack_places(struct spool *spool, struct buf *out);
-
-/* Fills the empty `streams`, and leaves the file in the cache. */
-int spool_finish(struct spool *spool, uint64_t version, const struct buf *notes,
-                 struct streams *streams, struct error *err);
 
 #endif

@@ -5,7 +5,7 @@
  * A record's key is the largest time so far in its stream, so keys never fall. Merging streams
  * means sorting by (key, the stream's place, position).
  *
- * Only src/index/ knows how the spans are stored, so that they need not all be in memory. Others
+ * Only stream.c knows how the spans are stored, so that they need not all be in memory. Others
  * ask for a span by its number and get a copy.
  *
  * Failure is sticky, as with a FILE. If a span cannot be stored or fetched, the stream has failed:
@@ -41,9 +41,9 @@ struct stream {
     const struct input *input; /* borrowed; where the bytes are, unless they are in a spool */
     int spool;                 /* borrowed descriptor, or -1 */
     uint64_t slot;             /* the cache file that describes it */
-    struct span *spans;
-    size_t span_count, span_capacity;
-    bool failed;
+    struct span_table *spans;  /* owned; NULL until it has one */
+    size_t span_count;
+    bool failed; /* a span is missing; see stream_check */
     struct scan scan;
     int error; /* why the input cannot be read (see input_trouble), or 0 */
 };
@@ -81,7 +81,7 @@ uint64_t stream_hash(const struct stream *stream);
 bool stream_verify(const struct stream *stream, size_t index, const char *bytes);
 int stream_check(const struct stream *stream, struct error *err);
 
-/* Adds a span of `span.length` bytes at the end, and sets its hash. */
+/* Adds a span of `span.length` bytes, which lies behind the last one, and sets its hash. */
 void stream_append(struct stream *stream, struct span span, const char *bytes);
 /* Keeps only the first `count` spans. */
 void stream_truncate(struct stream *stream, size_t count);
@@ -99,8 +99,7 @@ static inline size_t span_sample(uint64_t seed, size_t count)
     return (size_t)((seed * 0x9e3779b97f4a7c15 >> 32) * count >> 32);
 }
 
-uint64_t span_hash(const struct span *previous, const void *bytes, size_t size);
-
+/* The scan and the spans, for the cache. */
 void stream_pack(const struct stream *stream, struct buf *out);
 /* Fails `in` unless the spans are in order and lie within `size` bytes. */
 void stream_unpack(struct stream *stream, struct unpacker *in, uint64_t size);

@@ -113,18 +113,6 @@ int batch_seek(struct batch *batch, const struct followed *followed, struct resu
     return index && ARRAY_PUSH(&follow->staged, now) ? stream_check(stream, err) : FAIL_MEMORY(err);
 }
 
-int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,
-                 uint64_t *offset, struct error *err)
-{
-    (void)end;
-    const uint64_t head = stream->span_count ? (uint64_t)stream_span(stream, 0).first_key : 0;
-    struct resume_point from;
-    const int result =
-        batch_seek(batch, &(struct followed){name, stream, stream->span_count, head}, &from, err);
-    *offset = stream_bytes(stream, 0, from.span) + from.skipped;
-    return result;
-}
-
 /* Returns 1 if the content is now in the scratch file, and 0 if there was no room. */
 static int write_out(struct follow *follow, const struct part *part, struct error *err)
 {

@@ -38,10 +38,6 @@ struct resume_point {
 int batch_seek(struct batch *batch, const struct followed *followed, struct resume_point *from,
                struct error *err);
 
-/* As batch_seek, with the answer in bytes. */
-int batch_resume(struct batch *batch, const char *name, const struct stream *stream, uint64_t end,
-                 uint64_t *offset, struct error *err);
-
 struct follower {
     /* A merge of the records from each stream's batch_seek on. `scope` is only lent. */
     struct content *(*open)(const struct scope *scope, struct batch *batch, struct error *err);

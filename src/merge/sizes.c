@@ -36,8 +36,8 @@ struct measuring {
     struct map index;  /* from a check to its row's offset in `cached` */
     struct buf used;   /* those of them that this plan needed */
     ARRAY(struct task) tasks;
-    ARRAY(size_t) steps; /* where each step's tasks begin */
-    struct chores due;   /* the steps */
+    ARRAY(size_t) steps;  /* where each step's tasks begin */
+    struct work_list due; /* the steps */
 };
 
 static void pack_row(const struct row *row, struct buf *out)
@@ -124,10 +124,10 @@ static int measure_one(const struct merge_plan *plan, struct task *task, struct 
     return result;
 }
 
-static int measure_step(void *arg, size_t chore, struct error *err)
+static int measure_step(void *arg, size_t turn, struct error *err)
 {
     const struct measuring *measuring = arg;
-    const size_t step = measuring->due.items[chore].index;
+    const size_t step = measuring->due.items[turn].index;
     const struct merge_plan *plan = measuring->plan;
     struct task *const first = &measuring->tasks.items[measuring->steps.items[step]];
     struct task *const end = &measuring->tasks.items[measuring->steps.items[step + 1]];
@@ -153,11 +153,11 @@ static int measure_step(void *arg, size_t chore, struct error *err)
 
 static int plan_steps(struct measuring *measuring, struct error *err)
 {
-    struct chores *due = &measuring->due;
+    struct work_list *due = &measuring->due;
     for (size_t i = 0; i < measuring->tasks.count; i++) {
         if ((i == 0 || due->items[due->count - 1].size >= STEP_BYTES) &&
             !(ARRAY_PUSH(&measuring->steps, i) &&
-              ARRAY_PUSH(due, (struct chore){measuring->steps.count - 1, 0})))
+              ARRAY_PUSH(due, (struct work_item){measuring->steps.count - 1, 0})))
             return FAIL_MEMORY(err);
         const struct task *task = &measuring->tasks.items[i];
         due->items[due->count - 1].size +=

@@ -109,7 +109,7 @@ struct pass {
     struct env *env;
     struct calls *calls;
     struct calls_progress *progress;
-    struct chores due;
+    struct work_list due;
 };
 
 static int walk_worker(void *arg, size_t step, struct error *err)
@@ -172,7 +172,7 @@ static void report_open_calls(struct calls *calls, size_t worker)
         depth == 1 ? "" : "s");
 }
 
-static int plan_pass(struct pass *pass, const struct pack *kept, struct error *err)
+static int plan_pass(struct pass *pass, const struct bundle *kept, struct error *err)
 {
     const struct trace *trace = pass->calls->trace;
     for (size_t i = 0; i < trace->worker_count; i++) {
@@ -182,9 +182,9 @@ static int plan_pass(struct pass *pass, const struct pack *kept, struct error *e
         if (!own->checkpoints)
             return FAIL_MEMORY(err);
         calls_recall(kept, trace, i, own, &pass->progress[i]);
-        const struct chore chore = {
+        const struct work_item item = {
             i, stream_bytes(stream, pass->progress[i].spans, stream->span_count)};
-        if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, chore))
+        if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, item))
             return FAIL_MEMORY(err);
     }
     return 0;
@@ -241,10 +241,10 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
             trace->workers);
 
     const uint64_t slot = run_slot(request->scope->run, "calls");
-    struct pack kept = {0};
-    pack_load(&kept, pass.env->cache, slot, 0);
+    struct bundle kept = {0};
+    bundle_load(&kept, pass.env->cache, slot, 0);
     int result = plan_pass(&pass, &kept, err);
-    pack_release(&kept);
+    bundle_release(&kept);
     if (result == 0 && pass.due.count)
         result = run_pass(&pass, slot, err);
 

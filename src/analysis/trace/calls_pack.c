@@ -58,11 +58,11 @@ static bool unpack_worker(const struct trace *trace, struct unpacker *in, size_t
     return valid;
 }
 
-void calls_recall(const struct pack *kept, const struct trace *trace, size_t worker,
+void calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
                   struct worker_calls *own, struct calls_progress *progress)
 {
     const size_t span_count = trace->workers[worker].stream->span_count;
-    struct unpacker in = pack_find(kept, key_of(&trace->workers[worker]));
+    struct unpacker in = bundle_find(kept, key_of(&trace->workers[worker]));
     const uint64_t spans = unpack_u64(&in), whole = unpack_u64(&in), all_but_last = unpack_u64(&in);
     if (spans && spans <= span_count && all_but_last == check_of(trace, worker, spans - 1) &&
         unpack_worker(trace, &in, spans, own, progress)) {
@@ -99,7 +99,7 @@ void calls_pack(const struct calls *calls, size_t worker, const struct calls_pro
     if (spans == 0)
         return;
     struct strtab used = {0};
-    const size_t begun = pack_begin_entry(out, key_of(&trace->workers[worker]));
+    const size_t begun = bundle_begin_entry(out, key_of(&trace->workers[worker]));
     pack_u64(out, spans);
     pack_u64(out, check_of(trace, worker, spans));
     pack_u64(out, check_of(trace, worker, spans - 1));
@@ -116,6 +116,6 @@ void calls_pack(const struct calls *calls, size_t worker, const struct calls_pro
         pack_name(&used, trace, own->counters.items[i], out);
     problems_pack(&progress->problems, out);
     strtab_pack(&used, out);
-    pack_end_entry(out, begun);
+    bundle_end_entry(out, begun);
     strtab_release(&used);
 }

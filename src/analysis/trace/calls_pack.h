@@ -3,7 +3,7 @@
 #define RANKFS_ANALYSIS_TRACE_CALLS_PACK_H
 
 #include "analysis/trace/calls.h"
-#include "index/pack.h"
+#include "index/bundle.h"
 
 /* How much had been gathered at the start of a span. */
 struct calls_mark {
@@ -19,7 +19,7 @@ struct calls_progress {
 };
 
 /* Fills the worker's checkpoints as far as the pack's still hold; at the least, the first. */
-void calls_recall(const struct pack *kept, const struct trace *trace, size_t worker,
+void calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
                   struct worker_calls *own, struct calls_progress *progress);
 
 /* Appends one worker's entry. Names go in as text, since their ids change as ranks appear. */

@@ -9,7 +9,7 @@ struct numbering {
     const struct flows *flows;
     struct spool *spool;
     struct rank_workers *ranks;
-    struct chores due; /* the ranks that this process numbers */
+    struct work_list due; /* the ranks that this process numbers */
 };
 
 struct thread_numbers {
@@ -38,8 +38,8 @@ static int end_span(void *arg, size_t thread, const struct span *span, struct er
 static int number_rank(void *arg, size_t step, struct error *err)
 {
     const struct numbering *numbering = arg;
-    const struct chore chore = numbering->due.items[step];
-    const struct rank_workers *rank = &numbering->ranks[chore.index];
+    const struct work_item item = numbering->due.items[step];
+    const struct rank_workers *rank = &numbering->ranks[item.index];
     struct thread_numbers *threads = array_new(rank->count, sizeof *threads);
     if (!threads)
         return FAIL_MEMORY(err);
@@ -54,7 +54,7 @@ static int number_rank(void *arg, size_t step, struct error *err)
     for (size_t i = 0; i < rank->count; i++)
         buf_release(&threads[i].pending);
     free(threads);
-    numbering->flows->env->work_done += chore.size;
+    numbering->flows->env->work_done += item.size;
     return result;
 }
 
@@ -66,13 +66,13 @@ static int plan_numbering(struct numbering *numbering, struct error *err)
     if (!numbering->ranks || !ARRAY_RESERVE(&numbering->due, count))
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < count; i++) {
-        struct chore chore = {i, 0};
+        struct work_item item = {i, 0};
         for (size_t j = 0; j < numbering->ranks[i].count; j++) {
             const size_t worker = numbering->ranks[i].workers[j];
             if (calls->workers[worker].totals.messages)
-                chore.size += stream_size(calls->trace->workers[worker].stream);
+                item.size += stream_size(calls->trace->workers[worker].stream);
         }
-        numbering->due.items[numbering->due.count++] = chore;
+        numbering->due.items[numbering->due.count++] = item;
     }
     return share_choose(numbering->flows->env, &numbering->due, err);
 }

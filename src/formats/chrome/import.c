@@ -32,15 +32,15 @@ static int next_event(struct reader *reader, struct written_event *event, struct
     return result < 0 ? run_blame(reader->input, err, problems) : result;
 }
 
-static int read_events(struct env *env, struct reader *reader, struct intake *intake,
+static int read_events(struct env *env, struct reader *reader, struct event_parser *parser,
                        struct error *err)
 {
     struct written_event event;
     uint64_t reported = 0;
-    int result = intake_start(intake, err);
+    int result = parser_start(parser, err);
     for (uint64_t n = 1;
-         result == 0 && (result = next_event(reader, &event, intake->problems, err)) > 0; n++) {
-        result = intake_event(intake, &event, err);
+         result == 0 && (result = next_event(reader, &event, parser->problems, err)) > 0; n++) {
+        result = parser_take(parser, &event, err);
         if (result == 0 && n % REPORT_EVERY == 0) {
             env->work_done += reader->source.offset - reported;
             reported = reader->source.offset;
@@ -48,25 +48,25 @@ static int read_events(struct env *env, struct reader *reader, struct intake *in
         }
     }
     env->work_done += reader->input->size - reported;
-    intake_finish(intake);
+    parser_finish(parser);
     return result;
 }
 
-static int write_streams(const struct import *import, size_t index, struct intake *intake,
+static int write_streams(const struct import *import, size_t index, struct event_parser *parser,
                          struct error *err)
 {
-    const struct pairing pairing = {intake->halves, intake->pieces, intake->last_time, intake->file,
-                                    intake->problems};
-    if (pair_halves(&pairing, err) < 0)
+    const struct pairing pairing = {parser->unpaired, parser->events, parser->last_time,
+                                    parser->file, parser->problems};
+    if (pair_slices(&pairing, err) < 0)
         return error_code(err);
-    const struct laying laying = {.env = import->scope->env,
-                                  .pieces = intake->pieces,
-                                  .spool = import->spool,
-                                  .first_place = (uint64_t)index << 32,
-                                  .tracks = intake->tracks.all.items,
-                                  .file = intake->file,
-                                  .problems = intake->problems};
-    return lay_lanes(&laying, err);
+    const struct lane_request request = {.env = import->scope->env,
+                                         .events = parser->events,
+                                         .spool = import->spool,
+                                         .first_place = (uint64_t)index << 32,
+                                         .tracks = parser->tracks.all.items,
+                                         .file = parser->file,
+                                         .problems = parser->problems};
+    return write_lanes(&request, err);
 }
 
 static void pack_facts(const struct file_facts *facts, struct buf *out)
@@ -80,15 +80,15 @@ static void pack_facts(const struct file_facts *facts, struct buf *out)
 }
 
 static void pack_file(struct import *import, const struct file_facts *facts,
-                      const struct intake *intake, struct buf *out)
+                      const struct event_parser *parser, struct buf *out)
 {
     pack_facts(facts, out);
-    tracks_pack(&intake->tracks, out);
-    problems_pack(intake->problems, out);
-    pack_u64(out, strtab_count(&intake->names));
+    tracks_pack(&parser->tracks, out);
+    problems_pack(parser->problems, out);
+    pack_u64(out, strtab_count(&parser->names));
     pthread_mutex_lock(&import->names_lock);
-    for (uint32_t i = 0; i < strtab_count(&intake->names); i++) {
-        const uint32_t shared = strtab_add(&import->names, strtab_get(&intake->names, i));
+    for (uint32_t i = 0; i < strtab_count(&parser->names); i++) {
+        const uint32_t shared = strtab_add(&import->names, strtab_get(&parser->names, i));
         out->failed |= shared == STRTAB_NONE;
         buf_add(out, &shared, sizeof shared);
     }
@@ -100,21 +100,21 @@ static int import_file(struct import *import, size_t index, struct error *err)
     struct env *env = import->scope->env;
     const struct run_input *input = &import->scope->run->inputs[index];
     struct problems problems = {0};
-    struct intake intake = {
+    struct event_parser parser = {
         .file = input->file.path, .salt = hash_text(0, input->name), .problems = &problems};
     struct reader reader;
     reader_open(&reader, &env->files, &input->file, UINT64_MAX, &problems);
-    const bool done = (intake.pieces = sorter_new(env, import->budget / 3 * 2, err)) &&
-                      (intake.halves = sorter_new(env, import->budget / 3, err)) &&
-                      read_events(env, &reader, &intake, err) == 0 &&
-                      write_streams(import, index, &intake, err) == 0 &&
+    const bool done = (parser.events = sorter_new(env, import->budget / 3 * 2, err)) &&
+                      (parser.unpaired = sorter_new(env, import->budget / 3, err)) &&
+                      read_events(env, &reader, &parser, err) == 0 &&
+                      write_streams(import, index, &parser, err) == 0 &&
                       problems_check(&problems, err) == 0;
     if (done)
-        pack_file(import, &reader.facts, &intake, &import->metadata[index]);
+        pack_file(import, &reader.facts, &parser, &import->metadata[index]);
     reader_close(&reader);
-    sorter_free(intake.pieces);
-    sorter_free(intake.halves);
-    intake_release(&intake);
+    sorter_free(parser.events);
+    sorter_free(parser.unpaired);
+    parser_release(&parser);
     problems_release(&problems);
     return done ? buf_check(&import->metadata[index], err) : error_code(err);
 }

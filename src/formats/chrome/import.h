@@ -1,4 +1,11 @@
-/* Rewrites the files of a run into a spool, as sorted and nested streams. */
+/*
+ * Rewrites the files of a run into a spool, as sorted and nested streams. Each file goes through:
+ *
+ *     reader.h    JSON text to events as they were written
+ *     phases.h    to parsed events (parsed.h), which go into a sorter, and tracks (tracks.h)
+ *     pairs.h     begins and ends to whole slices
+ *     lanes.h     sorted events to streams
+ */
 #ifndef RANKFS_FORMATS_CHROME_IMPORT_H
 #define RANKFS_FORMATS_CHROME_IMPORT_H
 

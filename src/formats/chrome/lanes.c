@@ -9,7 +9,7 @@ enum {
     MOST_LANES = 4096,       /* of one track */
     DEEPEST_LANE = 100000,   /* a slice that would nest deeper takes another lane */
     MOST_WAITING = 16 << 20, /* bytes of flows that wait for a slice to begin */
-    CHECK_EVERY = 1 << 16    /* pieces between two looks at whether the work was cancelled */
+    CHECK_EVERY = 1 << 16    /* events between two looks at whether the work was cancelled */
 };
 
 struct open_slice {
@@ -27,12 +27,12 @@ struct slice_lane {
 };
 
 struct sweep {
-    const struct laying *laying;
+    const struct lane_request *request;
     uint32_t track;
     uint64_t next_place;
     ARRAY(struct slice_lane) lanes;
     struct buf waiting; /* for each flow: its offset, and the event as encoded */
-    struct tally unbound, crowded, unheld;
+    struct fault_count unbound, without_lane, without_room;
 };
 
 static int emit(struct slice_lane *lane, struct event event, struct error *err)
@@ -41,13 +41,13 @@ static int emit(struct slice_lane *lane, struct event event, struct error *err)
     return spool_event(lane->writer, &event, err);
 }
 
-static struct event event_of(const struct chrome_piece *piece, enum event_kind kind)
+static struct event event_of(const struct parsed_event *parsed, enum event_kind kind)
 {
-    return (struct event){.time = piece->time,
-                          .name = piece->head.name,
+    return (struct event){.time = parsed->time,
+                          .name = parsed->head.name,
                           .kind = (uint8_t)kind,
                           .detailed = true,
-                          .detail = piece->detail};
+                          .detail = parsed->detail};
 }
 
 static const struct open_slice *innermost(const struct slice_lane *lane)
@@ -95,33 +95,33 @@ static struct slice_lane *idle_lane(const struct sweep *sweep)
 
 static struct slice_lane *add_lane(struct sweep *sweep, struct error *err)
 {
-    struct spool_writer *writer = spool_writer(sweep->laying->spool, sweep->next_place++, err);
+    struct spool_writer *writer = spool_writer(sweep->request->spool, sweep->next_place++, err);
     if (!writer)
         return NULL;
     if (!ARRAY_PUSH(&sweep->lanes, (struct slice_lane){.writer = writer, .last_time = INT64_MIN})) {
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    return &sweep->lanes.items[sweep->laying->tracks[sweep->track].lane_count++];
+    return &sweep->lanes.items[sweep->request->tracks[sweep->track].lane_count++];
 }
 
-static struct event flow_of(const struct chrome_piece *piece, int64_t time)
+static struct event flow_of(const struct parsed_event *parsed, int64_t time)
 {
-    struct event flow = event_of(piece, EVENT_FLOW);
+    struct event flow = event_of(parsed, EVENT_FLOW);
     flow.time = time;
-    flow.flow_phase = piece->head.flow_phase;
-    flow.flow = piece->head.id;
+    flow.flow_phase = parsed->head.flow_phase;
+    flow.flow = parsed->head.id;
     return flow;
 }
 
-static int hold_flow(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
+static int hold_flow(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
     if (sweep->waiting.size > MOST_WAITING) {
-        tally_add(&sweep->unheld, piece->offset);
+        fault_count_add(&sweep->without_room, parsed->offset);
         return 0;
     }
-    const struct event flow = flow_of(piece, piece->time);
-    pack_u64(&sweep->waiting, piece->offset);
+    const struct event flow = flow_of(parsed, parsed->time);
+    pack_u64(&sweep->waiting, parsed->offset);
     char *room = buf_room(&sweep->waiting, event_encoded_bound(&flow));
     if (room)
         sweep->waiting.size += event_encode(&flow, room);
@@ -129,13 +129,13 @@ static int hold_flow(struct sweep *sweep, const struct chrome_piece *piece, stru
 }
 
 /* Binds the waiting flows to the slice just entered on `lane`, or with NULL gives them up. */
-static int settle_waiting(struct sweep *sweep, struct slice_lane *lane, struct error *err)
+static int bind_waiting(struct sweep *sweep, struct slice_lane *lane, struct error *err)
 {
     for (struct unpacker in = {buf_str(&sweep->waiting)}; in.rest.size;) {
         const uint64_t offset = unpack_u64(&in);
         struct event flow;
         if (!event_decode(&in.rest, &flow) || !lane)
-            tally_add(&sweep->unbound, offset);
+            fault_count_add(&sweep->unbound, offset);
         else if (emit(lane, flow, err) < 0)
             return error_code(err);
     }
@@ -143,10 +143,10 @@ static int settle_waiting(struct sweep *sweep, struct slice_lane *lane, struct e
     return 0;
 }
 
-static int lay_slice(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
+static int write_slice(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
-    const struct piece_head *head = &piece->head;
-    const struct open_slice slice = {piece->time, piece->time + head->duration,
+    const struct parsed_head *head = &parsed->head;
+    const struct open_slice slice = {parsed->time, parsed->time + head->duration,
                                      head->asynchronous ? head->id : 0, head->name};
     if (leave_ended(sweep, slice.start, 0, err) < 0)
         return error_code(err);
@@ -154,41 +154,41 @@ static int lay_slice(struct sweep *sweep, const struct chrome_piece *piece, stru
     if (!lane)
         lane = idle_lane(sweep);
     if (!lane && sweep->lanes.count == MOST_LANES) {
-        tally_add(&sweep->crowded, piece->offset);
+        fault_count_add(&sweep->without_lane, parsed->offset);
         return 0;
     }
     if (!lane && !(lane = add_lane(sweep, err)))
         return error_code(err);
     if (!ARRAY_PUSH(&lane->stack, slice))
         return FAIL_MEMORY(err);
-    if (emit(lane, event_of(piece, EVENT_ENTER), err) < 0 || settle_waiting(sweep, lane, err) < 0)
+    if (emit(lane, event_of(parsed, EVENT_ENTER), err) < 0 || bind_waiting(sweep, lane, err) < 0)
         return error_code(err);
     if (head->flow_phase == FLOW_NONE)
         return 0;
     /* Viewers match a flow's ends by name too, so it cannot take those of its slices. */
-    struct event flow = flow_of(piece, slice.start);
+    struct event flow = flow_of(parsed, slice.start);
     flow.name = NAME_OF_BOUND_FLOWS;
     flow.detailed = false;
     flow.integer = 0;
     return emit(lane, flow, err);
 }
 
-static int lay_point(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
+static int write_point(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
-    if (leave_ended(sweep, piece->time - 1, 0, err) < 0)
+    if (leave_ended(sweep, parsed->time - 1, 0, err) < 0)
         return error_code(err);
     struct slice_lane *lane =
-        enclosing_lane(sweep, piece->time, piece->head.asynchronous ? piece->head.id : 0);
+        enclosing_lane(sweep, parsed->time, parsed->head.asynchronous ? parsed->head.id : 0);
     if (!lane && !(lane = sweep->lanes.count ? sweep->lanes.items : add_lane(sweep, err)))
         return error_code(err);
     lane->marked = true;
-    if (piece->head.kind == PIECE_MARK)
-        return emit(lane, event_of(piece, EVENT_MARK), err);
-    const struct event value = {.time = piece->time,
-                                .name = piece->head.name,
+    if (parsed->head.kind == PARSED_MARK)
+        return emit(lane, event_of(parsed, EVENT_MARK), err);
+    const struct event value = {.time = parsed->time,
+                                .name = parsed->head.name,
                                 .kind = EVENT_VALUE,
                                 .value_type = VALUE_REAL,
-                                .real = piece->head.value};
+                                .real = parsed->head.value};
     return emit(lane, value, err);
 }
 
@@ -204,22 +204,22 @@ static struct slice_lane *lane_of_last_slice(const struct sweep *sweep)
     return !best && sweep->lanes.count && sweep->lanes.items->marked ? sweep->lanes.items : best;
 }
 
-static int lay_flow(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
+static int write_flow(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
-    if (leave_ended(sweep, piece->time - 1, 1, err) < 0)
+    if (leave_ended(sweep, parsed->time - 1, 1, err) < 0)
         return error_code(err);
-    struct slice_lane *lane = enclosing_lane(sweep, piece->time, 0);
+    struct slice_lane *lane = enclosing_lane(sweep, parsed->time, 0);
     if (!lane && !(lane = lane_of_last_slice(sweep))) {
-        tally_add(&sweep->unbound, piece->offset);
+        fault_count_add(&sweep->unbound, parsed->offset);
         return 0;
     }
     /*
      * A viewer drops an end that it meets before its start, and equal times merge in the order of
      * their tracks. So an end comes a nanosecond late, if its slice lasts that long.
      */
-    const int64_t time = piece->time + (piece->head.flow_phase != FLOW_START);
+    const int64_t time = parsed->time + (parsed->head.flow_phase != FLOW_START);
     const struct open_slice *slice = innermost(lane);
-    return emit(lane, flow_of(piece, slice ? MIN(time, slice->end) : piece->time), err);
+    return emit(lane, flow_of(parsed, slice ? MIN(time, slice->end) : parsed->time), err);
 }
 
 static void drop_lanes(struct sweep *sweep)
@@ -230,7 +230,7 @@ static void drop_lanes(struct sweep *sweep)
 
 static int finish_track(struct sweep *sweep, struct error *err)
 {
-    if (leave_ended(sweep, INT64_MAX, 0, err) < 0 || settle_waiting(sweep, NULL, err) < 0)
+    if (leave_ended(sweep, INT64_MAX, 0, err) < 0 || bind_waiting(sweep, NULL, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < sweep->lanes.count; i++)
         if (spool_flush(sweep->lanes.items[i].writer, err) < 0)
@@ -239,47 +239,48 @@ static int finish_track(struct sweep *sweep, struct error *err)
     return 0;
 }
 
-static int lay_piece(struct sweep *sweep, const struct chrome_piece *piece, struct error *err)
+static int write_event(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
-    if (piece->head.track != sweep->track && finish_track(sweep, err) < 0)
+    if (parsed->head.track != sweep->track && finish_track(sweep, err) < 0)
         return error_code(err);
-    sweep->track = piece->head.track;
-    switch (piece->head.kind) {
-    case PIECE_SLICE:
-        return lay_slice(sweep, piece, err);
-    case PIECE_FLOW:
-        return lay_flow(sweep, piece, err);
-    case PIECE_FLOW_TO_NEXT:
-        return hold_flow(sweep, piece, err);
+    sweep->track = parsed->head.track;
+    switch (parsed->head.kind) {
+    case PARSED_SLICE:
+        return write_slice(sweep, parsed, err);
+    case PARSED_FLOW:
+        return write_flow(sweep, parsed, err);
+    case PARSED_FLOW_TO_NEXT:
+        return hold_flow(sweep, parsed, err);
     default:
-        return lay_point(sweep, piece, err);
+        return write_point(sweep, parsed, err);
     }
 }
 
-static int lay_all(struct sweep *sweep, struct error *err)
+static int write_all(struct sweep *sweep, struct error *err)
 {
-    struct chrome_piece piece;
-    int result = sorter_finish(sweep->laying->pieces, err);
+    struct parsed_event parsed;
+    int result = sorter_finish(sweep->request->events, err);
     for (uint64_t n = 1;
-         result >= 0 && (result = piece_next(sweep->laying->pieces, &piece, err)) > 0; n++) {
-        result = lay_piece(sweep, &piece, err);
+         result >= 0 && (result = parsed_next(sweep->request->events, &parsed, err)) > 0; n++) {
+        result = write_event(sweep, &parsed, err);
         if (result == 0 && n % CHECK_EVERY == 0)
-            result = pool_check(sweep->laying->env->cpus, err);
+            result = pool_check(sweep->request->env->cpus, err);
     }
     return result < 0 ? result : finish_track(sweep, err);
 }
 
-int lay_lanes(const struct laying *laying, struct error *err)
+int write_lanes(const struct lane_request *request, struct error *err)
 {
-    struct sweep sweep = {.laying = laying, .next_place = laying->first_place};
-    const int result = lay_all(&sweep, err);
-    tally_report(&sweep.unbound, laying->problems, SEVERITY_NOTE, laying->file,
-                 "a flow event with no slice to bind to is left out");
-    tally_report(&sweep.crowded, laying->problems, SEVERITY_ERROR, laying->file,
-                 "a slice is left out, since its track has reached the limit of 4096 lanes");
-    tally_report(&sweep.unheld, laying->problems, SEVERITY_ERROR, laying->file,
-                 "a flow event is left out, since those that wait for a slice have reached the "
-                 "limit of 16 MiB");
+    struct sweep sweep = {.request = request, .next_place = request->first_place};
+    const int result = write_all(&sweep, err);
+    fault_count_report(&sweep.unbound, request->problems, SEVERITY_NOTE, request->file,
+                       "a flow event with no slice to bind to is left out");
+    fault_count_report(&sweep.without_lane, request->problems, SEVERITY_ERROR, request->file,
+                       "a slice is left out, since its track has reached the limit of 4096 lanes");
+    fault_count_report(
+        &sweep.without_room, request->problems, SEVERITY_ERROR, request->file,
+        "a flow event is left out, since those that wait for a slice have reached the "
+        "limit of 16 MiB");
     drop_lanes(&sweep);
     free(sweep.lanes.items);
     buf_release(&sweep.waiting);

@@ -8,15 +8,15 @@ enum {
 };
 
 struct begun {
-    struct chrome_piece piece; /* without its detail */
-    char *detail;              /* owned */
+    struct parsed_event parsed; /* without its detail */
+    char *detail;               /* owned */
 };
 
 struct pairer {
     const struct pairing *pairing;
     ARRAY(struct begun) open;
     struct buf args;
-    struct tally endless, beginless, too_deep;
+    struct fault_count unended, unbegun, too_deep;
 };
 
 /* The members of both objects. */
@@ -35,14 +35,14 @@ static int end_slice(struct pairer *pairer, size_t index, int64_t time, struct s
                      struct error *err)
 {
     struct begun *begun = &pairer->open.items[index];
-    struct chrome_piece slice = begun->piece;
-    slice.head.kind = PIECE_SLICE;
+    struct parsed_event slice = begun->parsed;
+    slice.head.kind = PARSED_SLICE;
     slice.head.duration = time - slice.time;
     struct event_detail detail = detail_at(begun->detail);
     detail.args = join_args(&pairer->args, detail.args, args);
     const int result = pairer->args.failed
                            ? FAIL_MEMORY(err)
-                           : piece_add(pairer->pairing->pieces, &slice, detail, err);
+                           : parsed_add(pairer->pairing->events, &slice, detail, err);
     free(begun->detail);
     memmove(begun, begun + 1, (--pairer->open.count - index) * sizeof *begun);
     return result;
@@ -52,17 +52,17 @@ static int end_all(struct pairer *pairer, struct error *err)
 {
     while (pairer->open.count) {
         const size_t top = pairer->open.count - 1;
-        tally_add(&pairer->endless, pairer->open.items[top].piece.offset);
+        fault_count_add(&pairer->unended, pairer->open.items[top].parsed.offset);
         if (end_slice(pairer, top, pairer->pairing->last_time, STR(""), err) < 0)
             return error_code(err);
     }
     return 0;
 }
 
-static int take_begin(struct pairer *pairer, const struct chrome_piece *half, struct error *err)
+static int take_begin(struct pairer *pairer, const struct parsed_event *half, struct error *err)
 {
     if (pairer->open.count == MOST_OPEN) {
-        tally_add(&pairer->too_deep, half->offset);
+        fault_count_add(&pairer->too_deep, half->offset);
         return 0;
     }
     const size_t size = detail_size(detail_at(half->detail));
@@ -74,16 +74,16 @@ static int take_begin(struct pairer *pairer, const struct chrome_piece *half, st
     return 0;
 }
 
-static int take_end(struct pairer *pairer, const struct chrome_piece *half, struct error *err)
+static int take_end(struct pairer *pairer, const struct parsed_event *half, struct error *err)
 {
     const size_t count = pairer->open.count;
     if (count == 0) {
-        tally_add(&pairer->beginless, half->offset);
+        fault_count_add(&pairer->unbegun, half->offset);
         return 0;
     }
     size_t index = count - 1;
     for (size_t back = 1; half->head.asynchronous && back <= MIN(count, FARTHEST_BEGIN); back++) {
-        if (pairer->open.items[count - back].piece.head.name == half->head.name) {
+        if (pairer->open.items[count - back].parsed.head.name == half->head.name) {
             index = count - back;
             break;
         }
@@ -91,23 +91,23 @@ static int take_end(struct pairer *pairer, const struct chrome_piece *half, stru
     return end_slice(pairer, index, half->time, detail_at(half->detail).args, err);
 }
 
-static bool same_stack(const struct piece_head *a, const struct piece_head *b)
+static bool same_stack(const struct parsed_head *a, const struct parsed_head *b)
 {
     return a->track == b->track && (!a->asynchronous || a->id == b->id);
 }
 
 static int pair_all(struct pairer *pairer, struct error *err)
 {
-    struct chrome_piece half;
+    struct parsed_event half;
     uint64_t unmatched_ends = 0; /* of the begins that were too deep */
-    int result = sorter_finish(pairer->pairing->halves, err);
-    while (result >= 0 && (result = piece_next(pairer->pairing->halves, &half, err)) > 0) {
-        if (pairer->open.count && !same_stack(&pairer->open.items[0].piece.head, &half.head)) {
+    int result = sorter_finish(pairer->pairing->unpaired, err);
+    while (result >= 0 && (result = parsed_next(pairer->pairing->unpaired, &half, err)) > 0) {
+        if (pairer->open.count && !same_stack(&pairer->open.items[0].parsed.head, &half.head)) {
             unmatched_ends = 0;
             if (end_all(pairer, err) < 0)
                 return error_code(err);
         }
-        if (half.head.kind == PIECE_BEGIN) {
+        if (half.head.kind == PARSED_BEGIN) {
             unmatched_ends += pairer->open.count == MOST_OPEN;
             result = take_begin(pairer, &half, err);
         } else if (unmatched_ends) {
@@ -119,16 +119,16 @@ static int pair_all(struct pairer *pairer, struct error *err)
     return result < 0 ? result : end_all(pairer, err);
 }
 
-int pair_halves(const struct pairing *pairing, struct error *err)
+int pair_slices(const struct pairing *pairing, struct error *err)
 {
     struct pairer pairer = {.pairing = pairing};
     const int result = pair_all(&pairer, err);
-    tally_report(&pairer.endless, pairing->problems, SEVERITY_NOTE, pairing->file,
-                 "a slice that never ends is closed at the file's last time");
-    tally_report(&pairer.beginless, pairing->problems, SEVERITY_NOTE, pairing->file,
-                 "the end of a slice that never began is left out");
-    tally_report(&pairer.too_deep, pairing->problems, SEVERITY_ERROR, pairing->file,
-                 "a slice that nests deeper than the limit of 100000 is left out");
+    fault_count_report(&pairer.unended, pairing->problems, SEVERITY_NOTE, pairing->file,
+                       "a slice that never ends is closed at the file's last time");
+    fault_count_report(&pairer.unbegun, pairing->problems, SEVERITY_NOTE, pairing->file,
+                       "the end of a slice that never began is left out");
+    fault_count_report(&pairer.too_deep, pairing->problems, SEVERITY_ERROR, pairing->file,
+                       "a slice that nests deeper than the limit of 100000 is left out");
     for (size_t i = 0; i < pairer.open.count; i++)
         free(pairer.open.items[i].detail);
     free(pairer.open.items);

@@ -2,16 +2,16 @@
 #ifndef RANKFS_FORMATS_CHROME_PAIRS_H
 #define RANKFS_FORMATS_CHROME_PAIRS_H
 
-#include "formats/chrome/piece.h"
+#include "formats/chrome/parsed.h"
 
 struct pairing {
-    struct sorter *halves; /* not yet finished */
-    struct sorter *pieces; /* gains the slices */
-    int64_t last_time;     /* where a slice that never ends is closed */
+    struct sorter *unpaired; /* not yet finished */
+    struct sorter *events;   /* gains the slices */
+    int64_t last_time;       /* where a slice that never ends is closed */
     const char *file;
     struct problems *problems;
 };
 
-int pair_halves(const struct pairing *pairing, struct error *err);
+int pair_slices(const struct pairing *pairing, struct error *err);
 
 #endif

@@ -1,14 +1,14 @@
-/* What each event of a file means, by its phase ("ph"): a piece to be sorted, or a track's name. */
+/* Parses a file's events by their phase ("ph"): each is one to sort, or names a track. */
 #ifndef RANKFS_FORMATS_CHROME_PHASES_H
 #define RANKFS_FORMATS_CHROME_PHASES_H
 
-#include "formats/chrome/piece.h"
+#include "formats/chrome/parsed.h"
 #include "formats/chrome/reader.h"
 #include "formats/chrome/tracks.h"
 
-/* Zero it, set the first five, and call intake_start. */
-struct intake {
-    struct sorter *pieces, *halves;
+/* Zero it, set the first five, and call parser_start. */
+struct event_parser {
+    struct sorter *events, *unpaired;
     const char *file;
     uint64_t salt; /* keeps this file's flow ids apart from those of the others */
     struct problems *problems;
@@ -19,13 +19,13 @@ struct intake {
 
     /* Private: */
     struct buf name, category, pid, tid, args;
-    struct tally unknown, trackless, nameless;
+    struct fault_count unknown, without_track, without_name;
 };
 
-int intake_start(struct intake *intake, struct error *err);
-int intake_event(struct intake *intake, const struct written_event *event, struct error *err);
+int parser_start(struct event_parser *parser, struct error *err);
+int parser_take(struct event_parser *parser, const struct written_event *event, struct error *err);
 /* Reports what was left out in numbers. */
-void intake_finish(const struct intake *intake);
-void intake_release(struct intake *intake);
+void parser_finish(const struct event_parser *parser);
+void parser_release(struct event_parser *parser);
 
 #endif
