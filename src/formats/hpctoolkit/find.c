@@ -156,16 +156,16 @@ static bool has_lone_log(const struct listing *listing)
     return false;
 }
 
-int hpc_find(struct finder *finder, struct found **run, struct error *err)
+int hpc_find(struct finder *finder, struct error *err)
 {
-    *run = NULL;
-    const int result = add_measurements(finder, run, err);
-    if (result < 0 || !*run)
+    struct found *run = NULL;
+    const int result = add_measurements(finder, &run, err);
+    if (result < 0 || !run)
         return result;
     if (has_lone_log(&finder->listing))
-        (*run)->traits |= TRAIT_LONE_LOG;
+        run->traits |= TRAIT_LONE_LOG;
     const struct listed *structs = listing_find(&finder->listing, "structs");
-    if (structs && structs->type == DT_DIR && add_companions(finder, run, "structs", err) < 0)
+    if (structs && structs->type == DT_DIR && add_companions(finder, &run, "structs", err) < 0)
         return error_code(err);
-    return add_companions(finder, run, "", err);
+    return add_companions(finder, &run, "", err);
 }

@@ -5,12 +5,6 @@
 #include "formats/hpctoolkit/profile/sources.h"
 #include "formats/hpctoolkit/trace/trace.h"
 
-static int find(struct finder *finder, struct error *err)
-{
-    struct found *run;
-    return hpc_find(finder, &run, err);
-}
-
 static const struct profile *get_profile(const struct scope *scope, struct error *err)
 {
     const struct hpc_profile *own = hpc_profile_get(scope, err);
@@ -32,7 +26,7 @@ const struct format hpctoolkit_format = {
     .name = HPC_FOLDER,
     .title = "HPCToolkit",
     .looks_for = "*.hpcrun, *.hpctrace, flat profiles, or experiment.xml with *.metric-db",
-    .find = find,
+    .find = hpc_find,
     .depends = depend_on_binaries,
     .trace = hpc_trace_get,
     .profile = get_profile,

@@ -42,8 +42,8 @@ struct hpc_inputs {
     struct problems problems;
 };
 
-/* Adds the directory's run, if it has one, with its traits. `*run` is otherwise NULL. */
-int hpc_find(struct finder *finder, struct found **run, struct error *err);
+/* Adds the directory's run, if it has one, with its traits. */
+int hpc_find(struct finder *finder, struct error *err);
 
 const struct hpc_inputs *hpc_inputs_get(const struct scope *scope, struct error *err); /* pinned */
 
