@@ -1,5 +1,6 @@
 """The cache is disposable: nothing that happens to it changes a byte."""
 
+import errno
 import os
 import shutil
 import stat
@@ -89,12 +90,14 @@ class Cache(Case):
     def test_damage_under_a_running_daemon(self):
         with self.mount(self.results, "-o", "memory=1M,direct_io") as mount:
             self.assertEqual(self.read_mounted(mount), self.right)
-            for path in self.cache.iterdir():
+            kept = list(self.cache.iterdir())
+            self.assertGreater(len(kept), 5)
+            for path in kept:
                 flip(path, path.stat().st_size // 2)
             try:
                 self.assertEqual(self.read_mounted(mount), self.right)
-            except OSError:  # a spool that is in use cannot be mended under its reader
-                pass
+            except OSError as error:  # a spool that is in use cannot be mended under its reader
+                self.assertIn(error.errno, (errno.EIO, errno.ESTALE))
             self.assertEqual(self.read_mounted(mount), self.right)
             shutil.rmtree(self.cache)
             self.assertEqual(self.read_mounted(mount), self.right)
@@ -125,8 +128,7 @@ class Cache(Case):
         self.mount_tmpfs(self.cache, "size=16k")
         env = {**os.environ, "TMPDIR": str(self.cache)}
         self.assertTrue(self.rankfs("cat", self.results, PATHS[1], env=env).stdout)
-        refused = self.rankfs("cat", self.results, PATHS[3], env=env, status=None)
-        self.assertNotEqual(refused.returncode, 0)
+        refused = self.rankfs("cat", self.results, PATHS[3], env=env, status=1)
         self.assertIn(b"neither the cache nor $TMPDIR", refused.stderr)
 
     def test_two_daemons(self):

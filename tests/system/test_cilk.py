@@ -230,7 +230,7 @@ class Small(Case):
         log = "".join(f"Sync 0_{n} -1 -1\n" for n in range(8000))
         self.record("fib", 2, {1: log, 2: log})
         path = f"{RUN}/replay/fib1.cilklog"
-        refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=None)
+        refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=1)
         self.assertEqual(refusal.stdout, b"")
         self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr)
         self.assertEqual(self.cat(self.results, path, "-o", "memory=2M"), log.encode())

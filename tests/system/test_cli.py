@@ -167,7 +167,8 @@ class Upkeep(Case):
                          rb"^error: deep/down/events.1.edf: is missing")
 
     def test_check_names_the_run_of_a_problem_that_has_no_file(self):
-        self.assertIn(b"note: logs/merged/logs/stderr: ranks that", self.rankfs("check", DATA).stdout)
+        self.assertIn(b"note: logs/merged/logs/stderr: ranks that",
+                      self.rankfs("check", self.copy(DATA / "logs", "logs").parent).stdout)
 
     def test_check_does_not_call_clean_what_it_could_not_read(self):
         self.copy(SAMPLE, "open")

@@ -60,8 +60,10 @@ def wanted_runs(family, case, folder):
 class CorpusListing(Case):
     def test_every_case(self):
         root = corpus()
+        cases = sorted(root.glob("*/*/results*"))
+        self.assertTrue(cases)
         with self.mount(root) as mount:
-            for results in sorted(root.glob("*/*/results*")):
+            for results in cases:
                 for folder, _, _ in os.walk(results):
                     path = os.path.relpath(folder, root)
                     with self.subTest(path):

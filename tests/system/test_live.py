@@ -83,7 +83,9 @@ class Growth(Case):
         copy, sizes = self.scratch / "copy", set()
         commands = [["cp"], [program("rsync"), "--ignore-times"], ["cp"]]
         with self.mount(self.results) as mount, job.running(ranks, calls=40):
+            deadline = time.monotonic() + TIMEOUT
             while len(sizes) < 4:
+                self.assertLess(time.monotonic(), deadline, "the copies do not grow")
                 for command in commands:
                     subprocess.run([*command, mount / TRC, copy], check=True, timeout=TIMEOUT)
                     times = [record.time for record in tau.unpack(copy.read_bytes())]
@@ -138,6 +140,10 @@ class Growth(Case):
                          {rank.rank: rank.values for rank in ranks})
 
 
+def append(rank):
+    rank.flush(100, new_timer=True)
+
+
 def truncate(rank):
     os.truncate(rank.trace, rank.trace.stat().st_size // 48 * 24)
 
@@ -173,19 +179,29 @@ def rewrite(rank):
     os.utime(rank.trace, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
-CHANGES = truncate, replace, delete, rerun, rewrite
+KEEP_THE_OLD_BYTES = append, replace, delete  # for whoever has the input open
+DESTROY_THEM = truncate, rerun, rewrite
+CHANGES = KEEP_THE_OLD_BYTES + DESTROY_THEM
+STALE = "ESTALE"
 
 
 class Versions(Case):
     def fresh(self, results, path):
         return self.cat(results, path, "-o", f"cache={self.scratch}/unused,cache_max=0")
 
-    def read_or_stale(self, read):
+    def digest_or_stale(self, read):
         try:
-            return read()
+            return digest(read())
         except OSError as error:
-            self.assertIn(error.errno, (errno.ESTALE, errno.EIO))
-            return None
+            self.assertEqual(error.errno, errno.ESTALE)
+            return STALE
+
+    def assert_all_new_in_time(self, mount, runs, paths):
+        time.sleep(PROMISED_SECONDS)
+        for change, folder, _ in runs:
+            for path in paths:
+                self.assertEqual(digest((mount / folder.name / path).read_bytes()),
+                                 digest(self.fresh(folder, path)), change.__name__)
 
     def test_a_reader_finishes_the_version_that_it_opened(self):
         ranks = job.start(self.results, 2, calls=30_000)
@@ -216,25 +232,26 @@ class Versions(Case):
                 with open(mount / folder.name / TRC, "rb", buffering=0) as file:
                     head = file.read(1000)
                     change(rank)
-                    rest = self.read_or_stale(file.readall)
-                self.assertTrue(rest is None or head + rest == old, change.__name__)
-            time.sleep(PROMISED_SECONDS)
-            for change, folder, _ in runs:
-                for path in paths:
-                    self.assertEqual(digest((mount / folder.name / path).read_bytes()),
-                                     digest(self.fresh(folder, path)), change.__name__)
+                    got = self.digest_or_stale(lambda: head + file.readall())
+                # Destroyed bytes may have been read ahead, or not.
+                allowed = [digest(old)] + [STALE] * (change in DESTROY_THEM)
+                self.assertIn(got, allowed, change.__name__)
+            self.assert_all_new_in_time(mount, runs, paths)
 
     def test_a_change_between_stat_and_open_gives_one_version(self):
         """The size of tau.trc, and its event ids, are known before its inputs are indexed."""
         with self.mount(self.results) as mount:
-            for change, folder, rank in self.start_one_run_for_each_change(calls=3000):
+            runs = list(self.start_one_run_for_each_change(calls=3000))
+            for change, folder, rank in runs:
                 old = self.fresh(folder, TRC)
                 handle = os.open(mount / folder.name / TRC, os.O_PATH)
                 try:
                     self.assertEqual(os.fstat(handle).st_size, len(old))
                     change(rank)
-                    data = self.read_or_stale(Path(f"/proc/self/fd/{handle}").read_bytes)
+                    got = self.digest_or_stale(Path(f"/proc/self/fd/{handle}").read_bytes)
                 finally:
                     os.close(handle)
-                with self.subTest(change.__name__):
-                    self.assertIn(data and digest(data), (None, digest(old)))
+                # Nobody has the file open yet, so an input that lost its name may be gone.
+                allowed = [digest(old)] + [STALE] * (change is not append)
+                self.assertIn(got, allowed, change.__name__)
+            self.assert_all_new_in_time(mount, runs, [TRC])

@@ -100,12 +100,16 @@ class Scaling(Case):
     def test_a_cut_report_never_gives_a_wrong_number(self):
         whole = self.series("strong", DATA)[1]
         self.write({"strong-1x1.txt": SMALL})
+        known = []
         for size in range(0, len(LARGE) - 2, 41):
             self.write({"strong-4x2.txt": LARGE[:size]})
             row = self.series("strong")[1]
             self.assertEqual(row.pop("flag"), "incomplete", size)
             for column, value in row.items():
                 self.assertIn(value, ("", whole[column]), (size, column))
+            known.append(sum(value != "" for value in row.values()))
+        self.assertEqual(known, sorted(known))  # what came before the cut is kept
+        self.assertGreater(known[-1], known[0] + 10)
         self.assertEqual(pick(self.problems("strong"), "severity", "file"),
                          [("unfinished", "strong-4x2.txt")])
 

@@ -34,6 +34,12 @@ def read_at_random(mount, seed, deadline):
     return versions
 
 
+def saw_growth(versions):
+    """Of a merged file: the mirrored one would grow even if all others were stale."""
+    merged = [path for path, _ in versions if "merged" in path.parts and path.name != "follow.tsv"]
+    return len(set(merged)) < len(merged)
+
+
 class Stress(Case):
     def test_readers_at_random_offsets_while_writers_append(self):
         ranks = job.start(self.results, 4, calls=1500)
@@ -46,9 +52,9 @@ class Stress(Case):
                     readers = [pool.submit(read_at_random, mount, turn * READERS + seed, deadline)
                                for seed in range(READERS)]
                     versions.update(*(reader.result() for reader in readers))
-                    if len(versions) > len(PATHS):
+                    if saw_growth(versions):
                         break
             time.sleep(2)
             self.assertEqual(job.count_values((mount / TRACE / "follow.tsv").read_bytes()),
                              {rank.rank: rank.values for rank in ranks})
-        self.assertGreater(len(versions), len(PATHS))
+        self.assertTrue(saw_growth(versions), versions)

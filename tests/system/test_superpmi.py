@@ -275,7 +275,7 @@ class Small(Case):
         for tag, (name, data, view, lines) in enumerate(cases, 1):
             self.path(name).write_bytes(data)
             path = f"merged/superpmi/{tag}/{view}"
-            refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=None)
+            refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=1)
             self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr, name)
             self.assertEqual(self.cat(self.results, path, "-o", "memory=4M").count(b"\n"), lines)
 
