@@ -82,7 +82,7 @@ enum cilk_completeness cilk_completeness(const struct cilk_recording *recording)
 
 enum cilk_effect cilk_replay_outlook(const struct cilk_recording *recording)
 {
-    static const enum cilk_effect gravest_first[] = {CILK_FATAL, CILK_RISKY, CILK_MENDED};
+    static const enum cilk_effect gravest_first[] = {CILK_FATAL, CILK_RISKY, CILK_FIXED};
     for (size_t i = 0; i < COUNT_OF(gravest_first); i++)
         if (recording->problems[gravest_first[i]].count)
             return gravest_first[i];

@@ -7,36 +7,37 @@ static bool is_positive(uint64_t counter)
     return counter != 0 && counter != SPMI_UNKNOWN;
 }
 
-enum spmi_exit spmi_exit_code(const struct spmi_findings *findings)
+enum spmi_exit spmi_exit_code(const struct spmi_analysis *analysis)
 {
-    const struct spmi_verdicts *verdicts = &findings->verdicts;
-    const uint64_t failed = spmi_tally_get(&findings->tally, "FailedCompile");
-    const uint64_t missing = spmi_tally_get(&findings->tally, "Missing");
-    if (findings->states[SPMI_MISUSED] || findings->states[SPMI_CRASHED])
+    const struct spmi_outcomes *outcomes = &analysis->outcomes;
+    const uint64_t failed = spmi_counts_get(&analysis->counts, "FailedCompile");
+    const uint64_t missing = spmi_counts_get(&analysis->counts, "Missing");
+    if (analysis->states[SPMI_MISUSED] || analysis->states[SPMI_CRASHED])
         return SPMI_EXIT_FATAL;
     /* Before there was a counter for misses, only the messages tell them from errors. */
     const bool counted = is_positive(failed) &&
-                         (missing == SPMI_UNKNOWN ? verdicts->misses.count == 0 : failed > missing);
-    if (counted || verdicts->errors.count || findings->asserts.causes.count)
+                         (missing == SPMI_UNKNOWN ? outcomes->misses.count == 0 : failed > missing);
+    if (counted || outcomes->errors.count || analysis->asserts.causes.count)
         return SPMI_EXIT_ERRORS;
-    if (is_positive(spmi_tally_get(&findings->tally, "Diffs")) || verdicts->diffs.count ||
-        findings->diff_list->contexts.count)
+    if (is_positive(spmi_counts_get(&analysis->counts, "Diffs")) || outcomes->diffs.count ||
+        analysis->diff_list->contexts.count)
         return SPMI_EXIT_DIFFS;
-    if (is_positive(missing) || verdicts->misses.count)
+    if (is_positive(missing) || outcomes->misses.count)
         return SPMI_EXIT_MISSES;
-    const bool all_told = spmi_all_told(findings) && findings->tally.count;
-    return all_told && !findings->fail_list->contexts.count ? SPMI_EXIT_CLEAN : SPMI_EXIT_UNKNOWN;
+    const bool all_known = spmi_all_known(analysis) && analysis->counts.count;
+    return all_known && !analysis->fail_list->contexts.count ? SPMI_EXIT_CLEAN : SPMI_EXIT_UNKNOWN;
 }
 
-bool spmi_all_told(const struct spmi_findings *findings)
+bool spmi_all_known(const struct spmi_analysis *analysis)
 {
-    return !findings->states[SPMI_UNTOLD] && findings->transcript->roster.count >= findings->stride;
+    return !analysis->states[SPMI_STATE_UNKNOWN] &&
+           analysis->output->worker_list.count >= analysis->stride;
 }
 
-bool spmi_details_are_partial(const struct spmi_findings *findings)
+bool spmi_details_are_partial(const struct spmi_analysis *analysis)
 {
-    return findings->states[SPMI_FINISHED] + findings->states[SPMI_STOPPED] < findings->stride ||
-           problems_count(&findings->problems, SEVERITY_ERROR);
+    return analysis->states[SPMI_FINISHED] + analysis->states[SPMI_STOPPED] < analysis->stride ||
+           problems_count(&analysis->problems, SEVERITY_ERROR);
 }
 
 uint64_t spmi_error_lines(const uint64_t *lines)

@@ -1,8 +1,8 @@
-/* What a SuperPMI run's findings mean: how it ended, and how far its totals can be trusted. */
+/* What a SuperPMI run's analysis means: how it ended, and how far its totals can be trusted. */
 #ifndef RANKFS_ANALYSIS_SUPERPMI_VERDICT_H
 #define RANKFS_ANALYSIS_SUPERPMI_VERDICT_H
 
-#include "formats/superpmi/findings.h"
+#include "analysis/superpmi/analysis.h"
 
 /* In the order in which today's parent prefers them. */
 enum spmi_exit {
@@ -14,13 +14,13 @@ enum spmi_exit {
     SPMI_EXIT_UNKNOWN = 256
 };
 
-enum spmi_exit spmi_exit_code(const struct spmi_findings *findings);
+enum spmi_exit spmi_exit_code(const struct spmi_analysis *analysis);
 
 /* False if some worker has no files, or files that do not tell how it ended. */
-bool spmi_all_told(const struct spmi_findings *findings);
+bool spmi_all_known(const struct spmi_analysis *analysis);
 
-/* For a tally that is derived from the details: true if some of them are missing. */
-bool spmi_details_are_partial(const struct spmi_findings *findings);
+/* For counts that are derived from the details: true if some of them are missing. */
+bool spmi_details_are_partial(const struct spmi_analysis *analysis);
 
 /* Of a worker's lines, counted by kind, those that report an error. */
 uint64_t spmi_error_lines(const uint64_t *lines);

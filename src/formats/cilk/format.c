@@ -1,7 +1,7 @@
 /* Cilk Plus's logs for record and replay. */
 #include "formats/format.h"
 
-#include "formats/cilk/names.h"
+#include "formats/cilk/find.h"
 
 const struct format cilk_format = {
     .name = "cilk",

@@ -40,7 +40,7 @@ static void remark(struct reader *reader, enum remark which)
                                                "is a comment, which aborts the runtime",
                                                "has a fifth field, which aborts the runtime"};
     if (!reader->remarked[which])
-        report(reader, CILK_MENDED, SEVERITY_NOTE, texts[which], "replay/ drops all of them");
+        report(reader, CILK_FIXED, SEVERITY_NOTE, texts[which], "replay/ drops all of them");
     reader->remarked[which] = true;
 }
 
@@ -116,7 +116,7 @@ static void check_encoding(struct cilk_log *log, const struct lines *lines)
                        : lines->separator == '\r' ? "ends its lines with CR alone"
                                                   : NULL;
     if (what)
-        problems_add(&log->problems[CILK_MENDED], SEVERITY_NOTE, log->input->path, AT_LINE(1),
+        problems_add(&log->problems[CILK_FIXED], SEVERITY_NOTE, log->input->path, AT_LINE(1),
                      "%s, which the runtime cannot read; replay/ is plain text", what);
 }
 

@@ -7,9 +7,9 @@
 
 /* What a problem means for replay. */
 enum cilk_effect {
-    CILK_FATAL,  /* the set cannot replay */
-    CILK_RISKY,  /* replay/ loads, but may hang */
-    CILK_MENDED, /* it stops the original files, but not replay/ */
+    CILK_FATAL, /* the set cannot replay */
+    CILK_RISKY, /* replay/ loads, but may hang */
+    CILK_FIXED, /* it stops the original files, but not replay/ */
     CILK_HARMLESS,
     CILK_EFFECTS
 };

@@ -12,7 +12,7 @@ static void count_record(struct cilk_counts *counts, const struct cilk_record *r
     counts->elsewhere += record->orphan && record->orphan->worker != record->victim;
 }
 
-static void audit_record(struct cilk_recording *recording, const struct cilk_log *log,
+static void check_record(struct cilk_recording *recording, const struct cilk_log *log,
                          const struct cilk_record *record)
 {
     struct problems *problems = recording->problems;
@@ -34,13 +34,13 @@ static void audit_record(struct cilk_recording *recording, const struct cilk_log
                      "no worker has this Orphaned's Steal: it was not yet written, or is lost; "
                      "replay may hang");
     } else if (record->type == CILK_ORPHANED && !record->matched && record == log->records.items) {
-        problems_add(&problems[CILK_MENDED], SEVERITY_NOTE, path, where,
+        problems_add(&problems[CILK_FIXED], SEVERITY_NOTE, path, where,
                      "an unmatched Orphaned as the first record hangs the runtime; replay/ "
                      "drops it");
     }
 }
 
-static int audit(struct cilk_recording *recording, struct error *err)
+static int check_records(struct cilk_recording *recording, struct error *err)
 {
     recording->counts = array_new(recording->log_count, sizeof *recording->counts);
     if (!recording->counts)
@@ -50,7 +50,7 @@ static int audit(struct cilk_recording *recording, struct error *err)
         for (size_t i = 0; i < log->records.count; i++) {
             count_record(&recording->counts[worker], &log->records.items[i]);
             count_record(&recording->total, &log->records.items[i]);
-            audit_record(recording, log, &log->records.items[i]);
+            check_record(recording, log, &log->records.items[i]);
         }
     }
     if (recording->repeated)
@@ -66,13 +66,13 @@ static int build_recording(void *value, const void *arg, size_t *cost, struct er
     struct cilk_recording *recording = value;
     const struct scope *scope = arg;
     recording->run = scope->run;
-    int result = cilk_gather(recording, scope, err);
+    int result = cilk_load_logs(recording, scope, err);
     if (result == 0)
         result = cilk_sort(recording, err);
     if (result == 0)
         result = cilk_match(recording, err);
     if (result == 0)
-        result = audit(recording, err);
+        result = check_records(recording, err);
 
     *cost = recording->record_count * sizeof *recording->order +
             recording->log_count * sizeof *recording->counts;

@@ -43,7 +43,7 @@ void cilk_problems(const struct cilk_recording *recording, struct problems *out)
 /* The steps that build a recording, in their order: */
 
 /* Reads the logs, and decides how many workers and files there were. */
-int cilk_gather(struct cilk_recording *recording, const struct scope *scope, struct error *err);
+int cilk_load_logs(struct cilk_recording *recording, const struct scope *scope, struct error *err);
 /* Fills `order`. */
 int cilk_sort(struct cilk_recording *recording, struct error *err);
 /* Finds each Steal's Orphaned. */

@@ -44,7 +44,7 @@ int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err)
     return 0;
 }
 
-int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err)
+int spmi_contexts_normalize(struct spmi_contexts *contexts, struct error *err)
 {
     const int result = spmi_contexts_sort(contexts, err);
     size_t kept = 0;
@@ -92,7 +92,7 @@ void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_cont
     contexts->count = kept;
 }
 
-bool spmi_contexts_are_settled(const struct spmi_contexts *contexts)
+bool spmi_contexts_are_normalized(const struct spmi_contexts *contexts)
 {
     for (size_t i = 0; i < contexts->count; i++)
         if (contexts->items[i] == (i ? contexts->items[i - 1] : 0))

@@ -20,7 +20,7 @@ struct spmi_contexts {
 int spmi_contexts_sort(struct spmi_contexts *contexts, struct error *err);
 
 /* As `superpmi -c` wants them: sorted, with no duplicates and no 0. */
-int spmi_contexts_settle(struct spmi_contexts *contexts, struct error *err);
+int spmi_contexts_normalize(struct spmi_contexts *contexts, struct error *err);
 
 /* False if memory is out. */
 bool spmi_contexts_append(struct spmi_contexts *contexts, const struct spmi_contexts *more);
@@ -28,7 +28,7 @@ bool spmi_contexts_append(struct spmi_contexts *contexts, const struct spmi_cont
 /* These take sorted lists. */
 size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context);
 void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_contexts *unwanted);
-bool spmi_contexts_are_settled(const struct spmi_contexts *contexts);
+bool spmi_contexts_are_normalized(const struct spmi_contexts *contexts);
 uint64_t spmi_contexts_size(const struct spmi_contexts *contexts); /* when formatted */
 /* The index of the line that holds `*offset`, which becomes an offset in it; or the count. */
 size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset);

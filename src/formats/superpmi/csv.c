@@ -144,15 +144,16 @@ static int gather_from(struct strtab *columns, struct files *files, const struct
 }
 
 int spmi_columns_gather(struct strtab *columns, struct files *files,
-                        const struct spmi_roster *roster, enum spmi_role role, struct error *err)
+                        const struct spmi_worker_list *worker_list, enum spmi_role role,
+                        struct error *err)
 {
     int result = 0;
-    for (size_t i = 0; i < roster->count && result == 0; i++)
-        if (roster->items[i].files[role])
-            result = gather_from(columns, files, roster->items[i].files[role], false, err);
-    for (size_t i = 0; i < roster->count && result == 0 && !strtab_count(columns); i++)
-        if (roster->items[i].files[role])
-            result = gather_from(columns, files, roster->items[i].files[role], true, err);
+    for (size_t i = 0; i < worker_list->count && result == 0; i++)
+        if (worker_list->items[i].files[role])
+            result = gather_from(columns, files, worker_list->items[i].files[role], false, err);
+    for (size_t i = 0; i < worker_list->count && result == 0 && !strtab_count(columns); i++)
+        if (worker_list->items[i].files[role])
+            result = gather_from(columns, files, worker_list->items[i].files[role], true, err);
     return result;
 }
 

@@ -22,7 +22,8 @@ struct str spmi_plain_cell(struct str cell);
 
 /* The merged header of the files with this role. Whatever is wrong with them is reported later. */
 int spmi_columns_gather(struct strtab *columns, struct files *files,
-                        const struct spmi_roster *roster, enum spmi_role role, struct error *err);
+                        const struct spmi_worker_list *worker_list, enum spmi_role role,
+                        struct error *err);
 
 /* Appends the header with its line end; nothing if there are no columns. */
 void spmi_columns_format(const struct strtab *columns, struct buf *out);

@@ -107,7 +107,7 @@ static int compare_workers(const void *a, const void *b)
                    ((const struct spmi_worker *)b)->number);
 }
 
-static int enrol(struct spmi_roster *roster, struct map *places, const struct run *run,
+static int enrol(struct spmi_worker_list *worker_list, struct map *places, const struct run *run,
                  const struct run_input *input, struct error *err)
 {
     /* One Diff file with a header makes tables of all, since a crash leaves a table empty. */
@@ -121,23 +121,25 @@ static int enrol(struct spmi_roster *roster, struct map *places, const struct ru
     if (!place)
         return FAIL_MEMORY(err);
     if (*place == 0)
-        *place = ++roster->count;
-    roster->items[*place - 1].number = name.worker;
-    roster->items[*place - 1].files[role] = &input->file;
+        *place = ++worker_list->count;
+    worker_list->items[*place - 1].number = name.worker;
+    worker_list->items[*place - 1].files[role] = &input->file;
     return 0;
 }
 
-int spmi_roster_build(struct spmi_roster *roster, const struct run *run, struct error *err)
+int spmi_worker_list_build(struct spmi_worker_list *worker_list, const struct run *run,
+                           struct error *err)
 {
-    *roster = (struct spmi_roster){array_new(run->input_count, sizeof *roster->items), 0};
-    if (!roster->items)
+    *worker_list =
+        (struct spmi_worker_list){array_new(run->input_count, sizeof *worker_list->items), 0};
+    if (!worker_list->items)
         return FAIL_MEMORY(err);
     struct map places = {0};
     int result = 0;
     for (size_t i = 0; i < run->input_count && result == 0; i++)
-        result = enrol(roster, &places, run, &run->inputs[i], err);
+        result = enrol(worker_list, &places, run, &run->inputs[i], err);
     map_release(&places);
-    array_sort(roster->items, roster->count, sizeof *roster->items, compare_workers);
+    array_sort(worker_list->items, worker_list->count, sizeof *worker_list->items, compare_workers);
     return result;
 }
 

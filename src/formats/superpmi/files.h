@@ -28,13 +28,14 @@ struct spmi_worker {
     const struct input *files[SPMI_ROLES]; /* borrowed from the run; NULL where it has none */
 };
 
-/* The workers that have a file, in numeric order. Release it with free(roster.items). */
-struct spmi_roster {
+/* The workers that have a file, in numeric order. Release it with free(worker_list.items). */
+struct spmi_worker_list {
     struct spmi_worker *items;
     size_t count;
 };
 
-int spmi_roster_build(struct spmi_roster *roster, const struct run *run, struct error *err);
+int spmi_worker_list_build(struct spmi_worker_list *worker_list, const struct run *run,
+                           struct error *err);
 
 /* The path of one of its files, stdout if possible, to name it by. */
 const char *spmi_worker_path(const struct spmi_worker *worker);

@@ -19,7 +19,7 @@ struct part {
 struct reading {
     struct env *env;
     enum spmi_role role;
-    struct spmi_roster roster;
+    struct spmi_worker_list worker_list;
     struct memory_limit limit;
     struct part *parts;
     struct spmi_list *list;
@@ -52,7 +52,7 @@ static int read_numbers(struct lines *lines, struct part *part, uint32_t *highes
 static int read_part(void *arg, size_t index, struct error *err)
 {
     struct reading *reading = arg;
-    const struct input *input = reading->roster.items[index].files[reading->role];
+    const struct input *input = reading->worker_list.items[index].files[reading->role];
     if (!input || input->error)
         return 0;
     /* Built apart, since neighbours in these arrays belong to other threads. */
@@ -63,14 +63,15 @@ static int read_part(void *arg, size_t index, struct error *err)
     const int result = read_numbers(&lines, &part, &highest, err);
     lines_close(&lines);
     reading->parts[index] = part;
-    reading->list->shares[index] = (struct spmi_share){part.contexts.count, highest};
+    reading->list->parts[index] = (struct spmi_list_part){part.contexts.count, highest};
     return result;
 }
 
 /* Deals the numbers out by their top bits, into buckets that can each be sorted in the cache. */
 static void deal(struct reading *reading, uint32_t highest)
 {
-    const struct part *const parts = reading->parts, *const end = parts + reading->roster.count;
+    const struct part *const parts = reading->parts, *const end =
+                                                         parts + reading->worker_list.count;
     size_t *ends = reading->ends;
     uint32_t *numbers = reading->list->contexts.items;
     unsigned shift = 0;
@@ -100,11 +101,11 @@ static int join_parts(struct reading *reading, struct error *err)
     struct spmi_list *list = reading->list;
     size_t total = 0;
     uint32_t highest = 0;
-    for (size_t i = 0; i < reading->roster.count; i++) {
+    for (size_t i = 0; i < reading->worker_list.count; i++) {
         total += reading->parts[i].contexts.count;
-        highest = MAX(highest, list->shares[i].highest);
+        highest = MAX(highest, list->parts[i].highest);
         problems_join(&list->problems, &reading->parts[i].problems);
-        list->written |= reading->roster.items[i].files[reading->role] != NULL;
+        list->written |= reading->worker_list.items[i].files[reading->role] != NULL;
     }
     if (list->problems.failed || !ARRAY_RESERVE(&list->contexts, total))
         return FAIL_MEMORY(err);
@@ -115,10 +116,10 @@ static int join_parts(struct reading *reading, struct error *err)
 
 static int read_parts(struct reading *reading, struct error *err)
 {
-    const size_t count = reading->roster.count;
+    const size_t count = reading->worker_list.count;
     reading->parts = array_new(count, sizeof *reading->parts);
-    reading->list->shares = array_new(count, sizeof *reading->list->shares);
-    int result = reading->parts && reading->list->shares
+    reading->list->parts = array_new(count, sizeof *reading->list->parts);
+    int result = reading->parts && reading->list->parts
                      ? pool_for(reading->env->cpus, count, read_part, reading, err)
                      : FAIL_MEMORY(err);
     if (result == 0)
@@ -136,14 +137,14 @@ static int build_list(struct spmi_list *list, const struct scope *scope, enum sp
 {
     struct reading reading = {
         .env = scope->env, .role = role, .limit = {scope, "lists"}, .list = list};
-    int result = spmi_roster_build(&reading.roster, scope->run, err);
+    int result = spmi_worker_list_build(&reading.worker_list, scope->run, err);
     if (result == 0)
         result = read_parts(&reading, err);
     if (result == 0)
         env_report(scope->env, &list->problems);
     *cost = list->contexts.capacity * sizeof(uint32_t) +
-            reading.roster.count * sizeof *list->shares + problems_cost(&list->problems);
-    free(reading.roster.items);
+            reading.worker_list.count * sizeof *list->parts + problems_cost(&list->problems);
+    free(reading.worker_list.items);
     return result;
 }
 
@@ -161,7 +162,7 @@ static void release_list(void *value)
 {
     struct spmi_list *list = value;
     free(list->contexts.items);
-    free(list->shares);
+    free(list->parts);
     problems_release(&list->problems);
 }
 

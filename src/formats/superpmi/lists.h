@@ -5,7 +5,7 @@
 #include "formats/superpmi/contexts.h"
 #include "formats/superpmi/files.h"
 
-struct spmi_share {
+struct spmi_list_part {
     size_t count;
     uint32_t highest;
 };
@@ -13,7 +13,7 @@ struct spmi_share {
 struct spmi_list {
     bool written;                  /* some worker has such a file */
     struct spmi_contexts contexts; /* sorted, with duplicates */
-    struct spmi_share *shares;     /* for each worker of the roster */
+    struct spmi_list_part *parts;  /* for each worker of the worker list */
     struct problems problems;
 };
 

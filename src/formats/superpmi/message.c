@@ -166,29 +166,29 @@ struct str spmi_missing_map(struct str line)
     return STR("");
 }
 
-static size_t counter_index(const struct spmi_tally *tally, const char *name)
+static size_t counter_index(const struct spmi_counts *counts, const char *name)
 {
     size_t index = 0;
-    while (index < tally->count && strcmp(tally->counters[index].name, name) != 0)
+    while (index < counts->count && strcmp(counts->counters[index].name, name) != 0)
         index++;
     return index;
 }
 
-uint64_t spmi_tally_get(const struct spmi_tally *tally, const char *name)
+uint64_t spmi_counts_get(const struct spmi_counts *counts, const char *name)
 {
-    const size_t index = counter_index(tally, name);
-    return index < tally->count ? tally->counters[index].value : SPMI_UNKNOWN;
+    const size_t index = counter_index(counts, name);
+    return index < counts->count ? counts->counters[index].value : SPMI_UNKNOWN;
 }
 
-bool spmi_tally_add(struct spmi_tally *tally, const char *name, uint64_t value)
+bool spmi_counts_add(struct spmi_counts *counts, const char *name, uint64_t value)
 {
-    const size_t index = counter_index(tally, name);
+    const size_t index = counter_index(counts, name);
     if (index == SPMI_MOST_COUNTERS)
         return false;
-    struct spmi_counter *counter = &tally->counters[index];
-    if (index == tally->count) {
+    struct spmi_counter *counter = &counts->counters[index];
+    if (index == counts->count) {
         snprintf(counter->name, sizeof counter->name, "%s", name);
-        tally->count++;
+        counts->count++;
     }
     if (__builtin_add_overflow(counter->value, value, &counter->value))
         counter->value = SPMI_UNKNOWN;
@@ -207,27 +207,27 @@ static bool copy_name(struct str word, struct spmi_counter *counter)
     return true;
 }
 
-bool spmi_parse_tally(struct str line, struct spmi_tally *out)
+bool spmi_parse_counts(struct str line, struct spmi_counts *out)
 {
     if (!str_starts(line, "Loaded "))
         return false;
-    struct spmi_tally tally = {0};
+    struct spmi_counts counts = {0};
     for (struct str word; (word = str_take_word(&line)).size;) {
         struct spmi_counter counter = {0};
         if (!copy_name(word, &counter) || !str_to_u64(str_take_word(&line), &counter.value) ||
-            !spmi_tally_add(&tally, counter.name, counter.value))
+            !spmi_counts_add(&counts, counter.name, counter.value))
             return false;
     }
-    if (spmi_tally_get(&tally, "FailedCompile") == SPMI_UNKNOWN)
+    if (spmi_counts_get(&counts, "FailedCompile") == SPMI_UNKNOWN)
         return false;
-    *out = tally;
+    *out = counts;
     return true;
 }
 
-void spmi_tally_format(const struct spmi_tally *tally, struct buf *out)
+void spmi_counts_format(const struct spmi_counts *counts, struct buf *out)
 {
-    for (size_t i = 0; i < tally->count; i++) {
-        const struct spmi_counter *counter = &tally->counters[i];
+    for (size_t i = 0; i < counts->count; i++) {
+        const struct spmi_counter *counter = &counts->counters[i];
         /* The counters of the first era stand two blanks apart, and later additions one. */
         const bool wide = i < 3 || (i == 3 && strcmp(counter->name, "Diffs") == 0);
         buf_printf(out, "%s%s ", i == 0 ? "" : wide ? "  " : " ", counter->name);

@@ -55,7 +55,7 @@ enum {
 };
 
 /* A summary line, or a sum of them. Plain data; a zeroed one has no counters. */
-struct spmi_tally {
+struct spmi_counts {
     size_t count;
     struct spmi_counter {
         char name[24];
@@ -66,11 +66,11 @@ struct spmi_tally {
 #define SPMI_UNKNOWN UINT64_MAX
 
 /* False, with `out` unchanged, unless this is a summary line. */
-bool spmi_parse_tally(struct str line, struct spmi_tally *out);
-uint64_t spmi_tally_get(const struct spmi_tally *tally, const char *name); /* or SPMI_UNKNOWN */
+bool spmi_parse_counts(struct str line, struct spmi_counts *out);
+uint64_t spmi_counts_get(const struct spmi_counts *counts, const char *name); /* or SPMI_UNKNOWN */
 /* Adding SPMI_UNKNOWN makes the counter unknown. False if there is no room for a new one. */
-bool spmi_tally_add(struct spmi_tally *tally, const char *name, uint64_t value);
+bool spmi_counts_add(struct spmi_counts *counts, const char *name, uint64_t value);
 /* As SuperPMI spaces it, with "?" for what is unknown, and no line end. */
-void spmi_tally_format(const struct spmi_tally *tally, struct buf *out);
+void spmi_counts_format(const struct spmi_counts *counts, struct buf *out);
 
 #endif

@@ -89,14 +89,15 @@ static void format_sums(const struct sums *sums, struct buf *out)
     }
 }
 
-int spmi_metrics_sum(struct files *files, const struct spmi_roster *roster, enum spmi_role role,
-                     struct buf *out, struct problems *problems, struct error *err)
+int spmi_metrics_sum(struct files *files, const struct spmi_worker_list *worker_list,
+                     enum spmi_role role, struct buf *out, struct problems *problems,
+                     struct error *err)
 {
     struct sums sums = {0};
-    int result = spmi_columns_gather(&sums.columns, files, roster, role, err);
+    int result = spmi_columns_gather(&sums.columns, files, worker_list, role, err);
     sums.name_column = strtab_find(&sums.columns, STR("Name"));
-    for (size_t i = 0; i < roster->count && result == 0; i++) {
-        const struct input *input = roster->items[i].files[role];
+    for (size_t i = 0; i < worker_list->count && result == 0; i++) {
+        const struct input *input = worker_list->items[i].files[role];
         if (input && !input->error)
             result = add_file(&sums, files, input, problems, err);
     }

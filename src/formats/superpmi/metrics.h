@@ -5,7 +5,8 @@
 #include "formats/superpmi/files.h"
 
 /* Appends the CSV of the sums over the files with this role, by column and by named row. */
-int spmi_metrics_sum(struct files *files, const struct spmi_roster *roster, enum spmi_role role,
-                     struct buf *out, struct problems *problems, struct error *err);
+int spmi_metrics_sum(struct files *files, const struct spmi_worker_list *worker_list,
+                     enum spmi_role role, struct buf *out, struct problems *problems,
+                     struct error *err);
 
 #endif

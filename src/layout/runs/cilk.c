@@ -17,7 +17,7 @@ static int show(const struct place *place, cilk_view *view, struct buf *out, str
 RENDER(render_summary, show, cilk_summary)
 RENDER(render_picture, show, cilk_matrix_picture)
 
-static int render_parting(const struct place *place, struct buf *out, struct error *err)
+static int render_divergence(const struct place *place, struct buf *out, struct error *err)
 {
     const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
     if (!comparison)
@@ -62,7 +62,7 @@ static const struct entry recording_entries[] = {
 static const struct entry entries[] = {
     {.without = SELECT_AGAINST, .splice = recording_entries},
     {"summary.txt", "where the two schedules first part", .with = SELECT_AGAINST,
-     .render = render_parting},
+     .render = render_divergence},
     {"differences.tsv", "all steals that differ, in pedigree order", .with = SELECT_AGAINST,
      .long_table = cilk_differences_table},
     {0}};

@@ -9,32 +9,32 @@
 
 static int render_summary(const struct place *place, struct buf *out, struct error *err)
 {
-    const struct spmi_findings *findings = spmi_findings_get(&place->scope, err);
-    if (!findings)
+    const struct spmi_analysis *analysis = spmi_analysis_get(&place->scope, err);
+    if (!analysis)
         return error_code(err);
-    spmi_summary(findings, out);
-    memo_put(findings);
+    spmi_summary(analysis, out);
+    memo_put(analysis);
     return 0;
 }
 
 static int show_sums(const struct place *place, enum spmi_role role, struct buf *out,
                      struct error *err)
 {
-    const struct spmi_transcript *transcript = spmi_transcript_get(&place->scope, err);
-    if (!transcript)
+    const struct spmi_output *output = spmi_output_get(&place->scope, err);
+    if (!output)
         return error_code(err);
-    buf_str_add(out, buf_str(&transcript->sums[role]));
-    memo_put(transcript);
+    buf_str_add(out, buf_str(&output->sums[role]));
+    memo_put(output);
     return 0;
 }
 
 static int render_context(const struct place *place, struct buf *out, struct error *err)
 {
-    const struct spmi_findings *findings = spmi_findings_get(&place->scope, err);
-    if (!findings)
+    const struct spmi_analysis *analysis = spmi_analysis_get(&place->scope, err);
+    if (!analysis)
         return error_code(err);
-    const int result = spmi_context_summary(&place->scope, findings, out, err);
-    memo_put(findings);
+    const int result = spmi_context_summary(&place->scope, analysis, out, err);
+    memo_put(analysis);
     return result;
 }
 
@@ -92,4 +92,15 @@ static const struct entry entries[] = {
      .open = open_diffs},
     {0}};
 
-const struct layout superpmi_layout = {.entries = entries, .workers = spmi_workers_table};
+static int list_problems(const struct scope *scope, struct problems *out, struct error *err)
+{
+    const struct spmi_analysis *analysis = spmi_analysis_get(scope, err);
+    if (!analysis)
+        return error_code(err);
+    problems_join(out, &analysis->problems);
+    memo_put(analysis);
+    return problems_check(out, err);
+}
+
+const struct layout superpmi_layout = {
+    .entries = entries, .workers = spmi_workers_table, .problems = list_problems};

@@ -1,7 +1,7 @@
 /* The logs as the runtime wants them for CILK_REPLAY_LOG. */
 #include "views/cilk/views.h"
 
-#include "formats/cilk/names.h"
+#include "formats/cilk/find.h"
 #include "merge/pager.h"
 
 #include <inttypes.h>

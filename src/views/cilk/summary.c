@@ -1,7 +1,7 @@
 #include "views/cilk/views.h"
 
 #include "base/escape.h"
-#include "formats/cilk/names.h"
+#include "formats/cilk/find.h"
 #include "views/check/problems.h"
 #include "views/table/text.h"
 
@@ -102,14 +102,14 @@ static void add_replay(const struct cilk_recording *recording, struct buf *out)
         buf_text(out, "Replay: this set cannot replay.\n");
     } else {
         buf_printf(out, "Replay: %s. From this folder:\n",
-                   outlook == CILK_RISKY    ? "replay/ loads, but replay may hang"
-                   : outlook == CILK_MENDED ? "replay/ is ready; the original files are not"
-                                            : "replay/ is ready");
+                   outlook == CILK_RISKY   ? "replay/ loads, but replay may hang"
+                   : outlook == CILK_FIXED ? "replay/ is ready; the original files are not"
+                                           : "replay/ is ready");
         add_command(recording, out);
     }
     add_problems(&problems[CILK_FATAL], "Why it cannot replay", out);
     add_problems(&problems[CILK_RISKY], "Why replay may hang", out);
-    add_problems(&problems[CILK_MENDED], "What replay/ mends", out);
+    add_problems(&problems[CILK_FIXED], "What replay/ mends", out);
     add_problems(&problems[CILK_HARMLESS], "Also", out);
 }
 
@@ -168,7 +168,7 @@ static void add_steal(const struct cilk_recording *recording, const struct cilk_
     buf_printf(out, ", line %u)\n", steal->line);
 }
 
-static void add_parting(const struct cilk_comparison *comparison, struct buf *out)
+static void add_divergence(const struct cilk_comparison *comparison, struct buf *out)
 {
     const struct cilk_difference *differences = comparison->differences.items;
     buf_text(out, "In pedigree order, the schedules first part at ");
@@ -200,7 +200,7 @@ void cilk_comparison_summary(const struct cilk_comparison *comparison, struct bu
         buf_printf(out, "They have %u and %u workers, so their main threads differ in number.\n",
                    sides[0]->workers, sides[1]->workers);
     if (comparison->differences.count)
-        add_parting(comparison, out);
+        add_divergence(comparison, out);
     else
         buf_printf(out, "The schedules are the same. Steals: %zu\n", comparison->same);
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct telling {
-    const struct spmi_transcript *transcript;
+    const struct spmi_output *output;
     struct buf *out;
     struct str *cells; /* room for SPMI_MOST_COLUMNS */
     size_t told;
@@ -36,13 +36,13 @@ static int tell(void *arg, const struct stream *stream, const struct spmi_record
                 struct error *err)
 {
     struct telling *telling = arg;
-    const struct spmi_transcript *transcript = telling->transcript;
+    const struct spmi_output *output = telling->output;
     const enum spmi_role role = spmi_stream_role(stream);
-    const struct input *input = transcript->roster.items[spmi_stream_worker(stream)].files[role];
+    const struct input *input = output->worker_list.items[spmi_stream_worker(stream)].files[role];
     buf_printf(telling->out, "\n%s, line %" PRIu64 "%s:\n", path_base(input->path),
                record->head.line, record->head.inferred ? " (the context is inferred)" : "");
     if (role >= SPMI_DETAILS) {
-        add_cells(telling, &transcript->columns[role], record->text);
+        add_cells(telling, &output->columns[role], record->text);
     } else {
         buf_text(telling->out, "  ");
         escape_plain(telling->out, record->text);
@@ -52,11 +52,11 @@ static int tell(void *arg, const struct stream *stream, const struct spmi_record
     return buf_check(telling->out, err);
 }
 
-static void add_lists(const struct spmi_findings *findings, uint64_t context, struct buf *out)
+static void add_lists(const struct spmi_analysis *analysis, uint64_t context, struct buf *out)
 {
     bool listed = false;
     for (enum spmi_mcl which = SPMI_MCL_FAIL; which < SPMI_MCLS; which++) {
-        const size_t count = spmi_contexts_count(spmi_mcl_contexts(findings, which), context);
+        const size_t count = spmi_contexts_count(spmi_mcl_contexts(analysis, which), context);
         if (count == 0)
             continue;
         buf_printf(out, "%s %s", listed ? "," : "It is in", spmi_mcl_name(which));
@@ -67,24 +67,24 @@ static void add_lists(const struct spmi_findings *findings, uint64_t context, st
     buf_text(out, listed ? ".\n" : "It is in no list.\n");
 }
 
-int spmi_context_summary(const struct scope *scope, const struct spmi_findings *findings,
+int spmi_context_summary(const struct scope *scope, const struct spmi_analysis *analysis,
                          struct buf *out, struct error *err)
 {
     const uint64_t context = scope->selection->context;
-    problems_banner(&findings->problems, out);
+    problems_banner(&analysis->problems, out);
     if (context == SPMI_NO_CONTEXT) {
         buf_text(out, "There is no context 0: contexts count from 1.\n");
         return 0;
     }
     buf_printf(out, "Context %" PRIu64 " is in the stride of worker %" PRIu64 " of %u.\n", context,
-               (context - 1) % findings->stride, findings->stride);
-    add_lists(findings, context, out);
+               (context - 1) % analysis->stride, analysis->stride);
+    add_lists(analysis, context, out);
 
-    struct telling telling = {findings->transcript, out,
+    struct telling telling = {analysis->output, out,
                               array_new(SPMI_MOST_COLUMNS, sizeof(struct str))};
     int result = telling.cells ? 0 : FAIL_MEMORY(err);
     for (enum spmi_role role = SPMI_STDOUT; role <= SPMI_DIFFS_INFO && result == 0; role++)
-        result = spmi_visit(scope, findings->transcript, role, tell, &telling, err);
+        result = spmi_visit(scope, analysis->output, role, tell, &telling, err);
     if (telling.told == 0)
         buf_text(out, "No log or table mentions it.\n");
     free(telling.cells);

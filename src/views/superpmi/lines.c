@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "formats/superpmi/csv.h"
-#include "formats/superpmi/transcript.h"
+#include "formats/superpmi/output.h"
 #include "merge/merge.h"
 #include "views/table/tsv.h"
 
@@ -67,7 +67,7 @@ static const struct layout {
 
 struct view {
     const struct layout *layout;
-    const struct spmi_transcript *transcript; /* pinned */
+    const struct spmi_output *output; /* pinned */
     const struct selection *selection;
 };
 
@@ -119,17 +119,17 @@ static uint64_t borrowed(const void *arg, const struct source_span *input)
 
 static void release(void *view)
 {
-    memo_put(((struct view *)view)->transcript);
+    memo_put(((struct view *)view)->output);
     free(view);
 }
 
 static void plan_sources(struct merge_plan *plan, const struct view *view)
 {
-    const struct spmi_transcript *transcript = view->transcript;
+    const struct spmi_output *output = view->output;
     const bool selected = view->selection->given & SELECT_CONTEXT;
     bool unordered = false;
-    for (size_t i = 0; i < transcript->streams.count; i++) {
-        const struct stream *stream = &transcript->streams.items[i];
+    for (size_t i = 0; i < output->streams.count; i++) {
+        const struct stream *stream = &output->streams.items[i];
         const enum spmi_role role = spmi_stream_role(stream);
         const size_t worker = spmi_stream_worker(stream);
         if (role < view->layout->first || role > view->layout->last)
@@ -137,8 +137,8 @@ static void plan_sources(struct merge_plan *plan, const struct view *view)
         /* Keys are contexts, so this puts all of one worker's before the next one's. */
         const int64_t shift = view->layout->by_context || selected ? 0 : (int64_t)worker << 32;
         plan->sources[plan->source_count++] =
-            (struct merge_source){stream, shift, transcript->roster.items[worker].number};
-        unordered |= transcript->facts[worker].unordered;
+            (struct merge_source){stream, shift, output->worker_list.items[worker].number};
+        unordered |= output->facts[worker].unordered;
     }
     if (selected) {
         plan->from = (int64_t)MIN(view->selection->context, UINT32_MAX);
@@ -151,24 +151,24 @@ struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which
 {
     static const struct view_ops ops = {.render = render, .borrowed = borrowed, .release = release};
     const struct layout *layout = &layouts[which];
-    const struct spmi_transcript *transcript = spmi_transcript_get(scope, err);
-    if (!transcript)
+    const struct spmi_output *output = spmi_output_get(scope, err);
+    if (!output)
         return NULL;
     struct buf header = {0};
     if (!layout->format)
         tsv_header(message_columns, &header);
-    spmi_columns_format(&transcript->columns[layout->first], &header);
+    spmi_columns_format(&output->columns[layout->first], &header);
     struct view *view = malloc(sizeof *view);
-    struct merge_source *sources = array_new(transcript->streams.count, sizeof *sources);
+    struct merge_source *sources = array_new(output->streams.count, sizeof *sources);
     if (!view || !sources || header.failed) {
         free(view);
         free(sources);
         buf_release(&header);
-        memo_put(transcript);
+        memo_put(output);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *view = (struct view){layout, transcript, scope->selection};
+    *view = (struct view){layout, output, scope->selection};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
                               .sources = sources,

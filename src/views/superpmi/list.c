@@ -67,7 +67,7 @@ struct content *spmi_list_open(const struct scope *scope, enum spmi_mcl which, s
             return open_contexts(scope->env, &list->contexts, list, err);
         memo_put(list);
     }
-    const struct spmi_findings *findings = spmi_findings_get(scope, err);
-    return findings ? open_contexts(scope->env, spmi_mcl_contexts(findings, which), findings, err)
+    const struct spmi_analysis *analysis = spmi_analysis_get(scope, err);
+    return analysis ? open_contexts(scope->env, spmi_mcl_contexts(analysis, which), analysis, err)
                     : NULL;
 }

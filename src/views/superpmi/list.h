@@ -2,7 +2,7 @@
 #ifndef RANKFS_VIEWS_SUPERPMI_LIST_H
 #define RANKFS_VIEWS_SUPERPMI_LIST_H
 
-#include "formats/superpmi/findings.h"
+#include "analysis/superpmi/analysis.h"
 #include "merge/content.h"
 
 /* A list that the workers wrote themselves needs none of their other files. */

@@ -30,22 +30,22 @@ static void add_rest(size_t count, const char *file, struct buf *out)
         buf_printf(out, "  ... and %zu more in %s\n", count - SHOWN, file);
 }
 
-static void add_first_line(const struct spmi_findings *findings, struct buf *out)
+static void add_first_line(const struct spmi_analysis *analysis, struct buf *out)
 {
-    if (findings->tally.count)
-        spmi_tally_format(&findings->tally, out);
-    else if (findings->states[SPMI_MISUSED])
+    if (analysis->counts.count)
+        spmi_counts_format(&analysis->counts, out);
+    else if (analysis->states[SPMI_MISUSED])
         buf_text(out, "No totals: the run was a usage error.");
     else
         buf_text(out, "No totals: no worker printed a summary line, and no details have results.");
     buf_text(out, "\n\n");
 }
 
-static const char *verdict_of(const struct spmi_findings *findings, enum spmi_exit code)
+static const char *verdict_of(const struct spmi_analysis *analysis, enum spmi_exit code)
 {
     switch (code) {
     case SPMI_EXIT_FATAL:
-        return findings->states[SPMI_MISUSED]
+        return analysis->states[SPMI_MISUSED]
                    ? "usage error. SuperPMI printed its help text; stderr.log may say why"
                    : "a worker crashed, or is still running";
     case SPMI_EXIT_ERRORS:
@@ -61,19 +61,19 @@ static const char *verdict_of(const struct spmi_findings *findings, enum spmi_ex
     }
 }
 
-static void add_verdict(const struct spmi_findings *findings, struct buf *out)
+static void add_verdict(const struct spmi_analysis *analysis, struct buf *out)
 {
-    const enum spmi_exit code = spmi_exit_code(findings);
-    const size_t *states = findings->states, present = findings->transcript->roster.count;
-    const bool unsure = !spmi_all_told(findings);
-    buf_printf(out, "Verdict: %s.\n", verdict_of(findings, code));
+    const enum spmi_exit code = spmi_exit_code(analysis);
+    const size_t *states = analysis->states, present = analysis->output->worker_list.count;
+    const bool unsure = !spmi_all_known(analysis);
+    buf_printf(out, "Verdict: %s.\n", verdict_of(analysis, code));
     if (code == SPMI_EXIT_UNKNOWN)
         buf_text(out, "Exit code: unknown\n");
     else
         buf_printf(out, "Exit code: %d%s\n", code,
                    unsure && code != SPMI_EXIT_FATAL ? ", as far as the files tell" : "");
 
-    buf_printf(out, "Workers: %u", findings->stride);
+    buf_printf(out, "Workers: %u", analysis->stride);
     const char *separator = " (";
     for (enum spmi_state state = SPMI_FINISHED; state < SPMI_STATES; state++) {
         if (states[state]) {
@@ -81,75 +81,75 @@ static void add_verdict(const struct spmi_findings *findings, struct buf *out)
             separator = ", ";
         }
     }
-    if (present < findings->stride)
-        buf_printf(out, ", %zu without files", findings->stride - present);
+    if (present < analysis->stride)
+        buf_printf(out, ", %zu without files", analysis->stride - present);
     buf_text(out, ")\n");
 }
 
-static void add_provenance(const struct spmi_findings *findings, struct buf *out)
+static void add_provenance(const struct spmi_analysis *analysis, struct buf *out)
 {
-    if (!findings->tally.count)
+    if (!analysis->counts.count)
         return;
-    const size_t summaries = findings->summaries, *states = findings->states;
+    const size_t summaries = analysis->summaries, *states = analysis->states;
     if (summaries == 0) {
         buf_text(out, "No worker printed a summary line, so the totals are derived from the "
                       "details.\n");
-        if (spmi_tally_get(&findings->tally, "Loaded") == SPMI_UNKNOWN)
+        if (spmi_counts_get(&analysis->counts, "Loaded") == SPMI_UNKNOWN)
             buf_text(out, "A ? stands for what the details do not tell.\n");
-        if (spmi_details_are_partial(findings))
+        if (spmi_details_are_partial(analysis))
             buf_text(out, "The totals are PARTIAL: some details are missing.\n");
-    } else if (summaries < findings->stride) {
+    } else if (summaries < analysis->stride) {
         buf_printf(out, "The totals are PARTIAL: they cover only %zu of %u workers.\n", summaries,
-                   findings->stride);
+                   analysis->stride);
     }
     if (states[SPMI_STOPPED])
         buf_printf(out, "The totals are PARTIAL: -failureLimit stopped %zu worker%s early.\n",
                    states[SPMI_STOPPED], plural(states[SPMI_STOPPED]));
 }
 
-static void add_crash(const struct spmi_findings *findings, size_t index, struct buf *out)
+static void add_crash(const struct spmi_analysis *analysis, size_t index, struct buf *out)
 {
-    const struct spmi_fate *fate = &findings->fates[index];
-    buf_printf(out, "  worker %u ", findings->transcript->roster.items[index].number);
-    if (fate->last_context == SPMI_NO_CONTEXT)
+    const struct spmi_worker_status *status = &analysis->statuses[index];
+    buf_printf(out, "  worker %u ", analysis->output->worker_list.items[index].number);
+    if (status->last_context == SPMI_NO_CONTEXT)
         buf_text(out, "mentioned no context");
     else
-        buf_printf(out, "last mentioned context %u", fate->last_context);
-    buf_text(out, fate->suspect_count ? "; to blame may be" : "; its stride has no later one");
-    for (uint32_t n = 0; n < MIN(fate->suspect_count, SHOWN_SUSPECTS); n++)
-        buf_printf(out, "%s %u", n ? "," : "", fate->first_suspect + n * findings->stride);
-    if (fate->suspect_count > SHOWN_SUSPECTS)
+        buf_printf(out, "last mentioned context %u", status->last_context);
+    buf_text(out, status->suspect_count ? "; to blame may be" : "; its stride has no later one");
+    for (uint32_t n = 0; n < MIN(status->suspect_count, SHOWN_SUSPECTS); n++)
+        buf_printf(out, "%s %u", n ? "," : "", status->first_suspect + n * analysis->stride);
+    if (status->suspect_count > SHOWN_SUSPECTS)
         buf_printf(out, ", ... up to %u",
-                   fate->first_suspect + (fate->suspect_count - 1) * findings->stride);
+                   status->first_suspect + (status->suspect_count - 1) * analysis->stride);
     buf_char(out, '\n');
 }
 
-static void add_crashes(const struct spmi_findings *findings, struct buf *out)
+static void add_crashes(const struct spmi_analysis *analysis, struct buf *out)
 {
-    if (!findings->states[SPMI_CRASHED])
+    if (!analysis->states[SPMI_CRASHED])
         return;
     buf_text(out, "\nCrashed workers (the culprit is not always the next context):\n");
-    for (size_t i = 0, shown = 0; i < findings->transcript->roster.count && shown < SHOWN; i++) {
-        if (findings->fates[i].state == SPMI_CRASHED) {
-            add_crash(findings, i, out);
+    for (size_t i = 0, shown = 0; i < analysis->output->worker_list.count && shown < SHOWN; i++) {
+        if (analysis->statuses[i].state == SPMI_CRASHED) {
+            add_crash(analysis, i, out);
             shown++;
         }
     }
-    add_rest(findings->states[SPMI_CRASHED], "workers.tsv", out);
+    add_rest(analysis->states[SPMI_CRASHED], "workers.tsv", out);
 }
 
-static void add_lists(const struct spmi_findings *findings, struct buf *out)
+static void add_lists(const struct spmi_analysis *analysis, struct buf *out)
 {
     static const enum spmi_mcl lists[] = {SPMI_MCL_ERRORS, SPMI_MCL_ASSERTS, SPMI_MCL_MISSES,
                                           SPMI_MCL_DIFF, SPMI_MCL_SUSPECTS};
     const char *heading = "\nLists to replay with superpmi -c:\n";
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const struct spmi_contexts *contexts = spmi_mcl_contexts(findings, lists[i]);
+        const struct spmi_contexts *contexts = spmi_mcl_contexts(analysis, lists[i]);
         if (contexts->count == 0)
             continue;
         buf_printf(out, "%s  %-13s %zu context%s", heading, spmi_mcl_name(lists[i]),
                    contexts->count, plural(contexts->count));
-        if (!spmi_contexts_are_settled(contexts))
+        if (!spmi_contexts_are_normalized(contexts))
             buf_text(out, "; it has repeats or a 0, which -c refuses");
         if (spmi_contexts_size(contexts) > SPMI_LONGEST_LIST)
             buf_text(out, "; longer than -c reads, so split it");
@@ -163,18 +163,18 @@ static void add_asserts(const struct spmi_asserts *asserts, struct buf *out)
     buf_text(out, asserts->causes.count ? "\nAsserts:\n" : "");
     for (size_t i = 0; i < MIN(asserts->causes.count, SHOWN); i++) {
         const struct spmi_cause *cause = &asserts->causes.items[i];
-        const struct spmi_assert *said = &cause->sightings->said;
+        const struct spmi_assert *parsed = &cause->occurrences->parsed;
         buf_text(out, "  ");
-        add_name(said->expression, out);
+        add_name(parsed->expression, out);
         buf_text(out, " (");
-        escape_plain(out, said->file);
+        escape_plain(out, parsed->file);
         buf_printf(out, ":%" PRIu64 ")\n    in %zu method%s; the smallest has IL size %" PRIu64,
-                   said->line, cause->methods, plural(cause->methods), said->il_size);
-        if (said->context != SPMI_NO_CONTEXT)
-            buf_printf(out, ": -c %u%s", said->context,
-                       cause->sightings->inferred ? " (inferred)" : "");
+                   parsed->line, cause->methods, plural(cause->methods), parsed->il_size);
+        if (parsed->context != SPMI_NO_CONTEXT)
+            buf_printf(out, ": -c %u%s", parsed->context,
+                       cause->occurrences->inferred ? " (inferred)" : "");
         buf_text(out, "\n    ");
-        add_name(said->method, out);
+        add_name(parsed->method, out);
         buf_char(out, '\n');
     }
     add_rest(asserts->causes.count, "asserts.tsv", out);
@@ -230,17 +230,17 @@ static void add_changes(const struct spmi_changes *changes, const char *heading,
     add_rest(changes->count, file, out);
 }
 
-void spmi_summary(const struct spmi_findings *findings, struct buf *out)
+void spmi_summary(const struct spmi_analysis *analysis, struct buf *out)
 {
-    const struct spmi_compiles *compiles = &findings->compiles;
-    add_first_line(findings, out);
-    problems_banner(&findings->problems, out);
-    add_verdict(findings, out);
-    add_provenance(findings, out);
-    add_crashes(findings, out);
-    add_lists(findings, out);
-    add_asserts(&findings->asserts, out);
-    add_misses(&findings->misses, out);
+    const struct spmi_compiles *compiles = &analysis->compiles;
+    add_first_line(analysis, out);
+    problems_banner(&analysis->problems, out);
+    add_verdict(analysis, out);
+    add_provenance(analysis, out);
+    add_crashes(analysis, out);
+    add_lists(analysis, out);
+    add_asserts(&analysis->asserts, out);
+    add_misses(&analysis->misses, out);
     add_sizes(compiles, out);
     add_changes(&compiles->regressions, "\nLargest regressions:\n", "regressions.tsv", out);
     add_changes(&compiles->improvements, "\nLargest improvements:\n", "improvements.tsv", out);

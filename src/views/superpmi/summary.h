@@ -2,12 +2,12 @@
 #ifndef RANKFS_VIEWS_SUPERPMI_SUMMARY_H
 #define RANKFS_VIEWS_SUPERPMI_SUMMARY_H
 
-#include "formats/superpmi/findings.h"
+#include "analysis/superpmi/analysis.h"
 
-void spmi_summary(const struct spmi_findings *findings, struct buf *out);
+void spmi_summary(const struct spmi_analysis *analysis, struct buf *out);
 
 /* All that was said about the method that the scope's context= names. */
-int spmi_context_summary(const struct scope *scope, const struct spmi_findings *findings,
+int spmi_context_summary(const struct scope *scope, const struct spmi_analysis *analysis,
                          struct buf *out, struct error *err);
 
 #endif

@@ -35,19 +35,19 @@ int spmi_workers_table(const struct scope *scope, struct table *out, struct erro
                                             {"first_suspect", COLUMN_U64},
                                             {"suspects", COLUMN_U64},
                                             {0}};
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
     table_worker_columns(out, columns);
-    const struct spmi_transcript *transcript = findings->transcript;
-    for (size_t i = 0; i < transcript->roster.count; i++) {
-        const struct spmi_worker *worker = &transcript->roster.items[i];
-        const struct spmi_fate *fate = &findings->fates[i];
-        const uint64_t *lines = transcript->facts[i].lines;
+    const struct spmi_output *output = analysis->output;
+    for (size_t i = 0; i < output->worker_list.count; i++) {
+        const struct spmi_worker *worker = &output->worker_list.items[i];
+        const struct spmi_worker_status *status = &analysis->statuses[i];
+        const uint64_t *lines = output->facts[i].lines;
         table_worker(out, (struct worker){worker->number, NO_THREAD}, spmi_worker_path(worker));
-        table_text(out, spmi_state_name(fate->state));
+        table_text(out, spmi_state_name(status->state));
         for (size_t c = 0; c < COUNT_OF(counters); c++) {
-            const uint64_t value = spmi_tally_get(&transcript->facts[i].tally, counters[c]);
+            const uint64_t value = spmi_counts_get(&output->facts[i].counts, counters[c]);
             table_u64_if(out, value <= INT64_MAX, value);
         }
         const bool has_stdout = is_readable(worker->files[SPMI_STDOUT]);
@@ -56,65 +56,65 @@ int spmi_workers_table(const struct scope *scope, struct table *out, struct erro
         table_u64_if(out, has_stdout, lines[SPMI_ASM_DIFF]);
         table_u64_if(out, has_stdout, lines[SPMI_MISSING]);
         table_u64_if(out, has_stderr, spmi_error_lines(lines));
-        context_cell(out, fate->last_context);
-        table_u64_if(out, fate->suspect_count, fate->first_suspect);
-        table_u64_if(out, fate->state == SPMI_CRASHED, fate->suspect_count);
+        context_cell(out, status->last_context);
+        table_u64_if(out, status->suspect_count, status->first_suspect);
+        table_u64_if(out, status->state == SPMI_CRASHED, status->suspect_count);
         table_end_row(out);
     }
     return 0;
 }
 
-static const struct column sighting_columns[] = {{"file"},
-                                                 {"line", COLUMN_U64},
-                                                 {"expression"},
-                                                 {"il_size", COLUMN_U64},
-                                                 {"context", COLUMN_U64},
-                                                 {"basis"},
-                                                 {"worker", COLUMN_U64},
-                                                 {"phase"},
-                                                 {"method"},
-                                                 {0}};
+static const struct column occurrence_columns[] = {{"file"},
+                                                   {"line", COLUMN_U64},
+                                                   {"expression"},
+                                                   {"il_size", COLUMN_U64},
+                                                   {"context", COLUMN_U64},
+                                                   {"basis"},
+                                                   {"worker", COLUMN_U64},
+                                                   {"phase"},
+                                                   {"method"},
+                                                   {0}};
 
-static void sighting_cells(const struct spmi_sighting *sighting, struct table *out)
+static void occurrence_cells(const struct spmi_occurrence *occurrence, struct table *out)
 {
-    const struct spmi_assert *said = &sighting->said;
-    table_str(out, said->file);
-    table_u64(out, said->line);
-    table_str(out, said->expression);
-    table_u64(out, said->il_size);
-    context_cell(out, said->context);
-    table_text(out, spmi_basis(said->context, sighting->inferred));
-    table_u64(out, sighting->worker);
-    table_str(out, said->phase);
-    table_str(out, said->method);
+    const struct spmi_assert *parsed = &occurrence->parsed;
+    table_str(out, parsed->file);
+    table_u64(out, parsed->line);
+    table_str(out, parsed->expression);
+    table_u64(out, parsed->il_size);
+    context_cell(out, parsed->context);
+    table_text(out, spmi_basis(parsed->context, occurrence->inferred));
+    table_u64(out, occurrence->worker);
+    table_str(out, parsed->phase);
+    table_str(out, parsed->method);
     table_end_row(out);
 }
 
 int spmi_asserts_table(const struct scope *scope, struct table *out, struct error *err)
 {
     static const struct column columns[] = {{"methods", COLUMN_U64}, {"count", COLUMN_U64}, {0}};
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
     table_columns(out, columns);
-    table_columns(out, sighting_columns);
-    for (size_t i = 0; i < findings->asserts.causes.count; i++) {
-        const struct spmi_cause *cause = &findings->asserts.causes.items[i];
+    table_columns(out, occurrence_columns);
+    for (size_t i = 0; i < analysis->asserts.causes.count; i++) {
+        const struct spmi_cause *cause = &analysis->asserts.causes.items[i];
         table_u64(out, cause->methods);
         table_u64(out, cause->count);
-        sighting_cells(cause->sightings, out);
+        occurrence_cells(cause->occurrences, out);
     }
     return 0;
 }
 
 int spmi_assert_methods_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
-    table_columns(out, sighting_columns);
-    for (uint64_t i; table_next_part(out, findings->asserts.sightings.count, &i);)
-        sighting_cells(spmi_sighting_at(&findings->asserts, i), out);
+    table_columns(out, occurrence_columns);
+    for (uint64_t i; table_next_part(out, analysis->asserts.occurrences.count, &i);)
+        occurrence_cells(spmi_occurrence_at(&analysis->asserts, i), out);
     return 0;
 }
 
@@ -122,12 +122,12 @@ int spmi_misses_table(const struct scope *scope, struct table *out, struct error
 {
     static const struct column columns[] = {
         {"methods", COLUMN_U64}, {"count", COLUMN_U64}, {"map"}, {"context", COLUMN_U64}, {0}};
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
     table_columns(out, columns);
-    for (size_t i = 0; i < findings->misses.maps.count; i++) {
-        const struct spmi_map *map = &findings->misses.maps.items[i];
+    for (size_t i = 0; i < analysis->misses.maps.count; i++) {
+        const struct spmi_map *map = &analysis->misses.maps.items[i];
         table_u64(out, map->methods);
         table_u64(out, map->count);
         table_str(out, map->name);
@@ -195,11 +195,11 @@ int spmi_asm_diffs_table(const struct scope *scope, struct table *out, struct er
                                             {"score_regressed", COLUMN_I64},
                                             {"score_percent", COLUMN_REAL},
                                             {0}};
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
     table_columns(out, columns);
-    const struct spmi_compiles *compiles = &findings->compiles;
+    const struct spmi_compiles *compiles = &analysis->compiles;
     for (enum spmi_group group = SPMI_OVERALL; group < SPMI_GROUPS && compiles->two_jits; group++)
         if (group == SPMI_OVERALL || compiles->has_groups)
             totals_row(compiles, group, out);
@@ -230,18 +230,18 @@ static void change_rows(const struct spmi_changes *changes, struct table *out)
 
 int spmi_regressions_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
-    change_rows(&findings->compiles.regressions, out);
+    change_rows(&analysis->compiles.regressions, out);
     return 0;
 }
 
 int spmi_improvements_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    const struct spmi_findings *findings = table_keep(out, spmi_findings_get(scope, err));
-    if (!findings)
+    const struct spmi_analysis *analysis = table_keep(out, spmi_analysis_get(scope, err));
+    if (!analysis)
         return error_code(err);
-    change_rows(&findings->compiles.improvements, out);
+    change_rows(&analysis->compiles.improvements, out);
     return 0;
 }

@@ -1,8 +1,8 @@
-/* The tables of a SuperPMI run's findings. */
+/* The tables of a SuperPMI run's analysis. */
 #ifndef RANKFS_VIEWS_SUPERPMI_TABLES_H
 #define RANKFS_VIEWS_SUPERPMI_TABLES_H
 
-#include "formats/superpmi/findings.h"
+#include "analysis/superpmi/analysis.h"
 #include "model/table.h"
 
 table_function spmi_workers_table, spmi_asserts_table, spmi_misses_table, spmi_asm_diffs_table;

@@ -2,8 +2,8 @@
  * Which recording each PREFIX<n>.cilklog belongs to. A prefix may end in a digit, so the names
  * alone do not say. The role of a run's input is its worker's number.
  */
-#ifndef RANKFS_FORMATS_CILK_NAMES_H
-#define RANKFS_FORMATS_CILK_NAMES_H
+#ifndef RANKFS_FORMATS_CILK_FIND_H
+#define RANKFS_FORMATS_CILK_FIND_H
 
 #include "run/finder.h"
 #include "run/run.h"

@@ -1,4 +1,4 @@
-#include "formats/superpmi/scribe.h"
+#include "formats/superpmi/output_writer.h"
 
 #include "formats/superpmi/csv.h"
 
@@ -12,9 +12,9 @@ enum {
 
 /* One file on its way into a stream. */
 struct copy {
-    const struct spmi_scribe *scribe;
+    const struct spmi_output_writer *writer;
     const struct input *input;
-    struct spool_writer *writer;
+    struct spool_writer *stream;
     struct buf held; /* records that are not yet written */
     uint32_t last_context;
     bool unordered;
@@ -29,17 +29,17 @@ struct failures {
 };
 
 /* 1, or 0 if there is nothing to read. */
-static int copy_open(struct copy *copy, const struct spmi_scribe *scribe, enum spmi_role role,
-                     struct error *err)
+static int copy_open(struct copy *copy, const struct spmi_output_writer *writer,
+                     enum spmi_role role, struct error *err)
 {
-    *copy = (struct copy){.scribe = scribe, .input = scribe->worker->files[role]};
+    *copy = (struct copy){.writer = writer, .input = writer->worker->files[role]};
     if (!copy->input || copy->input->size == 0)
         return 0;
-    copy->writer = spool_writer(scribe->spool, scribe->index * SPMI_ROLES + role, err);
-    if (!copy->writer)
+    copy->stream = spool_writer(writer->spool, writer->index * SPMI_ROLES + role, err);
+    if (!copy->stream)
         return error_code(err);
-    spool_scan(copy->writer)->own[0] = scribe->index;
-    spool_scan(copy->writer)->own[1] = role;
+    spool_scan(copy->stream)->own[0] = writer->index;
+    spool_scan(copy->stream)->own[1] = role;
     return 1;
 }
 
@@ -56,7 +56,7 @@ static int copy_write(struct copy *copy, uint32_t context, struct error *err)
             record.head.inferred = true;
             memcpy(at, &record.head, sizeof record.head);
         }
-        result = spool_add(copy->writer, record.head.context, (struct str){at, size}, err);
+        result = spool_add(copy->stream, record.head.context, (struct str){at, size}, err);
         at += size;
     }
     copy->held.size = 0;
@@ -68,22 +68,22 @@ static int copy_close(struct copy *copy, int result, struct error *err)
     if (result == 0)
         result = copy_write(copy, SPMI_NO_CONTEXT, err);
     buf_release(&copy->held);
-    return result == 0 ? spool_flush(copy->writer, err) : result;
+    return result == 0 ? spool_flush(copy->stream, err) : result;
 }
 
 static void note_context(struct copy *copy, uint32_t context, uint64_t line)
 {
-    const struct spmi_scribe *scribe = copy->scribe;
-    struct spmi_facts *facts = scribe->facts;
+    const struct spmi_output_writer *writer = copy->writer;
+    struct spmi_facts *facts = writer->facts;
     if (context == SPMI_NO_CONTEXT || context == copy->last_context)
         return;
     if (context < copy->last_context && !copy->unordered) {
         copy->unordered = facts->unordered = true;
-        problems_add(scribe->problems, SEVERITY_NOTE, copy->input->path, AT_LINE(line),
+        problems_add(writer->problems, SEVERITY_NOTE, copy->input->path, AT_LINE(line),
                      "context %u follows %u; files sorted by context keep this order", context,
                      copy->last_context);
     }
-    const uint32_t first = scribe->worker->number + 1;
+    const uint32_t first = writer->worker->number + 1;
     facts->stride = context < first ? 1 : common_divisor(context - first, facts->stride);
     facts->mentions++;
     facts->last_context = MAX(facts->last_context, context);
@@ -116,16 +116,16 @@ static uint32_t take_failure(struct failures *failures, uint64_t il_size, uint32
 /* What a line says of its worker. */
 static struct spmi_message study_line(struct copy *copy, const struct lines *lines)
 {
-    struct spmi_facts *facts = copy->scribe->facts;
+    struct spmi_facts *facts = copy->writer->facts;
     if (facts->lines[SPMI_USAGE])
         return (struct spmi_message){.kind = SPMI_OTHER};
-    if (spmi_parse_tally(lines->text, &facts->tally)) {
-        facts->tally_unended = !lines->ended;
+    if (spmi_parse_counts(lines->text, &facts->counts)) {
+        facts->counts_unended = !lines->ended;
         return (struct spmi_message){.kind = SPMI_OTHER};
     }
     struct spmi_message message = spmi_classify(lines->text);
     const bool summary_like = str_starts(lines->text, "Loaded ");
-    struct problems *problems = copy->scribe->problems;
+    struct problems *problems = copy->writer->problems;
     if (!lines->ended && (message.cut || summary_like)) {
         facts->cut = true;
         problems_add(problems, SEVERITY_UNFINISHED, copy->input->path, AT_LINE(lines->number),
@@ -149,7 +149,7 @@ static int add_line(struct copy *copy, const struct lines *lines, struct failure
     const struct spmi_message message = study_line(copy, lines);
     struct spmi_head head = {
         .line = lines->number, .context = message.context, .kind = message.kind};
-    struct spmi_facts *facts = copy->scribe->facts;
+    struct spmi_facts *facts = copy->writer->facts;
     if (message.kind != SPMI_EXCLUDED && message.kind != SPMI_ERROR)
         facts->last_compiled = MAX(facts->last_compiled, message.context);
     if (message.kind == SPMI_FAILURE && !ARRAY_PUSH(failures, message))
@@ -166,20 +166,20 @@ static int add_line(struct copy *copy, const struct lines *lines, struct failure
     return copy_write(copy, message.kind == SPMI_FAILURE ? head.context : SPMI_NO_CONTEXT, err);
 }
 
-static int transcribe_log(const struct spmi_scribe *scribe, enum spmi_role role,
-                          struct failures *failures, struct error *err)
+static int write_log(const struct spmi_output_writer *writer, enum spmi_role role,
+                     struct failures *failures, struct error *err)
 {
     struct copy copy;
-    int result = copy_open(&copy, scribe, role, err);
+    int result = copy_open(&copy, writer, role, err);
     if (result <= 0)
         return result;
     struct lines lines;
     struct buf plain = {0};
-    lines_open(&lines, scribe->files, copy.input);
+    lines_open(&lines, writer->files, copy.input);
     for (result = 0; result == 0;) {
         const int more = lines_next(&lines, err);
         if (more <= 0) {
-            result = more < 0 ? run_blame(copy.input, err, scribe->problems) : 0;
+            result = more < 0 ? run_blame(copy.input, err, writer->problems) : 0;
             break;
         }
         lines.text = spmi_without_colours(lines.text, &plain);
@@ -192,12 +192,12 @@ static int transcribe_log(const struct spmi_scribe *scribe, enum spmi_role role,
     return copy_close(&copy, result, err);
 }
 
-int spmi_transcribe_logs(const struct spmi_scribe *scribe, struct error *err)
+int spmi_write_logs(const struct spmi_output_writer *writer, struct error *err)
 {
-    struct failures failures = {.claim = {scribe->limit}};
-    int result = transcribe_log(scribe, SPMI_STDERR, &failures, err);
+    struct failures failures = {.claim = {writer->limit}};
+    int result = write_log(writer, SPMI_STDERR, &failures, err);
     if (result == 0)
-        result = transcribe_log(scribe, SPMI_STDOUT, &failures, err);
+        result = write_log(writer, SPMI_STDOUT, &failures, err);
     free(failures.items);
     claim_release(&failures.claim);
     return result;
@@ -213,8 +213,8 @@ static int add_row(struct copy *copy, const struct spmi_csv *csv, uint32_t colum
                      "expected a number under 'Context'; the row is left out");
         return 0;
     }
-    if (csv->input == copy->scribe->worker->files[SPMI_DETAILS]) {
-        struct spmi_facts *facts = copy->scribe->facts;
+    if (csv->input == copy->writer->worker->files[SPMI_DETAILS]) {
+        struct spmi_facts *facts = copy->writer->facts;
         facts->detailed += context != copy->last_context;
         facts->last_detailed = MAX(facts->last_detailed, (uint32_t)context);
     }
@@ -223,21 +223,21 @@ static int add_row(struct copy *copy, const struct spmi_csv *csv, uint32_t colum
     return copy_write(copy, SPMI_NO_CONTEXT, err);
 }
 
-int spmi_transcribe_table(const struct spmi_scribe *scribe, enum spmi_role role,
-                          const struct strtab *columns, bool crashed, struct error *err)
+int spmi_write_table(const struct spmi_output_writer *writer, enum spmi_role role,
+                     const struct strtab *columns, bool crashed, struct error *err)
 {
     struct copy copy;
-    int result = copy_open(&copy, scribe, role, err);
+    int result = copy_open(&copy, writer, role, err);
     if (result <= 0)
         return result;
     struct spmi_csv csv = {
-        .columns = columns, .problems = scribe->problems, .input = copy.input, .crashed = crashed};
+        .columns = columns, .problems = writer->problems, .input = copy.input, .crashed = crashed};
     const uint32_t column = strtab_find(columns, STR("Context"));
     csv.needed = (size_t)column + 1;
-    result = spmi_csv_open(&csv, scribe->files, err);
+    result = spmi_csv_open(&csv, writer->files, err);
     while (result == 0 && (result = spmi_csv_next(&csv, err)) > 0)
         result = add_row(&copy, &csv, column, err);
-    scribe->facts->cut |= csv.cut;
+    writer->facts->cut |= csv.cut;
     spmi_csv_close(&csv);
     return copy_close(&copy, result, err);
 }

@@ -1,4 +1,4 @@
-#include "formats/superpmi/misses.h"
+#include "analysis/superpmi/misses.h"
 
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ int spmi_misses_finish(struct spmi_misses *misses, struct error *err)
 {
     for (size_t i = 0; i < misses->maps.count; i++) {
         struct spmi_map *map = &misses->maps.items[i];
-        if (spmi_contexts_settle(&map->contexts, err) < 0)
+        if (spmi_contexts_normalize(&map->contexts, err) < 0)
             return error_code(err);
         map->methods += map->contexts.count;
     }

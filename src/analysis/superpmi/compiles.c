@@ -1,4 +1,4 @@
-#include "formats/superpmi/compiles.h"
+#include "analysis/superpmi/compiles.h"
 
 #include "base/number.h"
 #include "formats/superpmi/csv.h"
@@ -48,15 +48,15 @@ enum result {
 
 struct reading {
     struct spmi_compiles *compiles;
-    struct spmi_verdicts *verdicts;
-    const struct spmi_transcript *transcript;
+    struct spmi_outcomes *outcomes;
+    const struct spmi_output *output;
     struct problems *problems;
     struct claim claim;
-    size_t judged; /* how many rows have gone into a list */
+    size_t listed; /* how many rows have gone into a list */
     uint32_t columns[FIELDS];
     struct str *cells;
     size_t needed;              /* how many cells there are up to the last of `columns` */
-    struct spmi_contexts diffs; /* kept apart while verdicts->diffs is searched */
+    struct spmi_contexts diffs; /* kept apart while outcomes->diffs is searched */
     enum field bad;             /* in the current row; FIELDS if none is */
 };
 
@@ -122,7 +122,7 @@ static bool parse_row(struct reading *reading, uint32_t context, struct row *row
         row->differs = word_of(reading, HAS_DIFF, flags);
     else
         row->differs = row->bytes[0] != row->bytes[1] ||
-                       spmi_contexts_count(&reading->verdicts->diffs, context);
+                       spmi_contexts_count(&reading->outcomes->diffs, context);
     return reading->bad == FIELDS;
 }
 
@@ -195,12 +195,12 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
         return 0;
     if (!parse_row(reading, context, &row)) {
         const enum spmi_role role = spmi_stream_role(stream);
-        const struct spmi_transcript *transcript = reading->transcript;
+        const struct spmi_output *output = reading->output;
         problems_add(reading->problems, SEVERITY_ERROR,
-                     transcript->roster.items[spmi_stream_worker(stream)].files[role]->path,
+                     output->worker_list.items[spmi_stream_worker(stream)].files[role]->path,
                      AT_LINE(record->head.line),
                      "the cell under '%s' is empty or makes no sense; totals leave the row out",
-                     strtab_get(&transcript->columns[role], reading->columns[reading->bad]).data);
+                     strtab_get(&output->columns[role], reading->columns[reading->bad]).data);
         return 0;
     }
     struct spmi_totals *totals = reading->compiles->totals;
@@ -209,16 +209,16 @@ static int visit_row(void *arg, const struct stream *stream, const struct spmi_r
 
     bool stored;
     if (is_error(&row))
-        stored = ARRAY_PUSH(&reading->verdicts->errors, context);
+        stored = ARRAY_PUSH(&reading->outcomes->errors, context);
     else if (is_miss(&row))
-        stored = ARRAY_PUSH(&reading->verdicts->misses, context);
+        stored = ARRAY_PUSH(&reading->outcomes->misses, context);
     else if (row.differs)
         stored = ARRAY_PUSH(&reading->diffs, context) &&
                  (row.bytes[0] == row.bytes[1] || add_change(reading, context, &row));
     else
         return 0;
     const size_t needed =
-        ++reading->judged * SPMI_CONTEXT_COST + spmi_compiles_cost(reading->compiles);
+        ++reading->listed * SPMI_CONTEXT_COST + spmi_compiles_cost(reading->compiles);
     return stored ? claim_raise(&reading->claim, needed, err) : FAIL_MEMORY(err);
 }
 
@@ -251,19 +251,18 @@ static int compare_changes(const void *left, const void *right)
                                       : str_compare(a->method, b->method);
 }
 
-int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *verdicts,
-                       struct memory_limit *limit, const struct spmi_transcript *transcript,
+int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_outcomes *outcomes,
+                       struct memory_limit *limit, const struct spmi_output *output,
                        struct problems *problems, struct error *err)
 {
     const enum spmi_role role =
-        strtab_count(&transcript->columns[SPMI_DETAILS]) ? SPMI_DETAILS : SPMI_DIFFS_INFO;
-    struct reading reading = {compiles, verdicts, transcript, problems, {limit}};
-    find_columns(&reading, &transcript->columns[role]);
+        strtab_count(&output->columns[SPMI_DETAILS]) ? SPMI_DETAILS : SPMI_DIFFS_INFO;
+    struct reading reading = {compiles, outcomes, output, problems, {limit}};
+    find_columns(&reading, &output->columns[role]);
     reading.cells = array_new(reading.needed, sizeof *reading.cells);
-    int result = reading.cells
-                     ? spmi_visit(limit->scope, transcript, role, visit_row, &reading, err)
-                     : FAIL_MEMORY(err);
-    if (result == 0 && !spmi_contexts_append(&verdicts->diffs, &reading.diffs))
+    int result = reading.cells ? spmi_visit(limit->scope, output, role, visit_row, &reading, err)
+                               : FAIL_MEMORY(err);
+    if (result == 0 && !spmi_contexts_append(&outcomes->diffs, &reading.diffs))
         result = FAIL_MEMORY(err);
     array_sort(compiles->regressions.items, compiles->regressions.count, sizeof(struct spmi_change),
                compare_changes);

@@ -1,14 +1,14 @@
 /* MISSING lines, by the map that they found lacking. A whole collection may miss, so it is lean. */
-#ifndef RANKFS_FORMATS_SUPERPMI_MISSES_H
-#define RANKFS_FORMATS_SUPERPMI_MISSES_H
+#ifndef RANKFS_ANALYSIS_SUPERPMI_MISSES_H
+#define RANKFS_ANALYSIS_SUPERPMI_MISSES_H
 
 #include "formats/superpmi/contexts.h"
-#include "formats/superpmi/transcript.h"
+#include "formats/superpmi/output.h"
 
 struct spmi_map {
     struct str name;               /* empty for the lines that name none */
     uint32_t serial;               /* in order of first appearance */
-    struct spmi_contexts contexts; /* settled at the finish */
+    struct spmi_contexts contexts; /* normalized at the finish */
     size_t count;                  /* of lines */
     size_t methods;                /* a line that names no context counts as one */
 };

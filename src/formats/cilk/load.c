@@ -1,11 +1,11 @@
 #include "formats/cilk/recording.h"
 
-#include "formats/cilk/names.h"
+#include "formats/cilk/find.h"
 
 #include <stdlib.h>
 
 /* Every file with the recording's prefix, leftovers too. */
-struct gathering {
+struct loader {
     const struct run *run;
     struct cilk_log *logs; /* as the run's inputs, which are in numeric order */
     struct cilk_recording *recording;
@@ -13,65 +13,65 @@ struct gathering {
     struct buf path;
 };
 
-static uint32_t number_of(const struct gathering *gathering, size_t index)
+static uint32_t number_of(const struct loader *loader, size_t index)
 {
-    return gathering->run->inputs[index].role;
+    return loader->run->inputs[index].role;
 }
 
 static int read_log(void *arg, size_t index, struct error *err)
 {
-    struct gathering *gathering = arg;
-    struct cilk_log log = {.input = &gathering->run->inputs[index].file};
-    const int result = cilk_log_read(&log, number_of(gathering, index), &gathering->limit, err);
-    gathering->logs[index] = log;
+    struct loader *loader = arg;
+    struct cilk_log log = {.input = &loader->run->inputs[index].file};
+    const int result = cilk_log_read(&log, number_of(loader, index), &loader->limit, err);
+    loader->logs[index] = log;
     return result;
 }
 
-static const char *path_of(struct gathering *gathering, uint32_t worker)
+static const char *path_of(struct loader *loader, uint32_t worker)
 {
-    gathering->path.size = 0;
-    cilk_path(gathering->run, worker, &gathering->path);
-    return buf_cstr(&gathering->path);
+    loader->path.size = 0;
+    cilk_path(loader->run, worker, &loader->path);
+    return buf_cstr(&loader->path);
 }
 
 /*
  * The runtime's own threads have no work until they steal, and a user's thread has work from the
  * start. So the first log that opens with no Steal is the main thread's, and that is worker P-1.
  */
-static uint32_t workers_by_records(const struct gathering *gathering)
+static uint32_t workers_by_records(const struct loader *loader)
 {
-    for (size_t i = 0; i < gathering->run->input_count; i++) {
-        const struct cilk_log *log = &gathering->logs[i];
+    for (size_t i = 0; i < loader->run->input_count; i++) {
+        const struct cilk_log *log = &loader->logs[i];
         if (log->records.count && log->records.items[0].type != CILK_STEAL)
-            return number_of(gathering, i) < CILK_MOST_WORKERS ? number_of(gathering, i) + 1 : 0;
+            return number_of(loader, i) < CILK_MOST_WORKERS ? number_of(loader, i) + 1 : 0;
     }
     return 0;
 }
 
 /* True if a log that would be a user's thread, with so many workers, opens with a Steal. */
-static bool has_too_many_thieves(const struct gathering *gathering, uint32_t workers)
+static bool has_too_many_thieves(const struct loader *loader, uint32_t workers)
 {
-    for (size_t i = 0; i < gathering->run->input_count; i++) {
-        const struct cilk_log *log = &gathering->logs[i];
-        const uint32_t number = number_of(gathering, i);
+    for (size_t i = 0; i < loader->run->input_count; i++) {
+        const struct cilk_log *log = &loader->logs[i];
+        const uint32_t number = number_of(loader, i);
         if (number + 1 >= workers && number < cilk_usual_files(workers) && log->records.count)
             return log->records.items[0].type == CILK_STEAL;
     }
     return false;
 }
 
-static uint32_t files_by_names(const struct gathering *gathering)
+static uint32_t files_by_names(const struct loader *loader)
 {
     uint32_t count = 1;
-    for (size_t i = 0; i < gathering->run->input_count; i++)
-        if (number_of(gathering, i) < CILK_MOST_FILES)
-            count = number_of(gathering, i) + 1;
+    for (size_t i = 0; i < loader->run->input_count; i++)
+        if (number_of(loader, i) < CILK_MOST_FILES)
+            count = number_of(loader, i) + 1;
     return count;
 }
 
-static void check_header(struct gathering *gathering, const struct cilk_log *first)
+static void check_header(struct loader *loader, const struct cilk_log *first)
 {
-    struct problems *fatal = &gathering->recording->problems[CILK_FATAL];
+    struct problems *fatal = &loader->recording->problems[CILK_FATAL];
     if (first->header.values[1] != CILK_VERSION)
         problems_add(fatal, SEVERITY_ERROR, first->input->path, AT_LINE(first->header_line),
                      "has format version %lld, but only %d is known",
@@ -81,12 +81,12 @@ static void check_header(struct gathering *gathering, const struct cilk_log *fir
                      "expected 1 to %d workers, which is the limit", CILK_MOST_WORKERS);
 }
 
-static void count_workers(struct gathering *gathering)
+static void count_workers(struct loader *loader)
 {
-    struct cilk_recording *recording = gathering->recording;
-    const struct cilk_log *first = number_of(gathering, 0) == 0 ? &gathering->logs[0] : NULL;
-    const uint32_t deduced = workers_by_records(gathering);
-    const bool confirmed = deduced && cilk_usual_files(deduced) == files_by_names(gathering);
+    struct cilk_recording *recording = loader->recording;
+    const struct cilk_log *first = number_of(loader, 0) == 0 ? &loader->logs[0] : NULL;
+    const uint32_t deduced = workers_by_records(loader);
+    const bool confirmed = deduced && cilk_usual_files(deduced) == files_by_names(loader);
     recording->has_header = first && first->header_line;
     if (!recording->has_header) {
         recording->workers = deduced;
@@ -95,17 +95,17 @@ static void count_workers(struct gathering *gathering)
         /* Worker 0 writes the header first, so a file without any record has lost more. */
         const bool emptied = first && first->records.count == 0;
         problems_add(&recording->problems[emptied ? CILK_RISKY : CILK_HARMLESS], SEVERITY_ERROR,
-                     path_of(gathering, 0), first ? AT_LINE(1) : NOWHERE,
+                     path_of(loader, 0), first ? AT_LINE(1) : NOWHERE,
                      "the Workers header is lost, so the prefix and the number of workers are "
                      "deduced%s",
                      emptied ? "; if records went with it, replay may hang" : "");
         return;
     }
-    check_header(gathering, first);
+    check_header(loader, first);
     recording->header = first->header;
     const uint32_t stated = cilk_header_workers(&first->header);
     /* Leftovers of a wider run also deduce and confirm its count, but refute nothing. */
-    const bool refuted = confirmed && (deduced < stated || has_too_many_thieves(gathering, stated));
+    const bool refuted = confirmed && (deduced < stated || has_too_many_thieves(loader, stated));
     recording->workers = refuted || !stated ? deduced : stated;
     if (stated && stated != recording->workers)
         problems_add(&recording->problems[CILK_FATAL], SEVERITY_ERROR, first->input->path,
@@ -116,12 +116,12 @@ static void count_workers(struct gathering *gathering)
 }
 
 /* The usual number of files, unless a victim shows that CILK_MAX_USER_WORKERS raised it. */
-static uint32_t count_files(const struct gathering *gathering)
+static uint32_t count_files(const struct loader *loader)
 {
-    const uint32_t workers = gathering->recording->workers, named = files_by_names(gathering);
+    const uint32_t workers = loader->recording->workers, named = files_by_names(loader);
     const uint32_t usual = workers ? cilk_usual_files(workers) : named;
-    for (size_t i = 0; i < gathering->run->input_count && number_of(gathering, i) < usual; i++) {
-        const struct cilk_log *log = &gathering->logs[i];
+    for (size_t i = 0; i < loader->run->input_count && number_of(loader, i) < usual; i++) {
+        const struct cilk_log *log = &loader->logs[i];
         for (size_t r = 0; r < log->records.count && named > usual; r++)
             if (log->records.items[r].victim >= usual && log->records.items[r].victim < named)
                 return named;
@@ -129,9 +129,9 @@ static uint32_t count_files(const struct gathering *gathering)
     return usual;
 }
 
-static void report_missing(struct gathering *gathering)
+static void report_missing(struct loader *loader)
 {
-    struct cilk_recording *recording = gathering->recording;
+    struct cilk_recording *recording = loader->recording;
     for (uint32_t first = 0, end; first < recording->log_count; first = end + 1) {
         for (end = first; end < recording->log_count && !recording->logs[end].input;)
             end++;
@@ -140,7 +140,7 @@ static void report_missing(struct gathering *gathering)
         struct buf others = {0};
         if (end - first > 1)
             buf_printf(&others, ", as are all up to worker %u", end - 1);
-        problems_add(&recording->problems[CILK_RISKY], SEVERITY_ERROR, path_of(gathering, first),
+        problems_add(&recording->problems[CILK_RISKY], SEVERITY_ERROR, path_of(loader, first),
                      NOWHERE,
                      "is missing or belongs to another prefix%s; replay/ has an empty file "
                      "instead, and if the lost one had records, replay may hang",
@@ -150,34 +150,34 @@ static void report_missing(struct gathering *gathering)
     }
 }
 
-static void report_leftovers(struct gathering *gathering, size_t first)
+static void report_leftovers(struct loader *loader, size_t first)
 {
-    const size_t count = gathering->run->input_count;
+    const size_t count = loader->run->input_count;
     size_t filled = 0;
     for (size_t i = first; i < count; i++)
-        filled += gathering->logs[i].input->size != 0;
+        filled += loader->logs[i].input->size != 0;
     if (first < count)
-        problems_add(&gathering->recording->problems[CILK_HARMLESS], SEVERITY_NOTE,
-                     gathering->logs[first].input->path, NOWHERE,
+        problems_add(&loader->recording->problems[CILK_HARMLESS], SEVERITY_NOTE,
+                     loader->logs[first].input->path, NOWHERE,
                      "is the first of %zu files beyond this recording's %u (%zu with records): "
                      "leftovers of a wider run, or of one that lost its header; they are ignored",
-                     count - first, gathering->recording->log_count, filled);
+                     count - first, loader->recording->log_count, filled);
 }
 
 /* Moves the logs that belong to the recording into it. */
-static int adopt_logs(struct gathering *gathering, struct error *err)
+static int move_logs(struct loader *loader, struct error *err)
 {
-    struct cilk_recording *recording = gathering->recording;
-    const uint32_t count = count_files(gathering);
+    struct cilk_recording *recording = loader->recording;
+    const uint32_t count = count_files(loader);
     recording->logs = array_new(count, sizeof *recording->logs);
     if (!recording->logs)
         return FAIL_MEMORY(err);
     recording->log_count = count;
     size_t i = 0;
-    for (; i < gathering->run->input_count && number_of(gathering, i) < count; i++) {
-        struct cilk_log *log = &recording->logs[number_of(gathering, i)];
-        *log = gathering->logs[i];
-        gathering->logs[i] = (struct cilk_log){0};
+    for (; i < loader->run->input_count && number_of(loader, i) < count; i++) {
+        struct cilk_log *log = &recording->logs[number_of(loader, i)];
+        *log = loader->logs[i];
+        loader->logs[i] = (struct cilk_log){0};
         for (size_t effect = 0; effect < CILK_EFFECTS; effect++) {
             problems_join(&recording->problems[effect], &log->problems[effect]);
             problems_release(&log->problems[effect]);
@@ -187,28 +187,28 @@ static int adopt_logs(struct gathering *gathering, struct error *err)
         recording->logs[worker].records_before = recording->record_count;
         recording->record_count += recording->logs[worker].records.count;
     }
-    report_missing(gathering);
-    report_leftovers(gathering, i);
-    return buf_check(&gathering->path, err);
+    report_missing(loader);
+    report_leftovers(loader, i);
+    return buf_check(&loader->path, err);
 }
 
-int cilk_gather(struct cilk_recording *recording, const struct scope *scope, struct error *err)
+int cilk_load_logs(struct cilk_recording *recording, const struct scope *scope, struct error *err)
 {
     const struct run *run = recording->run;
-    struct gathering gathering = {.run = run,
-                                  .logs = array_new(run->input_count, sizeof(struct cilk_log)),
-                                  .recording = recording,
-                                  .limit = {scope, "records"}};
-    if (!gathering.logs)
+    struct loader loader = {.run = run,
+                            .logs = array_new(run->input_count, sizeof(struct cilk_log)),
+                            .recording = recording,
+                            .limit = {scope, "records"}};
+    if (!loader.logs)
         return FAIL_MEMORY(err);
-    int result = pool_for(scope->env->cpus, run->input_count, read_log, &gathering, err);
+    int result = pool_for(scope->env->cpus, run->input_count, read_log, &loader, err);
     if (result == 0) {
-        count_workers(&gathering);
-        result = adopt_logs(&gathering, err);
+        count_workers(&loader);
+        result = move_logs(&loader, err);
     }
     for (size_t i = 0; i < run->input_count; i++)
-        cilk_log_release(&gathering.logs[i]);
-    free(gathering.logs);
-    buf_release(&gathering.path);
+        cilk_log_release(&loader.logs[i]);
+    free(loader.logs);
+    buf_release(&loader.path);
     return result;
 }

@@ -1,4 +1,4 @@
-#include "formats/cilk/names.h"
+#include "formats/cilk/find.h"
 
 #include "base/lines.h"
 #include "formats/cilk/line.h"

@@ -1,9 +1,9 @@
 /* What the rows of the details, or of the older diffs table, add up to. */
-#ifndef RANKFS_FORMATS_SUPERPMI_COMPILES_H
-#define RANKFS_FORMATS_SUPERPMI_COMPILES_H
+#ifndef RANKFS_ANALYSIS_SUPERPMI_COMPILES_H
+#define RANKFS_ANALYSIS_SUPERPMI_COMPILES_H
 
 #include "formats/superpmi/contexts.h"
-#include "formats/superpmi/transcript.h"
+#include "formats/superpmi/output.h"
 #include "run/memory_limit.h"
 
 enum spmi_group {
@@ -45,13 +45,13 @@ struct spmi_compiles {
 };
 
 /* What is known of each context. Reading a table appends to them. */
-struct spmi_verdicts {
+struct spmi_outcomes {
     struct spmi_contexts errors, misses, diffs;
 };
 
-/* Fills the zeroed `compiles`, for the limit's scope. `verdicts->diffs` must be sorted. */
-int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_verdicts *verdicts,
-                       struct memory_limit *limit, const struct spmi_transcript *transcript,
+/* Fills the zeroed `compiles`, for the limit's scope. `outcomes->diffs` must be sorted. */
+int spmi_compiles_read(struct spmi_compiles *compiles, struct spmi_outcomes *outcomes,
+                       struct memory_limit *limit, const struct spmi_output *output,
                        struct problems *problems, struct error *err);
 size_t spmi_compiles_cost(const struct spmi_compiles *compiles);
 void spmi_compiles_release(struct spmi_compiles *compiles);
