@@ -2,12 +2,14 @@
 
 #include "base/array.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 bool pq_init(struct priority_queue *queue, size_t bound)
 {
     *queue = (struct priority_queue){.heap = array_new(bound, sizeof *queue->heap),
-                                     .places = array_new(bound, sizeof *queue->places)};
+                                     .places = array_new(bound, sizeof *queue->places),
+                                     .bound = bound};
     return queue->heap && queue->places;
 }
 
@@ -31,7 +33,7 @@ static void put(struct priority_queue *queue, size_t at, struct pq_entry entry)
     queue->places[entry.id] = (uint32_t)at + 1;
 }
 
-/* Moves the hole at `at` up or down to where `turn` belongs, and fills it. */
+/* Moves the hole at `at` up or down to where `entry` belongs, and fills it. */
 static void settle(struct priority_queue *queue, size_t at, struct pq_entry entry)
 {
     const struct pq_entry *heap = queue->heap;
@@ -48,12 +50,15 @@ static void settle(struct priority_queue *queue, size_t at, struct pq_entry entr
 
 void pq_set(struct priority_queue *queue, struct pq_entry entry)
 {
+    assert(entry.id < queue->bound);
     const uint32_t place = queue->places[entry.id];
+    assert(place ? queue->heap[place - 1].id == entry.id : queue->count < queue->bound);
     settle(queue, place ? place - 1 : queue->count++, entry);
 }
 
 void pq_pop(struct priority_queue *queue)
 {
+    assert(queue->count > 0);
     queue->places[queue->heap[0].id] = 0;
     if (--queue->count)
         settle(queue, 0, queue->heap[queue->count]);

@@ -1,15 +1,15 @@
 /* The POP formulas, applied to what a walk has measured. */
 #include "analysis/efficiency/efficiency.h"
 
-#include "analysis/efficiency/judge.h"
+#include "analysis/efficiency/assessment.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static int measure_threads(struct judgement *judgement, struct error *err)
+static int measure_threads(struct assessment *assessment, struct error *err)
 {
-    const struct walk *walk = judgement->walk;
-    struct efficiency *result = walk->result;
+    const struct walk *walk = assessment->walk;
+    struct efficiency *result = assessment->result;
     if (!ARRAY_RESERVE(&result->workers, walk->thread_count))
         return FAIL_MEMORY(err);
     double sum = 0, rank_sum = 0;
@@ -22,8 +22,8 @@ static int measure_threads(struct judgement *judgement, struct error *err)
             if (thread->kind == THREAD_OTHER)
                 continue;
             result->workers.items[result->workers.count++] = (struct worker_time){
-                thread->worker, walk->findings.untimed_threads ? -1 : thread->useful, thread->mpi,
-                -1};
+                thread->worker, walk->stats.untimed_threads ? -1 : thread->useful,
+                thread->communication, -1};
             sum += (double)thread->useful;
             busiest = MAX(busiest, thread->useful);
         }
@@ -32,15 +32,15 @@ static int measure_threads(struct judgement *judgement, struct error *err)
     }
     result->rank_count = walk->rank_count;
     result->thread_count = result->workers.count;
-    judgement->values[AVG_USEFUL].value = sum / (double)MAX(result->thread_count, 1);
-    judgement->values[AVG_RANK_USEFUL].value = rank_sum / (double)MAX(result->thread_count, 1);
-    judgement->values[MAX_USEFUL].value = (double)largest;
+    assessment->values[AVG_USEFUL].value = sum / (double)MAX(result->thread_count, 1);
+    assessment->values[AVG_RANK_USEFUL].value = rank_sum / (double)MAX(result->thread_count, 1);
+    assessment->values[MAX_USEFUL].value = (double)largest;
     return 0;
 }
 
-static void measure_runtime(struct judgement *judgement)
+static void measure_runtime(struct assessment *assessment)
 {
-    const struct walk *walk = judgement->walk;
+    const struct walk *walk = assessment->walk;
     int64_t start = INT64_MAX, end = 0, first_start = INT64_MAX, last_start = 0;
     for (const struct rank *rank = walk->ranks; rank < walk->ranks + walk->rank_count; rank++) {
         first_start = MIN(first_start, rank->start);
@@ -49,23 +49,23 @@ static void measure_runtime(struct judgement *judgement)
             continue;
         start = MIN(start, rank->from);
         end = MAX(end, rank->to);
-        judgement->longest_rank = MAX(judgement->longest_rank, rank->to - rank->from);
+        assessment->longest_rank = MAX(assessment->longest_rank, rank->to - rank->from);
     }
-    walk->result->start = MIN(start, end);
-    walk->result->end = end;
-    judgement->start_spread = last_start - MIN(first_start, last_start);
-    judgement->values[RUNTIME].value = (double)(end - walk->result->start);
+    assessment->result->start = MIN(start, end);
+    assessment->result->end = end;
+    assessment->start_spread = last_start - MIN(first_start, last_start);
+    assessment->values[RUNTIME].value = (double)(end - assessment->result->start);
 }
 
 /* The ranks' unequal starts are no fault of OpenMP, and without OpenMP nothing is. */
-static void measure_outside(struct judgement *judgement)
+static void measure_outside(struct assessment *assessment)
 {
-    const struct pop_value runtime = judgement->values[RUNTIME];
-    struct pop_value *outside = &judgement->values[OUTSIDE_OPENMP];
-    const double inside = (double)judgement->longest_rank - (double)judgement->walk->best.outside;
-    outside->value = runtime.value - (judgement->has_openmp ? MAX(inside, 0) : 0);
-    if (judgement->values[CRITICAL_PATH].basis != BASIS_UNKNOWN)
-        outside->value = MAX(outside->value, judgement->values[CRITICAL_PATH].value);
+    const struct pop_value runtime = assessment->values[RUNTIME];
+    struct pop_value *outside = &assessment->values[OUTSIDE_OPENMP];
+    const double inside = (double)assessment->longest_rank - (double)assessment->walk->best.outside;
+    outside->value = runtime.value - (assessment->has_openmp ? MAX(inside, 0) : 0);
+    if (assessment->values[CRITICAL_PATH].basis != BASIS_UNKNOWN)
+        outside->value = MAX(outside->value, assessment->values[CRITICAL_PATH].value);
     outside->basis = MAX(outside->basis, runtime.basis);
 }
 
@@ -86,9 +86,9 @@ static struct pop_value product(struct pop_value a, struct pop_value b)
 }
 
 /* The critical path cancels out of the products, so they are known even where it is not. */
-static void apply_formulas(const struct judgement *judgement, struct pop_value *m)
+static void apply_formulas(const struct assessment *assessment, struct pop_value *m)
 {
-    const struct pop_value *v = judgement->values;
+    const struct pop_value *v = assessment->values;
     const enum quantity times[] = {RUNTIME, AVG_USEFUL, MAX_USEFUL, PROCESS_PATH, CRITICAL_PATH};
     for (size_t i = 0; i < COUNT_OF(times); i++)
         m[POP_RUNTIME + i] = labelled(in_seconds(v[times[i]].value), v[times[i]].basis);
@@ -98,10 +98,10 @@ static void apply_formulas(const struct judgement *judgement, struct pop_value *
     m[POP_COMMUNICATION] = ratio(v[MAX_USEFUL], v[RUNTIME]);
     m[POP_SERIALISATION] = ratio(v[MAX_USEFUL], v[CRITICAL_PATH]);
     m[POP_TRANSFER] = ratio(v[CRITICAL_PATH], v[RUNTIME]);
-    if (!judgement->has_openmp) {
+    if (!assessment->has_openmp) {
         for (size_t i = 0; i < POP_MPI_PARALLEL - POP_PARALLEL; i++) {
             m[POP_MPI_PARALLEL + i] = m[POP_PARALLEL + i];
-            m[POP_OMP_PARALLEL + i] = labelled(1, judgement->floor);
+            m[POP_OMP_PARALLEL + i] = labelled(1, assessment->floor);
         }
         return;
     }
@@ -154,32 +154,44 @@ static enum call_count count_row(enum call_kind kind)
     }
 }
 
-static int conclude(struct walk *walk, struct error *err)
+static int find_path(const struct walk *walk, struct efficiency *result, struct error *err)
 {
-    struct efficiency *result = walk->result;
-    struct judgement judgement = {.walk = walk,
-                                  .values[PROCESS_PATH].value = (double)walk->best.process,
-                                  .values[CRITICAL_PATH].value = (double)walk->best.path};
-    result->unfinished = walk->findings.cut_short ||
-                         problems_count(&walk->timeline->calls->problems, SEVERITY_UNFINISHED);
-    if (measure_threads(&judgement, err) < 0)
+    if (critical_path_find(&result->path, &walk->path_log, walk->best.link,
+                           walk->trace->worker_count, err) < 0)
         return error_code(err);
-    measure_runtime(&judgement);
-    judgement.has_openmp = result->thread_count > result->rank_count ||
-                           in_window(&walk->findings, CALL_PARALLEL_REGION);
-    judge_caveats(&judgement);
-    if (judgement.failed)
+    for (size_t i = 0; i < result->workers.count; i++)
+        result->workers.items[i].critical = result->path.by_worker[result->workers.items[i].worker];
+    return 0;
+}
+
+static int conclude(struct walk *walk, struct efficiency *result, struct error *err)
+{
+    result->waits = walk->waits;
+    walk->waits = (struct waits){0};
+    struct assessment assessment = {.walk = walk,
+                                    .result = result,
+                                    .values[PROCESS_PATH].value = (double)walk->best.process,
+                                    .values[CRITICAL_PATH].value = (double)walk->best.path};
+    result->unfinished = walk->stats.cut_short ||
+                         problems_count(&walk->timeline->calls->problems, SEVERITY_UNFINISHED);
+    if (measure_threads(&assessment, err) < 0)
+        return error_code(err);
+    measure_runtime(&assessment);
+    assessment.has_openmp =
+        result->thread_count > result->rank_count || in_window(&walk->stats, CALL_PARALLEL_REGION);
+    assess_caveats(&assessment);
+    if (assessment.failed)
         return FAIL_MEMORY(err);
-    measure_outside(&judgement);
-    apply_formulas(&judgement, result->metrics);
+    measure_outside(&assessment);
+    apply_formulas(&assessment, result->metrics);
 
     for (enum call_kind kind = 0; kind < CALL_KIND_COUNT; kind++)
         if (count_row(kind) != CALL_COUNT_KINDS)
-            result->counts[count_row(kind)] += walk->findings.seen[kind];
+            result->counts[count_row(kind)] += walk->stats.entered_within[kind];
     if (result->metrics[POP_CRITICAL_PATH].basis != BASIS_UNKNOWN &&
-        trail_follow(&walk->trail, walk->best.link, result, err) < 0)
+        find_path(walk, result, err) < 0)
         return error_code(err);
-    return judge_verdict(&judgement, err);
+    return assess_verdict(&assessment, err);
 }
 
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
@@ -190,27 +202,22 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     if (!result->timeline)
         return error_code(err);
     struct walk walk;
-    const int status = walk_run(&walk, result, err) < 0 ? error_code(err) : conclude(&walk, err);
+    const int status =
+        walk_run(&walk, result->timeline, err) < 0 ? error_code(err) : conclude(&walk, result, err);
     walk_release(&walk);
-    *cost = result->arena.cost + (result->legs ? scratch_cost(result->legs) : 0) +
+    *cost = result->arena.cost + critical_path_cost(&result->path) +
             result->workers.capacity * sizeof(struct worker_time) +
-            result->waits.capacity * sizeof(struct wait) +
-            result->functions.capacity * sizeof(struct critical_function) +
-            result->drawn.capacity * sizeof(struct leg);
+            result->waits.capacity * sizeof(struct wait);
     return status;
 }
 
 static void release(void *value)
 {
     struct efficiency *result = value;
-    if (result->legs)
-        scratch_release(result->legs);
-    free(result->legs);
+    critical_path_release(&result->path);
     free(result->caveats.items);
     free(result->workers.items);
     free(result->waits.items);
-    free(result->functions.items);
-    free(result->drawn.items);
     arena_release(&result->arena);
     memo_put(result->timeline);
 }

@@ -7,6 +7,8 @@
 #define RANKFS_ANALYSIS_EFFICIENCY_EFFICIENCY_H
 
 #include "analysis/trace/timeline.h"
+#include "analysis/waits/critical_path.h"
+#include "analysis/waits/waits.h"
 
 /* From the best to the worst, so that a formula has the largest basis among its inputs. */
 enum basis {
@@ -70,41 +72,10 @@ struct caveat {
     const char *text; /* whole sentences; raw bytes, to be escaped on output */
 };
 
-/* A part of the critical path that stays on one worker. */
-struct leg {
-    int64_t start, end;
-    uint64_t worker;
-};
-
-struct critical_function {
-    uint32_t name;   /* in the trace's names, or STRTAB_NONE for time outside every call */
-    uint32_t worker; /* the one that has most of that time */
-    int64_t ns;      /* exclusive time on the critical path */
-};
-
-enum wait_kind {
-    WAIT_LATE_SENDER,
-    WAIT_LATE_RECEIVER,
-    WAIT_COLLECTIVE,
-    WAIT_OMP_BARRIER
-};
-
-struct wait {
-    uint32_t worker, waited_for;
-    uint32_t function, caller; /* the call that waited, and the one around it or STRTAB_NONE */
-    enum wait_kind kind;
-    uint64_t count;
-    int64_t ns;
-};
-
 struct worker_time {
     size_t worker;
     int64_t useful, mpi; /* `useful` is -1 if it is unknown */
     int64_t critical;    /* its share of the critical path; -1 if that is unknown */
-};
-
-enum {
-    MOST_DRAWN_LEGS = 512
 };
 
 struct efficiency {
@@ -116,25 +87,17 @@ struct efficiency {
     enum basis counts_basis; /* assumed if events or threads are left out */
     bool unfinished;         /* the run is, so a summary must blame nobody */
     ARRAY(struct caveat) caveats;
-    ARRAY(struct worker_time) workers;         /* those that count, in numeric order */
-    ARRAY(struct wait) waits;                  /* largest first */
-    ARRAY(struct critical_function) functions; /* largest first; empty if the path is unknown */
-    /* The route in order, with short legs left out if it has more than MOST_DRAWN_LEGS. */
-    ARRAY(struct leg) drawn;
-    uint64_t leg_count;  /* of the whole route; 0 if the path is unknown */
+    ARRAY(struct worker_time) workers; /* those that count, in numeric order */
+    struct waits waits;                /* largest first */
+    struct critical_path path;         /* empty if it is unknown */
     const char *verdict; /* the largest loss, in plain sentences; raw bytes, as a caveat's */
 
     /* Private: */
-    struct scratch *legs;
     struct arena arena;
 };
 
 const struct efficiency *efficiency_get(const struct scope *scope, const struct trace *trace,
                                         struct error *err);
-
-/* Reads legs `first` to `first + count - 1` of the whole route. Thread-safe. */
-int efficiency_legs(const struct efficiency *efficiency, uint64_t first, size_t count,
-                    struct leg *legs, struct error *err);
 
 /* As the tables spell them: "load_balance", "mpi_send_calls", "assumed", "late sender". */
 const char *pop_metric_name(enum pop_metric metric);

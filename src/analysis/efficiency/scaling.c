@@ -69,6 +69,7 @@ int scaling_add_trace(struct scaling *scaling, const char *name,
     for (size_t i = 0; i < CALL_COUNT_KINDS; i++)
         run.calls[i] = (double)efficiency->counts[i];
     run.basis = basis_name(basis);
+    run.assumed = basis == BASIS_ASSUMED;
     run.flag = problems_count(problems, SEVERITY_ERROR)        ? "damaged"
                : problems_count(problems, SEVERITY_UNFINISHED) ? "unfinished"
                                                                : NULL;

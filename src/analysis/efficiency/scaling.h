@@ -22,6 +22,7 @@ struct scaling_run {
     double values[SCALING_METRIC_COUNT];
     double calls[CALL_COUNT_KINDS], ompt[OTFCPT_OMPT_COUNTS];
     const char *basis; /* "reported"; or of a trace, "exact" or "assumed" */
+    bool assumed;      /* its basis is */
     const char *flag;  /* a word for why it is compared with no other run, or NULL */
 };
 

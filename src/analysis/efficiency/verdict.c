@@ -2,7 +2,7 @@
  * The largest loss in plain words. The runtime is the average useful time plus three losses:
  * imbalance up to the largest useful time, serialisation up to the critical path, and transfer.
  */
-#include "analysis/efficiency/judge.h"
+#include "analysis/efficiency/assessment.h"
 
 #include <stdlib.h>
 
@@ -30,30 +30,30 @@ static const struct loss {
     {MAX_USEFUL, MAX_USEFUL, RUNTIME, true, "communication (serialisation or transfer)", ""},
 };
 
-struct finding {
+struct measured_loss {
     enum loss_kind kind;
     bool by_openmp;
     double ns; /* of the larger part; negative if it is unknown */
 };
 
-static bool is_known(const struct judgement *j, enum quantity quantity)
+static bool is_known(const struct assessment *a, enum quantity quantity)
 {
-    return j->values[quantity].basis != BASIS_UNKNOWN;
+    return a->values[quantity].basis != BASIS_UNKNOWN;
 }
 
-static struct finding measure(const struct judgement *j, enum loss_kind kind)
+static struct measured_loss measure(const struct assessment *a, enum loss_kind kind)
 {
     const struct loss *loss = &losses[kind];
     /* Without useful times, MPI's part of serialisation is still known. */
-    const enum quantity low = is_known(j, loss->low) ? loss->low : loss->middle;
-    if (!is_known(j, low) || !is_known(j, loss->high) ||
-        (kind == LOSS_COMMUNICATION && is_known(j, CRITICAL_PATH)))
-        return (struct finding){.ns = -1};
-    const double ns = j->values[loss->high].value - j->values[low].value;
-    const double lower = j->values[loss->middle].value - j->values[low].value;
-    const bool is_split = j->has_openmp && is_known(j, loss->middle);
+    const enum quantity low = is_known(a, loss->low) ? loss->low : loss->middle;
+    if (!is_known(a, low) || !is_known(a, loss->high) ||
+        (kind == LOSS_COMMUNICATION && is_known(a, CRITICAL_PATH)))
+        return (struct measured_loss){.ns = -1};
+    const double ns = a->values[loss->high].value - a->values[low].value;
+    const double lower = a->values[loss->middle].value - a->values[low].value;
+    const bool is_split = a->has_openmp && is_known(a, loss->middle);
     const bool by_openmp = is_split && (lower > ns / 2) == loss->openmp_is_lower;
-    return (struct finding){kind, by_openmp, MAX(is_split ? MAX(lower, ns - lower) : ns, 0)};
+    return (struct measured_loss){kind, by_openmp, MAX(is_split ? MAX(lower, ns - lower) : ns, 0)};
 }
 
 static void say_worker(const struct efficiency *result, size_t worker, struct buf *out)
@@ -78,9 +78,9 @@ static void say_function(const struct efficiency *result, uint32_t name, struct 
     buf_printf(out, "%.*s%s", STR_ARG(text), cut ? "..." : "");
 }
 
-static void say_busiest(const struct judgement *j, struct buf *out)
+static void say_busiest(const struct assessment *a, struct buf *out)
 {
-    const struct efficiency *result = j->walk->result;
+    const struct efficiency *result = a->result;
     const struct worker_time *most = result->workers.items, *least = most;
     for (const struct worker_time *w = most; w < result->workers.items + result->workers.count;
          w++) {
@@ -113,9 +113,9 @@ static void say_longest_wait(const struct efficiency *result, bool by_openmp, st
 
 static void say_critical_function(const struct efficiency *result, struct buf *out)
 {
-    if (!result->functions.count)
+    if (!result->path.functions.count)
         return;
-    const struct critical_function *top = &result->functions.items[0];
+    const struct critical_function *top = &result->path.functions.items[0];
     buf_printf(out, " The critical path spends %.3g s in ", in_seconds((double)top->ns));
     say_function(result, top->name, out);
     buf_text(out, ", most of all on ");
@@ -123,9 +123,10 @@ static void say_critical_function(const struct efficiency *result, struct buf *o
     buf_char(out, '.');
 }
 
-static int say_costliest_call(const struct walk *walk, struct buf *out, struct error *err)
+static int say_costliest_call(const struct assessment *a, struct buf *out, struct error *err)
 {
-    const struct efficiency *result = walk->result;
+    const struct walk *walk = a->walk;
+    const struct efficiency *result = a->result;
     uint32_t name = 0;
     for (uint32_t i = 0; i < strtab_count(&walk->trace->names); i++)
         name = walk->call_times[i] > walk->call_times[name] ? i : name;
@@ -154,13 +155,13 @@ static int say_costliest_call(const struct walk *walk, struct buf *out, struct e
     return 0;
 }
 
-static int say_loss(const struct judgement *j, struct finding loss, struct buf *out,
+static int say_loss(const struct assessment *a, struct measured_loss loss, struct buf *out,
                     struct error *err)
 {
-    const struct efficiency *result = j->walk->result;
-    const double runtime = j->values[RUNTIME].value;
-    const bool complete = is_known(j, MAX_USEFUL);
-    if (complete && j->values[AVG_USEFUL].value > runtime * 0.98)
+    const struct efficiency *result = a->result;
+    const double runtime = a->values[RUNTIME].value;
+    const bool complete = is_known(a, MAX_USEFUL);
+    if (complete && a->values[AVG_USEFUL].value > runtime * 0.98)
         buf_text(out, "Little is lost. ");
     buf_printf(out, "The largest loss%s is %s: %.3g s of the %.3g s runtime (%.1f%%).",
                complete ? "" : " that this trace can show",
@@ -171,34 +172,34 @@ static int say_loss(const struct judgement *j, struct finding loss, struct buf *
         return 0;
     }
     if (loss.kind == LOSS_IMBALANCE)
-        say_busiest(j, out);
+        say_busiest(a, out);
     if (loss.kind != LOSS_TRANSFER) {
         say_longest_wait(result, loss.by_openmp, out);
         say_critical_function(result, out);
     }
     const bool in_mpi = loss.kind >= LOSS_TRANSFER && !loss.by_openmp;
-    return in_mpi ? say_costliest_call(j->walk, out, err) : 0;
+    return in_mpi ? say_costliest_call(a, out, err) : 0;
 }
 
-int judge_verdict(const struct judgement *j, struct error *err)
+int assess_verdict(const struct assessment *a, struct error *err)
 {
-    struct finding largest = {.ns = -1};
+    struct measured_loss largest = {.ns = -1};
     for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
-        const struct finding loss = measure(j, kind);
+        const struct measured_loss loss = measure(a, kind);
         largest = loss.ns > largest.ns ? loss : largest;
     }
     struct buf words = {0};
     int status = 0;
     if (largest.ns > 0)
-        status = say_loss(j, largest, &words, err);
-    else if (largest.ns == 0 && is_known(j, MAX_USEFUL))
+        status = say_loss(a, largest, &words, err);
+    else if (largest.ns == 0 && is_known(a, MAX_USEFUL))
         buf_text(&words, "No time is lost: every measured thread does useful work throughout.");
     else
         buf_text(&words, "This trace cannot show where time is lost.");
-    if (j->walk->findings.other_threads)
+    if (a->walk->stats.other_threads)
         buf_text(&words, " Threads that are not OpenMP's were left out, and may lose more.");
 
-    struct efficiency *result = j->walk->result;
+    struct efficiency *result = a->result;
     result->verdict = words.failed ? NULL : arena_copy(&result->arena, buf_str(&words));
     buf_release(&words);
     return status < 0 || result->verdict ? status : FAIL_MEMORY(err);

@@ -1,21 +1,18 @@
-/*
- * Edges of blocking collectives: the k-th call of each member of a communicator is one operation.
- *
- * Where the trace names no communicator, all ranks are taken for its members, and the times must
- * bear that out. A rank that left before others had entered takes edges only from the rest.
- */
-#include "analysis/waits/walk.h"
+#include "analysis/waits/collectives.h"
+
+#include "analysis/waits/threads.h"
 
 #include "base/clock.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* How far apart two clocks may be that are taken to agree. */
 #define CLOCK_SLACK (MILLISECOND / 10)
 
 struct arrival {
-    struct reading reading;
-    int64_t time; /* without its rank's lag */
+    struct path_lengths lengths;
+    int64_t time; /* without its rank's clock offset */
     uint32_t rank, worker;
 };
 
@@ -26,10 +23,10 @@ struct operation {
     uint32_t size, departed;
     uint32_t root; /* an index into the ranks, or NO_RANK */
     ARRAY(struct arrival) arrivals;
-    struct arrival all;       /* the largest reading, with the last arrival's time and worker */
+    struct arrival all;       /* the longest paths, with the last arrival's time and worker */
     struct arrival from_root; /* its `rank` is NO_RANK until the root has arrived */
     int64_t last_since_start; /* the last arrival, if each rank's start is the same moment */
-    size_t sorted;            /* so many arrivals are in order, each with the largest reading yet */
+    size_t sorted;            /* so many arrivals are in order, each with the longest paths yet */
     uint32_t name;
     struct operation *next_free;
 };
@@ -97,7 +94,7 @@ static struct operation *next_operation(struct walk *walk, size_t rank, uint32_t
 
 static void raise_arrival(struct arrival *largest, const struct arrival *other)
 {
-    reading_raise(&largest->reading, &other->reading);
+    path_lengths_raise(&largest->lengths, &other->lengths);
     if (other->time > largest->time) {
         largest->time = other->time;
         largest->worker = other->worker;
@@ -108,7 +105,7 @@ static void wake_members(struct walk *walk, const struct operation *operation)
 {
     for (size_t i = 0; i < operation->arrivals.count; i++) {
         struct rank *member = &walk->ranks[operation->arrivals.items[i].rank];
-        if (member->ending.operation == operation)
+        if (member->completion.operation == operation)
             walk_wake(walk, member);
     }
 }
@@ -116,10 +113,10 @@ static void wake_members(struct walk *walk, const struct operation *operation)
 static int arrive(struct walk *walk, struct rank *rank, struct operation *operation,
                   struct error *err)
 {
-    struct thread *thread = rank->ending.thread;
+    struct thread *thread = rank->completion.thread;
     if (thread_publish(walk, thread, err) < 0)
         return error_code(err);
-    const struct arrival arrival = {thread->reading, thread->call.enter - rank->lag,
+    const struct arrival arrival = {thread->lengths, thread->call.enter - rank->clock_offset,
                                     (uint32_t)(rank - walk->ranks), thread->worker};
     if (!ARRAY_PUSH(&operation->arrivals, arrival))
         return FAIL_MEMORY(err);
@@ -127,24 +124,24 @@ static int arrive(struct walk *walk, struct rank *rank, struct operation *operat
     operation->last_since_start =
         MAX(operation->last_since_start, thread->call.enter - rank->start);
     if (operation->name != thread->call.name)
-        walk->findings.mismatched += walk_minds(walk, thread->call.leave);
+        walk->stats.mismatched += walk_can_check(walk, thread->call.leave);
     const bool is_source = arrival.rank == operation->root && operation->kind == CALL_ONE_TO_ALL;
     if (is_source)
         operation->from_root = arrival;
     if (is_source || operation->arrivals.count == operation->size)
         wake_members(walk, operation);
-    rank->ending.operation = operation;
+    rank->completion.operation = operation;
     return 0;
 }
 
-int collective_arrive(struct walk *walk, struct rank *rank, const struct step *leave,
+int collective_arrive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
                       struct error *err)
 {
-    const struct call *call = &rank->ending.thread->call;
+    const struct call *call = &rank->completion.thread->call;
     const size_t known = walk->trace->communicators.count;
     const uint32_t communicator = known && !leave->is_cut ? leave->channel : 0;
     if (known && (!communicator || communicator > known)) {
-        walk->findings.unrecorded += !leave->is_cut;
+        walk->stats.unrecorded += !leave->is_cut;
         return 0;
     }
     struct operation model = {.kind = call->kind,
@@ -155,15 +152,15 @@ int collective_arrive(struct walk *walk, struct rank *rank, const struct step *l
                               .last_since_start = INT64_MIN};
     model.root = is_rooted(&model) ? walk_find_rank(walk, leave->peer) : NO_RANK;
     if (is_rooted(&model) && leave->peer == NO_ROOT) {
-        walk->findings.unrecorded++;
+        walk->stats.unrecorded++;
         return 0;
     }
     if (count_members(walk, communicator, &model.size, err) < 0)
         return error_code(err);
     if (model.size <= 1 || !walk_admit(walk, &walk->in_flight))
         return 0;
-    walk->findings.collectives++;
-    walk->findings.shared_mpi |= rank->shares_mpi;
+    walk->stats.collectives++;
+    walk->stats.threads_communicate |= rank->threads_communicate;
     struct operation *operation =
         next_operation(walk, (size_t)(rank - walk->ranks), communicator, &model);
     return operation ? arrive(walk, rank, operation, err) : FAIL_MEMORY(err);
@@ -183,7 +180,7 @@ static const struct arrival *arrived_by(struct operation *operation, int64_t tim
         operation->sorted = operation->arrivals.count;
         array_sort(arrivals, operation->sorted, sizeof *arrivals, by_time);
         for (size_t i = 1; i < operation->sorted; i++)
-            reading_raise(&arrivals[i].reading, &arrivals[i - 1].reading);
+            path_lengths_raise(&arrivals[i].lengths, &arrivals[i - 1].lengths);
     }
     size_t at;
     BISECT(at, operation->sorted, arrivals[at].time <= time);
@@ -197,7 +194,7 @@ static const struct arrival *arrived_by(struct operation *operation, int64_t tim
 static const struct arrival *source_by_timing(struct walk *walk, const struct rank *rank,
                                               struct operation *operation, const struct call *call)
 {
-    const int64_t left = call->leave - rank->lag + CLOCK_SLACK;
+    const int64_t left = call->leave - rank->clock_offset + CLOCK_SLACK;
     const bool after_all =
         operation->all.time <= left ||
         (rank->has_mark && operation->last_since_start <= call->leave - rank->start + CLOCK_SLACK);
@@ -205,16 +202,17 @@ static const struct arrival *source_by_timing(struct walk *walk, const struct ra
         check_order(walk, operation->all.time, left);
         return &operation->all;
     }
-    walk->findings.guessed += walk_minds(walk, call->leave);
+    walk->stats.guessed += walk_can_check(walk, call->leave);
     return arrived_by(operation, left);
 }
 
 static void depart(struct walk *walk, struct rank *rank, struct operation *operation)
 {
-    rank->ending.operation = NULL;
-    rank->let_go = false;
+    rank->completion.operation = NULL;
+    rank->forced = false;
     if (++operation->departed < operation->size || operation->departed < operation->arrivals.count)
         return;
+    assert(walk->in_flight >= operation->arrivals.count);
     walk->in_flight -= operation->arrivals.count;
     map_remove(&walk->operations, operation->key);
     operation->next_free = walk->free_operation;
@@ -223,8 +221,8 @@ static void depart(struct walk *walk, struct rank *rank, struct operation *opera
 
 int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
 {
-    struct operation *operation = rank->ending.operation;
-    struct thread *thread = rank->ending.thread;
+    struct operation *operation = rank->completion.operation;
+    struct thread *thread = rank->completion.thread;
     const struct call *call = &thread->call;
     const bool is_root = operation->root == (uint32_t)(rank - walk->ranks);
 
@@ -236,22 +234,22 @@ int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
     } else if (is_rooted(operation) && !is_root) {
         source = NULL;
     }
-    if (source && !ready && !rank->let_go && !walk->findings.overflowed) {
-        rank->hold = operation->by_timing ? HOLD_MAYBE : HOLD_NEEDED;
+    if (source && !ready && !rank->forced && !walk->stats.overflowed) {
+        rank->blocked = operation->by_timing ? BLOCKED_MAYBE : BLOCKED_SURELY;
         return 1;
     }
     if (operation->by_timing) {
         source = source_by_timing(walk, rank, operation, call);
     } else if (source && !ready) {
-        walk->findings.mismatched += walk_minds(walk, call->leave);
+        walk->stats.mismatched += walk_can_check(walk, call->leave);
         source = NULL;
     } else if (source) {
-        check_order(walk, source->time, call->leave - rank->lag);
+        check_order(walk, source->time, call->leave - rank->clock_offset);
     }
     if (source) {
-        thread_receive(thread, &source->reading);
+        thread_receive(thread, &source->lengths);
         if (wait_add(walk, WAIT_COLLECTIVE, call, source->worker,
-                     wait_length(rank, call, source->time + rank->lag), err) < 0)
+                     wait_length(rank, call, source->time + rank->clock_offset), err) < 0)
             return error_code(err);
     }
     depart(walk, rank, operation);
@@ -260,8 +258,8 @@ int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
 
 void collectives_finish(struct walk *walk)
 {
-    if (!walk->findings.cut_short)
-        walk->findings.mismatched += walk->operations.count;
+    if (!walk->stats.cut_short)
+        walk->stats.mismatched += walk->operations.count;
 }
 
 void collectives_release(struct walk *walk)

@@ -1,55 +1,48 @@
-/*
- * Every chain of useful work that may yet prove to be the critical path. Each link is some work of
- * one worker, and points to the link before it, so the chains form a tree. Links are appended to a
- * scratch file, and memory holds only their offsets. Once the winner is known, one backward sweep
- * over that file follows it.
- */
+/* The critical path: the longest chain of useful work, by worker and by function. */
 #ifndef RANKFS_ANALYSIS_WAITS_CRITICAL_PATH_H
 #define RANKFS_ANALYSIS_WAITS_CRITICAL_PATH_H
 
-#include "analysis/efficiency/efficiency.h"
+#include "base/array.h"
 #include "base/scratch.h"
 
-enum {
-    MOST_SHARES = 12
-};
-
-/* Work that is not yet in a link. A zeroed one is empty. */
-struct stint {
+/* A part of the path that stays on one worker. The manual calls it a leg. */
+struct path_segment {
     int64_t start, end;
-    unsigned count;
-    uint32_t names[MOST_SHARES]; /* the innermost calls, or STRTAB_NONE */
-    int64_t ns[MOST_SHARES];
+    uint64_t worker;
 };
 
-/* False, with the stint unchanged, if it has no room for another name. */
-static inline bool stint_add(struct stint *stint, uint32_t name, int64_t start, int64_t end)
-{
-    unsigned at = 0;
-    while (at < stint->count && stint->names[at] != name)
-        at++;
-    if (at == MOST_SHARES)
-        return false;
-    if (at == stint->count) {
-        if (stint->count++ == 0)
-            stint->start = start;
-        stint->names[at] = name;
-        stint->ns[at] = 0;
-    }
-    stint->ns[at] += end - start;
-    stint->end = end;
-    return true;
-}
+struct critical_function {
+    uint32_t name;   /* in the trace's names, or STRTAB_NONE for time outside every call */
+    uint32_t worker; /* the one that has most of that time */
+    int64_t ns;      /* exclusive time on the critical path */
+};
 
-/* Empties the stint into a link behind `*link`, which is 0 for none, and sets `*link` to it. */
-int trail_extend(struct scratch *trail, uint64_t *link, size_t worker, struct stint *stint,
-                 struct error *err);
+enum {
+    MOST_DRAWN_SEGMENTS = 512
+};
 
-/*
- * Fills in the legs, the drawn route, the functions and each worker's share, from the chain that
- * ends with `link`. The result's workers must be there already.
+/* A zeroed one is empty. */
+struct critical_path {
+    uint64_t segment_count;
+    ARRAY(struct path_segment) drawn; /* in order; of too many, the short ones are left out */
+    ARRAY(struct critical_function) functions; /* largest first */
+    int64_t *by_worker; /* the time on the path of each worker of the trace */
+    size_t worker_count;
+
+    /* Private: */
+    struct scratch *segments;
+};
+
+/* Fills the empty `path` with the one that ends at `link` in a path log. Release it on failure too.
  */
-int trail_follow(const struct scratch *trail, uint64_t link, struct efficiency *result,
-                 struct error *err);
+int critical_path_find(struct critical_path *path, const struct scratch *path_log, uint64_t link,
+                       size_t worker_count, struct error *err);
+
+/* Reads segments `first` to `first + count - 1`, which must exist. Thread-safe. */
+int critical_path_read(const struct critical_path *path, uint64_t first, size_t count,
+                       struct path_segment *segments, struct error *err);
+
+size_t critical_path_cost(const struct critical_path *path);
+void critical_path_release(struct critical_path *path);
 
 #endif

@@ -1,11 +1,14 @@
-/* Edges of messages: the k-th send and the k-th receive between two ranks on one channel match. */
-#include "analysis/waits/walk.h"
+#include "analysis/waits/messages.h"
+
+#include "analysis/waits/threads.h"
+
+#include <assert.h>
 
 /* A send that has not been received. */
 struct message {
-    struct reading reading;
+    struct path_lengths lengths;
     struct call call;
-    uint64_t ticket;
+    uint64_t sync_send;
     uint32_t next; /* in its queue or the free list: an index + 1, or 0 */
 };
 
@@ -30,7 +33,7 @@ static uint32_t new_message(struct walk *walk)
 }
 
 static int post(struct walk *walk, struct rank *sender, struct thread *thread,
-                struct transfer transfer, uint64_t ticket, struct error *err)
+                struct transfer transfer, uint64_t sync_send, struct error *err)
 {
     struct rank *receiver = &walk->ranks[transfer.peer];
     const uint64_t key = queue_key((size_t)(sender - walk->ranks), transfer.channel);
@@ -40,11 +43,12 @@ static int post(struct walk *walk, struct rank *sender, struct thread *thread,
     uint64_t *queue = id ? map_put(&receiver->queues, key) : NULL;
     if (!queue)
         return FAIL_MEMORY(err);
-    *message_at(walk, id) = (struct message){thread->reading, thread->call, ticket};
+    *message_at(walk, id) = (struct message){thread->lengths, thread->call, sync_send};
     if (*queue)
         message_at(walk, (uint32_t)*queue)->next = id;
     *queue = (*queue ? *queue >> 32 : id) << 32 | id;
-    if (receiver->hold && receiver->ending.stage == ENDING_RECEIVES && receiver->awaited == key)
+    if (receiver->blocked && receiver->completion.stage == COMPLETION_RECEIVES &&
+        receiver->awaited == key)
         walk_wake(walk, receiver);
     return 0;
 }
@@ -63,27 +67,28 @@ static const struct message *fetch(struct walk *walk, struct rank *receiver, uin
         map_remove(&receiver->queues, key);
     message->next = walk->free_message;
     walk->free_message = id;
+    assert(walk->in_flight > 0);
     walk->in_flight--;
     return message;
 }
 
 int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
-                    const struct step *step, struct error *err)
+                    const struct walk_event *event, struct error *err)
 {
-    const struct transfer transfer = {walk_find_rank(walk, step->peer), step->channel,
-                                      step->kind == EVENT_SEND};
+    const struct transfer transfer = {walk_find_rank(walk, event->peer), event->channel,
+                                      event->kind == EVENT_SEND};
     thread->has_records = true;
-    walk->findings.messages++;
-    walk->findings.shared_mpi |= rank->shares_mpi;
+    walk->stats.messages++;
+    walk->stats.threads_communicate |= rank->threads_communicate;
     if (transfer.peer == NO_RANK) {
-        const bool selected = selection_has_rank(&walk->timeline->selection, step->peer);
-        *(selected ? &walk->findings.absent_peers : &walk->findings.outsiders) += 1;
+        const bool selected = selection_has_rank(&walk->timeline->selection, event->peer);
+        *(selected ? &walk->stats.absent_peers : &walk->stats.unselected_peers) += 1;
         return 0;
     }
     if (!walk_admit(walk, transfer.is_send ? &walk->in_flight : &walk->receiving))
         return 0;
     /* Another thread may be answered before this call ends, so the send cannot wait for that. */
-    if (transfer.is_send && rank->shares_mpi)
+    if (transfer.is_send && rank->threads_communicate)
         return post(walk, rank, thread, transfer, 0, err);
     return ARRAY_PUSH(&thread->transfers, transfer) ? 0 : FAIL_MEMORY(err);
 }
@@ -95,8 +100,8 @@ int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, s
         if (!transfer.is_send)
             continue;
         if (thread->call.kind == CALL_SYNC_SEND)
-            rank->ending.ticket = ++walk->tickets;
-        if (post(walk, rank, thread, transfer, rank->ending.ticket, err) < 0)
+            rank->completion.sync_send = ++walk->sync_sends;
+        if (post(walk, rank, thread, transfer, rank->completion.sync_send, err) < 0)
             return error_code(err);
     }
     return 0;
@@ -107,34 +112,34 @@ static bool posts_and_completes(enum call_kind kind)
     return kind == CALL_RECV || kind == CALL_SEND_RECV;
 }
 
-/* The edge from a receive's start to the end of the synchronous send that it matches. */
-static int answer(struct walk *walk, struct rank *sender, struct thread *receiver, uint64_t ticket,
-                  struct error *err)
+/* The end of a synchronous send depends on the start of the receive that matches it. */
+static int acknowledge(struct walk *walk, struct rank *sender, struct thread *receiver,
+                       uint64_t sync_send, struct error *err)
 {
-    const bool waiting = sender->ending.ticket == ticket;
+    const bool waiting = sender->completion.sync_send == sync_send;
     if (!posts_and_completes(receiver->call.kind)) {
-        walk->findings.unposted_ssends++;
+        walk->stats.sync_sends_to_nonblocking++;
     } else if (!waiting) {
-        walk->findings.circles += walk_minds(walk, receiver->call.leave);
+        walk->stats.cycles += walk_can_check(walk, receiver->call.leave);
     } else {
         if (thread_publish(walk, receiver, err) < 0)
             return error_code(err);
-        struct reading reading = receiver->reading;
-        reading.outside = 0; /* it has run on through the receive, and the sender's own will do */
-        thread_receive(sender->ending.thread, &reading);
+        struct path_lengths lengths = receiver->lengths;
+        lengths.outside = 0; /* it has run on through the receive, and the sender's own will do */
+        thread_receive(sender->completion.thread, &lengths);
     }
     if (waiting) {
-        sender->ending.ticket = 0;
+        sender->completion.sync_send = 0;
         walk_wake(walk, sender);
     }
     return 0;
 }
 
-static int book_late_receiver(struct walk *walk, const struct rank *sender, const struct call *send,
-                              const struct rank *receiver, const struct call *receive,
-                              struct error *err)
+static int record_late_receiver(struct walk *walk, const struct rank *sender,
+                                const struct call *send, const struct rank *receiver,
+                                const struct call *receive, struct error *err)
 {
-    const int64_t posted = receive->enter - receiver->lag + sender->lag;
+    const int64_t posted = receive->enter - receiver->clock_offset + sender->clock_offset;
     /* A standard send that returned before the receive began has not waited for it. */
     const bool waited =
         send->kind == CALL_SYNC_SEND || (send->kind == CALL_SEND && posted < send->leave);
@@ -142,48 +147,48 @@ static int book_late_receiver(struct walk *walk, const struct rank *sender, cons
         return 0;
     const int64_t ns = wait_length(sender, send, posted);
     if (send->kind == CALL_SEND)
-        walk->findings.blocked_sends = add_saturating(walk->findings.blocked_sends, ns);
+        walk->stats.blocked_sends = add_saturating(walk->stats.blocked_sends, ns);
     return wait_add(walk, WAIT_LATE_RECEIVER, send, receive->worker, ns, err);
 }
 
 static int deliver(struct walk *walk, struct rank *sender, struct rank *rank,
                    const struct message *message, struct error *err)
 {
-    struct ending *ending = &rank->ending;
-    struct thread *thread = ending->thread;
-    if (book_late_receiver(walk, sender, &message->call, rank, &thread->call, err) < 0 ||
-        (message->ticket && answer(walk, sender, thread, message->ticket, err) < 0))
+    struct completion *completion = &rank->completion;
+    struct thread *thread = completion->thread;
+    if (record_late_receiver(walk, sender, &message->call, rank, &thread->call, err) < 0 ||
+        (message->sync_send && acknowledge(walk, sender, thread, message->sync_send, err) < 0))
         return error_code(err);
-    thread_receive(thread, &message->reading);
+    thread_receive(thread, &message->lengths);
 
-    const int64_t sent = message->call.enter - sender->lag + rank->lag;
+    const int64_t sent = message->call.enter - sender->clock_offset + rank->clock_offset;
     check_order(walk, sent, thread->call.leave);
-    if (!ending->has_latest || sent > ending->latest.enter) {
-        ending->latest = message->call;
-        ending->latest.enter = sent;
-        ending->has_latest = true;
+    if (!completion->has_latest || sent > completion->latest.enter) {
+        completion->latest = message->call;
+        completion->latest.enter = sent;
+        completion->has_latest = true;
     }
     return 0;
 }
 
 /* A call that receives several messages has waited for the last of their senders. */
-static int book_late_sender(struct walk *walk, const struct rank *rank, struct error *err)
+static int record_late_sender(struct walk *walk, const struct rank *rank, struct error *err)
 {
-    const struct ending *ending = &rank->ending;
-    const struct call *waiters[] = {&ending->thread->probe, &ending->thread->call};
+    const struct completion *completion = &rank->completion;
+    const struct call *waiters[] = {&completion->thread->probe, &completion->thread->call};
     for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        if (wait_add(walk, WAIT_LATE_SENDER, waiters[i], ending->latest.worker,
-                     wait_length(rank, waiters[i], ending->latest.enter), err) < 0)
+        if (wait_add(walk, WAIT_LATE_SENDER, waiters[i], completion->latest.worker,
+                     wait_length(rank, waiters[i], completion->latest.enter), err) < 0)
             return error_code(err);
     return 0;
 }
 
 int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
 {
-    struct ending *ending = &rank->ending;
-    const struct thread *thread = ending->thread;
-    for (; ending->transfer < thread->transfers.count; ending->transfer++) {
-        const struct transfer transfer = thread->transfers.items[ending->transfer];
+    struct completion *completion = &rank->completion;
+    const struct thread *thread = completion->thread;
+    for (; completion->transfer < thread->transfers.count; completion->transfer++) {
+        const struct transfer transfer = thread->transfers.items[completion->transfer];
         if (transfer.is_send)
             continue;
         struct rank *sender = &walk->ranks[transfer.peer];
@@ -192,17 +197,18 @@ int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
         if (message) {
             if (deliver(walk, sender, rank, message, err) < 0)
                 return error_code(err);
-        } else if (!rank->let_go && !sender->done && !walk->findings.overflowed) {
-            rank->hold = HOLD_NEEDED;
+        } else if (!rank->forced && !sender->done && !walk->stats.overflowed) {
+            rank->blocked = BLOCKED_SURELY;
             return 1;
-        } else if (walk_minds(walk, thread->call.leave)) {
-            walk->findings.unmatched_receives++;
-            walk->findings.circles += !sender->done;
+        } else if (walk_can_check(walk, thread->call.leave)) {
+            walk->stats.unmatched_receives++;
+            walk->stats.cycles += !sender->done;
         }
-        rank->let_go = false;
+        rank->forced = false;
+        assert(walk->receiving > 0);
         walk->receiving--;
     }
-    return ending->has_latest ? book_late_sender(walk, rank, err) : 0;
+    return completion->has_latest ? record_late_sender(walk, rank, err) : 0;
 }
 
 void messages_finish(struct walk *walk)
@@ -215,7 +221,7 @@ void messages_finish(struct walk *walk)
             const struct map_slot *slot = &rank->queues.slots[i];
             uint32_t id = slot->used ? (uint32_t)(slot->value >> 32) : 0;
             for (; id; id = message_at(walk, id)->next)
-                walk->findings.unmatched_sends++;
+                walk->stats.unmatched_sends++;
         }
     }
 }

@@ -21,7 +21,7 @@ static int list_call_kinds(struct walk *walk, struct error *err)
             call_orders_workers(info.call.kind) ? info.call.kind : CALL_WORK;
         walk->call_kinds[name] = kind;
         walk->present[kind] = true;
-        walk->findings.throttled |= kind != CALL_WORK && (info.flags & NAME_THROTTLED);
+        walk->stats.throttled |= kind != CALL_WORK && (info.flags & NAME_THROTTLED);
     }
     return 0;
 }
@@ -43,26 +43,27 @@ static int list_ranks(struct walk *walk, struct error *err)
             rank = &walk->ranks[walk->rank_count++];
             *rank = (struct rank){.number = id.rank, .threads = thread};
             thread->kind = THREAD_MAIN;
-            walk->findings.missing_ranks |= id.thread != 0 && id.thread != NO_THREAD;
+            walk->stats.missing_ranks |= id.thread != 0 && id.thread != NO_THREAD;
         }
         rank->thread_count++;
     }
     if (rank && !(timeline->selection.given & SELECT_RANKS))
-        walk->findings.missing_ranks |= rank->number >= walk->rank_count;
+        walk->stats.missing_ranks |= rank->number >= walk->rank_count;
     return 0;
 }
 
 /* Looks at an event of a thread. True when it has seen enough. */
-typedef bool looker(const struct walk *walk, void *arg, const struct event *event);
+typedef bool event_visitor(const struct walk *walk, void *arg, const struct event *event);
 
-static int look(const struct walk *walk, size_t worker, looker *see, void *arg, struct error *err)
+static int scan_thread(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
+                       struct error *err)
 {
     struct cursor cursor;
     cursor_open(&cursor, walk->timeline, worker);
     int status;
     for (bool enough = false; !enough && (status = cursor_next(&cursor, err)) > 0;)
         for (size_t i = 0; i < cursor.batch.count && !enough; i++)
-            enough = see(walk, arg, &cursor.batch.items[i]);
+            enough = visit(walk, arg, &cursor.batch.items[i]);
     cursor_close(&cursor);
     return MIN(status, 0);
 }
@@ -91,7 +92,7 @@ static bool find_kind(const struct walk *walk, void *arg, const struct event *ev
     return thread->kind == THREAD_MEMBER || thread->kind == THREAD_TIMED;
 }
 
-static int survey_rank(void *arg, size_t index, struct error *err)
+static int scan_rank(void *arg, size_t index, struct error *err)
 {
     const struct walk *walk = arg;
     struct rank *rank = &walk->ranks[index];
@@ -99,13 +100,13 @@ static int survey_rank(void *arg, size_t index, struct error *err)
     const int64_t mark = walk->timeline->calls->workers[main].totals.sync_mark;
     rank->has_init = rank->has_mark = mark != NO_TIME;
     rank->start = rank->has_mark ? timeline_ns(walk->timeline, main, mark) : NO_TIME;
-    if (!rank->has_mark && look(walk, main, find_start, rank, err) < 0)
+    if (!rank->has_mark && scan_thread(walk, main, find_start, rank, err) < 0)
         return error_code(err);
     rank->start = MIN(rank->start, LATEST_TIME);
 
     const bool has_teams = walk->present[CALL_PARALLEL_REGION] || walk->present[CALL_WORKER_THREAD];
     for (size_t i = 1; has_teams && i < rank->thread_count; i++)
-        if (look(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
+        if (scan_thread(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
             return error_code(err);
     return 0;
 }
@@ -113,19 +114,19 @@ static int survey_rank(void *arg, size_t index, struct error *err)
 /* Where some of TAU's workers have timers, one without any has simply had no work. */
 static void count_threads(struct walk *walk)
 {
-    struct findings *findings = &walk->findings;
+    struct walk_stats *stats = &walk->stats;
     for (size_t i = 0; i < walk->thread_count; i++) {
         /* Counters and metrics do no work, so nothing is lost by leaving them out. */
         const enum worker_kind track = walk->trace->workers[walk->threads[i].worker].kind;
-        findings->other_threads += walk->threads[i].kind == THREAD_OTHER &&
-                                   track != WORKER_COUNTERS && track != WORKER_METRIC;
-        findings->timed_threads += walk->threads[i].kind == THREAD_TIMED;
+        stats->other_threads += walk->threads[i].kind == THREAD_OTHER && track != WORKER_COUNTERS &&
+                                track != WORKER_METRIC;
+        stats->timed_threads += walk->threads[i].kind == THREAD_TIMED;
     }
     for (size_t i = 0; i < walk->thread_count; i++) {
         struct thread *thread = &walk->threads[i];
-        if (thread->kind == THREAD_UNTIMED && findings->timed_threads)
+        if (thread->kind == THREAD_UNTIMED && stats->timed_threads)
             thread->kind = THREAD_TIMED;
-        findings->untimed_threads += thread->kind == THREAD_UNTIMED;
+        stats->untimed_threads += thread->kind == THREAD_UNTIMED;
     }
 }
 
@@ -139,7 +140,7 @@ static void cut_window(struct walk *walk)
         main->unfinished = empty || worker->unfinished;
         if (!main->unfinished)
             continue;
-        walk->findings.cut_short = true;
+        walk->stats.cut_short = true;
         walk->to =
             MIN(walk->to,
                 empty ? 0 : timeline_ns(walk->timeline, main->worker, worker->stream->scan.key));
@@ -157,15 +158,15 @@ static void compare_marks(struct walk *walk)
         first = MIN(first, walk->ranks[r].start);
         last = MAX(last, walk->ranks[r].start);
     }
-    walk->findings.marks_apart = walk->rank_count && last - first > MOST_MARK_SPREAD;
-    for (size_t r = 0; walk->findings.marks_apart && r < walk->rank_count; r++)
-        walk->ranks[r].lag = walk->ranks[r].start - first;
+    walk->stats.marks_apart = walk->rank_count && last - first > MOST_MARK_SPREAD;
+    for (size_t r = 0; walk->stats.marks_apart && r < walk->rank_count; r++)
+        walk->ranks[r].clock_offset = walk->ranks[r].start - first;
 }
 
 int walk_set_up(struct walk *walk, struct error *err)
 {
     if (list_call_kinds(walk, err) < 0 || list_ranks(walk, err) < 0 ||
-        pool_for(walk->timeline->scope.env->cpus, walk->rank_count, survey_rank, walk, err) < 0)
+        pool_for(walk->timeline->scope.env->cpus, walk->rank_count, scan_rank, walk, err) < 0)
         return error_code(err);
     count_threads(walk);
     cut_window(walk);

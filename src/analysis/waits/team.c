@@ -1,5 +1,6 @@
-/* OpenMP's edges: from a fork to the workers, and from all to all at each barrier and join. */
-#include "analysis/waits/walk.h"
+#include "analysis/waits/team.h"
+
+#include "analysis/waits/threads.h"
 
 /* The thread takes part in the team's present phase. */
 static int join_in(struct team *team, struct thread *thread, struct error *err)
@@ -11,7 +12,7 @@ static int join_in(struct team *team, struct thread *thread, struct error *err)
     return ARRAY_PUSH(&team->members, thread) ? 0 : FAIL_MEMORY(err);
 }
 
-static int begin_phase(struct team *team, const struct reading *start, struct thread *opener,
+static int begin_phase(struct team *team, const struct path_lengths *start, struct thread *opener,
                        struct error *err)
 {
     team->phase++;
@@ -31,8 +32,8 @@ static bool has_arrived(const struct thread *thread, const struct thread *closer
     return thread == closer || thread->at_barrier || thread->mode == MODE_IDLE;
 }
 
-static int book_waits(struct walk *walk, struct rank *rank, const struct thread *closer,
-                      const struct thread *last, struct error *err)
+static int record_waits(struct walk *walk, struct rank *rank, const struct thread *closer,
+                        const struct thread *last, struct error *err)
 {
     for (size_t i = 0; i < rank->team.members.count; i++) {
         const struct thread *member = rank->team.members.items[i];
@@ -53,7 +54,7 @@ static int book_waits(struct walk *walk, struct rank *rank, const struct thread 
 static int end_phase(struct walk *walk, struct rank *rank, struct thread *closer, struct error *err)
 {
     struct team *team = &rank->team;
-    struct reading largest = team->start;
+    struct path_lengths largest = team->start;
     const struct thread *last = closer;
     for (size_t i = 0; i < team->members.count; i++) {
         struct thread *member = team->members.items[i];
@@ -61,11 +62,11 @@ static int end_phase(struct walk *walk, struct rank *rank, struct thread *closer
             continue;
         if (thread_publish(walk, member, err) < 0)
             return error_code(err);
-        reading_raise(&largest, &member->reading);
+        path_lengths_raise(&largest, &member->lengths);
         if (arrival(member) > arrival(last))
             last = member;
     }
-    if (closer->at_barrier && book_waits(walk, rank, closer, last, err) < 0)
+    if (closer->at_barrier && record_waits(walk, rank, closer, last, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < team->members.count; i++)
         team->members.items[i]->at_barrier = false;
@@ -78,10 +79,10 @@ static int fork_team(struct walk *walk, struct rank *rank, struct thread *master
     if (thread_publish(walk, master, err) < 0)
         return error_code(err);
     team->forked = true;
-    master->is_forking = walk->findings.timed_threads && !team->has_shares;
+    master->is_forking = walk->stats.timed_threads && !team->has_shares;
     if (team->has_shares)
         master->mode = MODE_RUNTIME;
-    return begin_phase(team, &master->reading, master, err);
+    return begin_phase(team, &master->lengths, master, err);
 }
 
 /* An idle worker enters a call. */
@@ -105,7 +106,7 @@ static int wake_worker(struct walk *walk, struct rank *rank, struct thread *thre
     return join_in(team, thread, err);
 }
 
-static int reach_barrier(struct rank *rank, struct thread *thread, const struct step *step,
+static int reach_barrier(struct rank *rank, struct thread *thread, const struct walk_event *event,
                          struct error *err)
 {
     thread->mode = MODE_RUNTIME;
@@ -113,20 +114,20 @@ static int reach_barrier(struct rank *rank, struct thread *thread, const struct 
         return 0;
     thread->at_barrier = true;
     thread->barrier = (struct call){
-        .enter = step->time,
-        .name = step->name,
+        .enter = event->time,
+        .name = event->name,
         .caller =
             thread->stack.count ? thread->stack.items[thread->stack.count - 1].name : STRTAB_NONE};
     return join_in(&rank->team, thread, err);
 }
 
 int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum call_kind kind,
-               const struct step *step, struct error *err)
+               const struct walk_event *event, struct error *err)
 {
-    if (walk->findings.untimed_threads)
+    if (walk->stats.untimed_threads)
         return 0; /* each whole region counts as work of the main thread */
     if (thread->mode == MODE_IDLE) {
-        if (wake_worker(walk, rank, thread, kind, step->time, err) < 0)
+        if (wake_worker(walk, rank, thread, kind, event->time, err) < 0)
             return error_code(err);
         if (thread->mode == MODE_IDLE ||
             (kind == CALL_PARALLEL_REGION && thread->kind == THREAD_MEMBER))
@@ -136,7 +137,7 @@ int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum
     case CALL_PARALLEL_REGION:
         if (thread->regions++ == 0)
             return fork_team(walk, rank, thread, err);
-        walk->findings.nested = true;
+        walk->stats.nested = true;
         return 0;
     case CALL_IMPLICIT_TASK:
         rank->team.has_shares |= thread->kind == THREAD_MAIN;
@@ -151,7 +152,7 @@ int team_enter(struct walk *walk, struct rank *rank, struct thread *thread, enum
         thread->mode = MODE_RUNTIME;
         return 0;
     case CALL_TEAM_BARRIER:
-        return reach_barrier(rank, thread, step, err);
+        return reach_barrier(rank, thread, event, err);
     default:
         return 0;
     }
@@ -162,7 +163,7 @@ static bool has_loose_ends(const struct team *team)
 {
     for (size_t i = 0; i < team->members.count; i++) {
         const struct thread *member = team->members.items[i];
-        if (member->kind == THREAD_TIMED && member->reading.process > team->start.process)
+        if (member->kind == THREAD_TIMED && member->lengths.process > team->start.process)
             return true;
     }
     return false;
@@ -172,7 +173,7 @@ int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum
                struct error *err)
 {
     struct team *team = &rank->team;
-    if (walk->findings.untimed_threads)
+    if (walk->stats.untimed_threads)
         return 0;
     if (kind == CALL_TEAM_BARRIER) {
         if (thread->at_barrier)
@@ -186,7 +187,7 @@ int team_leave(struct walk *walk, struct rank *rank, struct thread *thread, enum
     if (kind != CALL_PARALLEL_REGION || !thread->regions || --thread->regions ||
         thread->kind != THREAD_MAIN)
         return 0;
-    walk->findings.unseen_joins |= has_loose_ends(team);
+    walk->stats.unseen_joins |= has_loose_ends(team);
     team->forked = false;
     return end_phase(walk, rank, thread, err);
 }

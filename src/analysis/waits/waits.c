@@ -1,5 +1,6 @@
-/* The table of who waited for whom. */
-#include "analysis/waits/walk.h"
+#include "analysis/waits/waits.h"
+
+#include "analysis/waits/state.h"
 
 #include "base/hash.h"
 
@@ -22,22 +23,21 @@ int wait_add(struct walk *walk, enum wait_kind kind, const struct call *waiter, 
         return 0;
     walk->call_times[waiter->name] = subtract_saturating(walk->call_times[waiter->name], ns);
 
-    struct efficiency *result = walk->result;
     const uint32_t parts[] = {waiter->worker, waited_for, waiter->name, waiter->caller, kind};
     const uint64_t key = hash_bytes(0, parts, sizeof parts);
     uint64_t *row = map_find(&walk->wait_rows, key);
     if (!row) {
-        if (result->waits.count == MOST_WAIT_ROWS) {
-            walk->findings.unlisted_waits = add_saturating(walk->findings.unlisted_waits, ns);
+        if (walk->waits.count == MOST_WAIT_ROWS) {
+            walk->stats.unlisted_waits = add_saturating(walk->stats.unlisted_waits, ns);
             return 0;
         }
         row = map_put(&walk->wait_rows, key);
         const struct wait wait = {waiter->worker, waited_for, waiter->name, waiter->caller, kind};
-        if (!row || !ARRAY_PUSH(&result->waits, wait))
+        if (!row || !ARRAY_PUSH(&walk->waits, wait))
             return FAIL_MEMORY(err);
-        *row = result->waits.count - 1;
+        *row = walk->waits.count - 1;
     }
-    struct wait *wait = &result->waits.items[*row];
+    struct wait *wait = &walk->waits.items[*row];
     wait->count++;
     wait->ns = add_saturating(wait->ns, ns);
     return 0;
@@ -58,7 +58,7 @@ static int largest_first(const void *left, const void *right)
     return 0;
 }
 
-void waits_sort(struct efficiency *result)
+void waits_sort(struct walk *walk)
 {
-    array_sort(result->waits.items, result->waits.count, sizeof(struct wait), largest_first);
+    array_sort(walk->waits.items, walk->waits.count, sizeof(struct wait), largest_first);
 }

@@ -1,6 +1,11 @@
-/* Whose events come next. */
+/* The scheduler: whose events come next. */
 #include "analysis/waits/walk.h"
 
+#include "analysis/waits/collectives.h"
+#include "analysis/waits/messages.h"
+#include "analysis/waits/threads.h"
+
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -22,14 +27,14 @@ uint32_t walk_find_rank(const struct walk *walk, uint32_t number)
 
 static void schedule(struct walk *walk, const struct rank *rank)
 {
-    pq_set(&walk->ready,
-           (struct pq_entry){rank->hold, rank->end - rank->lag, (uint32_t)(rank - walk->ranks)});
+    pq_set(&walk->ready, (struct pq_entry){rank->blocked, rank->end - rank->clock_offset,
+                                           (uint32_t)(rank - walk->ranks)});
 }
 
 void walk_wake(struct walk *walk, struct rank *rank)
 {
-    if (rank->hold) {
-        rank->hold = HOLD_NONE;
+    if (rank->blocked) {
+        rank->blocked = NOT_BLOCKED;
         schedule(walk, rank);
     }
 }
@@ -40,17 +45,17 @@ void walk_wake(struct walk *walk, struct rank *rank)
  */
 static int advance(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err)
 {
-    const int status = feed_next(&thread->feed, &walk->room, err);
+    const int status = event_reader_next(&thread->reader, &walk->room, err);
     if (status <= 0) {
         rank->done |= thread->kind == THREAD_MAIN;
         return status;
     }
     if (rank->ready.heap) {
-        const struct step *step = &thread->feed.step;
+        const struct walk_event *event = &thread->reader.event;
         const enum call_kind kind =
-            step->kind == EVENT_LEAVE ? walk->call_kinds[step->name] : CALL_WORK;
+            event->kind == EVENT_LEAVE ? walk->call_kinds[event->name] : CALL_WORK;
         pq_set(&rank->ready,
-               (struct pq_entry){step->time,
+               (struct pq_entry){event->time,
                                  kind == CALL_TEAM_BARRIER || kind == CALL_PARALLEL_REGION,
                                  (uint32_t)(thread - rank->threads)});
     }
@@ -60,7 +65,7 @@ static int advance(struct walk *walk, struct rank *rank, struct thread *thread, 
 static bool is_walked(const struct walk *walk, const struct thread *thread)
 {
     return thread->kind == THREAD_MAIN ||
-           (thread->kind != THREAD_OTHER && !walk->findings.untimed_threads);
+           (thread->kind != THREAD_OTHER && !walk->stats.untimed_threads);
 }
 
 static int open_rank(struct walk *walk, struct rank *rank, struct error *err)
@@ -76,7 +81,7 @@ static int open_rank(struct walk *walk, struct rank *rank, struct error *err)
             continue;
         walked++;
         thread->mode = thread->kind == THREAD_MAIN ? MODE_USEFUL : MODE_IDLE;
-        feed_open(&thread->feed, walk->timeline, thread->worker);
+        event_reader_open(&thread->reader, walk->timeline, thread->worker);
     }
     if (walked > 1 && !pq_init(&rank->ready, rank->thread_count))
         return FAIL_MEMORY(err);
@@ -89,7 +94,7 @@ static int open_rank(struct walk *walk, struct rank *rank, struct error *err)
 
 static void close_thread(struct thread *thread)
 {
-    feed_close(&thread->feed);
+    event_reader_close(&thread->reader);
     free(thread->stack.items);
     free(thread->transfers.items);
     thread->stack.items = NULL;
@@ -105,7 +110,7 @@ static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
         if (i == 0 || rank->to < rank->end) {
             if (thread_publish(walk, thread, err) < 0)
                 return error_code(err);
-            reading_raise(&walk->best, &thread->reading);
+            path_lengths_raise(&walk->best, &thread->lengths);
         }
         close_thread(thread);
     }
@@ -113,11 +118,12 @@ static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
 }
 
 /* Takes one event. 1 if the rank can go on. */
-static int take_step(struct walk *walk, struct rank *rank, struct error *err)
+static int take_event(struct walk *walk, struct rank *rank, struct error *err)
 {
     struct thread *thread = &rank->threads[rank->ready.heap ? rank->ready.heap[0].id : 0];
-    rank->end = thread->feed.step.time;
-    int status = thread_take(walk, rank, thread, &thread->feed.step, err);
+    rank->end = thread->reader.event.time;
+    int status = thread_take(walk, rank, thread, &thread->reader.event, err);
+    assert(status < 0 || (status > 0) == (rank->blocked != NOT_BLOCKED));
     if (status)
         return MIN(status, 0);
     status = advance(walk, rank, thread, err);
@@ -133,12 +139,12 @@ static int take_turn(struct walk *walk, struct error *err)
         pq_pop(&walk->ready);
         return close_rank(walk, rank, err);
     }
-    /* Ranks that stand still come last, so if this one does, all do. */
-    rank->let_go = rank->hold != HOLD_NONE;
-    rank->hold = HOLD_NONE;
+    /* Blocked ranks come last, so if this one is blocked, all are. */
+    rank->forced = rank->blocked != NOT_BLOCKED;
+    rank->blocked = NOT_BLOCKED;
     int status = 1;
     for (unsigned i = 0; i < EVENTS_IN_A_TURN && status > 0; i++)
-        status = take_step(walk, rank, err);
+        status = take_event(walk, rank, err);
     schedule(walk, rank);
     return MIN(status, 0);
 }
@@ -159,10 +165,10 @@ static int open_timeline(struct walk *walk, const struct timeline *selected, str
     return walk->timeline ? 0 : error_code(err);
 }
 
-int walk_run(struct walk *walk, struct efficiency *result, struct error *err)
+int walk_run(struct walk *walk, const struct timeline *selected, struct error *err)
 {
-    *walk = (struct walk){.result = result};
-    if (open_timeline(walk, result->timeline, err) < 0 || walk_set_up(walk, err) < 0)
+    *walk = (struct walk){0};
+    if (open_timeline(walk, selected, err) < 0 || walk_set_up(walk, err) < 0)
         return error_code(err);
     if (!pq_init(&walk->ready, walk->rank_count))
         return FAIL_MEMORY(err);
@@ -174,7 +180,7 @@ int walk_run(struct walk *walk, struct efficiency *result, struct error *err)
             return error_code(err);
     messages_finish(walk);
     collectives_finish(walk);
-    waits_sort(result);
+    waits_sort(walk);
     return 0;
 }
 
@@ -190,8 +196,9 @@ void walk_release(struct walk *walk)
     collectives_release(walk);
     pq_release(&walk->ready);
     cursor_room_release(&walk->room);
-    scratch_release(&walk->trail);
+    scratch_release(&walk->path_log);
     map_release(&walk->wait_rows);
+    free(walk->waits.items);
     free(walk->messages.items);
     free(walk->threads);
     free(walk->ranks);

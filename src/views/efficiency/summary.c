@@ -11,7 +11,7 @@ enum {
     TITLE_WIDTH = 30,
     NAME_WIDTH = 56,
     MOST_ROWS = 5,
-    MOST_LEGS = 16
+    MOST_SEGMENTS = 16
 };
 
 /* Breaks lines between words, and indents all but the first by `indent`. */
@@ -117,17 +117,17 @@ static void put_counts(const struct efficiency *efficiency, struct buf *out)
 static void put_route(const struct efficiency *efficiency, struct buf *out)
 {
     buf_printf(out, "\nCritical path (%llu %s in critical-path.tsv)\n",
-               (unsigned long long)efficiency->leg_count,
-               efficiency->leg_count == 1 ? "leg" : "legs");
-    uint64_t workers[MOST_LEGS + 1];
+               (unsigned long long)efficiency->path.segment_count,
+               efficiency->path.segment_count == 1 ? "leg" : "legs");
+    uint64_t workers[MOST_SEGMENTS + 1];
     const size_t shown = route_main_workers(efficiency, workers, COUNT_OF(workers));
     for (size_t i = 0; i < shown; i++) {
         buf_text(out, i ? " > " : "  mainly through ");
-        buf_text(out, i < MOST_LEGS ? name_of(efficiency, workers[i]).text : "...");
+        buf_text(out, i < MOST_SEGMENTS ? name_of(efficiency, workers[i]).text : "...");
     }
     buf_text(out, shown ? "\n" : "");
-    for (size_t i = 0; i < MIN(efficiency->functions.count, MOST_ROWS); i++) {
-        const struct critical_function *function = &efficiency->functions.items[i];
+    for (size_t i = 0; i < MIN(efficiency->path.functions.count, MOST_ROWS); i++) {
+        const struct critical_function *function = &efficiency->path.functions.items[i];
         buf_printf(out, "  %10s  ", human_seconds((double)function->ns / 1e9).text);
         put_function(out, efficiency, function->name);
         buf_char(out, '\n');
@@ -173,7 +173,7 @@ void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
     buf_char(out, '\n');
     put_times(efficiency, out);
     put_counts(efficiency, out);
-    if (efficiency->leg_count && !efficiency->unfinished)
+    if (efficiency->path.segment_count && !efficiency->unfinished)
         put_route(efficiency, out);
     if (efficiency->waits.count && !efficiency->unfinished)
         put_waits(efficiency, out);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    LEGS_IN_A_PART = 2048
+    SEGMENTS_IN_A_PART = 2048
 };
 
 static void seconds_cell(struct table *out, int64_t ns)
@@ -63,8 +63,8 @@ int efficiency_functions_table(const struct scope *scope, struct table *out, str
     if (!efficiency)
         return error_code(err);
     table_columns(out, columns);
-    for (size_t i = 0; i < efficiency->functions.count; i++) {
-        const struct critical_function *function = &efficiency->functions.items[i];
+    for (size_t i = 0; i < efficiency->path.functions.count; i++) {
+        const struct critical_function *function = &efficiency->path.functions.items[i];
         name_cell(out, efficiency, function->name);
         seconds_cell(out, function->ns);
         table_real(out, (double)function->ns / 1e9 / efficiency->metrics[POP_CRITICAL_PATH].value);
@@ -132,17 +132,18 @@ int efficiency_route_table(const struct scope *scope, struct table *out, struct 
     if (!efficiency)
         return error_code(err);
     table_columns(out, columns);
-    const uint64_t parts = (efficiency->leg_count + LEGS_IN_A_PART - 1) / LEGS_IN_A_PART;
+    const uint64_t parts =
+        (efficiency->path.segment_count + SEGMENTS_IN_A_PART - 1) / SEGMENTS_IN_A_PART;
     for (uint64_t part; table_next_part(out, parts, &part);) {
-        struct leg legs[LEGS_IN_A_PART];
-        const uint64_t first = part * LEGS_IN_A_PART;
-        const size_t count = MIN(efficiency->leg_count - first, LEGS_IN_A_PART);
-        if (efficiency_legs(efficiency, first, count, legs, err) < 0)
+        struct path_segment segments[SEGMENTS_IN_A_PART];
+        const uint64_t first = part * SEGMENTS_IN_A_PART;
+        const size_t count = MIN(efficiency->path.segment_count - first, SEGMENTS_IN_A_PART);
+        if (critical_path_read(&efficiency->path, first, count, segments, err) < 0)
             return error_code(err);
         for (size_t i = 0; i < count; i++) {
-            table_i64(out, legs[i].start);
-            table_i64(out, legs[i].end);
-            worker_cell(out, efficiency, legs[i].worker);
+            table_i64(out, segments[i].start);
+            table_i64(out, segments[i].end);
+            worker_cell(out, efficiency, segments[i].worker);
             table_end_row(out);
         }
     }

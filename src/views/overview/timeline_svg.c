@@ -19,7 +19,7 @@ enum {
     TALLEST_ROW = 36,
     LEAST_GAPPED_ROW = 8,
     AXIS_HEIGHT = 36,
-    MOST_JOINED_LEGS = 64, /* with more, the lines between them would hide the rows */
+    MOST_JOINED_SEGMENTS = 64, /* with more, the lines between them would hide the rows */
     KEYS_ACROSS = 4,
     KEY_HEIGHT = 20,
     /* The colours of one activity: some for single names, and then these two. */
@@ -212,18 +212,18 @@ static double y_of(const struct picture *picture, size_t row)
 static void draw_path(const struct picture *picture, const struct efficiency *efficiency)
 {
     static const char *const strokes[] = {"#fff", PATH_COLOR}; /* a halo, and the line on it */
-    const bool joined = efficiency->drawn.count <= MOST_JOINED_LEGS;
+    const bool joined = efficiency->path.drawn.count <= MOST_JOINED_SEGMENTS;
     for (size_t layer = 0; layer < COUNT_OF(strokes); layer++) {
         buf_printf(picture->out,
                    "<path fill=\"none\" stroke-linejoin=\"round\" stroke=\"%s\" "
                    "stroke-width=\"%.1f\" d=\"",
                    strokes[layer], layer ? 2.2 : 4.4);
-        for (size_t i = 0; i < efficiency->drawn.count; i++) {
-            const struct leg *leg = &efficiency->drawn.items[i];
+        for (size_t i = 0; i < efficiency->path.drawn.count; i++) {
+            const struct path_segment *segment = &efficiency->path.drawn.items[i];
             buf_printf(picture->out, "%c%.1f %.1fH%.1f", i && joined ? 'L' : 'M',
-                       x_of(picture, (double)leg->start),
-                       y_of(picture, overview_row_of(picture->overview, leg->worker)),
-                       x_of(picture, (double)leg->end));
+                       x_of(picture, (double)segment->start),
+                       y_of(picture, overview_row_of(picture->overview, segment->worker)),
+                       x_of(picture, (double)segment->end));
         }
         buf_text(picture->out, "\"><title>critical path</title></path>\n");
     }
@@ -332,7 +332,7 @@ void timeline_svg(const struct overview *overview, const struct efficiency *effi
 {
     struct picture picture = {overview,
                               MIN(TALLEST_PLOT / MAX(overview->row_count, 1), TALLEST_ROW),
-                              .has_path = efficiency && efficiency->drawn.count, .out = out};
+                              .has_path = efficiency && efficiency->path.drawn.count, .out = out};
     picture.bar_height = picture.row_height - picture.row_height / LEAST_GAPPED_ROW;
     choose_keys(&picture, ACTIVITY_WORK);
     choose_keys(&picture, ACTIVITY_MPI);

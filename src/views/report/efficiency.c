@@ -133,15 +133,15 @@ void report_critical_path(const struct efficiency *efficiency, struct buf *out)
         {{"Mostly on"}},
         {{"Time", COLUMN_REAL}, HTML_NUMBER, {UNIT_SECONDS}},
         {{"Share", COLUMN_REAL}, HTML_BAR}};
-    if (efficiency->functions.count == 0)
+    if (efficiency->path.functions.count == 0)
         return;
     const double total = route_work(efficiency);
     html_section(out, "critical-path", "On the critical path",
                  "The longest chain of dependent work. The run can be no shorter than this.");
     struct html_table html;
     struct table *table = html_table_begin(&html, columns, COUNT_OF(columns), out);
-    for (size_t i = 0; i < MIN(efficiency->functions.count, MOST_FUNCTIONS); i++) {
-        const struct critical_function *function = &efficiency->functions.items[i];
+    for (size_t i = 0; i < MIN(efficiency->path.functions.count, MOST_FUNCTIONS); i++) {
+        const struct critical_function *function = &efficiency->path.functions.items[i];
         function_cell(efficiency, function->name, table);
         worker_cell(efficiency, function->worker, table);
         table_real(table, (double)function->ns / 1e9);

@@ -148,7 +148,7 @@ static void text_runs(const struct scaling *scaling, struct buf *out)
         escape_plain(out, str_of(run->name));
         if (run == scaling->base)
             buf_text(out, "; the base");
-        if (strcmp(run->basis, basis_name(BASIS_ASSUMED)) == 0)
+        if (run->assumed)
             buf_text(out, "; with the assumptions in its efficiency/pop.txt");
         if (run->flag)
             buf_printf(out, "; FLAGGED (%s): not to be trusted, and compared with no other",

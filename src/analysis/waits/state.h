@@ -1,0 +1,189 @@
+/* The state of a walk, which all its parts share. analysis/waits/walk.h explains the method. */
+#ifndef RANKFS_ANALYSIS_WAITS_STATE_H
+#define RANKFS_ANALYSIS_WAITS_STATE_H
+
+#include "analysis/waits/event_reader.h"
+#include "analysis/waits/path_log.h"
+#include "analysis/waits/stats.h"
+#include "analysis/waits/waits.h"
+#include "base/number.h"
+#include "base/priority_queue.h"
+
+#define NO_RANK UINT32_MAX
+
+/* What a thread's time counts as at the moment. */
+enum mode {
+    MODE_USEFUL,
+    MODE_COMMUNICATING,
+    MODE_RUNTIME, /* inside OpenMP's */
+    MODE_IDLE     /* an OpenMP worker without work */
+};
+
+struct open_call {
+    uint32_t name;
+    enum mode outer; /* the mode to go back to */
+};
+
+/* A call in which a thread may wait. */
+struct call {
+    int64_t enter, leave;
+    uint32_t worker, name, caller;
+    enum call_kind kind;
+};
+
+/* A send or receive record of the current call. */
+struct transfer {
+    uint32_t peer, channel; /* `peer` is an index into the walk's ranks */
+    bool is_send;
+};
+
+enum thread_kind {
+    THREAD_MAIN,
+    THREAD_MEMBER,  /* an OpenMP worker whose implicit tasks are recorded */
+    THREAD_TIMED,   /* one that counts as busy from its first call in a region to its last */
+    THREAD_UNTIMED, /* one that shows no sign of when it is busy */
+    THREAD_OTHER    /* not walked */
+};
+
+struct thread {
+    uint32_t worker;
+    enum thread_kind kind;
+    bool unfinished;
+    struct event_reader reader; /* its event is the next to be taken */
+
+    ARRAY(struct open_call) stack;
+    enum mode mode;
+    int64_t since; /* time has been accounted for up to here */
+    int64_t useful, communication;
+    struct path_lengths lengths; /* they include the pending work, but their `link` does not */
+    struct pending_work pending;
+
+    struct call call, probe; /* `probe` is a blocking one just before `call`; else all zero */
+    ARRAY(struct transfer) transfers;
+    bool has_records; /* the call has some, even if they are not in `transfers` */
+
+    uint32_t regions; /* open parallel regions; a worker's being at work counts as one */
+    uint64_t phase;   /* the team's, when the thread last joined in */
+    bool at_barrier;
+    bool is_forking; /* it has just opened a region, and its team is of THREAD_TIMED */
+    struct call barrier;
+};
+
+/* A rank's OpenMP threads. A phase lasts from a fork or barrier to the next barrier or join. */
+struct team {
+    uint64_t phase;
+    bool forked;
+    bool has_shares;                /* the main thread's implicit tasks are recorded */
+    struct path_lengths start;      /* what the phase began with */
+    ARRAY(struct thread *) members; /* those that have joined in */
+};
+
+/* Whether a rank waits for another's events. If all do, the first in this order is forced on. */
+enum blocked {
+    NOT_BLOCKED,
+    BLOCKED_MAYBE, /* on a dependency that need not exist */
+    BLOCKED_SURELY
+};
+
+/* How far a rank has got with ending its current call, so that it can go on after being blocked. */
+struct completion {
+    enum {
+        COMPLETION_NOT_BEGUN,
+        COMPLETION_RECEIVES,
+        COMPLETION_COLLECTIVE,
+        COMPLETION_SYNC_SEND
+    } stage;
+    struct thread *thread;
+    size_t transfer;    /* the next one to look at */
+    struct call latest; /* the last send among those received so far */
+    bool has_latest;
+    uint64_t sync_send; /* the number of a synchronous send whose receive is not seen yet, or 0 */
+    struct operation *operation; /* the collective that it is in, or NULL */
+};
+
+struct rank {
+    uint32_t number;
+    struct thread *threads; /* the main one is first */
+    size_t thread_count;
+    struct priority_queue ready; /* of its threads, if more than one is walked */
+    struct team team;
+
+    int64_t start, end;   /* the program's part of its trace */
+    int64_t from, to;     /* that part within the window */
+    int64_t clock_offset; /* what its clock is taken to be ahead by */
+    bool has_init, has_mark, threads_communicate, done;
+
+    enum blocked blocked;
+    bool forced; /* it must go on without what it is blocked on */
+    struct completion completion;
+    uint64_t awaited;  /* the key in `queues` that it is blocked on */
+    struct map queues; /* from sender << 32 | channel to first << 32 | last of its messages */
+};
+
+struct walk {
+    const struct timeline *timeline; /* pinned; of the selected workers, and all of time */
+    const struct trace *trace;
+    int64_t from, to;           /* the window */
+    enum call_kind *call_kinds; /* by name; CALL_WORK for all that the walk does not follow */
+    bool present[CALL_KIND_COUNT];
+
+    struct rank *ranks; /* ascending */
+    size_t rank_count;
+    struct thread *threads;
+    size_t thread_count;
+    struct priority_queue ready; /* of the ranks that are not closed */
+    struct cursor_room room;
+
+    /* The results: */
+    struct scratch path_log;
+    struct path_lengths best; /* the longest of finished ranks */
+    struct waits waits;
+    struct map wait_rows; /* from a hash of a wait's key to its index */
+    int64_t *call_times;  /* by name: time in communication calls, less that of their waits */
+    struct walk_stats stats;
+
+    size_t in_flight;      /* sends, and arrivals at collectives */
+    size_t receiving;      /* receives of calls that have not ended */
+    size_t most_in_flight; /* of each of those two */
+
+    /* messages.c: */
+    ARRAY(struct message) messages;
+    uint32_t free_message; /* an index + 1, or 0 */
+    uint64_t sync_sends;   /* how many have been numbered */
+
+    /* collectives.c: */
+    struct map sequences;  /* from communicator << 32 | rank to how many calls it has made */
+    struct map operations; /* from communicator << 32 | that number to an unfinished one */
+    struct map sizes;      /* from a communicator to how many of its members are walked, + 1 */
+    ARRAY(struct operation *) all_operations;
+    struct operation *free_operation;
+};
+
+/* Unblocks the rank, if it is blocked. */
+void walk_wake(struct walk *walk, struct rank *rank);
+
+/* The index of the rank with this number, or NO_RANK. */
+uint32_t walk_find_rank(const struct walk *walk, uint32_t number);
+
+/* Notes a clock violation if a call that ended at `end` depends on one that began at `begin`. */
+static inline void check_order(struct walk *walk, int64_t begin, int64_t end)
+{
+    if (begin - end > walk->trace->tick)
+        walk->stats.worst_clock_violation = MAX(walk->stats.worst_clock_violation, begin - end);
+}
+
+/* Whether a mismatch at this time means anything. Past the end of a killed run, it does not. */
+static inline bool walk_can_check(const struct walk *walk, int64_t time)
+{
+    return !walk->stats.cut_short || time < walk->to;
+}
+
+/* Counts one more in `in_flight` or `receiving`. False, for good, once there are too many. */
+static inline bool walk_admit(struct walk *walk, size_t *count)
+{
+    walk->stats.overflowed |= *count >= walk->most_in_flight;
+    *count += !walk->stats.overflowed;
+    return !walk->stats.overflowed;
+}
+
+#endif
