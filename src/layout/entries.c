@@ -11,6 +11,7 @@
 #include "views/check/problems.h"
 #include "views/table/tsv.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 int entries_each(const struct entry *list, const struct scope *scope,
@@ -19,6 +20,10 @@ int entries_each(const struct entry *list, const struct scope *scope,
     const unsigned given = scope->selection->given;
     int result = 0;
     for (const struct entry *entry = list; result == 0 && (entry->name || entry->splice); entry++) {
+        assert(!!entry->render + !!entry->open + !!entry->table + !!entry->long_table +
+                   !!entry->children + !!entry->splice + !!entry->follows ==
+               1);
+        assert(!entry->name != !entry->splice);
         if (entry->traits & ~scope->run->traits || entry->without & given || entry->with & ~given ||
             (entry->applies && !entry->applies(scope->run)))
             continue;

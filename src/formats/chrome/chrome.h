@@ -7,8 +7,8 @@
 #include "run/finder.h"
 #include "run/run.h"
 
-/* Sets `*run` to the run in the finder's directory, or to NULL. */
-int chrome_find(struct finder *finder, struct found **run, struct error *err);
+/* Adds the run in the finder's directory, if it has one. */
+int chrome_find(struct finder *finder, struct error *err);
 
 /* The pinned trace, or NULL. */
 const struct trace *chrome_trace(const struct scope *scope, struct error *err);

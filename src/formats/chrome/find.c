@@ -141,23 +141,23 @@ static int compare_candidates(const void *a, const void *b)
     return order ? order : strcmp(left, right);
 }
 
-static int add_traces(struct search *search, struct found **run, struct error *err)
+static int add_traces(struct search *search, struct error *err)
 {
+    struct found *run = NULL;
     array_sort(search->candidates.items, search->candidates.count, sizeof(struct candidate),
                compare_candidates);
     for (size_t i = 0; i < search->candidates.count; i++) {
         const struct candidate *candidate = &search->candidates.items[i];
         if (candidate->verdict == A_TRACE &&
-            (!(*run = finder_run(search->finder, "chrome", err)) ||
-             finder_add(search->finder, *run, candidate->name, 0, err) < 0))
+            (!(run = finder_run(search->finder, "chrome", err)) ||
+             finder_add(search->finder, run, candidate->name, 0, err) < 0))
             return error_code(err);
     }
     return 0;
 }
 
-int chrome_find(struct finder *finder, struct found **run, struct error *err)
+int chrome_find(struct finder *finder, struct error *err)
 {
-    *run = NULL;
     uint64_t rank;
     if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */
@@ -165,7 +165,7 @@ int chrome_find(struct finder *finder, struct found **run, struct error *err)
     const bool done =
         gather(&search, "", err) == 0 &&
         pool_for(finder->env->waiters, search.candidates.count, judge, &search, err) == 0 &&
-        adopt_siblings(&search, err) == 0 && add_traces(&search, run, err) == 0;
+        adopt_siblings(&search, err) == 0 && add_traces(&search, err) == 0;
     free(search.candidates.items);
     arena_release(&search.arena);
     return done ? 0 : error_code(err);
