@@ -274,6 +274,7 @@ struct content *merge_open(struct merge_plan *plan, struct error *err)
     static const struct content_ops ops = {merge_size, merge_chunk, merge_close};
     static atomic_uint_fast64_t serial;
     assert(plan->column < MOST_SIZE_COLUMNS);
+    assert(!plan->slot || plan->ops->size || plan->ops->context_hash);
     struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
     if (!merge) {
         merge_plan_release(plan);

@@ -42,9 +42,9 @@ struct view_ops {
                   struct error *err);
     /*
      * A hash of all that the rendered size depends on besides the stream's bytes: names, the run's
-     * start, the shift. Needs no bytes.
+     * start, the shift. Needs no bytes. Optional if there is `size`, or if the plan has no slot.
      */
-    uint64_t (*borrowed)(const void *view, const struct source_span *input);
+    uint64_t (*context_hash)(const void *view, const struct source_span *input);
     /* Optional: a whole span's rendered size, where that needs no bytes. */
     uint64_t (*size)(const void *view, const struct source_span *input);
     /* Optional: a whole span's rendered size in each column. `items` is scratch space. */

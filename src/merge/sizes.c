@@ -95,7 +95,7 @@ static int plan_source(struct measuring *measuring, size_t source, struct error 
             continue;
         }
         if (task.whole && plan->slot) {
-            task.row.check = hash_u64(span.hash, plan->ops->borrowed(plan->view, &input));
+            task.row.check = hash_u64(span.hash, plan->ops->context_hash(plan->view, &input));
             if (find_cached(measuring, task.row.check, size))
                 continue;
         }

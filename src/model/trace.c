@@ -37,9 +37,9 @@ size_t trace_seal(struct trace *trace)
         const struct trace_worker *worker = &trace->workers[i];
         hash =
             hash_u64(hash_bytes(hash, &worker->id, sizeof worker->id), stream_hash(worker->stream));
-        if (worker->stream->span_count && trace->ops->borrowed) {
+        if (worker->stream->span_count && trace->ops->context_hash) {
             const struct span last = stream_span(worker->stream, worker->stream->span_count - 1);
-            hash = hash_u64(hash, trace->ops->borrowed(trace, i, &last));
+            hash = hash_u64(hash, trace->ops->context_hash(trace, i, &last));
         }
     }
     trace->identity = hash;
@@ -47,9 +47,10 @@ size_t trace_seal(struct trace *trace)
            trace->worker_count * sizeof *trace->workers + problems_cost(&trace->problems);
 }
 
-uint64_t trace_borrowed(const struct trace *trace, size_t worker, const struct span *span)
+uint64_t trace_context_hash(const struct trace *trace, size_t worker, const struct span *span)
 {
-    return trace->ops->borrowed ? trace->ops->borrowed(trace, worker, span) : trace->identity;
+    return trace->ops->context_hash ? trace->ops->context_hash(trace, worker, span)
+                                    : trace->identity;
 }
 
 void trace_release(struct trace *trace)

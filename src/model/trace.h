@@ -70,7 +70,7 @@ struct trace_ops {
      * A hash of the names and kinds that decoding takes from elsewhere, for this span and those
      * before it. If NULL, the trace's identity stands for them.
      */
-    uint64_t (*borrowed)(const struct trace *trace, size_t worker, const struct span *span);
+    uint64_t (*context_hash)(const struct trace *trace, size_t worker, const struct span *span);
 };
 
 struct trace {
@@ -103,7 +103,7 @@ static inline struct call_type trace_call(const struct trace *trace, uint32_t na
 /* Call when the trace is complete. Returns what it costs, without its streams. */
 size_t trace_seal(struct trace *trace);
 
-uint64_t trace_borrowed(const struct trace *trace, size_t worker, const struct span *span);
+uint64_t trace_context_hash(const struct trace *trace, size_t worker, const struct span *span);
 void trace_release(struct trace *trace);
 
 #endif

@@ -4,7 +4,7 @@
  * Ranks number their events differently, as they do under TAU.
  */
 #include "base/array.h"
-#include "formats/tau/record.h"
+#include "formats/tau/trace/record.h"
 #include "support/fixture.h"
 
 #include <stdio.h>

@@ -4,7 +4,7 @@
  */
 #include "base/array.h"
 #include "base/pool.h"
-#include "formats/tau/record.h"
+#include "formats/tau/trace/record.h"
 #include "support/fixture.h"
 
 #include <stdio.h>

@@ -15,7 +15,7 @@ static uint64_t check_of(const struct trace *trace, size_t worker, size_t spans)
     if (spans == 0)
         return 0;
     const struct span last = stream_span(trace->workers[worker].stream, spans - 1);
-    return hash_u64(last.hash, trace_borrowed(trace, worker, &last));
+    return hash_u64(last.hash, trace_context_hash(trace, worker, &last));
 }
 
 struct names {

@@ -35,18 +35,18 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
  * PyTorch may write the base time last, so a file that is cut short can lose it, and would lie
  * decades before the others. The ranks of a job share their base.
  */
-static void lend_base(struct chrome_model *model, const struct run *run)
+static void inherit_base(struct chrome_model *model, const struct run *run)
 {
-    const struct file_facts *lender = NULL;
-    for (size_t i = 0; i < model->file_count && !lender; i++)
+    const struct file_facts *known = NULL;
+    for (size_t i = 0; i < model->file_count && !known; i++)
         if (model->files[i].facts.has_base)
-            lender = &model->files[i].facts;
+            known = &model->files[i].facts;
     const struct stream *first = model->streams.items;
-    for (size_t i = 0; i < model->file_count && lender; i++) {
+    for (size_t i = 0; i < model->file_count && known; i++) {
         struct file_facts *facts = &model->files[i].facts;
         const size_t count = tracks_lane_count(&model->files[i].tracks);
-        if (count && !facts->has_base && first->scan.earliest < lender->base / 2) {
-            facts->base = facts->cut_short ? lender->base : 0;
+        if (count && !facts->has_base && first->scan.earliest < known->base / 2) {
+            facts->base = facts->cut_short ? known->base : 0;
             problems_add(&model->trace.problems, SEVERITY_NOTE, run->inputs[i].file.path, NOWHERE,
                          "has no baseTimeNanoseconds, %s",
                          facts->cut_short
@@ -112,7 +112,7 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
     trace->workers = array_new(model->streams.count, sizeof *trace->workers);
     if (!model->workers || !trace->workers)
         return FAIL_MEMORY(err);
-    lend_base(model, run);
+    inherit_base(model, run);
     list_workers(model, ranks);
     for (size_t i = 0; i < model->streams.count; i++) {
         const struct chrome_worker *worker = &model->workers[i];

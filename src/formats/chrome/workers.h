@@ -2,7 +2,7 @@
 #ifndef RANKFS_FORMATS_CHROME_WORKERS_H
 #define RANKFS_FORMATS_CHROME_WORKERS_H
 
-#include "formats/chrome/import.h"
+#include "formats/chrome/import/import.h"
 #include "model/table.h"
 
 struct chrome_worker {

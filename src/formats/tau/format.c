@@ -1,9 +1,9 @@
 /* TAU's traces and profiles. */
 #include "formats/format.h"
 
-#include "formats/tau/events.h"
 #include "formats/tau/find.h"
-#include "formats/tau/profile.h"
+#include "formats/tau/profile/profile.h"
+#include "formats/tau/trace/events.h"
 #include "formats/tau/workers.h"
 
 const struct format tau_format = {

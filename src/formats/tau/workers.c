@@ -1,7 +1,7 @@
 #include "formats/tau/workers.h"
 
 #include "formats/tau/find.h"
-#include "formats/tau/streams.h"
+#include "formats/tau/trace/streams.h"
 
 #include <stdlib.h>
 

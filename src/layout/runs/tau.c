@@ -1,7 +1,7 @@
 /* merged/tau/: the files in TAU's own formats. */
 #include "analysis/trace/timeline.h"
-#include "formats/tau/events.h"
-#include "formats/tau/trc.h"
+#include "formats/tau/trace/events.h"
+#include "formats/tau/trace/trc.h"
 #include "formats/tau/workers.h"
 #include "layout/entry.h"
 

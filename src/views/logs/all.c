@@ -53,7 +53,7 @@ static int render(const void *view, const struct source_span *input, struct item
     return 0;
 }
 
-static uint64_t borrowed(const void *view, const struct source_span *input)
+static uint64_t context_hash(const void *view, const struct source_span *input)
 {
     const struct all *all = view;
     return all->log->workers.items[input->source->id].id.rank;
@@ -104,8 +104,7 @@ static int plan_all(struct merge_plan *plan, const struct scope *scope, const st
 
 struct content *all_log_open(const struct scope *scope, const struct log *log, struct error *err)
 {
-    static const struct view_ops ops = {
-        .render = render, .borrowed = borrowed, .size = size, .release = release};
+    static const struct view_ops ops = {.render = render, .size = size, .release = release};
     struct merge_plan plan = {.env = scope->env, .ops = &ops};
     if (plan_all(&plan, scope, log, err) == 0)
         return merge_open(&plan, err);
@@ -151,7 +150,8 @@ static int plan_batch(struct merge_plan *plan, struct batch *batch, struct error
 struct content *follow_log_open(const struct scope *scope, const struct log *log,
                                 struct batch *batch, struct error *err)
 {
-    static const struct view_ops ops = {.render = render, .borrowed = borrowed, .release = release};
+    static const struct view_ops ops = {
+        .render = render, .context_hash = context_hash, .release = release};
     struct merge_plan plan = {.env = scope->env, .ops = &ops};
     if (plan_all(&plan, scope, log, err) == 0 && plan_batch(&plan, batch, err) == 0)
         return merge_open(&plan, err);

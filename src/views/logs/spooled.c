@@ -49,13 +49,6 @@ static int render(const void *view, const struct source_span *input, struct item
     return 0;
 }
 
-static uint64_t borrowed(const void *view, const struct source_span *input)
-{
-    (void)view;
-    (void)input;
-    return 0;
-}
-
 static uint64_t size(const void *view, const struct source_span *input)
 {
     (void)view;
@@ -106,8 +99,7 @@ static int plan_view(struct merge_plan *plan, const struct scope *scope, const s
 struct content *spooled_view_open(const struct scope *scope, const struct log *log,
                                   const struct spooled_view *kind, struct error *err)
 {
-    static const struct view_ops ops = {
-        .render = render, .borrowed = borrowed, .size = size, .release = release};
+    static const struct view_ops ops = {.render = render, .size = size, .release = release};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
                               .from = INT64_MIN,

@@ -109,7 +109,7 @@ static int render(const void *view, const struct source_span *input, struct item
     return result < 0 ? result : buf_check(&items->text, err);
 }
 
-static uint64_t borrowed(const void *arg, const struct source_span *input)
+static uint64_t context_hash(const void *arg, const struct source_span *input)
 {
     const struct view *view = arg;
     const uint64_t parts[] = {input->source->id, spmi_stream_role(input->source->stream),
@@ -149,7 +149,8 @@ static void plan_sources(struct merge_plan *plan, const struct view *view)
 
 struct content *spmi_lines_open(const struct scope *scope, enum spmi_lines which, struct error *err)
 {
-    static const struct view_ops ops = {.render = render, .borrowed = borrowed, .release = release};
+    static const struct view_ops ops = {
+        .render = render, .context_hash = context_hash, .release = release};
     const struct layout *layout = &layouts[which];
     const struct spmi_output *output = spmi_output_get(scope, err);
     if (!output)

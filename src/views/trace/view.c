@@ -157,13 +157,13 @@ static int measure(const void *arg, const struct source_span *input, struct item
     return 0;
 }
 
-static uint64_t borrowed(const void *arg, const struct source_span *input)
+static uint64_t context_hash(const void *arg, const struct source_span *input)
 {
     const struct view *view = arg;
     const struct trace *trace = view->timeline->trace;
     const size_t worker = input->source->id;
     const struct worker id = trace->workers[worker].id;
-    const uint64_t parts[] = {trace_borrowed(trace, worker, input->span),
+    const uint64_t parts[] = {trace_context_hash(trace, worker, input->span),
                               (uint64_t)timeline_origin(view->timeline, worker),
                               (uint64_t)id.rank << 32 | id.thread, viewer_tid(trace, worker)};
     return hash_bytes(0, parts, sizeof parts);
@@ -219,7 +219,8 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
 static struct view *begin_plan(struct merge_plan *plan, const struct timeline *timeline,
                                enum trace_format format, struct error *err)
 {
-    static const struct view_ops ops = {render, borrowed, NULL, measure, release_view, least_size};
+    static const struct view_ops ops = {render,  context_hash, NULL,
+                                        measure, release_view, least_size};
     static const struct memo_type snippets_type = {sizeof(struct snippets), build_snippets,
                                                    release_snippets};
     const struct trace *trace = timeline->trace;

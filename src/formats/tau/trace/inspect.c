@@ -1,0 +1,261 @@
+#include "formats/tau/trace/inspect.h"
+
+#include "base/hash.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* How much of each end is looked at. Each is a multiple of both record sizes. */
+enum {
+    GLANCE = 96 * 32,
+    SMALL_FILE = 96 * 512,   /* is read whole */
+    CLOSE_LOOK = 96 * 16384, /* where ids are likely to be undefined: one of TAU's flushes */
+    MOST_PLACEHOLDERS = 4096 /* for one file; any further ids share one */
+};
+
+struct findings {
+    struct map undefined; /* from an id to where it was first seen + 1 */
+    struct problems problems;
+};
+
+struct inspection {
+    struct tau_catalog *catalog;
+    struct env *env;
+    struct findings *findings;
+};
+
+struct looker {
+    const struct inspection *inspection;
+    struct tau_file *file;
+    const struct input *input;
+    struct findings *findings;
+    struct buf bytes;
+};
+
+static int look_at(struct looker *looker, uint64_t offset, uint64_t size, struct error *err)
+{
+    looker->bytes.size = 0;
+    char *room = buf_room(&looker->bytes, (size_t)size);
+    if (!room)
+        return FAIL_MEMORY(err);
+    looker->bytes.size = (size_t)size;
+    return input_read(&looker->inspection->env->files, looker->input, room, (size_t)size, offset,
+                      err);
+}
+
+static int note_undefined(struct looker *looker, uint64_t offset, struct error *err)
+{
+    const struct tau_catalog *catalog = looker->inspection->catalog;
+    const struct tau_ids *ids = &catalog->nodes.items[looker->file->node].ids;
+    struct map *undefined = &looker->findings->undefined;
+    const size_t size = tau_record_size(looker->file->layout);
+    for (size_t at = 0; at + size <= looker->bytes.size; at += size) {
+        const int32_t id = tau_record_at(looker->bytes.data + at, looker->file->layout).id;
+        const bool defined =
+            ids->count && tau_global_id(&catalog->dictionary, ids,
+                                        catalog->dictionary.pairs.items + ids->first, id);
+        if (defined || undefined->count >= MOST_PLACEHOLDERS)
+            continue;
+        uint64_t *first = map_put(undefined, (uint32_t)id);
+        if (!first)
+            return FAIL_MEMORY(err);
+        *first = *first ? MIN(*first, offset + at + 1) : offset + at + 1;
+    }
+    return 0;
+}
+
+/* Looks at up to `size` bytes of whole records at one end of the file. */
+static int look_at_end(struct looker *looker, bool tail, uint64_t size, struct error *err)
+{
+    const uint64_t length = looker->file->records * tau_record_size(looker->file->layout);
+    size = MIN(size, length);
+    const uint64_t offset = tail ? length - size : 0;
+    return look_at(looker, offset, size, err) < 0 ? error_code(err)
+                                                  : note_undefined(looker, offset, err);
+}
+
+static bool ends_properly(const struct looker *looker)
+{
+    const unsigned layout = looker->file->layout;
+    const size_t size = tau_record_size(layout), count = looker->bytes.size / size;
+    return count >= 2 &&
+           tau_record_at(looker->bytes.data + (count - 2) * size, layout).id ==
+               TAU_ID_FLUSH_CLOSE &&
+           tau_record_at(looker->bytes.data + (count - 1) * size, layout).id == TAU_ID_WALL_CLOCK;
+}
+
+static int look(struct looker *looker, struct error *err)
+{
+    const struct tau_catalog *catalog = looker->inspection->catalog;
+    struct tau_file *file = looker->file;
+    const struct input *input = looker->input;
+    const bool small = input->size <= SMALL_FILE;
+    if (look_at(looker, 0, small ? input->size : GLANCE, err) < 0)
+        return error_code(err);
+    file->layout = tau_detect_layout(buf_str(&looker->bytes));
+    const size_t size = tau_record_size(file->layout);
+    file->records = input->size / size;
+    file->head = file->records ? hash_bytes(0, looker->bytes.data, size) : 0;
+    if (file->records && !catalog->merged &&
+        tau_record_at(looker->bytes.data, file->layout).id != TAU_ID_INIT)
+        problems_add(&looker->findings->problems, SEVERITY_ERROR, input->path, AT_BYTE(0),
+                     "the first record is no init event; read as records of %zu bytes all the same",
+                     size);
+    if (note_undefined(looker, 0, err) < 0 ||
+        (!small && look_at_end(looker, true, GLANCE, err) < 0))
+        return error_code(err);
+
+    file->finished =
+        input->size % size == 0 && (catalog->merged ? file->records : ends_properly(looker));
+    const bool suspect = !file->finished || !catalog->nodes.items[file->node].whole ||
+                         looker->findings->undefined.count;
+    if (!small && suspect &&
+        (look_at_end(looker, false, CLOSE_LOOK, err) < 0 ||
+         (input->size > CLOSE_LOOK && look_at_end(looker, true, CLOSE_LOOK, err) < 0)))
+        return error_code(err);
+    return 0;
+}
+
+static int inspect_one(void *arg, size_t i, struct error *err)
+{
+    const struct inspection *inspection = arg;
+    struct tau_file *file = &inspection->catalog->files.items[i];
+    const struct input *input = &inspection->catalog->run->inputs[file->input].file;
+    struct looker looker = {inspection, file, input, &inspection->findings[i]};
+    struct problems *problems = &looker.findings->problems;
+    const int result = look(&looker, err);
+    buf_release(&looker.bytes);
+    if (result < 0) {
+        file->records = 0;
+        return run_blame(input, err, problems);
+    }
+    file->readable = true;
+    const uint64_t length = file->records * tau_record_size(file->layout);
+    if (input->size == 0)
+        problems_add(problems, SEVERITY_UNFINISHED, input->path, NOWHERE, "is empty");
+    else if (length < input->size)
+        problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
+                     "ends in a partial record of %u bytes, which is left out",
+                     (unsigned)(input->size - length));
+    else if (!file->finished)
+        problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
+                     "ends without TAU's closing records: the job is still running, or was killed");
+    return 0;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
+}
+
+/* The name of the edf that a node has, or ought to have. */
+struct edf_name {
+    char text[32];
+};
+
+static struct edf_name edf_name_of(const struct tau_catalog *catalog, const struct tau_node *node)
+{
+    struct edf_name name = {"tau.edf"};
+    if (!catalog->merged)
+        snprintf(name.text, sizeof name.text, "events.%u.edf", node->rank);
+    return name;
+}
+
+static void report_missing_edf(struct tau_catalog *catalog, const struct tau_file *file)
+{
+    const struct edf_name name = edf_name_of(catalog, &catalog->nodes.items[file->node]);
+    char path[PATH_MAX];
+    problems_add(&catalog->problems, file->finished ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
+                 path_join(path, catalog->run->directory, name.text) ? path : name.text, NOWHERE,
+                 "is missing, so events are shown as <unknown event ...>");
+}
+
+static void report_undefined(struct tau_catalog *catalog, const struct tau_file *file,
+                             const struct map *undefined)
+{
+    struct map_slot first = {.value = UINT64_MAX};
+    for (size_t i = 0; i < undefined->capacity; i++)
+        if (undefined->slots[i].used && undefined->slots[i].value < first.value)
+            first = undefined->slots[i];
+    /* TAU rewrites an edf for a new timer, but for a new user event only at the end. */
+    const struct tau_node *node = &catalog->nodes.items[file->node];
+    problems_add(&catalog->problems,
+                 file->finished && !node->cut_short ? SEVERITY_ERROR : SEVERITY_UNFINISHED,
+                 catalog->run->inputs[file->input].file.path, AT_BYTE(first.value - 1),
+                 "uses event id %d%s, which %s does not define; shown as <unknown event ...>",
+                 (int32_t)first.key, undefined->count > 1 ? " and others" : "",
+                 edf_name_of(catalog, node).text);
+}
+
+static void report(struct tau_catalog *catalog, const struct findings *findings)
+{
+    uint32_t reported_node = UINT32_MAX;
+    for (size_t i = 0; i < catalog->files.count; i++) {
+        const struct tau_file *file = &catalog->files.items[i];
+        problems_join(&catalog->problems, &findings[i].problems);
+        if (catalog->nodes.items[file->node].edf != TAU_NO_INPUT) {
+            if (findings[i].undefined.count)
+                report_undefined(catalog, file, &findings[i].undefined);
+        } else if (file->records && reported_node != file->node) {
+            report_missing_edf(catalog, file);
+            reported_node = file->node;
+        }
+    }
+}
+
+/* Names the undefined ids in the `count` files of one node. All at once, since that sorts its ids.
+ */
+static int patch_node(struct tau_catalog *catalog, struct tau_node *node,
+                      const struct findings *findings, size_t count, struct error *err)
+{
+    ARRAY(int32_t) missing = {0};
+    bool ok = true;
+    for (size_t file = 0; file < count; file++) {
+        const struct map *undefined = &findings[file].undefined;
+        for (size_t i = 0; ok && i < undefined->capacity; i++)
+            if (undefined->slots[i].used && (int32_t)undefined->slots[i].key >= 0)
+                ok = ARRAY_PUSH(&missing, (int32_t)undefined->slots[i].key);
+    }
+    int result = ok ? 0 : FAIL_MEMORY(err);
+    if (ok && missing.count) {
+        array_sort(missing.items, missing.count, sizeof *missing.items, compare_ids);
+        result =
+            tau_dictionary_patch(&catalog->dictionary, &node->ids, missing.items, missing.count,
+                                 edf_name_of(catalog, node).text, catalog->merged, err);
+    }
+    free(missing.items);
+    return result;
+}
+
+static int patch(struct tau_catalog *catalog, const struct findings *findings, struct error *err)
+{
+    const struct tau_file *files = catalog->files.items;
+    bool undefined = false;
+    for (size_t first = 0, end = 0; first < catalog->files.count; first = end) {
+        for (; end < catalog->files.count && files[end].node == files[first].node; end++)
+            undefined = undefined || findings[end].undefined.count;
+        if (patch_node(catalog, &catalog->nodes.items[files[first].node], &findings[first],
+                       end - first, err) < 0)
+            return error_code(err);
+    }
+    return tau_dictionary_finish(&catalog->dictionary, undefined, err);
+}
+
+int tau_inspect_files(struct tau_catalog *catalog, struct env *env, struct error *err)
+{
+    const size_t count = catalog->files.count;
+    struct inspection inspection = {catalog, env, array_new(count, sizeof(struct findings))};
+    if (!inspection.findings)
+        return FAIL_MEMORY(err);
+    int result = pool_for(env->waiters, count, inspect_one, &inspection, err);
+    if (result == 0) {
+        report(catalog, inspection.findings);
+        result = patch(catalog, inspection.findings, err);
+    }
+    for (size_t i = 0; i < count; i++) {
+        map_release(&inspection.findings[i].undefined);
+        problems_release(&inspection.findings[i].problems);
+    }
+    free(inspection.findings);
+    return result;
+}
