@@ -2,8 +2,7 @@
 
 #include "layout/folders/efficiency.h"
 #include "layout/render.h"
-#include "views/scaling/svg.h"
-#include "views/scaling/table.h"
+#include "views/scaling/views.h"
 
 extern const struct format otfcpt_format;
 

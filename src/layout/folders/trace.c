@@ -3,7 +3,6 @@
 #include "layout/folders/overview.h"
 #include "layout/folders/profile.h"
 #include "layout/render.h"
-#include "views/trace/clocks.h"
 #include "views/trace/view.h"
 
 int trace_problems(const struct scope *scope, struct problems *out, struct error *err)

@@ -2,10 +2,7 @@
 #include "layout/entry.h"
 
 #include "layout/render.h"
-#include "views/superpmi/lines.h"
-#include "views/superpmi/list.h"
-#include "views/superpmi/summary.h"
-#include "views/superpmi/tables.h"
+#include "views/superpmi/views.h"
 
 static int render_summary(const struct place *place, struct buf *out, struct error *err)
 {

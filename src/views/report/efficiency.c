@@ -1,4 +1,4 @@
-#include "views/report/efficiency.h"
+#include "views/report/sections.h"
 
 #include "analysis/efficiency/grade.h"
 #include "analysis/efficiency/route.h"

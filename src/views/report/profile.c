@@ -1,4 +1,4 @@
-#include "views/report/profile.h"
+#include "views/report/sections.h"
 
 #include "views/report/html.h"
 #include "views/svg/svg.h"

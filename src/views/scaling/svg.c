@@ -1,7 +1,6 @@
-#include "views/scaling/svg.h"
+#include "views/scaling/views.h"
 
 #include "analysis/efficiency/grade.h"
-#include "views/scaling/table.h"
 #include "views/svg/svg.h"
 
 #include <math.h>

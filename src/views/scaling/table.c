@@ -1,4 +1,4 @@
-#include "views/scaling/table.h"
+#include "views/scaling/views.h"
 
 #include "base/escape.h"
 #include "views/check/problems.h"

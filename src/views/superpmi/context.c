@@ -1,4 +1,4 @@
-#include "views/superpmi/summary.h"
+#include "views/superpmi/views.h"
 
 #include "base/escape.h"
 #include "formats/superpmi/csv.h"

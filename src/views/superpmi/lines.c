@@ -1,4 +1,4 @@
-#include "views/superpmi/lines.h"
+#include "views/superpmi/views.h"
 
 #include "base/hash.h"
 #include "formats/superpmi/csv.h"

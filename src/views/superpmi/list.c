@@ -1,4 +1,4 @@
-#include "views/superpmi/list.h"
+#include "views/superpmi/views.h"
 
 #include "base/hash.h"
 #include "merge/pager.h"

@@ -1,9 +1,8 @@
-#include "views/superpmi/summary.h"
+#include "views/superpmi/views.h"
 
 #include "analysis/superpmi/verdict.h"
 #include "base/escape.h"
 #include "views/check/problems.h"
-#include "views/superpmi/tables.h"
 #include "views/text/human.h"
 
 #include <inttypes.h>

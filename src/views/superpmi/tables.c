@@ -1,4 +1,4 @@
-#include "views/superpmi/tables.h"
+#include "views/superpmi/views.h"
 
 #include "analysis/superpmi/verdict.h"
 

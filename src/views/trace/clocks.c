@@ -1,4 +1,4 @@
-#include "views/trace/clocks.h"
+#include "views/trace/view.h"
 
 #include "analysis/scope.h"
 

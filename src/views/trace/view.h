@@ -4,6 +4,7 @@
 
 #include "analysis/trace/timeline.h"
 #include "merge/follow.h"
+#include "model/table.h"
 
 enum trace_format {
     TRACE_TSV,
@@ -18,5 +19,8 @@ struct content *trace_view_open(const struct timeline *timeline, enum trace_form
 /* The rows of events.tsv that one batch of follow.tsv adds. */
 struct content *trace_view_follow(const struct timeline *timeline, struct batch *batch,
                                   struct error *err);
+
+/* clocks.tsv: how far clock=sync shifts each rank, and on what evidence. */
+table_function clocks_table;
 
 #endif

@@ -1,6 +1,6 @@
-/* scaling.tsv and scaling.txt, and the lines of the table that scaling.svg draws too. */
-#ifndef RANKFS_VIEWS_SCALING_TABLE_H
-#define RANKFS_VIEWS_SCALING_TABLE_H
+/* scaling.tsv, scaling.txt and scaling.svg, and the lines that the last two share. */
+#ifndef RANKFS_VIEWS_SCALING_VIEWS_H
+#define RANKFS_VIEWS_SCALING_VIEWS_H
 
 #include "analysis/efficiency/scaling.h"
 #include "views/text/human.h"
@@ -23,5 +23,7 @@ struct human scaling_size(const struct scaling_run *run);                   /* l
 
 void scaling_table(const struct scaling *scaling, struct table *out);
 void scaling_text(const struct scaling *scaling, struct buf *out);
+
+void scaling_svg(const struct scaling *scaling, struct buf *out);
 
 #endif
