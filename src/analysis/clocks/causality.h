@@ -2,8 +2,8 @@
 #ifndef RANKFS_ANALYSIS_CLOCKS_CAUSALITY_H
 #define RANKFS_ANALYSIS_CLOCKS_CAUSALITY_H
 
+#include "analysis/calls/messages.h"
 #include "analysis/clocks/clocks.h"
-#include "analysis/trace/messages.h"
 
 /*
  * Starts from the shifts in `clocks`, and moves the ranks that have no source before any other. If

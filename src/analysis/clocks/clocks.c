@@ -56,8 +56,8 @@ static int read_collectives(void *arg, size_t rank, struct error *err)
     const struct syncing *syncing = arg;
     const struct trace *trace = syncing->calls->trace;
     struct collectives *own = &syncing->collectives[rank];
-    struct replay replay = {trace, syncing->ranks[rank].workers[0]};
-    const struct stream *stream = trace->workers[replay.worker].stream;
+    struct call_tracker tracker = {trace, syncing->ranks[rank].workers[0]};
+    const struct stream *stream = trace->workers[tracker.worker].stream;
     struct span_reader reader = {syncing->env, stream, stream->span_count};
     struct events events = {0};
     int result = 0;
@@ -65,7 +65,7 @@ static int read_collectives(void *arg, size_t rank, struct error *err)
          i++) {
         const char *bytes = span_read(&reader, i, err);
         result =
-            bytes ? replay_decode(&replay, &reader.span, bytes, &events, err) : error_code(err);
+            bytes ? tracker_decode(&tracker, &reader.span, bytes, &events, err) : error_code(err);
         for (size_t j = 0; result == 0 && j < events.count && own->count < COLLECTIVES_COMPARED;
              j++) {
             const struct event *event = &events.items[j];

@@ -2,7 +2,7 @@
 #ifndef RANKFS_ANALYSIS_CLOCKS_CLOCKS_H
 #define RANKFS_ANALYSIS_CLOCKS_CLOCKS_H
 
-#include "analysis/trace/calls.h"
+#include "analysis/calls/calls.h"
 
 /* From the best evidence to none. */
 enum clock_source {

@@ -1,5 +1,6 @@
 #include "analysis/trace/cursor.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* An edge of the window on the worker's own clock. */
@@ -12,6 +13,7 @@ static int64_t own_edge(const struct cursor *cursor, int64_t edge)
 
 void cursor_open(struct cursor *cursor, const struct timeline *timeline, size_t worker)
 {
+    assert(worker < timeline->trace->worker_count);
     const struct stream *stream = timeline->trace->workers[worker].stream;
     *cursor = (struct cursor){
         .timeline = timeline, .worker = worker, .reader = {timeline->scope.env, stream}};
@@ -26,26 +28,26 @@ void cursor_close(struct cursor *cursor)
     free(cursor->batch.items);
     free(cursor->decoded.items);
     span_reader_release(&cursor->reader);
-    replay_release(&cursor->replay);
+    tracker_release(&cursor->tracker);
     *cursor = (struct cursor){0};
 }
 
-void cursor_swap_room(struct cursor *cursor, struct cursor_room *room)
+void cursor_swap_buffers(struct cursor *cursor, struct cursor_buffers *buffers)
 {
-    const struct cursor_room own = {cursor->batch, cursor->decoded, cursor->reader.bytes};
-    cursor->batch = room->batch;
-    cursor->decoded = room->decoded;
-    cursor->reader.bytes = room->bytes;
+    const struct cursor_buffers own = {cursor->batch, cursor->decoded, cursor->reader.bytes};
+    cursor->batch = buffers->batch;
+    cursor->decoded = buffers->decoded;
+    cursor->reader.bytes = buffers->bytes;
     cursor->reader.count = 0;
-    *room = own;
+    *buffers = own;
 }
 
-void cursor_room_release(struct cursor_room *room)
+void cursor_buffers_release(struct cursor_buffers *buffers)
 {
-    free(room->batch.items);
-    free(room->decoded.items);
-    buf_release(&room->bytes);
-    *room = (struct cursor_room){0};
+    free(buffers->batch.items);
+    free(buffers->decoded.items);
+    buf_release(&buffers->bytes);
+    *buffers = (struct cursor_buffers){0};
 }
 
 static size_t count_before(const struct events *events, int64_t key)
@@ -60,7 +62,7 @@ static size_t count_before(const struct events *events, int64_t key)
 
 static int add_cuts(struct cursor *cursor, enum event_kind kind, int64_t time, struct error *err)
 {
-    const size_t depth = cursor->replay.stack.count;
+    const size_t depth = cursor->tracker.stack.count;
     if (!ARRAY_RESERVE(&cursor->batch, depth))
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < depth; i++)
@@ -68,7 +70,7 @@ static int add_cuts(struct cursor *cursor, enum event_kind kind, int64_t time, s
             .key = time,
             .time = time,
             .position = CUT_POSITION,
-            .name = cursor->replay.stack.items[kind == EVENT_ENTER ? i : depth - 1 - i],
+            .name = cursor->tracker.stack.items[kind == EVENT_ENTER ? i : depth - 1 - i],
             .kind = (uint8_t)kind};
     return 0;
 }
@@ -78,12 +80,12 @@ static int begin(struct cursor *cursor, size_t *skipped, struct error *err)
 {
     const int64_t from = own_edge(cursor, cursor->timeline->from);
     *skipped = count_before(&cursor->decoded, from);
-    if (replay_nest(&cursor->replay, cursor->decoded.items, *skipped, NULL, err) < 0)
+    if (tracker_nest(&cursor->tracker, cursor->decoded.items, *skipped, NULL, err) < 0)
         return error_code(err);
     /* After a step back in time, an event in the window may be older than the window. */
     int64_t time = from;
     if (*skipped < cursor->decoded.count)
-        time = MIN(time, MAX(cursor->replay.floor, cursor->decoded.items[*skipped].time));
+        time = MIN(time, MAX(cursor->tracker.floor, cursor->decoded.items[*skipped].time));
     cursor->begun = true;
     return add_cuts(cursor, EVENT_ENTER, time, err);
 }
@@ -95,19 +97,19 @@ static int read_span(struct cursor *cursor, struct error *err)
     const char *bytes = span_read(&cursor->reader, cursor->span, err);
     size_t first = 0;
     if (!bytes ||
-        replay_decode(&cursor->replay, &cursor->reader.span, bytes, &cursor->decoded, err) < 0 ||
+        tracker_decode(&cursor->tracker, &cursor->reader.span, bytes, &cursor->decoded, err) < 0 ||
         (!cursor->begun && begin(cursor, &first, err) < 0))
         return error_code(err);
     const int64_t to = own_edge(cursor, cursor->timeline->to);
     const size_t end = count_before(&cursor->decoded, to);
-    if (replay_nest(&cursor->replay, cursor->decoded.items + first, end - first, &cursor->batch,
-                    err) < 0)
+    if (tracker_nest(&cursor->tracker, cursor->decoded.items + first, end - first, &cursor->batch,
+                     err) < 0)
         return error_code(err);
     cursor->done = ++cursor->span == cursor->end;
     return cursor->done ? add_cuts(cursor, EVENT_LEAVE, MIN(to, stream->scan.key), err) : 0;
 }
 
-static int step(struct cursor *cursor, struct error *err)
+static int read_batch(struct cursor *cursor, struct error *err)
 {
     cursor->batch.count = 0;
     if (read_span(cursor, err) < 0)
@@ -121,7 +123,8 @@ static int step(struct cursor *cursor, struct error *err)
 
 static int seek(struct cursor *cursor, struct error *err)
 {
-    return replay_seek(&cursor->replay, cursor->timeline->calls, cursor->worker, cursor->span, err);
+    return tracker_seek(&cursor->tracker, cursor->timeline->calls, cursor->worker, cursor->span,
+                        err);
 }
 
 int cursor_next(struct cursor *cursor, struct error *err)
@@ -130,7 +133,7 @@ int cursor_next(struct cursor *cursor, struct error *err)
         return error_code(err);
     cursor->batch.count = 0;
     while (!cursor->done && cursor->batch.count == 0)
-        if (step(cursor, err) < 0)
+        if (read_batch(cursor, err) < 0)
             return error_code(err);
     return cursor->batch.count != 0;
 }
@@ -159,13 +162,13 @@ int cursor_cuts(const struct timeline *timeline, size_t worker, struct events *e
     const bool at_end =
         !cursor.done && (left_open || own_edge(&cursor, timeline->to) <= stream->scan.key);
     int result = 0;
-    if (at_start && (seek(&cursor, err) < 0 || step(&cursor, err) < 0 ||
+    if (at_start && (seek(&cursor, err) < 0 || read_batch(&cursor, err) < 0 ||
                      keep_cuts(&cursor.batch, enters, leaves, err) < 0))
         result = error_code(err);
     if (result == 0 && at_end && !cursor.done) {
         cursor.span = cursor.end - 1;
         cursor.begun = true;
-        if (seek(&cursor, err) < 0 || step(&cursor, err) < 0 ||
+        if (seek(&cursor, err) < 0 || read_batch(&cursor, err) < 0 ||
             keep_cuts(&cursor.batch, enters, leaves, err) < 0)
             result = error_code(err);
     }

@@ -19,7 +19,7 @@ struct cursor {
     const struct timeline *timeline;
     size_t worker, span, end;
     struct span_reader reader;
-    struct replay replay;
+    struct call_tracker tracker;
     struct events decoded;
     bool begun, done;
 };
@@ -33,14 +33,14 @@ int cursor_next(struct cursor *cursor, struct error *err);
 void cursor_close(struct cursor *cursor);
 
 /* The memory that a cursor needs only until its batch has been used. A zeroed one is empty. */
-struct cursor_room {
+struct cursor_buffers {
     struct events batch, decoded;
     struct buf bytes;
 };
 
-/* Lets many cursors share one room: swap it in before cursor_next, and out when done with that. */
-void cursor_swap_room(struct cursor *cursor, struct cursor_room *room);
-void cursor_room_release(struct cursor_room *room);
+/* Lets many cursors share buffers: swap them in before cursor_next, and out after the batch. */
+void cursor_swap_buffers(struct cursor *cursor, struct cursor_buffers *buffers);
+void cursor_buffers_release(struct cursor_buffers *buffers);
 
 /*
  * Only what the cuts add, without reading all that lies between: the enters at the window's start

@@ -22,7 +22,7 @@ struct sent {
  * Finds the name with the most time in fixed space, by the Space-Saving algorithm: exact for up to
  * CANDIDATES names, and with more never blind to one that has over 1 / CANDIDATES of the time.
  */
-struct poll {
+struct heavy_hitters {
     double total;
     double times[CANDIDATES];
     uint32_t names[CANDIDATES];
@@ -35,9 +35,10 @@ struct pass {
 };
 
 /* Follows one worker. */
-struct walk {
+struct worker_scan {
     const struct pass *pass;
-    struct poll (*polls)[ACTIVITIES]; /* borrowed; by column; NULL if the worker is not drawn */
+    struct heavy_hitters (
+        *hitters)[ACTIVITIES]; /* borrowed; by column; NULL if the worker is not drawn */
     size_t column;
     int64_t time;
     ARRAY(uint32_t) stack;
@@ -79,76 +80,78 @@ void traffic_add(struct traffic *sum, uint64_t count, int64_t bytes)
     sum->bytes = sum->bytes < 0 || bytes < 0 ? UNKNOWN_BYTES : add_saturating(sum->bytes, bytes);
 }
 
-static void poll_add(struct poll *poll, uint32_t name, double time)
+static void hitters_add(struct heavy_hitters *hitters, uint32_t name, double time)
 {
-    poll->total += time;
+    hitters->total += time;
     for (size_t i = 0; i < CANDIDATES; i++) {
-        if (poll->names[i] == name) {
-            poll->times[i] += time;
+        if (hitters->names[i] == name) {
+            hitters->times[i] += time;
             return;
         }
     }
     size_t least = 0;
     for (size_t i = 1; i < CANDIDATES; i++)
-        if (poll->times[i] < poll->times[least])
+        if (hitters->times[i] < hitters->times[least])
             least = i;
-    poll->names[least] = name;
-    poll->times[least] += time;
+    hitters->names[least] = name;
+    hitters->times[least] += time;
 }
 
-static uint32_t poll_winner(const struct poll *poll)
+static uint32_t hitters_top(const struct heavy_hitters *hitters)
 {
     size_t most = 0;
     for (size_t i = 1; i < CANDIDATES; i++)
-        if (poll->times[i] > poll->times[most])
+        if (hitters->times[i] > hitters->times[most])
             most = i;
-    return poll->names[most];
+    return hitters->names[most];
 }
 
-/* Books the time up to `until` to what the worker is doing. */
-static void advance(struct walk *walk, int64_t until)
+/* Charges the time up to `until` to what the worker is doing. */
+static void advance(struct worker_scan *scan, int64_t until)
 {
-    const int64_t *edges = walk->pass->edges;
-    until = MIN(until, edges[walk->pass->overview->column_count]);
-    while (walk->time < until) {
-        while (edges[walk->column + 1] <= walk->time)
-            walk->column++;
-        const int64_t end = MIN(until, edges[walk->column + 1]);
-        const size_t depth = walk->mpi_depth ? walk->mpi_depth : walk->stack.count;
+    const int64_t *edges = scan->pass->edges;
+    until = MIN(until, edges[scan->pass->overview->column_count]);
+    while (scan->time < until) {
+        while (edges[scan->column + 1] <= scan->time)
+            scan->column++;
+        const int64_t end = MIN(until, edges[scan->column + 1]);
+        const size_t depth = scan->mpi_depth ? scan->mpi_depth : scan->stack.count;
         if (depth)
-            poll_add(&walk->polls[walk->column][walk->mpi_depth ? ACTIVITY_MPI : ACTIVITY_WORK],
-                     walk->stack.items[depth - 1], (double)subtract_saturating(end, walk->time));
-        walk->time = end;
+            hitters_add(
+                &scan->hitters[scan->column][scan->mpi_depth ? ACTIVITY_MPI : ACTIVITY_WORK],
+                scan->stack.items[depth - 1], (double)subtract_saturating(end, scan->time));
+        scan->time = end;
     }
 }
 
-static bool count_send(struct walk *walk, const struct event *event)
+static bool count_send(struct worker_scan *scan, const struct event *event)
 {
-    uint64_t *at = map_put(&walk->traffic_at, event->peer);
-    if (!at || (!*at && !ARRAY_PUSH(&walk->traffics, (struct traffic){walk->rank, event->peer})))
+    uint64_t *at = map_put(&scan->traffic_at, event->peer);
+    if (!at || (!*at && !ARRAY_PUSH(&scan->traffics, (struct traffic){scan->rank, event->peer})))
         return false;
     if (!*at)
-        *at = walk->traffics.count;
-    traffic_add(&walk->traffics.items[*at - 1], 1, event->bytes);
+        *at = scan->traffics.count;
+    traffic_add(&scan->traffics.items[*at - 1], 1, event->bytes);
     return true;
 }
 
 /* False if memory is out. */
-static bool take_event(struct walk *walk, const struct trace *trace, const struct event *event)
+static bool take_event(struct worker_scan *scan, const struct trace *trace,
+                       const struct event *event)
 {
     if (event->kind == EVENT_SEND)
-        return count_send(walk, event);
-    if (!walk->polls || (event->kind != EVENT_ENTER && event->kind != EVENT_LEAVE))
+        return count_send(scan, event);
+    if (!scan->hitters || (event->kind != EVENT_ENTER && event->kind != EVENT_LEAVE))
         return true;
-    advance(walk, event->time);
+    advance(scan, event->time);
     if (event->kind == EVENT_LEAVE) {
-        if (walk->mpi_depth == walk->stack.count--)
-            walk->mpi_depth = 0;
+        if (scan->mpi_depth == scan->stack.count--)
+            scan->mpi_depth = 0;
         return true;
     }
-    if (!walk->mpi_depth && trace_call(trace, event->name).paradigm == PARADIGM_MPI)
-        walk->mpi_depth = walk->stack.count + 1;
-    return ARRAY_PUSH(&walk->stack, event->name);
+    if (!scan->mpi_depth && trace_call(trace, event->name).paradigm == PARADIGM_MPI)
+        scan->mpi_depth = scan->stack.count + 1;
+    return ARRAY_PUSH(&scan->stack, event->name);
 }
 
 static int keep_sums(struct pass *pass, size_t index, const struct traffics *traffics,
@@ -165,27 +168,27 @@ static int keep_sums(struct pass *pass, size_t index, const struct traffics *tra
     return result;
 }
 
-static int walk_worker(struct pass *pass, size_t index, struct poll (*polls)[ACTIVITIES],
+static int scan_worker(struct pass *pass, size_t index, struct heavy_hitters (*hitters)[ACTIVITIES],
                        struct error *err)
 {
     const struct timeline *timeline = pass->overview->timeline;
-    struct walk walk = {pass, polls, .time = pass->edges[0],
-                        .rank = overview_worker(pass->overview, index).rank};
+    struct worker_scan scan = {pass, hitters, .time = pass->edges[0],
+                               .rank = overview_worker(pass->overview, index).rank};
     struct cursor cursor;
     cursor_open(&cursor, timeline, timeline->workers[index]);
     int result = 0;
     while (result == 0 && (result = cursor_next(&cursor, err)) > 0) {
         result = pool_check(timeline->scope.env->cpus, err);
         for (size_t i = 0; result == 0 && i < cursor.batch.count; i++)
-            if (!take_event(&walk, timeline->trace, &cursor.batch.items[i]))
+            if (!take_event(&scan, timeline->trace, &cursor.batch.items[i]))
                 result = FAIL_MEMORY(err);
     }
     cursor_close(&cursor);
     if (result == 0)
-        result = keep_sums(pass, index, &walk.traffics, err);
-    free(walk.stack.items);
-    free(walk.traffics.items);
-    map_release(&walk.traffic_at);
+        result = keep_sums(pass, index, &scan.traffics, err);
+    free(scan.stack.items);
+    free(scan.traffics.items);
+    map_release(&scan.traffic_at);
     return result;
 }
 
@@ -195,14 +198,14 @@ static bool starts_rank(const struct overview *overview, size_t index)
            overview_worker(overview, index).rank != overview_worker(overview, index - 1).rank;
 }
 
-/* One step has a row to itself and takes its workers in order, so no sum depends on threads. */
+/* One job has a row to itself and takes its workers in order, so no sum depends on threads. */
 static int fill_row(void *arg, size_t index, struct error *err)
 {
     struct pass *pass = arg;
     struct overview *overview = pass->overview;
     struct overview_row *row = &overview->rows[index];
-    struct poll(*polls)[ACTIVITIES] = array_new(overview->column_count, sizeof *polls);
-    if (!polls)
+    struct heavy_hitters(*hitters)[ACTIVITIES] = array_new(overview->column_count, sizeof *hitters);
+    if (!hitters)
         return FAIL_MEMORY(err);
     int result = 0;
     for (size_t i = row->first; result == 0 && i < row->end; i++) {
@@ -210,18 +213,18 @@ static int fill_row(void *arg, size_t index, struct error *err)
         const size_t worker = overview->timeline->workers[i];
         row->drawn += drawn;
         if (drawn || overview->timeline->calls->workers[worker].totals.messages)
-            result = walk_worker(pass, i, drawn ? polls : NULL, err);
+            result = scan_worker(pass, i, drawn ? hitters : NULL, err);
     }
     for (size_t column = 0; column < overview->column_count; column++) {
         struct overview_cell *cell = &overview->cells[index * overview->column_count + column];
         const int64_t width = subtract_saturating(pass->edges[column + 1], pass->edges[column]);
         const double whole = fmax((double)width * (double)row->drawn, 1);
         for (size_t i = 0; i < ACTIVITIES; i++) {
-            cell->shares[i] = (float)(polls[column][i].total / whole);
-            cell->names[i] = poll_winner(&polls[column][i]);
+            cell->shares[i] = (float)(hitters[column][i].total / whole);
+            cell->names[i] = hitters_top(&hitters[column][i]);
         }
     }
-    free(polls);
+    free(hitters);
     return result;
 }
 

@@ -5,8 +5,8 @@
 #ifndef RANKFS_ANALYSIS_TRACE_TIMELINE_H
 #define RANKFS_ANALYSIS_TRACE_TIMELINE_H
 
+#include "analysis/calls/calls.h"
 #include "analysis/clocks/clocks.h"
-#include "analysis/trace/calls.h"
 #include "base/number.h"
 
 struct timeline {

@@ -43,21 +43,22 @@ static int pack(struct event_reader *reader, const struct events *events, struct
     return 1;
 }
 
-static int refill(struct event_reader *reader, struct cursor_room *room, struct error *err)
+static int refill(struct event_reader *reader, struct cursor_buffers *buffers, struct error *err)
 {
     reader->packed.size = reader->used = 0;
-    cursor_swap_room(&reader->cursor, room);
+    cursor_swap_buffers(&reader->cursor, buffers);
     int status = cursor_next(&reader->cursor, err);
     if (status > 0)
         status = pack(reader, &reader->cursor.batch, err);
-    cursor_swap_room(&reader->cursor, room);
+    cursor_swap_buffers(&reader->cursor, buffers);
     return status;
 }
 
-int event_reader_next(struct event_reader *reader, struct cursor_room *room, struct error *err)
+int event_reader_next(struct event_reader *reader, struct cursor_buffers *buffers,
+                      struct error *err)
 {
     if (reader->used == reader->packed.size) {
-        const int status = refill(reader, room, err);
+        const int status = refill(reader, buffers, err);
         if (status <= 0)
             return status;
     }

@@ -30,7 +30,8 @@ struct event_reader {
 
 void event_reader_open(struct event_reader *reader, const struct timeline *timeline, size_t worker);
 /* 1 with the next one in `event`, or 0 at the end. */
-int event_reader_next(struct event_reader *reader, struct cursor_room *room, struct error *err);
+int event_reader_next(struct event_reader *reader, struct cursor_buffers *buffers,
+                      struct error *err);
 void event_reader_close(struct event_reader *reader);
 
 #endif

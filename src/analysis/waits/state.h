@@ -132,7 +132,7 @@ struct walk {
     struct thread *threads;
     size_t thread_count;
     struct priority_queue ready; /* of the ranks that are not closed */
-    struct cursor_room room;
+    struct cursor_buffers buffers;
 
     /* The results: */
     struct scratch path_log;

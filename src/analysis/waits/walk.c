@@ -45,7 +45,7 @@ void walk_wake(struct walk *walk, struct rank *rank)
  */
 static int advance(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err)
 {
-    const int status = event_reader_next(&thread->reader, &walk->room, err);
+    const int status = event_reader_next(&thread->reader, &walk->buffers, err);
     if (status <= 0) {
         rank->done |= thread->kind == THREAD_MAIN;
         return status;
@@ -195,7 +195,7 @@ void walk_release(struct walk *walk)
     }
     collectives_release(walk);
     pq_release(&walk->ready);
-    cursor_room_release(&walk->room);
+    cursor_buffers_release(&walk->buffers);
     scratch_release(&walk->path_log);
     map_release(&walk->wait_rows);
     free(walk->waits.items);

@@ -1,7 +1,7 @@
 #include "views/trace/view.h"
 
+#include "analysis/calls/flows.h"
 #include "analysis/trace/cursor.h"
-#include "analysis/trace/flows.h"
 #include "base/hash.h"
 #include "views/trace/writer.h"
 
@@ -115,17 +115,17 @@ static int load_events(const struct view *view, const struct source_span *input,
 {
     const struct calls *calls = view->timeline->calls;
     const size_t worker = input->source->id;
-    struct replay replay = {calls->trace, worker,
-                            calls->workers[worker].checkpoints[input->index].decoder};
+    struct call_tracker tracker = {calls->trace, worker,
+                                   calls->workers[worker].checkpoints[input->index].decoder};
     items->nested.count = 0;
     const bool loaded =
-        (!for_viewers || replay_seek(&replay, calls, worker, input->index, err) == 0) &&
-        replay_decode(&replay, input->span, input->bytes, &items->decoded, err) == 0 &&
+        (!for_viewers || tracker_seek(&tracker, calls, worker, input->index, err) == 0) &&
+        tracker_decode(&tracker, input->span, input->bytes, &items->decoded, err) == 0 &&
         (!flows ||
          flows_fill(flows, worker, input->index, &items->decoded, &items->spare, err) == 0) &&
-        (!for_viewers || replay_nest(&replay, items->decoded.items, items->decoded.count,
-                                     &items->nested, err) == 0);
-    replay_release(&replay);
+        (!for_viewers || tracker_nest(&tracker, items->decoded.items, items->decoded.count,
+                                      &items->nested, err) == 0);
+    tracker_release(&tracker);
     return loaded ? 0 : error_code(err);
 }
 

@@ -51,7 +51,7 @@ static inline char flow_letter(const struct event *event)
 }
 
 struct trace_writer {
-    /* It shows whole stacks (see replay_nest) and flows, and not only what was recorded. */
+    /* It shows whole stacks (see tracker_nest) and flows, and not only what was recorded. */
     bool for_viewers;
     size_t typical_size; /* of an event, without its name */
     void (*name)(struct buf *out, struct str name, uint32_t id);

@@ -1,4 +1,4 @@
-#include "analysis/trace/calls_pack.h"
+#include "analysis/calls/calls_pack.h"
 
 #include "base/hash.h"
 

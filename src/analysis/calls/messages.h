@@ -1,8 +1,8 @@
 /* Reads one rank's sends and receives in time order, across its threads, and numbers them. */
-#ifndef RANKFS_ANALYSIS_TRACE_MESSAGES_H
-#define RANKFS_ANALYSIS_TRACE_MESSAGES_H
+#ifndef RANKFS_ANALYSIS_CALLS_MESSAGES_H
+#define RANKFS_ANALYSIS_CALLS_MESSAGES_H
 
-#include "analysis/trace/calls.h"
+#include "analysis/calls/calls.h"
 
 /* The workers of one rank: a part of the calls' `order`. */
 struct rank_workers {

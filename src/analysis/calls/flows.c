@@ -1,6 +1,6 @@
-#include "analysis/trace/flows.h"
+#include "analysis/calls/flows.h"
 
-#include "analysis/trace/messages.h"
+#include "analysis/calls/messages.h"
 #include "index/share.h"
 
 #include <stdlib.h>

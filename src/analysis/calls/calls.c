@@ -1,93 +1,93 @@
-#include "analysis/trace/calls.h"
+#include "analysis/calls/calls.h"
 
-#include "analysis/trace/calls_pack.h"
+#include "analysis/calls/calls_pack.h"
 #include "base/hash.h"
 #include "index/share.h"
 
 #include <stdlib.h>
 
-static int restore(struct replay *replay, const struct trace *trace, const struct worker_calls *own,
-                   size_t worker, size_t span, struct error *err)
+static int restore(struct call_tracker *tracker, const struct trace *trace,
+                   const struct worker_calls *own, size_t worker, size_t span, struct error *err)
 {
     const struct checkpoint *checkpoint = &own->checkpoints[span];
     size_t depth = 0;
     for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
         depth++;
-    replay->stack.count = 0;
-    if (!ARRAY_RESERVE(&replay->stack, depth))
+    tracker->stack.count = 0;
+    if (!ARRAY_RESERVE(&tracker->stack, depth))
         return FAIL_MEMORY(err);
-    replay->stack.count = depth;
+    tracker->stack.count = depth;
     for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
-        replay->stack.items[--depth] = own->frames.items[frame - 1].name;
-    replay->trace = trace;
-    replay->worker = worker;
-    replay->decoder = checkpoint->decoder;
-    replay->floor = checkpoint->floor;
-    replay->overflow = checkpoint->overflow;
+        tracker->stack.items[--depth] = own->frames.items[frame - 1].name;
+    tracker->trace = trace;
+    tracker->worker = worker;
+    tracker->decoder = checkpoint->decoder;
+    tracker->floor = checkpoint->floor;
+    tracker->overflow = checkpoint->overflow;
     return 0;
 }
 
-int replay_seek(struct replay *replay, const struct calls *calls, size_t worker, size_t span,
-                struct error *err)
+int tracker_seek(struct call_tracker *tracker, const struct calls *calls, size_t worker,
+                 size_t span, struct error *err)
 {
-    return restore(replay, calls->trace, &calls->workers[worker], worker, span, err);
+    return restore(tracker, calls->trace, &calls->workers[worker], worker, span, err);
 }
 
 /* The pass over one worker. */
-struct walker {
+struct worker_pass {
     struct worker_calls *own;
-    struct replay replay;
+    struct call_tracker tracker;
     ARRAY(uint32_t) path; /* the frame of each open call, as of the last checkpoint */
     struct map frames, counters;
     struct events events;
 };
 
-static int remember_known(struct walker *walker, struct error *err)
+static int remember_known(struct worker_pass *state, struct error *err)
 {
-    const struct worker_calls *own = walker->own;
+    const struct worker_calls *own = state->own;
     for (size_t i = 0; i < own->frames.count; i++) {
-        uint64_t *frame = map_put(&walker->frames, (uint64_t)own->frames.items[i].caller << 32 |
-                                                       own->frames.items[i].name);
+        uint64_t *frame = map_put(&state->frames, (uint64_t)own->frames.items[i].caller << 32 |
+                                                      own->frames.items[i].name);
         if (!frame)
             return FAIL_MEMORY(err);
         *frame = i + 1;
     }
     for (size_t i = 0; i < own->counters.count; i++)
-        if (!map_put(&walker->counters, own->counters.items[i]))
+        if (!map_put(&state->counters, own->counters.items[i]))
             return FAIL_MEMORY(err);
     return 0;
 }
 
-static int set_checkpoint(struct walker *walker, size_t span, struct error *err)
+static int set_checkpoint(struct worker_pass *state, size_t span, struct error *err)
 {
-    struct replay *replay = &walker->replay;
+    struct call_tracker *tracker = &state->tracker;
     uint32_t caller = 0;
-    walker->path.count = MIN(walker->path.count, replay->lowest);
-    if (walker->path.count)
-        caller = walker->path.items[walker->path.count - 1];
-    while (walker->path.count < replay->stack.count) {
-        const struct frame frame = {caller, replay->stack.items[walker->path.count]};
-        uint64_t *known = map_put(&walker->frames, (uint64_t)frame.caller << 32 | frame.name);
-        if (!known || (!*known && !ARRAY_PUSH(&walker->own->frames, frame)))
+    state->path.count = MIN(state->path.count, tracker->lowest);
+    if (state->path.count)
+        caller = state->path.items[state->path.count - 1];
+    while (state->path.count < tracker->stack.count) {
+        const struct frame frame = {caller, tracker->stack.items[state->path.count]};
+        uint64_t *known = map_put(&state->frames, (uint64_t)frame.caller << 32 | frame.name);
+        if (!known || (!*known && !ARRAY_PUSH(&state->own->frames, frame)))
             return FAIL_MEMORY(err);
-        *known = *known ? *known : walker->own->frames.count;
+        *known = *known ? *known : state->own->frames.count;
         caller = (uint32_t)*known;
-        if (!ARRAY_PUSH(&walker->path, caller))
+        if (!ARRAY_PUSH(&state->path, caller))
             return FAIL_MEMORY(err);
     }
-    replay->lowest = replay->stack.count;
-    walker->own->checkpoints[span] = (struct checkpoint){
-        replay->decoder, replay->floor, caller, replay->overflow, walker->own->totals.name_bytes};
+    tracker->lowest = tracker->stack.count;
+    state->own->checkpoints[span] = (struct checkpoint){
+        tracker->decoder, tracker->floor, caller, tracker->overflow, state->own->totals.name_bytes};
     return 0;
 }
 
-static int count_events(struct walker *walker, struct error *err)
+static int count_events(struct worker_pass *state, struct error *err)
 {
-    const struct trace *trace = walker->replay.trace;
+    const struct trace *trace = state->tracker.trace;
     const struct str *const names = trace->names.strings.items;
-    struct call_totals totals = walker->own->totals;
-    for (size_t i = 0; i < walker->events.count; i++) {
-        const struct event *event = &walker->events.items[i];
+    struct call_totals totals = state->own->totals;
+    for (size_t i = 0; i < state->events.count; i++) {
+        const struct event *event = &state->events.items[i];
         totals.name_bytes += names[event->name].size;
         if (event->kind <= EVENT_LEAVE)
             continue;
@@ -95,13 +95,13 @@ static int count_events(struct walker *walker, struct error *err)
         if (event->kind == EVENT_MARK && totals.sync_mark == NO_TIME &&
             trace->name_info.items[event->name].flags & NAME_SYNC_MARK)
             totals.sync_mark = event->time;
-        if (event->kind == EVENT_VALUE && !map_find(&walker->counters, event->name) &&
-            !(map_put(&walker->counters, event->name) &&
-              ARRAY_PUSH(&walker->own->counters, event->name)))
+        if (event->kind == EVENT_VALUE && !map_find(&state->counters, event->name) &&
+            !(map_put(&state->counters, event->name) &&
+              ARRAY_PUSH(&state->own->counters, event->name)))
             return FAIL_MEMORY(err);
     }
-    totals.events += walker->events.count;
-    walker->own->totals = totals;
+    totals.events += state->events.count;
+    state->own->totals = totals;
     return 0;
 }
 
@@ -112,34 +112,35 @@ struct pass {
     struct work_list due;
 };
 
-static int walk_worker(void *arg, size_t step, struct error *err)
+static int index_worker(void *arg, size_t step, struct error *err)
 {
     const struct pass *pass = arg;
     const size_t worker = pass->due.items[step].index;
     const struct trace *trace = pass->calls->trace;
     const struct stream *stream = trace->workers[worker].stream;
     struct calls_progress *progress = &pass->progress[worker];
-    struct walker walker = {&pass->calls->workers[worker], .replay.problems = &progress->problems};
+    struct worker_pass state = {&pass->calls->workers[worker],
+                                .tracker.problems = &progress->problems};
     struct span_reader reader = {pass->env, stream, stream->span_count};
-    int result = restore(&walker.replay, trace, walker.own, worker, progress->spans, err);
+    int result = restore(&state.tracker, trace, state.own, worker, progress->spans, err);
     if (result == 0)
-        result = remember_known(&walker, err);
+        result = remember_known(&state, err);
     for (size_t i = progress->spans; result == 0 && i < stream->span_count; i++) {
-        progress->before_last = (struct calls_mark){walker.own->totals, walker.own->counters.count,
+        progress->before_last = (struct calls_mark){state.own->totals, state.own->counters.count,
                                                     progress->problems.count};
         const char *bytes = span_read(&reader, i, err);
-        if (!bytes || replay_decode(&walker.replay, &reader.span, bytes, &walker.events, err) < 0 ||
-            replay_nest(&walker.replay, walker.events.items, walker.events.count, NULL, err) < 0 ||
-            count_events(&walker, err) < 0 || set_checkpoint(&walker, i + 1, err) < 0)
+        if (!bytes || tracker_decode(&state.tracker, &reader.span, bytes, &state.events, err) < 0 ||
+            tracker_nest(&state.tracker, state.events.items, state.events.count, NULL, err) < 0 ||
+            count_events(&state, err) < 0 || set_checkpoint(&state, i + 1, err) < 0)
             result = error_code(err);
         pass->env->work_done += reader.span.length;
     }
     span_reader_release(&reader);
-    replay_release(&walker.replay);
-    free(walker.path.items);
-    free(walker.events.items);
-    map_release(&walker.frames);
-    map_release(&walker.counters);
+    tracker_release(&state.tracker);
+    free(state.path.items);
+    free(state.events.items);
+    map_release(&state.frames);
+    map_release(&state.counters);
     return result < 0 ? result : problems_check(&progress->problems, err);
 }
 
@@ -194,7 +195,7 @@ static int run_pass(struct pass *pass, uint64_t slot, struct error *err)
 {
     struct env *env = pass->env;
     if (share_choose(env, &pass->due, err) < 0 ||
-        pool_for(env_readers(env), pass->due.count, walk_worker, pass, err) < 0)
+        pool_for(env_readers(env), pass->due.count, index_worker, pass, err) < 0)
         return error_code(err);
     const bool sharing = env->share.members != 0;
     struct buf record = {0};

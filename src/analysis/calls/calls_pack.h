@@ -1,8 +1,8 @@
 /* The checkpoints of calls.h in the cache, kept so that a grown stream costs only its new spans. */
-#ifndef RANKFS_ANALYSIS_TRACE_CALLS_PACK_H
-#define RANKFS_ANALYSIS_TRACE_CALLS_PACK_H
+#ifndef RANKFS_ANALYSIS_CALLS_CALLS_PACK_H
+#define RANKFS_ANALYSIS_CALLS_CALLS_PACK_H
 
-#include "analysis/trace/calls.h"
+#include "analysis/calls/calls.h"
 #include "index/bundle.h"
 
 /* How much had been gathered at the start of a span. */

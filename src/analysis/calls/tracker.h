@@ -1,13 +1,16 @@
-/* Follows one worker's events span by span, and keeps track of its open calls. Not thread-safe. */
-#ifndef RANKFS_ANALYSIS_TRACE_REPLAY_H
-#define RANKFS_ANALYSIS_TRACE_REPLAY_H
+/*
+ * Decodes one worker's events span by span, and keeps its call stack. Start it zeroed but for
+ * `trace` and `worker`, or in the middle of a stream with tracker_seek (calls.h). Not thread-safe.
+ */
+#ifndef RANKFS_ANALYSIS_CALLS_TRACKER_H
+#define RANKFS_ANALYSIS_CALLS_TRACKER_H
 
 #include "model/trace.h"
 
 /* Calls that nest deeper are left out, and reported. */
 #define DEEPEST_CALL 100000
 
-struct replay {
+struct call_tracker {
     const struct trace *trace;
     size_t worker;
     struct decoder_state decoder;
@@ -19,20 +22,20 @@ struct replay {
 };
 
 /* Replaces `events` by those of the next span, as they were recorded. */
-int replay_decode(struct replay *replay, const struct span *span, const char *bytes,
-                  struct events *events, struct error *err);
+int tracker_decode(struct call_tracker *tracker, const struct span *span, const char *bytes,
+                   struct events *events, struct error *err);
 
 /*
  * Appends the next `count` recorded events to `out` as a viewer needs them: times never fall, a
  * leave also closes the calls that were left open inside it, and a leave of no open call is
  * dropped. `out` may be NULL, to follow only the stack.
  */
-int replay_nest(struct replay *replay, const struct event *events, size_t count, struct events *out,
-                struct error *err);
+int tracker_nest(struct call_tracker *tracker, const struct event *events, size_t count,
+                 struct events *out, struct error *err);
 
-/* Where a position in this worker's stream is, for a problem. A spool's mean nothing to users. */
-struct position replay_position(const struct replay *replay, uint64_t position);
+/* Where a position in this worker's stream is, for a problem. NOWHERE if it is a spool. */
+struct position tracker_position(const struct call_tracker *tracker, uint64_t position);
 
-void replay_release(struct replay *replay);
+void tracker_release(struct call_tracker *tracker);
 
 #endif

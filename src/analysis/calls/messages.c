@@ -1,4 +1,4 @@
-#include "analysis/trace/messages.h"
+#include "analysis/calls/messages.h"
 
 #include "base/hash.h"
 
@@ -21,7 +21,7 @@ struct rank_workers *ranks_of(const struct calls *calls, size_t *count)
 struct thread {
     size_t index, span, at;
     struct span_reader reader;
-    struct replay replay;
+    struct call_tracker tracker;
     struct events events;
 };
 
@@ -41,7 +41,7 @@ static int advance(struct thread *thread, const struct message_sink *sink, struc
             return 0;
         const char *bytes = span_read(&thread->reader, thread->span, err);
         if (!bytes ||
-            replay_decode(&thread->replay, &thread->reader.span, bytes, &thread->events, err) < 0)
+            tracker_decode(&thread->tracker, &thread->reader.span, bytes, &thread->events, err) < 0)
             return error_code(err);
         thread->span++;
         thread->at = 0;
@@ -51,7 +51,7 @@ static int advance(struct thread *thread, const struct message_sink *sink, struc
 static void close_thread(struct thread *thread)
 {
     span_reader_release(&thread->reader);
-    replay_release(&thread->replay);
+    tracker_release(&thread->tracker);
     free(thread->events.items);
 }
 
@@ -83,7 +83,7 @@ int messages_read(struct env *env, const struct calls *calls, const struct rank_
             continue;
         threads[count] = (struct thread){.index = i,
                                          .reader = {env, stream, stream->span_count},
-                                         .replay = {calls->trace, worker}};
+                                         .tracker = {calls->trace, worker}};
         result = advance(&threads[count], sink, err);
         if (result > 0)
             count++;

@@ -2,10 +2,10 @@
  * The ids that tie each send to its receive. The k-th send from one rank to another on a channel
  * matches the k-th receive, so one cached pass over each rank alone can number them. A memo value.
  */
-#ifndef RANKFS_ANALYSIS_TRACE_FLOWS_H
-#define RANKFS_ANALYSIS_TRACE_FLOWS_H
+#ifndef RANKFS_ANALYSIS_CALLS_FLOWS_H
+#define RANKFS_ANALYSIS_CALLS_FLOWS_H
 
-#include "analysis/trace/calls.h"
+#include "analysis/calls/calls.h"
 
 struct flows {
     const struct calls *calls;

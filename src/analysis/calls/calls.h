@@ -1,12 +1,12 @@
 /*
- * The second layer of a trace's index: at the start of each span, the decoder's state and the calls
- * that are open. With it any span can be decoded alone. One cached pass makes it, which also finds
- * what is wrong with the events. A memo value.
+ * Checkpoints of every worker's call stack. For the start of each span they hold the decoder's
+ * state and the calls that are open, so that any span can be decoded alone. One cached pass makes
+ * them, and also finds what is wrong with the events. A memo value.
  */
-#ifndef RANKFS_ANALYSIS_TRACE_CALLS_H
-#define RANKFS_ANALYSIS_TRACE_CALLS_H
+#ifndef RANKFS_ANALYSIS_CALLS_CALLS_H
+#define RANKFS_ANALYSIS_CALLS_CALLS_H
 
-#include "analysis/trace/replay.h"
+#include "analysis/calls/tracker.h"
 #include "run/run.h"
 
 #define NO_TIME INT64_MIN
@@ -59,8 +59,8 @@ struct calls_scope {
 const void *calls_memo(const struct scope *scope, const struct trace *trace,
                        const struct memo_type *type, struct error *err);
 
-/* Readies a replay, zeroed or used, for the start of a span; span_count gives the end. */
-int replay_seek(struct replay *replay, const struct calls *calls, size_t worker, size_t span,
-                struct error *err);
+/* Puts a tracker, zeroed or used, at the start of a span; span_count gives the end. */
+int tracker_seek(struct call_tracker *tracker, const struct calls *calls, size_t worker,
+                 size_t span, struct error *err);
 
 #endif
