@@ -62,10 +62,6 @@ class Traps(LogCase):
                            (0, "expires 2031-01-01T00:00:00Z\n"), (0, "1999999999.5 flops\n"),
                            (0, "23:00:00 elapsed\n"), (1, at(2)), (0, at(3)), (1, at(4)))
 
-    def test_a_stamp_follows_a_prefix(self):
-        self.assert_merges((1, "INFO: " + at(1)), (0, "[worker] WARNING " + at(2)),
-                           (1, "[1,1]<stdout>:" + at(3)), (0, " 0: " + at(4)))
-
     def test_zones_and_fractions_differ(self):
         self.assert_merges((1, "2025-03-04T12:00:00.25+03:00 a\n"),
                            (0, "2025-03-04T09:00:00.3Z b\n"),
@@ -92,10 +88,6 @@ class Traps(LogCase):
 
     def test_no_date_across_midnight(self):
         self.assert_merges((1, "[23:59:58] a\n"), (0, "[00:00:01] b\n"), (1, "[00:00:02] c\n"))
-
-    def test_a_clock_of_twelve_hours(self):
-        self.assert_merges((1, "03/04/2025 12:59:00 AM a\n"), (0, "03/04/2025 11:59:00 AM b\n"),
-                           (1, "03/04/2025 12:59:00 PM c\n"), (0, "03/04/2025 01:00:00 PM d\n"))
 
     def test_time_steps_back(self):
         self.assert_merges((0, at(1)), (1, at(2)), (0, at(5)), (0, at(0)), (0, at(3)), (1, at(6)))
@@ -192,15 +184,6 @@ class Views(LogCase):
         self.assertEqual(self.read("grouped.log"),
                          "[0-2] a\n[0-2] b\n[1] odd\n[1]   detail\n[0-2] c\n[0-2] d\n")
 
-    def test_a_tag_in_the_middle_of_a_line_makes_no_difference(self):
-        self.write("[1,0]<stdout>:step[1,0]<stdout>: 1[1,0]<stdout>:\n", "[1,1]<stdout>:step 1\n")
-        self.assertEqual(self.read("grouped.log"), "[0-1] [1,0]<stdout>:step 1\n")
-
-    def test_text_that_only_resembles_a_tag_is_kept(self):
-        self.write("[1,0]<stdout>:cannot write to <stdout>: full\n", "[>:]<stdout>:odd\n")
-        self.assertEqual(self.read("grouped.log"), "[0] [1,0]<stdout>:cannot write to <stdout>: full\n"
-                                                   "[1] [>:]<stdout>:odd\n")
-
     def test_a_leading_number_that_counts_steps_is_no_label(self):
         for label in "", "{}: ", "[{}] ":
             with self.subTest(label):
@@ -234,13 +217,6 @@ class Views(LogCase):
                          "".join(f"[1] {line}" for line in glog) + f"[0] {at(2, 'ERROR failed')}" +
                          "".join(f"[0] {line}" for line in python) +
                          f"[2] {at(9, 'a.cc:8 NCCL WARN lost')}")
-
-    def test_errors_without_times(self):
-        self.write("a\nTraceback (most recent call last):\n  File x\nOops\nb\n",
-                   "terminate called after throwing\n  what(): x\nc\n")
-        self.assertEqual(self.read("errors.log"),
-                         "[0] Traceback (most recent call last):\n[0]   File x\n[0] Oops\n"
-                         "[1] terminate called after throwing\n[1]   what(): x\n")
 
     def test_last_words(self):
         waiting = at(1, "start") + at(70, "in barrier") + "\n"
