@@ -24,11 +24,36 @@ static inline int64_t date_time(int year, int month, int day)
     return (days - days_to_1970 + day - 1) * DAY;
 }
 
+/* The number that two digits at `index` spell, if it is at most `most`; else -1. */
+static inline int two_digits(struct str text, size_t index, int most)
+{
+    if (index + 2 > text.size || !is_digit(text.data[index]) || !is_digit(text.data[index + 1]))
+        return -1;
+    const int value = (text.data[index] - '0') * 10 + (text.data[index + 1] - '0');
+    return value <= most ? value : -1;
+}
+
 /*
  * Consumes an ISO 8601 zone: Z, +02, +0200 or +02:00, or the same with a minus. `seconds` is how
  * far it lies east of UTC. On false, nothing is changed.
  */
-bool zone_take(struct str *text, int *seconds);
+static inline bool zone_take(struct str *text, int *seconds)
+{
+    if (text->size && text->data[0] == 'Z') {
+        *seconds = 0;
+        *text = str_from(*text, 1);
+        return true;
+    }
+    const int hours = two_digits(*text, 1, 23);
+    if (hours < 0 || (text->data[0] != '+' && text->data[0] != '-'))
+        return false;
+    const size_t short_size = STR("+02").size;
+    const size_t colon = text->size > short_size && text->data[short_size] == ':';
+    const int minutes = two_digits(*text, short_size + colon, 59);
+    *seconds = (hours * 60 + (minutes < 0 ? 0 : minutes)) * (text->data[0] == '-' ? -60 : 60);
+    *text = str_from(*text, minutes < 0 ? short_size : short_size + colon + 2);
+    return true;
+}
 
 /* Like 2025-03-04T09:15:02.123Z, with 0, 3, 6 or 9 decimals. */
 struct time_text {

@@ -115,8 +115,10 @@ struct log_failure {
 
 struct log_ops {
     /* The time that a line states, or NO_TIME. `before` is that of the line before it. */
-    int64_t (*time)(const struct log_syntax *syntax, struct str bytes, int64_t before,
-                    struct stamp_cache *cache);
+    int64_t (*time)(const struct log_syntax *syntax, struct str bytes, int64_t before);
+    /* A shortcut to the same time for the commonest lines. NO_TIME if it does not apply. */
+    int64_t (*quick_time)(const struct log_syntax *syntax, struct str bytes,
+                          struct stamp_cache *cache);
     /* A line's text. It lies in `bytes` or in `scratch`, which the caller checks. */
     struct str (*text)(struct str bytes, struct buf *scratch);
     /* Sets the parts of the record that follow from its text. */
@@ -165,8 +167,10 @@ static inline bool log_decode(struct log_decoder *decoder, struct log_record *re
         return false;
     record->bytes = take_whole_line(&decoder->rest);
     if (decoder->time != decoder->last_time) {
-        const int64_t stated = decoder->ops->time(decoder->worker->syntax, record->bytes,
-                                                  decoder->time, &decoder->cache);
+        const struct log_syntax *syntax = decoder->worker->syntax;
+        int64_t stated = decoder->ops->quick_time(syntax, record->bytes, &decoder->cache);
+        if (stated == NO_TIME)
+            stated = decoder->ops->time(syntax, record->bytes, decoder->time);
         decoder->time = MAX(decoder->time, stated);
     }
     record->time = decoder->time;

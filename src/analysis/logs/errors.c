@@ -11,45 +11,43 @@ enum {
 #define TRACEBACK "Traceback (most recent call last)"
 #define SIGNAL_BEGINS "Process received signal"
 
-static bool starts_with_any(struct str text, const char *const *phrases, size_t count)
-{
-    for (size_t i = 0; i < count && text.size; i++)
-        if (text.data[0] == phrases[i][0] && str_starts(text, phrases[i]))
-            return true;
-    return false;
-}
-
 static bool starts_crash_message(struct str text)
 {
-    static const char *const messages[] = {"Segmentation fault",
+    /* In bytewise order, since this is asked of every word. */
+    static const char *const messages[] = {"An error occurred",
+                                           "Assertion `",
+                                           "Assertion failed",
+                                           "BAD TERMINATION",
                                            "Bus error",
-                                           "Floating point exception",
-                                           "Illegal instruction",
-                                           "core dumped",
-                                           "terminate called",
-                                           SIGNAL_BEGINS,
-                                           "Program received signal",
+                                           "CUDA error",
                                            "Caught signal",
+                                           "Check failed",
+                                           "Error in ",
+                                           "Error termination",
                                            "Exception in thread",
                                            "Fatal Python error",
                                            "Fatal error",
-                                           "Check failed",
-                                           "Assertion `",
-                                           "Assertion failed",
-                                           "MPI_ABORT",
-                                           "An error occurred",
-                                           "NCCL WARN",
-                                           "CUDA error",
-                                           "out of memory",
-                                           "Out of memory",
-                                           "oom-kill",
-                                           "forrtl: severe",
-                                           "panicked at",
-                                           "BAD TERMINATION",
+                                           "Floating point exception",
+                                           "Illegal instruction",
                                            "KeyboardInterrupt",
-                                           "Error in ",
-                                           "Error termination"};
-    return starts_with_any(text, messages, COUNT_OF(messages));
+                                           "MPI_ABORT",
+                                           "NCCL WARN",
+                                           "Out of memory",
+                                           SIGNAL_BEGINS,
+                                           "Program received signal",
+                                           "Segmentation fault",
+                                           "core dumped",
+                                           "forrtl: severe",
+                                           "oom-kill",
+                                           "out of memory",
+                                           "panicked at",
+                                           "terminate called"};
+    size_t i;
+    BISECT(i, COUNT_OF(messages), messages[i][0] < text.data[0]);
+    for (; i < COUNT_OF(messages) && messages[i][0] == text.data[0]; i++)
+        if (str_starts(text, messages[i]))
+            return true;
+    return false;
 }
 
 /* Whatever tells first decides: "INFO retrying after CUDA error" is no error. */
@@ -82,8 +80,10 @@ static bool looks_like_frame(struct str message)
                                          "Thread 0x",
                                          "*** ",
                                          "goroutine "};
-    return starts_with_any(message, starts, COUNT_OF(starts)) ||
-           (message.size > 1 && message.data[0] == '#' && is_digit(message.data[1]));
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (str_starts(message, starts[i]))
+            return true;
+    return message.size > 1 && message.data[0] == '#' && is_digit(message.data[1]);
 }
 
 static bool continues(struct error_matcher *matcher, const struct log_record *record)

@@ -160,6 +160,7 @@ static int read_failure(struct env *env, const struct log_worker *worker,
 }
 
 const struct log_ops text_log_ops = {.time = record_time,
+                                     .quick_time = record_quick_time,
                                      .text = visible_text,
                                      .parse = record_parse,
                                      .take_stamp = record_take_stamp,

@@ -115,30 +115,12 @@ static bool is_source(struct str head)
 
 static bool is_log(struct str name, struct str head)
 {
-    str_take(&head, "\xef\xbb\xbf");
+    str_take(&head, UTF8_BOM);
     if (is_binary(head))
         return has_stamp(head);
     if (str_is(extension_of(name), "log"))
         return true;
     return !is_json(head) && !is_source(head) && !is_table(head, ',') && !is_table(head, ';');
-}
-
-static int peek_text(const struct finder *finder, const char *name, struct buf *head,
-                     struct error *err)
-{
-    char path[PATH_MAX];
-    head->size = 0;
-    if (finder_peek(finder, name, PEEK, head, err) < 0)
-        return error_code(err);
-    if (!text_needs_decoding(buf_str(head)) || !path_join(path, finder->directory, name))
-        return 0;
-    head->size = 0;
-    struct input input = {.path = path};
-    int result = input_stat(&finder->env->files, &input, err);
-    if (result == 0)
-        result = text_head(&finder->env->files, &input, PEEK, head, err);
-    input_release(&input);
-    return result == -ESTALE ? 0 : result;
 }
 
 int are_logs(const struct finder *finder, const char *const *names, size_t count, struct error *err)
@@ -149,7 +131,8 @@ int are_logs(const struct finder *finder, const char *const *names, size_t count
     int result = 0;
     for (size_t i = 0; i < peeks && result == 0 && MAX(votes[0], votes[1]) < ENOUGH_VOTES; i++) {
         const char *name = names[i * count / peeks];
-        result = peek_text(finder, name, &head, err);
+        head.size = 0;
+        result = finder_peek_text(finder, name, PEEK, &head, err);
         if (head.size)
             votes[is_log(input_name(name), buf_str(&head))]++;
     }

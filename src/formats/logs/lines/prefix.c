@@ -1,11 +1,11 @@
 #include "formats/logs/lines/prefix.h"
 
+#include "base/lines.h"
+
 enum {
     LONGEST_PREFIX = 200,
     ESCAPE = 0x1b
 };
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Consumes one of a terminal's control sequences, such as a colour. */
 static bool take_escape(struct str *text)
@@ -25,8 +25,7 @@ static void skip_invisible(struct str *text)
     while (text->size) {
         if (text->data[0] == '\0' || text->data[0] == '\r')
             *text = str_from(*text, 1);
-        else if (!take_escape(text) &&
-                 !(text->data[0] == '\xef' && str_take(text, BYTE_ORDER_MARK)))
+        else if (!take_escape(text) && !(text->data[0] == '\xef' && str_take(text, UTF8_BOM)))
             return;
     }
 }

@@ -2,12 +2,14 @@
 
 #include "formats/logs/lines/prefix.h"
 
-int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t before,
-                    struct stamp_cache *cache)
+int64_t record_quick_time(const struct log_syntax *syntax, struct str bytes,
+                          struct stamp_cache *cache)
 {
-    const int64_t time = iso_time(bytes, &syntax->calendar, cache);
-    if (time != NO_TIME)
-        return time;
+    return iso_time(bytes, &syntax->calendar, cache);
+}
+
+int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t before)
+{
     struct line_prefix line;
     prefix_parse(bytes, syntax->calendar.kinds, &line);
     return prefix_time(&line, &syntax->calendar, before);
@@ -16,8 +18,9 @@ int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t b
 /* A level is in capitals, or is set off as in "error:", "[Error]" and "level=error". */
 static bool is_set_off(struct str word, struct str rest, struct str before)
 {
-    return (word.size > 1 && word.data[1] >= 'A' && word.data[1] <= 'Z') || str_starts(rest, ":") ||
-           str_starts(rest, "]") || str_starts(rest, "\"") || str_is(before, "level");
+    const char next = (char)(rest.size ? rest.data[0] : 0);
+    return (word.size > 1 && word.data[1] >= 'A' && word.data[1] <= 'Z') || next == ':' ||
+           next == ']' || next == '"' || str_is(before, "level");
 }
 
 /* The name of an exception counts as a level. A solver's "L2 error: 1.2e-05" does not. */

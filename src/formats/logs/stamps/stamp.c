@@ -78,8 +78,8 @@ static void take_offset(struct str *s, size_t blanks, struct stamp *stamp)
     int seconds;
     if (!zone_take(&rest, &seconds) || is_digit(at(rest, 0)))
         return;
-    const int hours = abs(seconds) / 3600, minutes = abs(seconds) / 60 % 60;
-    if (hours > 14 || (minutes != 0 && minutes != 30 && minutes != 45))
+    const int minutes = abs(seconds) / 60, odd = minutes % 60;
+    if (minutes >= 15 * 60 || (odd != 0 && odd != 30 && odd != 45))
         return;
     /* Hours alone must touch the clock and end the field: "09:15:02 -12 is the loss". */
     const bool hours_alone = s->size - rest.size == blanks + STR("+02").size;
