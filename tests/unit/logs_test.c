@@ -132,6 +132,9 @@ static void dates_agree_with_the_c_library(void **state)
     for (int64_t day = 0; day < 229 * 365; day += 3) {
         const struct time_text text = time_text(day * DAY + 12345 * SECOND);
         assert_string_equal(time_of(text.text, SURE_STAMP_KINDS, NO_TIME).text, text.text);
+        assert_int_equal(
+            iso_time(str_of(text.text), &(struct calendar){0}, &(struct stamp_cache){0}),
+            day * DAY + 12345 * SECOND);
     }
 }
 

@@ -1,7 +1,5 @@
 #include "formats/logs/find/find.h"
 
-#include "run/selection.h"
-
 #include <stdio.h>
 
 int logs_find(struct finder *finder, struct error *err)
@@ -26,7 +24,6 @@ int add_log(struct finder *finder, struct str name, const char *folder, const ch
     struct found *run = finder_run(finder, run_folder, err);
     if (!run)
         return error_code(err);
-    run->selectors = SELECT_RANKS | SELECT_TIME | SELECT_DATES;
     return finder_add(finder, run, path, role, err);
 }
 
