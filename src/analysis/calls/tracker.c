@@ -23,7 +23,8 @@ int tracker_decode(struct call_tracker *tracker, const struct span *span, const 
     return 0;
 }
 
-struct position tracker_position(const struct call_tracker *tracker, uint64_t position)
+/* A position in a spool means nothing to users. */
+static struct position tracker_position(const struct call_tracker *tracker, uint64_t position)
 {
     return stream_is_spooled(tracker->trace->workers[tracker->worker].stream) ? NOWHERE
                                                                               : AT_BYTE(position);

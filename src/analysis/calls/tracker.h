@@ -33,9 +33,6 @@ int tracker_decode(struct call_tracker *tracker, const struct span *span, const 
 int tracker_nest(struct call_tracker *tracker, const struct event *events, size_t count,
                  struct events *out, struct error *err);
 
-/* Where a position in this worker's stream is, for a problem. NOWHERE if it is a spool. */
-struct position tracker_position(const struct call_tracker *tracker, uint64_t position);
-
 void tracker_release(struct call_tracker *tracker);
 
 #endif
