@@ -28,8 +28,8 @@ struct pages {
     void *source; /* owned; NULL if there was no memory for it */
     /*
      * Renders into the empty `out` the page that begins with part `*next`: the same each time, and
-     * on any thread. Unless there is `locate`, it sets `*next` to the part that the next page
-     * begins with, or to NO_MORE_PAGES. The caller checks `out` for lack of memory.
+     * on any thread. It sets `*next` to the part that the next page begins with. After the last
+     * page that is NO_MORE_PAGES, unless there is `locate`. The caller checks `out` for memory.
      */
     int (*render)(void *source, uint64_t *next, struct buf *out, struct error *err);
     void (*release)(void *source);

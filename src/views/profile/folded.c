@@ -149,6 +149,7 @@ static int render_page(void *source, uint64_t *part, struct buf *out, struct err
     if (!block->bytes)
         return FAIL_MEMORY(err);
     out->size = size;
+    ++*part;
 
     struct buf scratch = {0};
     size_t at;

@@ -19,6 +19,7 @@ static int render_page(void *source, uint64_t *first, struct buf *out, struct er
     const struct spmi_contexts *all = ((const struct list *)source)->contexts;
     spmi_contexts_format(
         &(struct spmi_contexts){all->items + *first, MIN(all->count - *first, PAGE_LINES)}, out);
+    *first += PAGE_LINES;
     return buf_check(out, err);
 }
 
