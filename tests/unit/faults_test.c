@@ -337,6 +337,6 @@ int main(void)
     const struct CMUnitTest tests[] = {FIXTURE_TEST(every_fault_in_a_small_run),
                                        FIXTURE_TEST(faults_in_each_run_type)};
     if (getenv("RANKFS_FAMILY"))
-        cmocka_set_test_filter("faults_in_each_family");
+        cmocka_set_test_filter("faults_in_each_run_type");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
