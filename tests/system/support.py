@@ -15,7 +15,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RANKFS_BUILD", SOURCE / "build")).resolve()
 RANKFS = BUILD / "rankfs"
 SHARED = SOURCE.parent / "shared"
-RECORDED = SHARED if SHARED.exists() else SOURCE / "tests" / "data" / "recorded"
+RECORDED = SHARED if SHARED.exists() else SOURCE / "tests" / "recorded"
 SAMPLE = SOURCE / "contrib" / "sample"
 TIMEOUT = 120
 

@@ -11,8 +11,7 @@ import struct
 from support import SAMPLE, SOURCE, Case, need, rows
 
 DIGESTS = SOURCE / "tests" / "cache-format.tsv"
-INPUTS = [SAMPLE, *(path for path in sorted((SOURCE / "tests" / "data").iterdir())
-                    if path.name != "recorded")]
+INPUTS = [SAMPLE, *sorted((SOURCE / "tests" / "data").iterdir())]
 # The machine's own libraries are not the measured ones.
 OPTIONS = ("-o", "threads=1,map=/usr/lib=/absent,map=/lib=/absent")
 TRAILER = struct.Struct("=7Q")

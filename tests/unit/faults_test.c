@@ -3,7 +3,7 @@
  * must be right or an error, right when it is asked again, and nothing may leak.
  *
  * A small TAU run gets every N. Each folder of tests/data/ gets a sample that is spread over the
- * distinct call stacks, or every N with RANKFS_EVERY_FAULT=1. RANKFS_FAMILY picks one folder.
+ * distinct call stacks, or every N with RANKFS_EVERY_FAULT=1. RANKFS_FAULTS_IN picks one folder.
  */
 #include "base/array.h"
 #include "base/listing.h"
@@ -308,10 +308,10 @@ static void every_fault_in_a_small_run(void **state)
     assert_int_equal(try_subject(&subject, selected), 0);
 }
 
-static void faults_in_each_run_type(void **state)
+static void faults_in_each_format(void **state)
 {
     static const char *const selected[] = {"ranks=0-1", "context=4", "against=fib", NULL};
-    const char *only = getenv("RANKFS_FAMILY");
+    const char *only = getenv("RANKFS_FAULTS_IN");
     struct root root;
     struct listing folders = {0};
     struct error err;
@@ -335,8 +335,8 @@ static void faults_in_each_run_type(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {FIXTURE_TEST(every_fault_in_a_small_run),
-                                       FIXTURE_TEST(faults_in_each_run_type)};
-    if (getenv("RANKFS_FAMILY"))
-        cmocka_set_test_filter("faults_in_each_run_type");
+                                       FIXTURE_TEST(faults_in_each_format)};
+    if (getenv("RANKFS_FAULTS_IN"))
+        cmocka_set_test_filter("faults_in_each_format");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
