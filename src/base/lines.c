@@ -116,7 +116,7 @@ static int start(struct lines *lines, size_t size, struct error *err)
 static int refill(struct lines *lines, struct error *err)
 {
     struct buf *window = &lines->window;
-    if (lines->used) {
+    if (lines->used && window->data) {
         window->size -= lines->used;
         memmove(window->data, window->data + lines->used, window->size);
         lines->used = 0;

@@ -15,7 +15,7 @@
 #include <iconv.h>
 
 #define LONGEST_LINE ((size_t)64 << 20)
-#define UTF8_BOM "\xef\xbb\xbf" /* in UTF-8 */
+#define UTF8_BOM "\xef\xbb\xbf"
 
 struct lines {
     /* The current line: */

@@ -15,7 +15,8 @@ typedef size_t compressor(struct buf *text, char *room, size_t size);
 
 static size_t gzip(struct buf *text, char *room, size_t size)
 {
-    z_stream stream = {(const Bytef *)text->data, (uInt)text->size, 0, (Bytef *)room, (uInt)size};
+    z_stream stream = {(const Bytef *)text->data, (uInt)text->size, .avail_out = (uInt)size};
+    stream.next_out = (Bytef *)room;
     assert_int_equal(deflateInit2(&stream, 6, Z_DEFLATED, MAX_WBITS + 16, 8, 0), Z_OK);
     assert_int_equal(deflate(&stream, Z_FINISH), Z_STREAM_END);
     deflateEnd(&stream);

@@ -1,6 +1,7 @@
 #include "formats/chrome/reader.h"
 
 #include "base/array.h"
+#include "base/lines.h"
 
 #include <inttypes.h>
 
@@ -305,7 +306,7 @@ static int skip_damage(struct reader *reader, int outcome, const struct json *st
 static void read_start(struct reader *reader)
 {
     struct str head = {reader->json.at, unread(&reader->json)};
-    if (str_take(&head, "\xef\xbb\xbf")) {
+    if (str_take(&head, UTF8_BOM)) {
         reader->json.at = head.data;
     } else if (json_take(&reader->json, '{')) {
         reader->state = READ_KEYS;
