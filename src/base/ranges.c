@@ -35,6 +35,28 @@ bool ranges_contain(const struct ranges *ranges, uint32_t value)
     return at < ranges->count && ranges->items[at].first <= value;
 }
 
+bool ranges_equal(const struct ranges *a, const struct ranges *b)
+{
+    return a->count == b->count &&
+           (a->count == 0 || memcmp(a->items, b->items, a->count * sizeof *a->items) == 0);
+}
+
+uint64_t ranges_size(const struct ranges *ranges)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < ranges->count; i++)
+        size += (uint64_t)ranges->items[i].last - ranges->items[i].first + 1;
+    return size;
+}
+
+bool ranges_join(struct ranges *ranges, const struct ranges *more)
+{
+    bool enough = true;
+    for (size_t i = 0; enough && i < more->count; i++)
+        enough = ranges_add(ranges, more->items[i].first, more->items[i].last);
+    return enough;
+}
+
 bool ranges_gaps(const struct ranges *present, uint32_t end, struct ranges *gaps)
 {
     assert(present != gaps);

@@ -9,13 +9,7 @@
 #include "analysis/trace/timeline.h"
 #include "analysis/waits/critical_path.h"
 #include "analysis/waits/waits.h"
-
-/* From the best to the worst, so that a formula has the largest basis among its inputs. */
-enum basis {
-    BASIS_EXACT,
-    BASIS_ASSUMED,
-    BASIS_UNKNOWN
-};
+#include "model/finding.h"
 
 enum pop_metric {
     /* In seconds: */
@@ -99,10 +93,9 @@ struct efficiency {
 const struct efficiency *efficiency_get(const struct scope *scope, const struct trace *trace,
                                         struct error *err);
 
-/* As the tables spell them: "load_balance", "mpi_send_calls", "assumed", "late sender". */
+/* As the tables spell them: "load_balance", "mpi_send_calls", "late sender". */
 const char *pop_metric_name(enum pop_metric metric);
 const char *call_count_name(enum call_count kind);
-const char *basis_name(enum basis basis);
 const char *wait_kind_name(enum wait_kind kind);
 
 /* For people: "Load balance", "MPI transfer efficiency". */

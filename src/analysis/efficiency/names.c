@@ -46,12 +46,6 @@ const char *call_count_name(enum call_count kind)
     return names[kind];
 }
 
-const char *basis_name(enum basis basis)
-{
-    static const char *const names[] = {"exact", "assumed", "unknown"};
-    return names[basis];
-}
-
 const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[] = {"late sender", "late receiver", "collective",
