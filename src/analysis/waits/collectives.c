@@ -13,17 +13,19 @@
 struct arrival {
     struct path_lengths lengths;
     int64_t time; /* without its rank's clock offset */
-    uint32_t rank, worker;
+    uint32_t rank;
+    struct sync_call call;
 };
 
 struct operation {
     uint64_t key;
     enum call_kind kind;
     bool by_timing; /* who waits for whom is not known */
+    bool all_wait;  /* for the last; known once all have arrived */
     uint32_t size, departed;
     uint32_t root; /* an index into the ranks, or NO_RANK */
     ARRAY(struct arrival) arrivals;
-    struct arrival all;       /* the longest paths, with the last arrival's time and worker */
+    struct arrival all;       /* the longest paths, with the last arrival's time and call */
     struct arrival from_root; /* its `rank` is NO_RANK until the root has arrived */
     int64_t last_since_start; /* the last arrival, if each rank's start is the same moment */
     size_t sorted;            /* so many arrivals are in order, each with the longest paths yet */
@@ -97,7 +99,7 @@ static void raise_arrival(struct arrival *largest, const struct arrival *other)
     path_lengths_raise(&largest->lengths, &other->lengths);
     if (other->time > largest->time) {
         largest->time = other->time;
-        largest->worker = other->worker;
+        largest->call = other->call;
     }
 }
 
@@ -110,6 +112,28 @@ static void wake_members(struct walk *walk, const struct operation *operation)
     }
 }
 
+/* Call it when all have arrived. */
+static int report(struct walk *walk, struct operation *operation, struct error *err)
+{
+    walk->sync_members.count = 0;
+    operation->all_wait = !is_rooted(operation);
+    for (size_t i = 0; i < operation->arrivals.count; i++) {
+        const struct sync_call call = operation->arrivals.items[i].call;
+        if (operation->by_timing && call.leave + CLOCK_SLACK < operation->all.call.enter)
+            operation->all_wait = false;
+        if (!ARRAY_PUSH(&walk->sync_members, (struct sync_member){call, call.enter}))
+            return FAIL_MEMORY(err);
+    }
+    const struct sync_operation whole = {.members = walk->sync_members.items,
+                                         .count = walk->sync_members.count,
+                                         .group = (uint32_t)(operation->key >> 32),
+                                         .name = operation->name,
+                                         .sequence = (uint64_t)(uint32_t)operation->key + 1,
+                                         .bytes = UNKNOWN_BYTES,
+                                         .all_wait = operation->all_wait};
+    return sync_log_collective(walk->syncs, &whole, err);
+}
+
 static int arrive(struct walk *walk, struct rank *rank, struct operation *operation,
                   struct error *err)
 {
@@ -117,7 +141,7 @@ static int arrive(struct walk *walk, struct rank *rank, struct operation *operat
     if (thread_publish(walk, thread, err) < 0)
         return error_code(err);
     const struct arrival arrival = {thread->lengths, thread->call.enter - rank->clock_offset,
-                                    (uint32_t)(rank - walk->ranks), thread->worker};
+                                    (uint32_t)(rank - walk->ranks), sync_call_of(&thread->call)};
     if (!ARRAY_PUSH(&operation->arrivals, arrival))
         return FAIL_MEMORY(err);
     raise_arrival(&operation->all, &arrival);
@@ -131,7 +155,7 @@ static int arrive(struct walk *walk, struct rank *rank, struct operation *operat
     if (is_source || operation->arrivals.count == operation->size)
         wake_members(walk, operation);
     rank->completion.operation = operation;
-    return 0;
+    return operation->arrivals.count == operation->size ? report(walk, operation, err) : 0;
 }
 
 int collective_arrive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
@@ -248,8 +272,10 @@ int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
     }
     if (source) {
         thread_receive(thread, &source->lengths);
-        if (wait_add(walk, WAIT_COLLECTIVE, call, source->worker,
-                     wait_length(rank, call, source->time + rank->clock_offset), err) < 0)
+        if (wait_add(walk, WAIT_COLLECTIVE, call, source->call.worker,
+                     wait_length(rank, call, source->time + rank->clock_offset), err) < 0 ||
+            (!operation->all_wait &&
+             sync_log_pair(walk->syncs, sync_call_of(call), source->call, false, err) < 0))
             return error_code(err);
     }
     depart(walk, rank, operation);

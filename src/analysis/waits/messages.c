@@ -148,6 +148,8 @@ static int record_late_receiver(struct walk *walk, const struct rank *sender,
     const int64_t ns = wait_length(sender, send, posted);
     if (send->kind == CALL_SEND)
         walk->stats.blocked_sends = add_saturating(walk->stats.blocked_sends, ns);
+    if (sync_log_pair(walk->syncs, sync_call_of(send), sync_call_of(receive), true, err) < 0)
+        return error_code(err);
     return wait_add(walk, WAIT_LATE_RECEIVER, send, receive->worker, ns, err);
 }
 
@@ -178,7 +180,9 @@ static int record_late_sender(struct walk *walk, const struct rank *rank, struct
     const struct call *waiters[] = {&completion->thread->probe, &completion->thread->call};
     for (size_t i = 0; i < COUNT_OF(waiters); i++)
         if (wait_add(walk, WAIT_LATE_SENDER, waiters[i], completion->latest.worker,
-                     wait_length(rank, waiters[i], completion->latest.enter), err) < 0)
+                     wait_length(rank, waiters[i], completion->latest.enter), err) < 0 ||
+            sync_log_pair(walk->syncs, sync_call_of(waiters[i]), sync_call_of(&completion->latest),
+                          true, err) < 0)
             return error_code(err);
     return 0;
 }

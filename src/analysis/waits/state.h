@@ -5,6 +5,7 @@
 #include "analysis/waits/event_reader.h"
 #include "analysis/waits/path_log.h"
 #include "analysis/waits/stats.h"
+#include "analysis/waits/sync_log.h"
 #include "analysis/waits/waits.h"
 #include "base/number.h"
 #include "base/priority_queue.h"
@@ -30,6 +31,11 @@ struct call {
     uint32_t worker, name, caller;
     enum call_kind kind;
 };
+
+static inline struct sync_call sync_call_of(const struct call *call)
+{
+    return (struct sync_call){call->worker, call->enter, call->leave};
+}
 
 /* A send or receive record of the current call. */
 struct transfer {
@@ -74,6 +80,7 @@ struct team {
     uint64_t phase;
     bool forked;
     bool has_shares;                /* the main thread's implicit tasks are recorded */
+    int64_t since;                  /* when the phase began */
     struct path_lengths start;      /* what the phase began with */
     ARRAY(struct thread *) members; /* those that have joined in */
 };
@@ -136,6 +143,7 @@ struct walk {
 
     /* The results: */
     struct scratch path_log;
+    struct sync_log *syncs;
     struct path_lengths best; /* the longest of finished ranks */
     struct waits waits;
     struct map wait_rows; /* from a hash of a wait's key to its index */
@@ -145,6 +153,8 @@ struct walk {
     size_t in_flight;      /* sends, and arrivals at collectives */
     size_t receiving;      /* receives of calls that have not ended */
     size_t most_in_flight; /* of each of those two */
+
+    ARRAY(struct sync_member) sync_members; /* room for reporting one operation */
 
     /* messages.c: */
     ARRAY(struct message) messages;

@@ -16,6 +16,7 @@ static int begin_phase(struct team *team, const struct path_lengths *start, stru
                        struct error *err)
 {
     team->phase++;
+    team->since = opener->since;
     team->start = *start;
     team->members.count = 0;
     return join_in(team, opener, err);
@@ -35,6 +36,7 @@ static bool has_arrived(const struct thread *thread, const struct thread *closer
 static int record_waits(struct walk *walk, struct rank *rank, const struct thread *closer,
                         const struct thread *last, struct error *err)
 {
+    walk->sync_members.count = 0;
     for (size_t i = 0; i < rank->team.members.count; i++) {
         const struct thread *member = rank->team.members.items[i];
         if (!has_arrived(member, closer))
@@ -46,8 +48,12 @@ static int record_waits(struct walk *walk, struct rank *rank, const struct threa
         if (wait_add(walk, WAIT_OMP_BARRIER, &waiter, last->worker,
                      wait_length(rank, &waiter, arrival(last)), err) < 0)
             return error_code(err);
+        const struct sync_call call = {member->worker, waiter.enter, closer->since};
+        if (!ARRAY_PUSH(&walk->sync_members, (struct sync_member){call, call.enter}))
+            return FAIL_MEMORY(err);
     }
-    return 0;
+    return sync_log_team(walk->syncs, walk->sync_members.items, walk->sync_members.count,
+                         rank->team.since, err);
 }
 
 /* The first thread to leave a barrier shows that all have reached it. */

@@ -170,6 +170,10 @@ int walk_run(struct walk *walk, const struct timeline *selected, struct error *e
     *walk = (struct walk){0};
     if (open_timeline(walk, selected, err) < 0 || walk_set_up(walk, err) < 0)
         return error_code(err);
+    walk->syncs =
+        sync_log_new(selected->scope.env, walk->trace->worker_count, walk->from, walk->to, err);
+    if (!walk->syncs)
+        return error_code(err);
     if (!pq_init(&walk->ready, walk->rank_count))
         return FAIL_MEMORY(err);
     for (size_t r = 0; r < walk->rank_count; r++)
@@ -197,6 +201,8 @@ void walk_release(struct walk *walk)
     pq_release(&walk->ready);
     cursor_buffers_release(&walk->buffers);
     scratch_release(&walk->path_log);
+    sync_log_free(walk->syncs);
+    free(walk->sync_members.items);
     map_release(&walk->wait_rows);
     free(walk->waits.items);
     free(walk->messages.items);
