@@ -59,7 +59,7 @@ _rankfs() {
     else
         case ${#operands[@]}:${operands[0]-} in
         0:)
-            _rankfs_offer -W 'mount unmount ls cat export index check cache' -- "$typed"
+            _rankfs_offer -W 'mount unmount why ls cat export index check cache' -- "$typed"
             _rankfs_files -d "$typed"
             ;;
         1:cache) _rankfs_offer -W prune -- "$typed" ;;

@@ -139,8 +139,8 @@ struct rankfs_node *rankfs_lookup(struct rankfs *fs, const char *path, struct ra
 struct rankfs_node *rankfs_node_parent(struct rankfs_node *node, struct rankfs_error *err)
 {
     if (node->nature == RANKFS_MERGED && node->type == S_IFDIR &&
-        strchr(path_base(node->path), '='))
-        tree_show_selector(node->fs, node->path);
+        (strchr(path_base(node->path), '=') || str_starts(str_of(path_base(node->path)), "merged")))
+        tree_show_unlisted(node->fs, node->path);
     char parent[PATH_MAX];
     path_join(parent, node->path, "");
     drop_last_name(parent);

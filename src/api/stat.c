@@ -23,7 +23,7 @@ static void describe(const struct rankfs_node *node, const struct location *loca
     struct visibility visibility = location->dependencies.visibility;
     int64_t changed = location->dependencies.changed;
     if (!location->place.scope.run) /* above the runs there is nothing but their names */
-        visibility = location->dir->visibility;
+        visibility = directory_visibility(location->dir);
     if (location->kind != AT_FILE)
         changed = MAX(changed, location->dir->finder.changed);
     /* An NFS client looks a name up again only if its folder has changed since it last did. */

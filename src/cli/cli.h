@@ -39,6 +39,7 @@ int command_cat(const struct invocation *invocation);
 int command_export(const struct invocation *invocation);
 int command_index(const struct invocation *invocation);
 int command_check(const struct invocation *invocation);
+int command_why(const struct invocation *invocation);
 int command_cache(const struct invocation *invocation);
 
 /* Prints "rankfs: ", the message with its control characters escaped, and a line end. */
@@ -49,6 +50,9 @@ bool offer_names(struct nearest *nearest, const char *(*names)(size_t index));
 
 /* Complains of the option `shown`. If the best match is close, names that behind `prefix`. */
 void refuse_option(struct str shown, const struct nearest *nearest, const char *prefix);
+
+/* Copies a file of the tree to stdout. Returns false after complaining. */
+bool print_file(struct rankfs *fs, const char *path);
 
 /* Prints a name to stdout. On a terminal, its control characters are escaped. */
 void print_name(const char *name);

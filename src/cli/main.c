@@ -15,6 +15,8 @@ static const struct command {
      "Mount RESULTS with its merged files. -f stays in the foreground.", "fdsnv", 2, 2,
      command_mount},
     {"unmount", "unmount MOUNTPOINT", "Unmount it again.", "", 1, 1, command_unmount},
+    {"why", "why RESULTS", "Say which rank made the job slow, hang or die, and where.", "", 1, 1,
+     command_why},
     {"ls", "ls [-l] [-R] RESULTS [PATH]",
      "List the same tree without a mount. -l adds sizes, and -R all below.", "lR", 1, 2,
      command_ls},
@@ -46,6 +48,7 @@ static const char options_help[] =
     "\nA part of a run is chosen in the path, by selectors such as ranks=0-3 and time=1s..2s.\n"
     "Each run's README.txt lists its files and its selectors.\n"
     "\nExamples\n"
+    "  rankfs why results\n"
     "  mkdir mnt && rankfs results mnt && cat mnt/merged/README.txt\n"
     "  rankfs cat results merged/tau/ranks=0-3/time=1s..2s/trace/events.tsv\n";
 

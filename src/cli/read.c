@@ -15,6 +15,19 @@ static int write_out(void *arg, const void *bytes, size_t size)
     return write_all(STDOUT_FILENO, bytes, size) < 0 ? -errno : 0;
 }
 
+bool print_file(struct rankfs *fs, const char *path)
+{
+    struct rankfs_error err;
+    struct rankfs_node *node = rankfs_lookup(fs, path, &err);
+    struct rankfs_file *file = node ? rankfs_file_open(node, &err) : NULL;
+    const bool sent = file && rankfs_file_send(file, 0, UINT64_MAX, write_out, NULL, &err) >= 0;
+    if (!sent)
+        complain("%s", err.message);
+    rankfs_file_close(file);
+    rankfs_node_release(node);
+    return sent;
+}
+
 int command_cat(const struct invocation *invocation)
 {
     struct rankfs *fs = open_results(invocation, LOG_ALL);
@@ -22,17 +35,9 @@ int command_cat(const struct invocation *invocation)
         return EXIT_USAGE;
     fcntl(STDOUT_FILENO, F_SETPIPE_SZ, 1 << 20); /* fewer wake-ups, if it is a pipe */
     int status = 0;
-    for (size_t i = 1; i < invocation->operands.count; i++) {
-        struct rankfs_error err;
-        struct rankfs_node *node = rankfs_lookup(fs, invocation->operands.items[i], &err);
-        struct rankfs_file *file = node ? rankfs_file_open(node, &err) : NULL;
-        if (!file || rankfs_file_send(file, 0, UINT64_MAX, write_out, NULL, &err) < 0) {
-            complain("%s", err.message);
+    for (size_t i = 1; i < invocation->operands.count; i++)
+        if (!print_file(fs, invocation->operands.items[i]))
             status = EXIT_TROUBLE;
-        }
-        rankfs_file_close(file);
-        rankfs_node_release(node);
-    }
     rankfs_close(fs);
     return status;
 }

@@ -20,7 +20,8 @@
     WITH_FILES(superpmi) \
     WITH_FILES(cilk) \
     PLAIN(logs) \
-    WITH_FILES(compare)
+    WITH_FILES(compare) \
+    WITH_FILES(diagnosis)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct format name##_format;

@@ -24,15 +24,19 @@ void evidence_release(struct evidence *evidence)
     arena_release(&evidence->arena);
 }
 
+struct finding finding_blank(enum finding_kind kind, enum basis basis)
+{
+    return (struct finding){.kind = kind,
+                            .basis = basis,
+                            .step = NO_NUMBER,
+                            .collective = NO_NUMBER,
+                            .waiting_s = NAN,
+                            .lost_s = NAN};
+}
+
 struct finding *evidence_add(struct evidence *evidence, enum finding_kind kind, enum basis basis)
 {
-    const struct finding blank = {.kind = kind,
-                                  .basis = basis,
-                                  .step = NO_NUMBER,
-                                  .collective = NO_NUMBER,
-                                  .waiting_s = NAN,
-                                  .lost_s = NAN};
-    if (ARRAY_PUSH(&evidence->findings, blank))
+    if (ARRAY_PUSH(&evidence->findings, finding_blank(kind, basis)))
         return &evidence->findings.items[evidence->findings.count - 1];
     evidence->failed = true;
     return NULL;

@@ -58,6 +58,19 @@ struct finding {
     bool unconfirmed;
 };
 
+/* One in which nothing applies yet. */
+struct finding finding_blank(enum finding_kind kind, enum basis basis);
+
+static inline bool finding_stops_job(const struct finding *finding)
+{
+    return finding->kind <= FINDING_HANG;
+}
+
+static inline bool finding_is_slowness(const struct finding *finding)
+{
+    return finding->kind >= FINDING_STRAGGLER && finding->kind <= FINDING_TRANSFER;
+}
+
 /* What one run knows of how a rank ended. Those further down say more. */
 enum fate {
     FATE_UNKNOWN,

@@ -27,6 +27,7 @@ struct run_input {
 struct run {
     const struct format *format; /* see formats/format.h */
     const char *directory;       /* relative to RESULTS; "" for RESULTS itself */
+    const char *merged;          /* what merged/ is called there */
     const char *folder;          /* under merged/, like "tau" or "otf2/traces" */
     unsigned traits, selectors;
     struct run_input *inputs; /* in the order in which the format found them */

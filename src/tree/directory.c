@@ -61,6 +61,19 @@ static int compare_folders(const void *a, const void *b)
     return strcmp((*(struct found *const *)a)->folder, (*(struct found *const *)b)->folder);
 }
 
+static struct visibility visibility_of_merged(const struct directory *dir)
+{
+    char path[PATH_MAX];
+    return path_join(path, dir->finder.directory, dir->merged)
+               ? visibility_of_way_to(&dir->finder.env->files.root, path)
+               : (struct visibility){VISIBLE_TO_OWNER};
+}
+
+struct visibility directory_visibility(const struct directory *dir)
+{
+    return dir->lists_merged ? dir->visibility : visibility_of_merged(dir);
+}
+
 static int build_directory(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct request *request = arg;
@@ -82,14 +95,14 @@ static int build_directory(void *value, const void *arg, size_t *cost, struct er
     finder_finish(finder);
     array_sort(finder->runs.items, finder->runs.count, sizeof *finder->runs.items, compare_folders);
 
-    if (finder->runs.count || !finder->directory[0]) {
-        size_t size = (size_t)snprintf(dir->merged, sizeof dir->merged, "merged");
-        while (listing_find(&finder->listing, dir->merged) && size + 8 < sizeof dir->merged)
-            size += (size_t)snprintf(dir->merged + size, 8, ".rankfs");
-        char path[PATH_MAX];
-        if (path_join(path, finder->directory, dir->merged))
-            dir->visibility = visibility_of_way_to(&finder->env->files.root, path);
-    }
+    size_t size = (size_t)snprintf(dir->merged, sizeof dir->merged, "merged");
+    while (listing_find(&finder->listing, dir->merged) && size + 8 < sizeof dir->merged)
+        size += (size_t)snprintf(dir->merged + size, 8, ".rankfs");
+    dir->lists_merged = !finder->directory[0];
+    for (size_t i = 0; i < finder->runs.count; i++)
+        dir->lists_merged |= !finder->runs.items[i]->format->gathers;
+    if (dir->lists_merged)
+        dir->visibility = visibility_of_merged(dir);
     dir->expires = expiry(request->fs, began);
     *cost = finder_cost(finder);
     return result;
@@ -185,7 +198,8 @@ static int build_newest(void *value, const void *arg, size_t *cost, struct error
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
     struct run draft = {0};
     struct gathering gathering = {request->fs, &draft};
-    int result = snapshot_take(&draft, &request->fs->env, directory, request->found, err);
+    int result = snapshot_take(&draft, &request->fs->env, directory, request->dir->merged,
+                               request->found, err);
     if (result == 0 && draft.format->gathers)
         result = directory_walk(request->fs, directory, draft.format->gathers,
                                 MOST_GATHERED_DIRECTORIES, gather, &gathering, err);

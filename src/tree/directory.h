@@ -11,11 +11,15 @@
 
 /* A memo value. */
 struct directory {
-    int64_t expires;              /* on the monotonic clock */
-    struct finder finder;         /* its runs are in the order of their folders */
-    struct visibility visibility; /* who may list it; set only if it has a merged/ */
-    char merged[NAME_MAX + 1];    /* the name of its merged/; empty if it has none */
+    int64_t expires;           /* on the monotonic clock */
+    struct finder finder;      /* its runs are in the order of their folders */
+    char merged[NAME_MAX + 1]; /* the name of its merged/ */
+    bool lists_merged;         /* it holds a run, or is the root; elsewhere that name is unlisted */
+    struct visibility visibility; /* private */
 };
+
+/* Who may list its merged/. */
+struct visibility directory_visibility(const struct directory *dir);
 
 /* Pinned, or NULL. */
 const struct directory *directory_get(struct rankfs *fs, const char *path, enum wait_mode mode,

@@ -34,7 +34,7 @@ static int list_mirror(const struct lister *lister, struct error *err)
     if (!dir)
         return error_code(err);
     const struct listing *real = &dir->finder.listing;
-    const size_t merged_at = dir->merged[0] ? listing_seek(real, dir->merged) : SIZE_MAX;
+    const size_t merged_at = dir->lists_merged ? listing_seek(real, dir->merged) : SIZE_MAX;
     char path[PATH_MAX];
     bool enough = ARRAY_RESERVE(lister->listing, real->count + 1);
     for (size_t i = 0; enough && i <= real->count; i++) {
@@ -75,7 +75,7 @@ static int add_child(void *arg, const struct child *child, struct error *err)
     return 0;
 }
 
-static int add_shown_selectors(const struct lister *lister, struct error *err)
+static int add_shown_folders(const struct lister *lister, struct error *err)
 {
     struct rankfs *fs = lister->fs;
     const int64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -93,7 +93,7 @@ static int add_shown_selectors(const struct lister *lister, struct error *err)
     return enough ? 0 : FAIL_MEMORY(err);
 }
 
-void tree_show_selector(struct rankfs *fs, const char *path)
+void tree_show_unlisted(struct rankfs *fs, const char *path)
 {
     char *copy = strdup(path);
     if (!copy)
@@ -118,10 +118,12 @@ int tree_list(struct rankfs *fs, const char *path, bool quick, struct listing *l
         result = list_mirror(&lister, err);
     } else {
         result = location_children(location, quick, add_child, &lister, err);
-        if (result == 0 && location->kind == AT_RUN)
-            result = add_shown_selectors(&lister, err);
-        listing_sort(listing);
     }
+    const size_t listed = listing->count;
+    if (result == 0)
+        result = add_shown_folders(&lister, err);
+    if (location->kind != IN_MIRROR || listing->count > listed)
+        listing_sort(listing);
     location_free(location);
     return result;
 }

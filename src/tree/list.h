@@ -13,9 +13,9 @@ int tree_list(struct rankfs *fs, const char *path, bool quick, struct listing *l
               struct error *err);
 
 /*
- * Lists a selector in its parent for the next second. The kernel reconnects an NFS handle of a
- * folder by looking for it there.
+ * Lists a selector or an unlisted merged/ in its parent for the next second. The kernel reconnects
+ * an NFS handle of a folder by looking for it there.
  */
-void tree_show_selector(struct rankfs *fs, const char *path);
+void tree_show_unlisted(struct rankfs *fs, const char *path);
 
 #endif

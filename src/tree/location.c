@@ -283,6 +283,23 @@ static bool may_be_merged(struct str name)
     return name.size == 0;
 }
 
+/* 1 or 0. Where programs write, an unlisted merged/ takes the name only if it has runs to show. */
+static int merged_answers(struct rankfs *fs, const struct directory *dir, enum wait_mode mode,
+                          struct error *err)
+{
+    if (dir->lists_merged || !fs->options->mountpoint[0])
+        return 1;
+    size_t parts = 0;
+    for (size_t i = 0; i < dir->finder.runs.count; i++) {
+        const struct run *run = directory_run(fs, dir, dir->finder.runs.items[i], mode, err);
+        if (!run)
+            return error_code(err);
+        parts += run->parts.count;
+        memo_put(run);
+    }
+    return parts > 0;
+}
+
 /* Moves `rest` past the first name that is a directory's merged/, if there is one. */
 static int find_merged(struct rankfs *fs, struct location *location, struct str *rest,
                        struct error *err)
@@ -302,12 +319,16 @@ static int find_merged(struct rankfs *fs, struct location *location, struct str 
         }
         if (!dir)
             return input_is_unreadable(err) ? 0 : error_code(err);
-        if (str_is(name, dir->merged)) {
+        const int answers =
+            str_is(name, dir->merged) ? merged_answers(fs, dir, location->mode, err) : 0;
+        if (answers > 0) {
             location->dir = dir;
             location->kind = AT_MERGED;
             return 0;
         }
         memo_put(dir);
+        if (answers < 0)
+            return answers;
     }
     return 0;
 }

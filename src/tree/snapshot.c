@@ -38,7 +38,7 @@ static int stat_inputs(void *arg, size_t step, struct error *err)
     return 0;
 }
 
-int snapshot_take(struct run *draft, struct env *env, const char *directory,
+int snapshot_take(struct run *draft, struct env *env, const char *directory, const char *merged,
                   const struct found *found, struct error *err)
 {
     assert(!draft->format && draft->input_count == 0);
@@ -46,9 +46,10 @@ int snapshot_take(struct run *draft, struct env *env, const char *directory,
     draft->traits = found->traits;
     draft->selectors = found->selectors;
     draft->directory = arena_copy(&draft->arena, str_of(directory));
+    draft->merged = arena_copy(&draft->arena, str_of(merged));
     draft->folder = arena_copy(&draft->arena, str_of(found->folder));
     draft->inputs = array_new(found->inputs.count, sizeof *draft->inputs);
-    if (!draft->directory || !draft->folder || !draft->inputs)
+    if (!draft->directory || !draft->merged || !draft->folder || !draft->inputs)
         return FAIL_MEMORY(err);
 
     char path[PATH_MAX];
@@ -74,7 +75,7 @@ int snapshot_take(struct run *draft, struct env *env, const char *directory,
 static void set_version(struct run *run, struct env *env)
 {
     uint64_t version = hash_text(hash_text(CACHE_FORMAT, RANKFS_VERSION), run->directory);
-    version = hash_text(version, run->folder);
+    version = hash_text(hash_text(version, run->merged), run->folder);
     run->visibility.kind = VISIBLE_TO_EVERYONE;
     for (size_t i = 0; i < run->input_count; i++) {
         const struct input *file = &run->inputs[i].file;

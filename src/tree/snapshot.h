@@ -5,7 +5,7 @@
 #include "formats/format.h"
 
 /* Fills the zeroed `draft`. The caller may then add parts. */
-int snapshot_take(struct run *draft, struct env *env, const char *directory,
+int snapshot_take(struct run *draft, struct env *env, const char *directory, const char *merged,
                   const struct found *found, struct error *err);
 
 /* The pinned run of the draft's version: an earlier one if nothing has changed, else the draft. */

@@ -1,0 +1,92 @@
+#include "analysis/diagnosis/diagnosis.h"
+
+#include "analysis/diagnosis/jobs.h"
+#include "analysis/diagnosis/join.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct diagnosed_run *diagnosis_add(struct diagnosis *diagnosis, const char *directory,
+                                    const char *merged, const char *folder)
+{
+    struct diagnosed_run run = {.directory = directory, .folder = folder};
+    run.path = arena_printf(&diagnosis->arena, "%s%s%s/%s", directory, directory[0] ? "/" : "",
+                            merged, folder);
+    evidence_init(&run.evidence);
+    if (!run.path || !ARRAY_PUSH(&diagnosis->runs, run))
+        return NULL;
+    return &diagnosis->runs.items[diagnosis->runs.count - 1];
+}
+
+static int by_job(const void *left, const void *right)
+{
+    const struct diagnosed_run *a = left, *b = right;
+    return a->job != b->job ? COMPARE(a->job, b->job) : compare_naturally(a->path, b->path);
+}
+
+static double or_zero(double seconds)
+{
+    return isnan(seconds) ? 0 : seconds;
+}
+
+/* Failures by their kind, and slowness by its cost. Of equals, the latest job's comes first. */
+static int by_importance(const void *left, const void *right)
+{
+    const struct conclusion *a = left, *b = right;
+    const struct finding *x = &a->finding, *y = &b->finding;
+    if (x->kind != y->kind && !(finding_is_slowness(x) && finding_is_slowness(y)))
+        return COMPARE(x->kind, y->kind);
+    if (or_zero(x->lost_s) != or_zero(y->lost_s))
+        return COMPARE(or_zero(y->lost_s), or_zero(x->lost_s));
+    const struct diagnosed_run *p = conclusion_source(a), *q = conclusion_source(b);
+    if (p->job != q->job && p->evidence.end != q->evidence.end)
+        return COMPARE(q->evidence.end, p->evidence.end);
+    return p != q ? COMPARE(p, q) : COMPARE(a->citations[0].finding, b->citations[0].finding);
+}
+
+static bool add_lack_of_evidence(struct diagnosis *diagnosis)
+{
+    struct conclusion conclusion = {finding_blank(FINDING_UNKNOWN, BASIS_UNKNOWN)};
+    conclusion.finding.text = "No file here tells how the job went.";
+    conclusion.finding.details = "rankfs needs each rank's log, trace, profile, flight recorder "
+                                 "dump or table of metrics.\n";
+    return ARRAY_PUSH(&diagnosis->conclusions, conclusion);
+}
+
+int diagnosis_conclude(struct diagnosis *diagnosis, struct error *err)
+{
+    struct diagnosed_run *runs = diagnosis->runs.items;
+    const size_t count = diagnosis->runs.count;
+    if (jobs_assign(runs, count, &diagnosis->job_count, err) < 0)
+        return error_code(err);
+    array_sort(runs, count, sizeof *runs, by_job);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && runs[end].job == runs[first].job)
+            end++;
+        if (join_evidence(diagnosis, runs + first, end - first, err) < 0)
+            return error_code(err);
+    }
+    array_sort(diagnosis->conclusions.items, diagnosis->conclusions.count,
+               sizeof *diagnosis->conclusions.items, by_importance);
+    return diagnosis->conclusions.count || add_lack_of_evidence(diagnosis) ? 0 : FAIL_MEMORY(err);
+}
+
+size_t diagnosis_cost(const struct diagnosis *diagnosis)
+{
+    size_t cost = diagnosis->arena.cost + diagnosis->runs.capacity * sizeof(struct diagnosed_run) +
+                  diagnosis->conclusions.capacity * sizeof(struct conclusion);
+    for (size_t i = 0; i < diagnosis->runs.count; i++) {
+        const struct evidence *evidence = &diagnosis->runs.items[i].evidence;
+        cost += evidence->arena.cost + evidence->fates.capacity * sizeof(struct rank_fate);
+    }
+    return cost;
+}
+
+void diagnosis_release(struct diagnosis *diagnosis)
+{
+    for (size_t i = 0; i < diagnosis->runs.count; i++)
+        evidence_release(&diagnosis->runs.items[i].evidence);
+    free(diagnosis->runs.items);
+    free(diagnosis->conclusions.items);
+    arena_release(&diagnosis->arena);
+}

@@ -1,0 +1,130 @@
+#include "analysis/diagnosis/jobs.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+
+/* Many logs and torchrun's reports have whole seconds. */
+#define TIME_SLACK SECOND
+
+struct job {
+    const char *launch;
+    int64_t start, end;
+};
+
+struct grouping {
+    ARRAY(struct job) jobs;
+    struct map names; /* the hash of each job with each of its runs' folders */
+    bool failed;
+};
+
+/* So that all below one directory lie together, behind its own. */
+static int by_directory(const void *left, const void *right)
+{
+    const char *a = ((const struct diagnosed_run *)left)->directory;
+    const char *b = ((const struct diagnosed_run *)right)->directory;
+    while (*a && *a == *b)
+        a++, b++;
+    return COMPARE(*a == '/' ? 1 : (unsigned char)*a * 2, *b == '/' ? 1 : (unsigned char)*b * 2);
+}
+
+/* Those that know most about their job come first, and found the jobs that the others join. */
+static int by_knowledge(const void *left, const void *right)
+{
+    const struct diagnosed_run *a = left, *b = right;
+    const struct evidence *x = &a->evidence, *y = &b->evidence;
+    if (!x->launch != !y->launch)
+        return x->launch ? -1 : 1;
+    if ((x->start == NO_NUMBER) != (y->start == NO_NUMBER))
+        return x->start == NO_NUMBER ? 1 : -1;
+    return x->start != y->start ? COMPARE(x->start, y->start) : strcmp(a->path, b->path);
+}
+
+static bool may_belong(const struct grouping *grouping, const struct diagnosed_run *run, size_t at)
+{
+    const struct job *job = &grouping->jobs.items[at];
+    const struct evidence *evidence = &run->evidence;
+    if (map_find(&grouping->names, hash_text(at, run->folder)))
+        return false;
+    if (job->launch && evidence->launch)
+        return strcmp(job->launch, evidence->launch) == 0;
+    return job->start == NO_NUMBER || evidence->start == NO_NUMBER ||
+           (evidence->start <= add_saturating(job->end, TIME_SLACK) &&
+            job->start <= add_saturating(evidence->end, TIME_SLACK));
+}
+
+/* Among the jobs from `first_job` on. */
+static void place(struct grouping *grouping, struct diagnosed_run *run, size_t first_job)
+{
+    size_t candidates = 0;
+    for (size_t at = first_job; at < grouping->jobs.count && candidates < 2; at++) {
+        if (may_belong(grouping, run, at)) {
+            run->job = at;
+            candidates++;
+        }
+    }
+    if (candidates != 1) {
+        run->job = grouping->jobs.count;
+        grouping->failed |= !ARRAY_PUSH(&grouping->jobs, (struct job){NULL, NO_NUMBER, NO_NUMBER});
+    }
+    grouping->failed |= !map_put(&grouping->names, hash_text(run->job, run->folder));
+    if (grouping->failed)
+        return;
+    struct job *job = &grouping->jobs.items[run->job];
+    const struct evidence *evidence = &run->evidence;
+    job->launch = job->launch ? job->launch : evidence->launch;
+    if (evidence->start != NO_NUMBER) {
+        job->start = job->start == NO_NUMBER ? evidence->start : MIN(job->start, evidence->start);
+        job->end = MAX(job->end, evidence->end);
+    }
+}
+
+static bool repeats_a_folder(struct grouping *grouping, const struct diagnosed_run *runs,
+                             size_t count)
+{
+    struct map seen = {0};
+    for (size_t i = 0; i < count && seen.count == i; i++)
+        grouping->failed |= !map_put(&seen, hash_text(0, runs[i].folder));
+    const bool repeats = seen.count < count;
+    map_release(&seen);
+    return repeats;
+}
+
+/* The run's directory up to the end of its first name from byte `depth` on. */
+static struct str subdirectory(const struct diagnosed_run *run, size_t depth)
+{
+    return (struct str){run->directory, depth + 1 + strcspn(run->directory + depth + 1, "/")};
+}
+
+/* The runs are in order, and lie in or below a directory whose path has `depth` bytes. */
+static void group(struct grouping *grouping, struct diagnosed_run *runs, size_t count, size_t depth)
+{
+    const size_t first_job = grouping->jobs.count;
+    size_t own = count;
+    if (repeats_a_folder(grouping, runs, count))
+        for (own = 0; own < count && !runs[own].directory[depth];)
+            own++;
+    for (size_t first = own, end = own; first < count; first = end) {
+        const struct str below = subdirectory(&runs[first], depth);
+        while (end < count && str_equal(subdirectory(&runs[end], depth), below))
+            end++;
+        group(grouping, runs + first, end - first, below.size);
+    }
+    array_sort(runs, own, sizeof *runs, by_knowledge);
+    for (size_t i = 0; i < own; i++)
+        place(grouping, &runs[i], first_job);
+}
+
+int jobs_assign(struct diagnosed_run *runs, size_t count, size_t *job_count, struct error *err)
+{
+    struct grouping grouping = {0};
+    array_sort(runs, count, sizeof *runs, by_directory);
+    group(&grouping, runs, count, 0);
+    *job_count = grouping.jobs.count;
+    free(grouping.jobs.items);
+    map_release(&grouping.names);
+    return grouping.failed ? FAIL_MEMORY(err) : 0;
+}

@@ -1,0 +1,28 @@
+#include "analysis/diagnosis/sources.h"
+
+/* The first that applies speaks for a run, so a trace comes before the profile beside it. */
+static const struct source {
+    bool (*applies)(const struct run *run);
+    int (*analyse)(const struct scope *scope, struct evidence *out, struct error *err);
+} sources[] = {
+    {0},
+};
+
+static const struct source *source_of(const struct run *run)
+{
+    for (const struct source *source = sources; source->applies; source++)
+        if (source->applies(run))
+            return source;
+    return NULL;
+}
+
+bool run_has_evidence(const struct run *run)
+{
+    return source_of(run) != NULL;
+}
+
+int run_evidence(const struct scope *scope, struct evidence *out, struct error *err)
+{
+    const int result = source_of(scope->run)->analyse(scope, out, err);
+    return result < 0 ? result : evidence_check(out, err);
+}
