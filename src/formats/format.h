@@ -11,6 +11,7 @@
 #include "run/finder.h"
 #include "run/run.h"
 
+struct history;
 struct log;
 struct profile;
 struct sources;
@@ -41,6 +42,9 @@ struct format {
     const struct trace *(*trace)(const struct scope *scope, struct error *err);
     const struct profile *(*profile)(const struct scope *scope, struct error *err);
     const struct log *(*log)(const struct scope *scope, struct error *err);
+
+    /* Each rank's last collectives, pinned; or NULL on failure. If set, all its runs have them. */
+    const struct history *(*history)(const struct scope *scope, struct error *err);
 
     /* The source files that its profile refers to, pinned, for layout/folders/sources.h. */
     const struct sources *(*sources)(const struct scope *scope, struct error *err);

@@ -15,6 +15,7 @@
     WITH_FILES(tau) \
     WITH_FILES(hpctoolkit) \
     PLAIN(otf2) \
+    WITH_FILES(flight) \
     WITH_FILES(chrome) \
     WITH_FILES(otfcpt) \
     WITH_FILES(superpmi) \
