@@ -344,7 +344,7 @@ class Corpus(ChromeCase):
                 self.results = recorded(case)
                 self.assertEqual(self.problems(), [])
                 self.assertEqual([name.rstrip("/") for name in self.ls(self.results, "merged")
-                                  if name != "README.txt" and "compare" not in name], ["chrome"])
+                                  if name not in ("README.txt", "compare", "diagnosis")], ["chrome"])
                 events = [one for path in self.results.iterdir()
                           for one in load(gzip.decompress(path.read_bytes()))["traceEvents"]
                           if one["ph"] in "Xi"]

@@ -71,7 +71,7 @@ class CorpusListing(Case):
                                          wanted_runs(*path.split("/", 2)))
 
     def runs(self, merged):
-        names = set(os.listdir(merged)) - {"README.txt"} if merged.exists() else ()
+        names = set(os.listdir(merged)) - {"README.txt", "diagnosis"}
         return sorted(run for name in names for run in
                       ([f"{name}/{inner}" for inner in os.listdir(merged / name)]
                        if name in NAMED else [name]))
