@@ -64,6 +64,10 @@ void rankfs_options_freeze(struct rankfs_options *options);
 int rankfs_options_mount(struct rankfs_options *options, const char *mountpoint, bool shared,
                          struct rankfs_error *err);
 
+/* Says that the front end passes other programs' writes through. The library itself never writes.
+ */
+void rankfs_options_writable(struct rankfs_options *options);
+
 /* The tree */
 
 /* Takes over `options`, also on failure. NULL gives the defaults. */
@@ -123,6 +127,20 @@ int rankfs_node_list(struct rankfs_node *node,
 
 int rankfs_node_readlink(struct rankfs_node *node, char *target, size_t size,
                          struct rankfs_error *err);
+
+/* For a front end that serves the mirrored part itself. A `path` is as rankfs_node_path gives it.
+ */
+
+/* The name under which this directory lists its merged/ right now. Empty if it lists none. */
+int rankfs_merged_name(struct rankfs *fs, const char *path, char *name, size_t size,
+                       struct rankfs_error *err);
+
+/* The id that a folder at this path has, if there is one. It takes no look at RESULTS. */
+uint64_t rankfs_folder_id(const char *path);
+
+/* Notes the path of an id, for this process and later ones. What is recalled is only a hint. */
+void rankfs_id_remember(struct rankfs *fs, uint64_t id, const char *path);
+bool rankfs_id_recall(struct rankfs *fs, uint64_t id, char *path, size_t size);
 
 /* Files */
 

@@ -42,6 +42,11 @@ void rankfs_options_freeze(struct rankfs_options *options)
     options->frozen = true;
 }
 
+void rankfs_options_writable(struct rankfs_options *options)
+{
+    options->writable = true;
+}
+
 int rankfs_options_mount(struct rankfs_options *options, const char *mountpoint, bool shared,
                          struct rankfs_error *err)
 {

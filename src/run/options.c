@@ -171,6 +171,7 @@ static const struct {
     {"strict", NULL, offsetof(struct options, strict)},
     {"outside", NULL, offsetof(struct options, outside)},
     {"direct_io", NULL, offsetof(struct options, direct_io)},
+    {"writable", NULL, offsetof(struct options, writable)},
 };
 
 const char *options_name(size_t index)

@@ -17,7 +17,7 @@ struct options {
     uint64_t cache_max, memory;
     unsigned threads;
     int zone_seconds; /* east of UTC, for times that name no zone */
-    bool strict, outside, direct_io;
+    bool strict, outside, direct_io, writable;
     struct option_list sources, structs, maps, logs;
     /* Roughly how many input bytes go into a span and a block; 0 to choose. Tests shrink them. */
     size_t span_size, block_size;

@@ -144,18 +144,20 @@ void id_log_record(struct id_log *id_log, uint64_t id, const char *path,
     *recorded = generation;
 }
 
+/* The last record counts, since a file of a writable mount keeps its id when it is renamed. */
 static bool search_log(int fd, const char *key, char *chunk, char path[static PATH_MAX])
 {
+    bool found = false;
     for (uint64_t offset = 0;; offset += CHUNK - LONGEST_ENTRY) {
         const ssize_t got = read_at(fd, chunk, CHUNK, offset);
-        const char *hit = got > 0 ? memmem(chunk, (size_t)got, key, KEY_SIZE) : NULL;
-        if (hit) {
-            const size_t room = MIN((size_t)(chunk + got - hit) - KEY_SIZE, PATH_MAX);
-            if (memccpy(path, hit + KEY_SIZE, '\0', room))
-                return true;
+        const char *end = chunk + MAX(got, 0);
+        for (const char *at = chunk; (at = memmem(at, (size_t)(end - at), key, KEY_SIZE));) {
+            at += KEY_SIZE;
+            if (memchr(at, '\0', MIN((size_t)(end - at), PATH_MAX)))
+                found = path_join(path, at, "");
         }
         if (got < CHUNK)
-            return false;
+            return found;
     }
 }
 

@@ -22,6 +22,7 @@ struct rankfs_options {
     log_function *log;
     void *log_arg;
     bool frozen, shared;
+    bool writable;             /* the front end passes writes through to RESULTS */
     char mountpoint[PATH_MAX]; /* empty if the tree is not mounted */
 };
 
