@@ -71,6 +71,8 @@ class CorpusListing(Case):
                                          wanted_runs(*path.split("/", 2)))
 
     def runs(self, merged):
+        if merged.name not in os.listdir(merged.parent):
+            return []
         names = set(os.listdir(merged)) - {"README.txt", "diagnosis"}
         return sorted(run for name in names for run in
                       ([f"{name}/{inner}" for inner in os.listdir(merged / name)]
