@@ -1,5 +1,6 @@
 #include "analysis/scope.h"
 
+#include "analysis/causes/findings.h"
 #include "formats/format.h"
 
 const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
@@ -18,10 +19,25 @@ const struct overview *scope_overview(const struct scope *scope, struct error *e
     return overview;
 }
 
+bool run_has_efficiency(const struct run *run)
+{
+    return run->traits & TRAIT_TRACE && run->format->records_waits;
+}
+
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err)
 {
     const struct trace *trace = scope->run->format->trace(scope, err);
     const struct efficiency *efficiency = trace ? efficiency_get(scope, trace, err) : NULL;
     memo_put(trace);
     return efficiency;
+}
+
+int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err)
+{
+    const struct efficiency *efficiency = scope_efficiency(scope, err);
+    if (!efficiency)
+        return error_code(err);
+    findings_copy(efficiency->causes, out);
+    memo_put(efficiency);
+    return evidence_check(out, err);
 }

@@ -5,9 +5,15 @@
 #include "analysis/efficiency/efficiency.h"
 #include "analysis/trace/overview.h"
 
+/* True if the run has a trace, of a format that records waits. */
+bool run_has_efficiency(const struct run *run);
+
 /* Each is pinned, or NULL. */
 const struct timeline *scope_timeline(const struct scope *scope, struct error *err);
 const struct overview *scope_overview(const struct scope *scope, struct error *err);
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
+
+/* Adds the findings of its slowness. */
+int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err);
 
 #endif

@@ -84,7 +84,7 @@ class Corpus(EfficiencyCase):
             for metric, row in table_of(corpus("otf2", case, "expected", "pop.tsv")).items():
                 self.assertAlmostEqual(found.value[metric], float(row["otf2"]), msg=metric,
                                        delta=1e-6 if metric.endswith("_s") else 1e-4)
-            self.assertRegex(found.verdict, r"is transfer .* in MPI_(Send|Recv), and rank \d")
+            self.assertRegex(found.verdict, r"communication itself.* in MPI_(Send|Recv)\. .*is transfer")
 
     def test_what_tau_cannot_tell_is_assumed(self):
         found = self.tau("pipeline")
@@ -126,15 +126,14 @@ class Corpus(EfficiencyCase):
 
     def test_verdicts(self):
         self.assertRegex(self.tau("imbalance").verdict,
-                         r"load imbalance between ranks: 0\.59\d s .* most work is on rank 3 "
-                         r".*MPI_Barrier")
-        self.assertRegex(self.tau("pipeline").verdict,
-                         r"serialisation .*: 1\.2 s .* rank 3 for rank 2: 1\.2\d* s in MPI_Recv")
+                         r"^Rank 3 holds the job up .*MPI_Barrier.* imbalance between ranks: 0\.59\d s")
+        self.assertRegex(self.tau("pipeline").verdict, r"ranks 0-2 .* serialisation .*: 1\.2 s ")
         self.assertRegex(self.tau("openmp", results="results-tau-timers").verdict,
-                         r"serialisation \(OpenMP .* in work")
+                         r"^The threads' work is uneven in work\. .* serialisation \(OpenMP ")
         self.assertRegex(self.tau("hybrid", results="results-tau-timers").verdict,
                          r"serialisation \(ranks .*: 0\.3\d* s of")
-        self.assertIn("Little is lost", self.tau("balanced").verdict)
+        self.assertRegex(self.tau("balanced").verdict, "^Nobody holds the job up")
+        self.assertRegex(self.tau("openmp").verdict, "^This trace cannot show")
 
     def test_time_gives_the_phase_that_pcontrol_marks(self):
         start = float(re.search(r"from (\S+) s", self.tau("pcontrol").text)[1])

@@ -1,10 +1,13 @@
 #include "analysis/diagnosis/sources.h"
 
+#include "analysis/scope.h"
+
 /* The first that applies speaks for a run, so a trace comes before the profile beside it. */
 static const struct source {
     bool (*applies)(const struct run *run);
     int (*analyse)(const struct scope *scope, struct evidence *out, struct error *err);
 } sources[] = {
+    {run_has_efficiency, scope_slowness},
     {0},
 };
 

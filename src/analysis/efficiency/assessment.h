@@ -33,6 +33,9 @@ struct assessment {
 /* caveats.c: adds the result's caveats, and gives each quantity its basis. */
 void assess_caveats(struct assessment *assessment);
 
+/* explain.c: sets the result's causes. */
+int assess_causes(const struct assessment *assessment, struct error *err);
+
 /* verdict.c: sets the result's verdict. Call it last. */
 int assess_verdict(const struct assessment *assessment, struct error *err);
 

@@ -191,7 +191,7 @@ static int conclude(struct walk *walk, struct efficiency *result, struct error *
     if (result->metrics[POP_CRITICAL_PATH].basis != BASIS_UNKNOWN &&
         find_path(walk, result, err) < 0)
         return error_code(err);
-    return assess_verdict(&assessment, err);
+    return assess_causes(&assessment, err) < 0 ? error_code(err) : assess_verdict(&assessment, err);
 }
 
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
@@ -206,6 +206,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
         walk_run(&walk, result->timeline, err) < 0 ? error_code(err) : conclude(&walk, result, err);
     walk_release(&walk);
     *cost = result->arena.cost + critical_path_cost(&result->path) +
+            causes_cost(&result->own_causes) +
             result->workers.capacity * sizeof(struct worker_time) +
             result->waits.capacity * sizeof(struct wait);
     return status;
@@ -215,6 +216,8 @@ static void release(void *value)
 {
     struct efficiency *result = value;
     critical_path_release(&result->path);
+    causes_release(&result->own_causes);
+    memo_put(result->aligned);
     free(result->caveats.items);
     free(result->workers.items);
     free(result->waits.items);

@@ -1,11 +1,12 @@
 /*
- * Where a run's time went: the POP metrics, the critical path, and who waited for whom, from one
- * pass over a timeline. A memo value. Times are nanoseconds from the run's start, and workers are
+ * Where a run's time went: the POP metrics, the critical path, who waited for whom, and what
+ * caused that. A memo value. Times are nanoseconds from the run's start, and workers are
  * indexes into the trace.
  */
 #ifndef RANKFS_ANALYSIS_EFFICIENCY_EFFICIENCY_H
 #define RANKFS_ANALYSIS_EFFICIENCY_EFFICIENCY_H
 
+#include "analysis/causes/causes.h"
 #include "analysis/trace/timeline.h"
 #include "analysis/waits/critical_path.h"
 #include "analysis/waits/waits.h"
@@ -84,9 +85,13 @@ struct efficiency {
     ARRAY(struct worker_time) workers; /* those that count, in numeric order */
     struct waits waits;                /* largest first */
     struct critical_path path;         /* empty if it is unknown */
-    const char *verdict; /* the largest loss, in plain sentences; raw bytes, as a caveat's */
+    const struct causes *causes;       /* on aligned clocks, if the recorded ones disagree */
+    const char
+        *verdict; /* the cause and the largest loss, in sentences; raw bytes, as a caveat's */
 
     /* Private: */
+    struct causes own_causes;
+    const struct efficiency *aligned; /* pinned, if the causes are its own; else NULL */
     struct arena arena;
 };
 

@@ -2,11 +2,6 @@
 
 #include "views/efficiency/views.h"
 
-bool run_has_efficiency(const struct run *run)
-{
-    return run->traits & TRAIT_TRACE && run->format->records_waits;
-}
-
 static int render_summary(const struct place *place, struct buf *out, struct error *err)
 {
     const struct efficiency *efficiency = scope_efficiency(&place->scope, err);
@@ -18,9 +13,13 @@ static int render_summary(const struct place *place, struct buf *out, struct err
 }
 
 static const struct entry files[] = {
-    {"pop.txt", "the POP metrics, every assumption, and the largest loss",
+    {"pop.txt", "the cause of lost time, the POP metrics, and every assumption",
      .render = render_summary},
     {"pop.tsv", "each metric and count, and how sure it is", .table = efficiency_metrics_table},
+    {"causes.tsv", "the waiting that each worker's functions caused, largest first",
+     .long_table = efficiency_causes_table},
+    {"collectives.tsv", "each collective, and who came last to it",
+     .long_table = efficiency_collectives_table},
     {"critical-path.tsv", "the route of the longest chain of work",
      .long_table = efficiency_route_table},
     {"critical-functions.tsv", "functions by their time on that route",

@@ -7,7 +7,4 @@
 
 extern const struct entry efficiency_entries[];
 
-/* True if the run has a trace, of a format that records waits. */
-bool run_has_efficiency(const struct run *run);
-
 #endif

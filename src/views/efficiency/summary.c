@@ -134,6 +134,20 @@ static void put_route(const struct efficiency *efficiency, struct buf *out)
     }
 }
 
+static void put_causes(const struct efficiency *efficiency, struct buf *out)
+{
+    const struct causes *causes = efficiency->causes;
+    buf_text(out, "\nWaiting by its cause (all are in causes.tsv)\n");
+    for (size_t i = 0; i < MIN(causes->costs.count, MOST_ROWS); i++) {
+        const struct cause *cause = &causes->costs.items[i];
+        buf_printf(out, "  %10s  by %s, in ",
+                   human_seconds((cause->short_term + cause->long_term) / 1e9).text,
+                   name_of(efficiency, cause->worker).text);
+        put_function(out, efficiency, causes->sites.items[cause->site].name);
+        buf_char(out, '\n');
+    }
+}
+
 static void put_waits(const struct efficiency *efficiency, struct buf *out)
 {
     buf_text(out, "\nLongest waits (all are in waits.tsv)\n");
@@ -162,6 +176,10 @@ static void put_caveats(const struct efficiency *efficiency, enum basis basis, c
 void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
 {
     problems_banner(&efficiency->timeline->calls->problems, out);
+    if (!efficiency->unfinished) {
+        paragraph(out, efficiency->causes->evidence.findings.items[0].text, 0);
+        buf_char(out, '\n');
+    }
     buf_printf(out, "POP efficiency of %zu %s with %zu %s in all", efficiency->rank_count,
                efficiency->rank_count == 1 ? "rank" : "ranks", efficiency->thread_count,
                efficiency->thread_count == 1 ? "thread" : "threads");
@@ -173,6 +191,8 @@ void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
     buf_char(out, '\n');
     put_times(efficiency, out);
     put_counts(efficiency, out);
+    if (efficiency->causes->costs.count && !efficiency->unfinished)
+        put_causes(efficiency, out);
     if (efficiency->path.segment_count && !efficiency->unfinished)
         put_route(efficiency, out);
     if (efficiency->waits.count && !efficiency->unfinished)

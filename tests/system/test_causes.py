@@ -1,0 +1,267 @@
+"""Delay costs and the findings of slowness: against Scalasca, and with planted delays."""
+
+import collections
+import random
+
+from efficiency import EfficiencyCase
+from programs import START, Program, need_otf2
+from support import recorded, rows
+
+STEPS = 6
+FUNCTIONS = {"assemble": 900, "solve": 3000, "pack": 200}
+
+
+class CausesCase(EfficiencyCase):
+    def part(self, results, folder, name):
+        return self.table(results, f"{folder}/efficiency/{name}.tsv")
+
+    def run_of(self, program, writer="write_otf2"):
+        program.finish()
+        results = self.fresh()
+        return results, getattr(program, writer)(results)
+
+    def findings(self, results):
+        return self.table(results, "merged/diagnosis/findings.tsv")
+
+    def assert_finding(self, program, kind, ranks, function, writer="write_otf2"):
+        first = self.findings(self.run_of(program, writer)[0])[0]
+        self.assertEqual((first["kind"], first["ranks"], first["function"]), (kind, ranks, function))
+        return first
+
+
+class Scalasca(CausesCase):
+    def test_each_cost_is_within_a_hundredth_of_all_waiting(self):
+        need_otf2()
+        for name in "three-ranks", "mixed", "ping-pong":
+            case = recorded("cases", "delay-costs", name)
+            waiting, difference = 0, collections.Counter()
+            for row in rows((case / "expected.tsv").read_bytes()):
+                metric, seconds = row["metric"], float(row["seconds"])
+                if metric.startswith("delay_"):
+                    term = "long_term_s" if metric.endswith("_longterm") else "short_term_s"
+                    for column in term, "waiting_s":
+                        difference[row["rank"] + "t0", row["call_path"].split(";")[-1],
+                                   column] += seconds
+                    waiting += seconds
+            for row in self.part(case / "results", "merged/otf2/traces", "causes"):
+                for column in "short_term_s", "long_term_s", "waiting_s":
+                    difference[row["worker"], row["function"], column] -= float(row[column])
+            for key, seconds in difference.items():
+                self.assertLess(abs(seconds), waiting / 100, (name, key))
+
+
+def halo(program, _):
+    for first in 0, 1:
+        for rank in range(first, program.ranks - 1, 2):
+            program.sendrecv(rank, rank + 1, 5)
+
+
+def tree(program, rng):
+    """A reduction and a broadcast, made of messages."""
+    for rank in reversed(range(1, program.ranks)):
+        program.message(rank, (rank - 1) // 2, 1, blocking=rng.random() < 0.5)
+    for rank in range(1, program.ranks):
+        program.message((rank - 1) // 2, rank, 1)
+
+
+def world(program, rng):
+    program.collective(rng.choice(["MPI_Allreduce", "MPI_Barrier"]), 5)
+
+
+def rooted(program, rng):
+    root = rng.randrange(program.ranks)
+    program.collective("MPI_Reduce", 5, root=root)
+    program.collective("MPI_Bcast", 5, root=root)
+
+
+def grid(program, _):
+    """Rows of two, and then columns."""
+    for first in range(0, program.ranks, 2):
+        program.collective("MPI_Allreduce", 5, (first, first + 1))
+    for first in range(2 if program.ranks > 2 else 0):
+        program.collective("MPI_Allreduce", 5, range(first, program.ranks, 2))
+
+
+def simulate(rng, ranks, exchanges, extra=lambda step, rank, name: 0, functions=FUNCTIONS):
+    """Steps of work with 2% of noise, each followed by one of the exchanges."""
+    program = Program(ranks)
+    program.collective("MPI_Barrier", 5)
+    for step in range(STEPS):
+        for rank in range(ranks):
+            for name, length in functions.items():
+                program.work(rank, round(length * rng.uniform(0.99, 1.01)) + extra(step, rank, name),
+                             name)
+        rng.choice(exchanges)(program, rng)
+    program.collective("MPI_Barrier", 5)
+    return program
+
+
+class Planted(CausesCase):
+    @staticmethod
+    def draw(seed):
+        """TAU names no communicators, and puts a barrier before a rooted collective."""
+        rng = random.Random(seed)
+        writer = ("write_tau", "write_otf2")[seed % 2]
+        kinds = [halo, tree, world] + ([rooted, grid] if writer == "write_otf2" else [])
+        ranks = 256 if seed == 0 else 64 if seed == 1 else rng.choice([2, 4, 6, 8, 16])
+        return rng, writer, ranks, rng.sample(kinds, rng.randint(1, len(kinds)))
+
+    @staticmethod
+    def skew(rng, program):
+        most = rng.choice([0, 3000, 2_000_000])
+        program.skew = [rng.randint(0, most) for _ in program.skew]
+
+    def test_the_planted_delay_comes_first(self):
+        for seed in range(30):
+            rng, writer, ranks, exchanges = self.draw(seed)
+            culprit, function = rng.randrange(ranks), rng.choice(list(FUNCTIONS))
+            delay = rng.randint(800, 4000)
+            program = simulate(rng, ranks, exchanges,
+                               lambda step, *who: delay * (who == (culprit, function)))
+            self.skew(rng, program)
+            results, folder = self.run_of(program, writer)
+            with self.subTest(seed=seed):
+                causes = self.part(results, folder, "causes")
+                self.assertEqual((causes[0]["worker"], causes[0]["call_path"]),
+                                 (f"{culprit}t0", f"main;{function}"))
+                waiting = sum(program.waits.values()) / 1e6
+                self.assertAlmostEqual(sum(float(row["waiting_s"]) for row in causes), waiting,
+                                       delta=waiting / 100)
+                first = self.findings(results)[0]
+                self.assertEqual((first["kind"], first["ranks"], first["function"]),
+                                 ("straggler", str(culprit), function))
+                lost = STEPS * delay / 1e6
+                self.assertAlmostEqual(float(first["lost_s"]), lost, delta=lost / 10)
+
+    def test_a_balanced_program_names_nobody(self):
+        for seed in range(1, 13):
+            rng, writer, ranks, exchanges = self.draw(seed)
+            program = simulate(rng, ranks, exchanges)
+            self.skew(rng, program)
+            with self.subTest(seed=seed):
+                self.assert_finding(program, "none", "", "", writer)
+
+
+class Findings(CausesCase):
+    @staticmethod
+    def slow(ranks, extra, exchange=world, functions=FUNCTIONS):
+        return simulate(random.Random(1), ranks, [exchange], extra, functions)
+
+    def test_a_delay_that_moves_is_an_imbalance(self):
+        program = self.slow(3, lambda step, rank, name: 2000 * (name == "pack" and rank == step % 3))
+        first = self.assert_finding(program, "imbalance", "0-2", "pack")
+        self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
+
+    def test_a_second_straggler_is_named_though_it_is_never_last(self):
+        program = self.slow(8, lambda step, rank, name: {2: 2000, 5: 1800}.get(rank, 0) * (name == "pack"))
+        first = self.assert_finding(program, "straggler", "2,5", "pack")
+        self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
+
+    def test_two_causes_are_two_findings(self):
+        program = self.slow(4, lambda step, *who: {(1, "pack", 0): 3000, (3, "solve", 1): 2000}.get(
+            (*who, step % 2), 0))
+        self.assertEqual([(row["ranks"], row["function"])
+                          for row in self.findings(self.run_of(program)[0])],
+                         [("1", "pack"), ("3", "solve")])
+
+    def test_a_slow_machine_has_no_one_function(self):
+        program = self.slow(4, lambda step, rank, name: 100 * (rank == 2),
+                            functions={f"part{i}": 500 for i in range(12)})
+        self.assertIn("in several functions", self.assert_finding(program, "straggler", "2", "")["text"])
+
+    def test_without_functions_the_text_says_between_which_calls(self):
+        program = Program(2)
+        for _ in range(STEPS):
+            for name, lengths in ("MPI_Barrier", (5000, 5000)), ("MPI_Allreduce", (100, 2000)):
+                for rank, length in enumerate(lengths):
+                    program.now[rank] += length
+                program.collective(name, 5)
+        for events in program.events.values():
+            events[0] = (*events[0][:2], "taupreload_main")
+        program.finish()
+        for events in program.events.values():
+            events[-1] = (*events[-1][:2], "taupreload_main")
+        program.write_tau(self.results)
+        first = self.findings(self.results)[0]
+        self.assertEqual((first["kind"], first["ranks"], first["function"]), ("straggler", "1", ""))
+        self.assertIn("between MPI_Barrier() and MPI_Allreduce()", first["text"])
+
+    def test_slow_collectives_are_transfer(self):
+        program = self.slow(4, lambda *_: 0, lambda program, _: program.collective("MPI_Allreduce", 2000))
+        first = self.assert_finding(program, "transfer", "", "")
+        self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
+
+    def test_the_workers_of_an_idle_master_are_not_late(self):
+        program = Program(64)
+        for _ in range(STEPS):
+            for worker in range(1, 64):
+                program.work(worker, 3000)
+                program.message(worker, 0, 0)
+            for worker in range(1, 64):
+                program.message(0, worker, 0)
+        self.assert_finding(program, "none", "", "")
+
+    def test_an_unfinished_run_has_a_straggler_so_far(self):
+        program = self.slow(4, lambda step, *who: 2000 * (who == (1, "pack")))
+        for rank in range(4):
+            program.work(rank, 300 * rank)
+        program.write_tau(self.results, unfinished=range(4))
+        first = self.findings(self.results)[0]
+        self.assertEqual((first["kind"], first["ranks"], first["basis"]), ("straggler", "1", "assumed"))
+        self.assertIn("So far", first["text"])
+
+    def test_a_delay_is_followed_through_clocks_that_drift(self):
+        """Each rank's clock falls behind its sender's, so that no one shift makes them agree."""
+        program = Program(4)
+        for _ in range(STEPS):
+            for rank in range(4):
+                program.work(rank, 3000 if rank == 0 else 1000)
+            for rank in range(3):
+                program.message(rank, rank + 1, 1)
+        for rank, events in program.events.items():
+            events[:] = [(time - max(time - START, 0) * rank // 1000, *rest) for time, *rest in events]
+        results, folder = self.run_of(program, "write_tau")
+        causes = self.part(results, folder, "causes")
+        self.assertEqual((causes[0]["worker"], causes[0]["function"]), ("0t0", "work"))
+        self.assertAlmostEqual(float(causes[0]["waiting_s"]), 0.036, delta=0.001)
+
+
+class Tables(CausesCase):
+    def test_an_interval_longer_than_memory_holds(self):
+        """Ranks 0 and 1 talk all the time, and rank 2 hears from 1 only twice."""
+        program, rng = Program(3), random.Random(1)
+        for length in 700, 2100:
+            for _ in range(length):
+                name = f"part{rng.randrange(30)}"
+                for rank in range(3):
+                    program.work(rank, 10, name)
+                program.work(0, 3, "late")
+                program.message(0, 1, 0)
+                program.work(0, 2, "later")
+                program.work(1, 2, "later")
+            program.message(1, 2, 0)
+        causes = self.part(*self.run_of(program, "write_tau"), "causes")
+        self.assertEqual([tuple(row.values())[:5] for row in causes],
+                         [("0t0", "late", "0.0168", "0.0084", "0.0084"),
+                          ("1t0", "later", "0.0056", "0.0056", "0")])
+
+    def test_a_window_has_only_its_own_costs(self):
+        program = Findings.slow(4, lambda step, rank, name: 2000 * (name == "pack" and rank == step // 3))
+        results, folder = self.run_of(program)
+        for window, worker in ("..18ms", "0t0"), ("19ms..", "1t0"):
+            causes = self.part(results, f"{folder}/time={window}", "causes")
+            self.assertEqual((causes[0]["worker"], causes[0]["function"]), (worker, "pack"))
+            self.assertLess(float(causes[1]["waiting_s"]), 0.001)
+
+    def test_collectives(self):
+        program = Program(3)
+        program.work(1, 400)
+        program.collective("MPI_Barrier", 30)
+        program.work(2, 100)
+        program.collective("MPI_Allreduce", 20, (0, 2))
+        program.collective("MPI_Bcast", 10, root=0)
+        found = self.part(*self.run_of(program), "collectives")
+        self.assertEqual([[cell for column, cell in row.items() if column != "bytes"] for row in found],
+                         [["0", "1", "MPI_Barrier", "0-2", "9000", "1", "0.0004", "3e-05"],
+                          ["0", "2", "MPI_Bcast", "0-2", "439000", "0", "0.00012", "1e-05"],
+                          ["1", "1", "MPI_Allreduce", "0,2", "439000", "2", "0.0001", "2e-05"]])
