@@ -99,6 +99,12 @@ class Recorded(Flight):
             self.assertEqual([word for word in ("still running", "different moments") if word in summary] or ["hang"],
                              [wanted])
 
+    def test_the_diagnosis_has_the_finding(self):
+        self.write("fr/rank{}")
+        first = self.table(self.results, "merged/diagnosis/findings.tsv")[0]
+        self.assertEqual([first[column] for column in ("kind", "ranks", "collective", "evidence")],
+                         ["hang", "3", "27", "fr/merged/flight/stacks.txt"])
+
     def test_a_mount_serves_the_same(self):
         self.write("rank{}")
         with self.mount(self.results) as mount:

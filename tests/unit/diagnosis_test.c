@@ -52,7 +52,7 @@ static void conclude(struct diagnosis *diagnosis, const char *wanted)
 {
     struct error err;
     struct buf texts = {0};
-    assert_int_equal(diagnosis_conclude(diagnosis, &err), 0);
+    assert_int_equal(diagnosis_conclude(diagnosis, NULL, &err), 0);
     for (size_t i = 0; i < diagnosis->conclusions.count; i++)
         buf_printf(&texts, "%s%s", i ? " " : "", diagnosis->conclusions.items[i].finding.text);
     assert_string_equal(buf_cstr(&texts), wanted);

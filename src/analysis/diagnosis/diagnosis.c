@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/jobs.h"
 #include "analysis/diagnosis/join.h"
+#include "analysis/diagnosis/sources.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,7 +54,53 @@ static bool add_lack_of_evidence(struct diagnosis *diagnosis)
     return ARRAY_PUSH(&diagnosis->conclusions, conclusion);
 }
 
-int diagnosis_conclude(struct diagnosis *diagnosis, struct error *err)
+/* By rank, and of one rank the fate that says most first. */
+static int by_rank_and_fate(const void *left, const void *right)
+{
+    const struct rank_fate *a = left, *b = right;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(b->fate, a->fate);
+}
+
+/* How a job's ranks ended, by all its logs. */
+static void gather_fates(const struct diagnosed_run *runs, size_t count, struct evidence *known)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!(runs[i].run->traits & TRAIT_LOG))
+            continue;
+        known->timed_out |= runs[i].evidence.timed_out;
+        for (size_t j = 0; j < runs[i].evidence.fates.count; j++)
+            known->failed |= !ARRAY_PUSH(&known->fates, runs[i].evidence.fates.items[j]);
+    }
+    struct rank_fate *fates = known->fates.items;
+    array_sort(fates, known->fates.count, sizeof *fates, by_rank_and_fate);
+    size_t kept = 0;
+    for (size_t i = 0; i < known->fates.count; i++)
+        if (!kept || fates[kept - 1].rank != fates[i].rank)
+            fates[kept++] = fates[i];
+    known->fates.count = kept;
+}
+
+/* Asks a job's histories again, with what its logs say. */
+static int reconsider(const struct scope *scope, struct diagnosed_run *runs, size_t count,
+                      struct error *err)
+{
+    struct evidence known;
+    evidence_init(&known);
+    gather_fates(runs, count, &known);
+    int result = evidence_check(&known, err);
+    for (size_t i = 0; result == 0 && known.fates.count && i < count; i++) {
+        if (!run_has_history(runs[i].run))
+            continue;
+        evidence_release(&runs[i].evidence);
+        evidence_init(&runs[i].evidence);
+        const struct scope own = {scope->env, runs[i].run, scope->selection};
+        result = run_history_evidence(&own, &known, &runs[i].evidence, err);
+    }
+    evidence_release(&known);
+    return result;
+}
+
+int diagnosis_conclude(struct diagnosis *diagnosis, const struct scope *scope, struct error *err)
 {
     struct diagnosed_run *runs = diagnosis->runs.items;
     const size_t count = diagnosis->runs.count;
@@ -63,7 +110,8 @@ int diagnosis_conclude(struct diagnosis *diagnosis, struct error *err)
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && runs[end].job == runs[first].job)
             end++;
-        if (join_evidence(diagnosis, runs + first, end - first, err) < 0)
+        if ((scope && reconsider(scope, runs + first, end - first, err) < 0) ||
+            join_evidence(diagnosis, runs + first, end - first, err) < 0)
             return error_code(err);
     }
     array_sort(diagnosis->conclusions.items, diagnosis->conclusions.count,

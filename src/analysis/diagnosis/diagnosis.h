@@ -4,7 +4,7 @@
  * (join.h).
  *
  *     diagnosis_add(diagnosis, ...), and fill its evidence;    for each run
- *     diagnosis_conclude(diagnosis, err);
+ *     diagnosis_conclude(diagnosis, scope, err);
  */
 #ifndef RANKFS_ANALYSIS_DIAGNOSIS_DIAGNOSIS_H
 #define RANKFS_ANALYSIS_DIAGNOSIS_DIAGNOSIS_H
@@ -12,6 +12,7 @@
 #include "model/finding.h"
 
 struct run;
+struct scope;
 
 struct diagnosed_run {
     const struct run *run; /* borrowed */
@@ -53,7 +54,8 @@ struct diagnosis {
 struct diagnosed_run *diagnosis_add(struct diagnosis *diagnosis, const char *directory,
                                     const char *merged, const char *folder);
 
-int diagnosis_conclude(struct diagnosis *diagnosis, struct error *err);
+/* Given the `scope` that holds all the runs, and not NULL, it may ask some of them again. */
+int diagnosis_conclude(struct diagnosis *diagnosis, const struct scope *scope, struct error *err);
 size_t diagnosis_cost(const struct diagnosis *diagnosis);
 void diagnosis_release(struct diagnosis *diagnosis);
 

@@ -1,6 +1,27 @@
 #include "analysis/diagnosis/sources.h"
 
+#include "analysis/hangs/hangs.h"
 #include "analysis/scope.h"
+#include "formats/format.h"
+
+bool run_has_history(const struct run *run)
+{
+    return run->format->history != NULL;
+}
+
+int run_history_evidence(const struct scope *scope, const struct evidence *known,
+                         struct evidence *out, struct error *err)
+{
+    const struct history *history = scope->run->format->history(scope, err);
+    const int result = history ? hangs_evidence(history, known, out, err) : error_code(err);
+    memo_put(history);
+    return result;
+}
+
+static int history_alone(const struct scope *scope, struct evidence *out, struct error *err)
+{
+    return run_history_evidence(scope, NULL, out, err);
+}
 
 /* The first that applies speaks for a run, so a trace comes before the profile beside it. */
 static const struct source {
@@ -8,6 +29,7 @@ static const struct source {
     int (*analyse)(const struct scope *scope, struct evidence *out, struct error *err);
 } sources[] = {
     {run_has_efficiency, scope_slowness},
+    {run_has_history, history_alone},
     {0},
 };
 

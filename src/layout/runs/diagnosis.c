@@ -61,7 +61,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     const struct scope *scope = arg;
     struct building building = {scope->run, value};
     if (members_each(scope, run_has_evidence, add_member, &building, err) < 0 ||
-        diagnosis_conclude(value, err) < 0)
+        diagnosis_conclude(value, scope, err) < 0)
         return error_code(err);
     *cost = diagnosis_cost(value);
     return 0;
