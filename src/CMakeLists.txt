@@ -41,14 +41,27 @@ set_target_properties(rankfs_shared PROPERTIES OUTPUT_NAME rankfs EXPORT_NAME ra
                       VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 # The programs have the library built in, so that they run from wherever they are copied.
-file(GLOB program_sources CONFIGURE_DEPENDS cli/*.c fuse/*.c)
-add_executable(rankfs ${program_sources})
-if(FUSE_VERSION VERSION_GREATER_EQUAL 3.12)
-  target_compile_definitions(rankfs PRIVATE FUSE_USE_VERSION=312)
-else()
-  target_compile_definitions(rankfs PRIVATE FUSE_USE_VERSION=35)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS cli/*.c fuse/*.c)
+function(add_front_end name libfuse version)
+  add_executable(${name} ${program_sources})
+  if(version VERSION_GREATER_EQUAL 3.12)
+    target_compile_definitions(${name} PRIVATE FUSE_USE_VERSION=312)
+  else()
+    target_compile_definitions(${name} PRIVATE FUSE_USE_VERSION=35)
+  endif()
+  target_link_libraries(${name} PRIVATE rankfs_core rankfs_warnings ${libfuse})
+  # libfuse cancels its threads at the end. glibc would load this only then, and abort if no
+  # descriptor is left for it.
+  target_link_options(${name} PRIVATE LINKER:--push-state,--no-as-needed,-lgcc_s,--pop-state)
+endfunction()
+add_front_end(rankfs PkgConfig::FUSE ${FUSE_VERSION})
+
+# For the tests: the same program once more, against the libfuse that is installed there.
+set(RANKFS_OTHER_FUSE "" CACHE PATH "The prefix of a second libfuse, of 3.12 or later, to test with")
+if(RANKFS_OTHER_FUSE)
+  add_front_end(rankfs-other-fuse ${RANKFS_OTHER_FUSE}/lib/libfuse3.so 3.12)
+  target_include_directories(rankfs-other-fuse SYSTEM PRIVATE ${RANKFS_OTHER_FUSE}/include/fuse3)
 endif()
-target_link_libraries(rankfs PRIVATE rankfs_core rankfs_warnings PkgConfig::FUSE)
 
 option(RANKFS_MPI "Build rankfs-mpi, if MPI is found" ON)
 if(RANKFS_MPI)

@@ -12,7 +12,8 @@ int rankfs_merged_name(struct rankfs *fs, const char *path, char *name, size_t s
     const struct directory *dir = directory_get_exact(fs, path, &why);
     if (!dir)
         return publish_error(&why, err);
-    const bool fits = (size_t)snprintf(name, size, "%s", dir->merged) < size;
+    const char *listed = dir->lists_merged ? dir->merged : "";
+    const bool fits = (size_t)snprintf(name, size, "%s", listed) < size;
     memo_put(dir);
     return fits ? 0 : publish_error(error_set_errno(&why, ENAMETOOLONG, "%s", path), err);
 }

@@ -1,6 +1,7 @@
 /* rankfs mount: starts the daemon, and returns once the mount answers. */
 #include "cli/cli.h"
 
+#include "base/buf.h"
 #include "base/io.h"
 #include "cli/mountpoint.h"
 #include "fuse/server.h"
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <sys/wait.h>
 #include <syslog.h>
@@ -22,12 +24,15 @@ struct mount {
     const char *results_typed, *mountpoint_typed;
     char results[PATH_MAX], mountpoint[PATH_MAX];
     struct words own_options, fuse_options;
-    bool shared, direct_io;
+    bool shared, direct_io, read_only, writable;
     bool hides; /* the mount point is not empty */
     struct rankfs *fs;
-    int parent;    /* the pipe to the process that waits for the mount, or -1 */
-    bool detached; /* messages go to syslog */
+    int parent;       /* the pipe to the process that waits for the mount, or -1 */
+    bool detached;    /* messages go to syslog */
+    struct buf shown; /* the first few runs, a line each */
     size_t runs;
+    int missed;              /* as from rankfs_runs, */
+    struct rankfs_error err; /* and why, if that is negative */
 };
 
 static bool sort_options(struct mount *mount, const struct words *options)
@@ -50,6 +55,8 @@ static bool sort_options(struct mount *mount, const struct words *options)
         }
         mount->shared |= str_is(name, "allow_other") || str_is(name, "allow_root");
         mount->direct_io |= str_is(name, "direct_io");
+        mount->read_only |= str_is(name, "ro");
+        mount->writable |= str_is(name, "writable");
     }
     return true;
 }
@@ -63,32 +70,30 @@ static void log_line(void *arg, const char *line)
         fprintf(stderr, "rankfs: %s\n", line);
 }
 
-static void print_under_mount(const struct mount *mount, const char *path)
-{
-    print_name(mount->mountpoint_typed);
-    fputs(str_ends(str_of(mount->mountpoint_typed), "/") ? "" : "/", stdout);
-    print_name(path);
-}
-
-static int print_run(void *arg, const struct rankfs_run *run)
+static int note_run(void *arg, const struct rankfs_run *run)
 {
     struct mount *mount = arg;
-    if (++mount->runs <= RUNS_SHOWN) {
-        print_under_mount(mount, run->path);
-        printf("  (%s, %zu file%s)\n", run->title, run->inputs, run->inputs == 1 ? "" : "s");
-    }
-    return 0;
+    if (++mount->runs > RUNS_SHOWN)
+        return 0;
+    const char *slash = str_ends(str_of(mount->mountpoint_typed), "/") ? "" : "/";
+    buf_printf(&mount->shown, "%s%s%s  (%s, %zu file%s)", mount->mountpoint_typed, slash, run->path,
+               run->title, run->inputs, run->inputs == 1 ? "" : "s");
+    buf_char(&mount->shown, '\0');
+    return mount->shown.failed ? -ENOMEM : 0;
 }
 
-static void announce(struct mount *mount)
+static void announce(const struct mount *mount)
 {
-    struct rankfs_error err;
-    const int missed = rankfs_runs(mount->fs, DIRECTORIES_LOOKED_AT, print_run, mount, &err);
+    const int missed = mount->missed;
+    for (struct str rest = buf_str(&mount->shown); !mount->shown.failed && rest.size;) {
+        print_name(str_take_until(&rest, '\0').data);
+        putchar('\n');
+    }
     if (mount->runs > RUNS_SHOWN)
         printf("... and %zu more\n", mount->runs - RUNS_SHOWN);
     fflush(stdout);
     if (missed < 0)
-        complain("%s", err.message);
+        complain("%s", mount->err.message);
     else if (missed & RANKFS_STOPPED_SHORT)
         complain(
             "looked at the nearest %d directories; any other that holds a run has a merged/ too",
@@ -97,7 +102,11 @@ static void announce(struct mount *mount)
         complain(
             "found no run in %s yet; merged/README.txt in the mount says what rankfs looks for",
             mount->results_typed);
-    if (strcmp(mount->results, mount->mountpoint) == 0)
+    const bool in_place = strcmp(mount->results, mount->mountpoint) == 0;
+    if (in_place && mount->writable)
+        complain("writes to %s pass through; a shell that is inside it must cd there again",
+                 mount->results_typed);
+    else if (in_place)
         complain(
             "%s is read-only until you unmount it; a shell that is inside it must cd there again",
             mount->results_typed);
@@ -125,6 +134,23 @@ static void on_mounted(void *arg)
     close(mount->parent);
 }
 
+/* What jobs have open, the daemon has open too, and its limits would become theirs. */
+static void lift_limits(void)
+{
+    const unsigned resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
+    for (size_t i = 0; i < COUNT_OF(resources); i++) {
+        struct rlimit limit;
+        if (getrlimit(resources[i], &limit) == 0)
+            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    }
+}
+
+static bool hides_results(const struct mount *mount)
+{
+    struct str rest = str_of(mount->results);
+    return str_take(&rest, mount->mountpoint) && (rest.size == 0 || rest.data[0] == '/');
+}
+
 static int serve(struct mount *mount, bool debug)
 {
     struct rankfs_error err;
@@ -132,6 +158,11 @@ static int serve(struct mount *mount, bool debug)
     if (!options)
         return EXIT_USAGE;
     rankfs_options_log(options, log_line, mount);
+    mount->writable = !mount->read_only && (mount->writable || hides_results(mount));
+    if (mount->writable) {
+        rankfs_options_writable(options);
+        lift_limits();
+    }
     if (rankfs_options_mount(options, mount->mountpoint, mount->shared, &err) < 0)
         rankfs_options_free(options);
     else
@@ -140,11 +171,15 @@ static int serve(struct mount *mount, bool debug)
         complain("%s", err.message);
         return EXIT_USAGE;
     }
+    /* Before mounting, since a job would have to wait for it. */
+    mount->missed = rankfs_runs(mount->fs, DIRECTORIES_LOOKED_AT, note_run, mount, &mount->err);
     const struct server_setup setup = {.fs = mount->fs,
                                        .source = mount->results,
                                        .mountpoint = mount->mountpoint,
                                        .options = mount->fuse_options.items,
                                        .option_count = mount->fuse_options.count,
+                                       .shared = mount->shared,
+                                       .writable = mount->writable,
                                        .direct_io = mount->direct_io,
                                        .debug = debug,
                                        .log = log_line,
@@ -181,9 +216,12 @@ static int serve_in_background(struct mount *mount)
     if (!mounted)
         return waitpid(child, &status, 0) == child && WIFEXITED(status) ? WEXITSTATUS(status)
                                                                         : EXIT_TROUBLE;
-    if (statfs(mount->mountpoint, &answer) == 0)
+    /* If the daemon has given up already, it is the bare folder that answers. */
+    const bool answers = statfs(mount->mountpoint, &answer) == 0;
+    if (answers && mountpoint_is_ours(mount->mountpoint))
         return 0;
-    complain("the mount at %s does not answer: %s", mount->mountpoint_typed, strerror(errno));
+    complain("the mount at %s does not answer: %s", mount->mountpoint_typed,
+             answers ? "the daemon has ended; -f shows why" : strerror(errno));
     return EXIT_TROUBLE;
 }
 
@@ -202,6 +240,7 @@ int command_mount(const struct invocation *invocation)
         else
             status = serve_in_background(&mount);
     }
+    buf_release(&mount.shown);
     free(mount.own_options.items);
     free(mount.fuse_options.items);
     return status;

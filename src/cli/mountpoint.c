@@ -28,7 +28,7 @@ static bool locate(const char *path, char absolute[static PATH_MAX], const char 
     return false;
 }
 
-static bool is_rankfs_mount(const char *absolute)
+bool mountpoint_is_ours(const char *absolute)
 {
     bool ours = false;
     FILE *table = setmntent("/proc/self/mounts", "re");
@@ -72,7 +72,7 @@ bool mountpoint_prepare(const char *path, char absolute[static PATH_MAX])
     /* Unlike stat, this always reaches the daemon. */
     struct statfs ignored;
     const bool dead = statfs(absolute, &ignored) < 0 && errno == ENOTCONN;
-    const bool ours = is_rankfs_mount(absolute);
+    const bool ours = mountpoint_is_ours(absolute);
     if (dead && ours && unmount(absolute, true)) {
         complain("removed the remains of a killed mount at %s", path);
         return mountpoint_prepare(path, absolute);
@@ -110,7 +110,7 @@ int command_unmount(const struct invocation *invocation)
     rankfs_options_free(options);
     if (!options || !locate(path, absolute, ""))
         return EXIT_USAGE;
-    if (is_rankfs_mount(absolute))
+    if (mountpoint_is_ours(absolute))
         return unmount(absolute, false) ? 0 : EXIT_TROUBLE;
     complain("%s is not a rankfs mount", path);
     return EXIT_TROUBLE;

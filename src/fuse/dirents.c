@@ -22,22 +22,39 @@ struct dirents {
 };
 
 enum {
-    OFFSET_BITS = 62
+    OFFSET_BITS = 62,
+    DOT_OFFSET = 1,
+    DOT_DOT_OFFSET,
+    FIRST_OFFSET
 };
 
-static int add_entry(void *arg, const char *name, uint64_t id, mode_t type)
+static int add_at(struct dirents *dirents, off_t offset, const char *name, uint64_t id, mode_t type)
 {
-    struct dirents *dirents = arg;
-    /* "." and ".." come first, with offsets 1 and 2. */
-    const uint64_t hash = hash_text(0, name) >> (64 - OFFSET_BITS);
-    const size_t count = dirents->entries.count;
-    const struct dirent_item item = {(off_t)(count < 2 ? count + 1 : MAX(hash, 3)), id,
-                                     arena_copy(&dirents->names, str_of(name)), type};
+    const struct dirent_item item = {offset, id, arena_copy(&dirents->names, str_of(name)), type};
     return item.name && ARRAY_PUSH(&dirents->entries, item) ? 0 : -ENOMEM;
 }
 
+int dirents_add(struct dirents *dirents, const char *name, uint64_t id, mode_t type)
+{
+    const off_t hash = (off_t)(hash_text(0, name) >> (64 - OFFSET_BITS));
+    const off_t offset = strcmp(name, ".") == 0    ? DOT_OFFSET
+                         : strcmp(name, "..") == 0 ? DOT_DOT_OFFSET
+                                                   : MAX(hash, FIRST_OFFSET + 1);
+    return add_at(dirents, offset, name, id, type);
+}
+
+int dirents_add_first(struct dirents *dirents, const char *name, uint64_t id)
+{
+    return add_at(dirents, FIRST_OFFSET, name, id, S_IFDIR);
+}
+
+static int add_entry(void *arg, const char *name, uint64_t id, mode_t type)
+{
+    return dirents_add(arg, name, id, type);
+}
+
 /* Hashes spread evenly, so one bucket pass leaves each entry a step or two from its place. */
-static bool sort_entries(struct dirents *dirents)
+bool dirents_sort(struct dirents *dirents)
 {
     const size_t count = dirents->entries.count;
     const unsigned shift = OFFSET_BITS - (64 - (unsigned)__builtin_clzll(count | 1));
@@ -92,16 +109,23 @@ static void destroy(struct dirents *dirents)
     free(dirents);
 }
 
+struct dirents *dirents_new(void)
+{
+    struct dirents *dirents = calloc(1, sizeof *dirents);
+    if (dirents)
+        dirents->users = 1;
+    return dirents;
+}
+
 struct dirents *dirents_read(struct rankfs *fs, struct rankfs_node *folder,
                              struct rankfs_error *err)
 {
     *err = (struct rankfs_error){ENOMEM, "out of memory"};
-    struct dirents *dirents = calloc(1, sizeof *dirents);
+    struct dirents *dirents = dirents_new();
     if (!dirents)
         return NULL;
-    dirents->users = 1;
     if (add_dots(dirents, fs, folder, err) == 0 &&
-        rankfs_node_list(folder, add_entry, dirents, err) == 0 && sort_entries(dirents))
+        rankfs_node_list(folder, add_entry, dirents, err) == 0 && dirents_sort(dirents))
         return dirents;
     destroy(dirents);
     return NULL;

@@ -1,7 +1,8 @@
-/* The request handlers. The library finds any node by its id, so there is no table of inodes. */
+/* The handlers of a read-only mount. The library finds any node by its id: there is no table. */
 #include "base/array.h"
 #include "base/root.h"
 #include "fuse/dirents.h"
+#include "fuse/passthrough/passthrough.h"
 #include "fuse/task.h"
 
 #include <errno.h>
@@ -9,28 +10,25 @@
 #include <string.h>
 #include <sys/statvfs.h>
 
-/* How many seconds the kernel may trust what changes in place, and what never changes. */
-#define BRIEFLY 0.5
-#define LONG 60.0
-
-static struct handle *handle_of(const struct fuse_file_info *info)
+static bool is_computed(const struct task *task)
 {
-    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
+    return rankfs_node_nature(task->node) != RANKFS_MIRRORED;
 }
 
 /* Sets the task's node, or replies with an error. */
 static bool find_node(fuse_req_t request, fuse_ino_t id, struct task *task)
 {
     struct rankfs_error err;
-    task->node = rankfs_lookup_id(session_of(request)->setup->fs, id, &err);
+    const struct session *session = session_of(request);
+    task->node = rankfs_lookup_id(session->setup->fs, id, &err);
+    if (task->node && session->passthrough && !is_computed(task)) {
+        rankfs_node_release(task->node);
+        task->node = NULL;
+        err = (struct rankfs_error){ESTALE, "a real folder has taken the name of merged/"};
+    }
     if (!task->node)
         reply_error(request, &err);
     return task->node != NULL;
-}
-
-static bool is_computed(const struct task *task)
-{
-    return rankfs_node_nature(task->node) != RANKFS_MIRRORED;
 }
 
 static bool is_versioned(const struct task *task)
@@ -38,14 +36,24 @@ static bool is_versioned(const struct task *task)
     return rankfs_node_nature(task->node) == RANKFS_MERGED && S_ISREG(task->st.st_mode);
 }
 
-static double attribute_timeout(const struct task *task)
+static struct fuse_entry_param entry_of(fuse_req_t request, const struct task *task)
 {
-    return !task->exact ? 0 : is_versioned(task) ? LONG : BRIEFLY;
+    /* The library decides how long a name keeps its version, so it is always asked. */
+    struct fuse_entry_param entry = {.ino = task->st.st_ino,
+                                     .attr = task->st,
+                                     .attr_timeout = !task->exact         ? 0
+                                                     : is_versioned(task) ? LONG
+                                                                          : BRIEFLY,
+                                     .entry_timeout = is_versioned(task) ? 0 : BRIEFLY};
+    if (session_of(request)->passthrough && S_ISDIR(task->st.st_mode))
+        passthrough_show_folder(session_of(request)->passthrough, &entry);
+    return entry;
 }
 
 static void on_init(void *arg, struct fuse_conn_info *connection)
 {
-    (void)arg;
+    const struct session *session = arg;
+    connection->max_read = session->choices.max_read; /* libfuse wants to hear it twice */
     connection->want |= connection->capable & FUSE_CAP_EXPORT_SUPPORT;
     connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
 }
@@ -106,11 +114,7 @@ static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
     }
     if (!find_node(request, parent, &task) || !task_run(request, &task, look_up))
         return;
-    /* The library decides how long a name keeps its version, so it is always asked. */
-    const struct fuse_entry_param entry = {.ino = task.st.st_ino,
-                                           .attr = task.st,
-                                           .attr_timeout = attribute_timeout(&task),
-                                           .entry_timeout = is_versioned(&task) ? 0 : BRIEFLY};
+    const struct fuse_entry_param entry = entry_of(request, &task);
     fuse_reply_entry(request, &entry);
     task_release(&task);
 }
@@ -121,7 +125,8 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
     struct task task = {0};
     if (!find_node(request, id, &task) || !task_run(request, &task, stat_exactly))
         return;
-    fuse_reply_attr(request, &task.st, attribute_timeout(&task));
+    const struct fuse_entry_param entry = entry_of(request, &task);
+    fuse_reply_attr(request, &entry.attr, entry.attr_timeout);
     task_release(&task);
 }
 
@@ -260,28 +265,22 @@ static int list_folder(struct rankfs *fs, struct task *task, bool may_wait,
     return task->dirents ? 0 : -err->code;
 }
 
+/* As a dirents_source. */
+static struct dirents *list_node(fuse_req_t request, fuse_ino_t id, const struct handle *handle)
+{
+    (void)handle;
+    struct task task = {0};
+    if (!find_node(request, id, &task) || !task_run(request, &task, list_folder))
+        return NULL;
+    struct dirents *dirents = dirents_hold(task.dirents);
+    task_release(&task);
+    return dirents;
+}
+
 static void on_readdir(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                        struct fuse_file_info *info)
 {
-    struct session *session = session_of(request);
-    struct handle *handle = handle_hold(session, handle_of(info));
-    pthread_mutex_lock(&handle->lock);
-    if (!handle->dirents && offset)
-        handle->dirents = listing_recall(session, id);
-    bool listed = handle->dirents && offset;
-    struct task task = {0};
-    if (!listed && find_node(request, id, &task) && task_run(request, &task, list_folder)) {
-        struct dirents *older = handle->dirents;
-        handle->dirents = task.dirents;
-        task.dirents = older;
-        listing_remember(session, id, handle->dirents);
-        task_release(&task);
-        listed = true;
-    }
-    if (listed)
-        dirents_reply(handle->dirents, request, size, offset);
-    pthread_mutex_unlock(&handle->lock);
-    handle_put(session, handle);
+    reply_listing(request, id, size, offset, handle_of(info), list_node);
 }
 
 static void on_statfs(fuse_req_t request, fuse_ino_t id)

@@ -9,6 +9,8 @@ struct server_setup {
     const char *source, *mountpoint; /* absolute */
     char *const *options;            /* for libfuse */
     size_t option_count;
+    bool shared;   /* other users may enter */
+    bool writable; /* writes pass through to `source` */
     bool direct_io, debug;
     void (*log)(void *arg, const char *line);
     void (*mounted)(void *arg); /* called once requests can be sent */

@@ -3,18 +3,23 @@
 #define RANKFS_FUSE_SESSION_H
 
 #include "fuse/background.h"
-#include "fuse/server.h"
+#include "fuse/options.h"
 
 #include <fuse_lowlevel.h>
 #include <pthread.h>
 #include <sys/queue.h>
+
+/* How many seconds the kernel may trust what changes in place, and what never changes. */
+#define BRIEFLY 0.5
+#define LONG 60.0
 
 /* An open file or folder. */
 struct handle {
     LIST_ENTRY(handle) link; /* these two are guarded by the session's lock */
     size_t users;
     struct rankfs_file *file;
-    pthread_mutex_t lock; /* guards the listing */
+    struct real_file *real; /* in its place, for what a writable mount has in RESULTS */
+    pthread_mutex_t lock;   /* guards the listing */
     struct dirents *dirents;
 };
 
@@ -35,12 +40,15 @@ enum {
 struct session {
     const struct server_setup *setup;
     struct fuse_session *fuse;
+    struct mount_choices choices;
+    struct passthrough *passthrough; /* NULL if the mount is read-only */
     struct background background;
     pthread_mutex_t lock; /* guards all below, and the state of each task in the background */
     LIST_HEAD(, handle) handles; /* the kernel releases none of them if it is cut off */
     struct recent_listing recent[RECENT_LISTINGS];
 };
 
+/* The handlers of a read-only mount. */
 extern const struct fuse_lowlevel_ops operations;
 
 static inline struct session *session_of(fuse_req_t request)
@@ -56,8 +64,17 @@ struct handle *handle_new(struct session *session, struct rankfs_file *file);
 struct handle *handle_hold(struct session *session, struct handle *handle);
 void handle_put(struct session *session, struct handle *handle);
 
-/* The folder's latest listing, with one more user, if it was used a moment ago; else NULL. */
-struct dirents *listing_recall(struct session *session, fuse_ino_t id);
-void listing_remember(struct session *session, fuse_ino_t id, struct dirents *dirents);
+static inline struct handle *handle_of(const struct fuse_file_info *info)
+{
+    return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+/* Lists an open folder; or replies with an error, and returns NULL. */
+typedef struct dirents *dirents_source(fuse_req_t request, fuse_ino_t id,
+                                       const struct handle *handle);
+
+/* Answers a readdir. The folder is listed anew at offset 0. */
+void reply_listing(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
+                   struct handle *handle, dirents_source *list);
 
 #endif

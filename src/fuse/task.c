@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "fuse/dirents.h"
+#include "fuse/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -55,20 +56,34 @@ static void finish_handoff(struct background_work *work)
     }
 }
 
-/* False if the caller no longer waits; the handoff then belongs to its thread. */
-static bool await_handoff(fuse_req_t request, struct handoff *handoff)
+/* 0 to go on waiting, or a negative errno. */
+static int reason_to_stop(fuse_req_t request, int64_t deadline)
+{
+    if (fuse_session_exited(session_of(request)->fuse) ||
+        (fuse_req_interrupted(request) && process_is_told_to_end(fuse_req_ctx(request)->pid)))
+        return -EINTR;
+    return clock_ns(CLOCK_MONOTONIC) >= deadline ? -ETIMEDOUT : 0;
+}
+
+/* Negative if the caller no longer waits; the handoff then belongs to its thread. */
+static int await_handoff(fuse_req_t request, struct handoff *handoff, int64_t patience)
 {
     struct session *session = handoff->session;
+    const int64_t deadline = patience ? clock_ns(CLOCK_MONOTONIC) + patience : INT64_MAX;
+    int reason = 0;
     pthread_mutex_lock(&session->lock);
-    while (!handoff->done && !handoff->abandoned) {
+    while (!handoff->done && reason == 0) {
         const struct timespec poll_at = ns_timespec(clock_ns(CLOCK_REALTIME) + POLL_INTERVAL);
-        pthread_cond_timedwait(&handoff->finished, &session->lock, &poll_at);
-        handoff->abandoned =
-            !handoff->done && (fuse_req_interrupted(request) || fuse_session_exited(session->fuse));
+        if (pthread_cond_timedwait(&handoff->finished, &session->lock, &poll_at) == 0)
+            continue;
+        pthread_mutex_unlock(&session->lock);
+        reason = reason_to_stop(request, deadline);
+        pthread_mutex_lock(&session->lock);
     }
     const bool done = handoff->done;
+    handoff->abandoned = !done;
     pthread_mutex_unlock(&session->lock);
-    return done;
+    return done ? 0 : reason;
 }
 
 /* Without memory or threads, the handler does the work itself. */
@@ -81,12 +96,15 @@ static int run_in_background(fuse_req_t request, struct task *task, task_functio
         return function(session->setup->fs, task, true, err);
     *handoff = (struct handoff){{run_handoff, finish_handoff}, session, function, *task};
     pthread_cond_init(&handoff->finished, NULL);
-    if (!background_submit(&session->background, &handoff->work)) {
+    int reason = 0;
+    if (background_submit(&session->background, &handoff->work))
+        reason = await_handoff(request, handoff, task->patience);
+    else
         run_handoff(&handoff->work);
-    } else if (!await_handoff(request, handoff)) {
+    if (reason < 0) {
         *task = (struct task){0};
-        *err = (struct rankfs_error){EINTR, "interrupted"};
-        return -EINTR; /* NOLINT(clang-analyzer-unix.Malloc): its thread frees the handoff */
+        *err = (struct rankfs_error){-reason, "no longer waited for"};
+        return reason; /* NOLINT(clang-analyzer-unix.Malloc): its thread frees the handoff */
     }
     const int result = handoff->result;
     *task = handoff->task;
@@ -95,13 +113,17 @@ static int run_in_background(fuse_req_t request, struct task *task, task_functio
     return result;
 }
 
+int task_attempt(fuse_req_t request, struct task *task, task_function *function,
+                 struct rankfs_error *err)
+{
+    const int result = function(session_of(request)->setup->fs, task, false, err);
+    return result == -EAGAIN ? run_in_background(request, task, function, err) : result;
+}
+
 bool task_run(fuse_req_t request, struct task *task, task_function *function)
 {
     struct rankfs_error err;
-    int result = function(session_of(request)->setup->fs, task, false, &err);
-    if (result == -EAGAIN)
-        result = run_in_background(request, task, function, &err);
-    if (result >= 0)
+    if (task_attempt(request, task, function, &err) >= 0)
         return true;
     reply_error(request, &err);
     task_release(task);

@@ -3,7 +3,8 @@
  *
  * The kernel makes a caller wait for the reply even after SIGKILL. So a task that cannot be
  * answered from what is already known runs on a background thread, while its handler watches for
- * an interrupt and answers that at once. The task then goes on, for the next one who asks.
+ * a signal that is to end the caller, and answers that at once. The task then goes on, for the next
+ * one who asks. Other signals wait for the answer: no program expects EINTR from stat.
  */
 #ifndef RANKFS_FUSE_TASK_H
 #define RANKFS_FUSE_TASK_H
@@ -15,7 +16,9 @@
 /* What goes in and comes out. It owns what its pointers hold. */
 struct task {
     struct rankfs_node *node;
+    char folder[PATH_MAX]; /* where there is no node yet */
     char name[NAME_MAX + 1];
+    int64_t patience; /* how long the handler waits before it gives ETIMEDOUT; 0 for ever */
     pid_t caller;
     struct stat st;
     bool exact;
@@ -33,6 +36,10 @@ typedef int task_function(struct rankfs *fs, struct task *task, bool may_wait,
  * with an error, and the task is no longer the caller's.
  */
 bool task_run(fuse_req_t request, struct task *task, task_function *function);
+
+/* The same without a reply. Returns what `function` does. The task is still to be released. */
+int task_attempt(fuse_req_t request, struct task *task, task_function *function,
+                 struct rankfs_error *err);
 
 void task_release(struct task *task);
 

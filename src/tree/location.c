@@ -287,7 +287,7 @@ static bool may_be_merged(struct str name)
 static int merged_answers(struct rankfs *fs, const struct directory *dir, enum wait_mode mode,
                           struct error *err)
 {
-    if (dir->lists_merged || !fs->options->mountpoint[0])
+    if (dir->lists_merged || !fs->options->writable)
         return 1;
     size_t parts = 0;
     for (size_t i = 0; i < dir->finder.runs.count; i++) {

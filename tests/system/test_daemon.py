@@ -5,6 +5,7 @@ import os
 import signal
 import stat
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -101,6 +102,31 @@ class Signals(Case):
             self.assertIsNone(caller.poll())
             caller.send_signal(signal.SIGINT)
             self.assertEqual(caller.wait(10), -signal.SIGINT)
+
+    def test_only_a_signal_that_asks_it_to_end_fails_a_waiting_stat(self):
+        script = ("import os, signal, sys\n"
+                  "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+                  "signal.signal(signal.SIGALRM, lambda *_: None)\n"
+                  "signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)\n"
+                  "print(flush=True)\n"
+                  "os.stat(sys.argv[1])")
+        with self.mount(self.results, "-o", "threads=1") as mount:
+            for number in (signal.SIGINT, signal.SIGUSR1):  # handled, and fatal
+                with subprocess.Popen([sys.executable, "-c", script, mount / "huge" / TRACE / "events.tsv"],
+                                      stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as caller:
+                    caller.stdout.readline()
+                    self.assertRaises(subprocess.TimeoutExpired, caller.wait, 0.5)
+                    caller.send_signal(number)
+                    self.assertEqual(caller.wait(10), -number)
+
+    def test_a_job_writes_while_every_thread_waits_for_an_index(self):
+        with self.mount(self.results, "-o", "threads=1,max_threads=2,writable") as mount:
+            callers = [self.start_endless_index(mount) for _ in range(4)]
+            wait_for(lambda: len(background_threads(mount)) >= len(callers), "all to wait")
+            subprocess.run("mkdir d && echo x >d/f && mv d/f f && echo y >>f && ls", shell=True,
+                           cwd=mount / "huge", stdout=subprocess.DEVNULL, check=True, timeout=TIMEOUT)
+            self.assertEqual((self.results / "huge/f").read_text(), "x\ny\n")
+            self.assertEqual({caller.poll() for caller in callers}, {None})
 
     def test_interrupted_requests_hold_up_no_other(self):
         with self.mount(self.results, "-o", "threads=1") as mount:

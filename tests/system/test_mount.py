@@ -83,7 +83,7 @@ class Mirror(Case):
 
     def test_mounting_over_the_directory_itself(self):
         self.copy(SAMPLE)
-        with self.mount(self.results, at=self.results) as mount:
+        with self.mount(self.results, "-o", "ro", at=self.results) as mount:
             self.assertEqual(output("cat", mount / FILES[0]), self.cat(SAMPLE, FILES[0]))
             self.assertIn("read-only until", mount.log.read_text())
         self.assertEqual(sorted(os.listdir(self.results)), sorted(os.listdir(SAMPLE)))
