@@ -13,7 +13,7 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RANKFS_BUILD", SOURCE / "build")).resolve()
-RANKFS = BUILD / "rankfs"
+RANKFS = BUILD / os.environ.get("RANKFS_PROGRAM", "rankfs")
 SHARED = SOURCE.parent / "shared"
 RECORDED = SHARED if SHARED.exists() else SOURCE / "tests" / "recorded"
 SAMPLE = SOURCE / "contrib" / "sample"
