@@ -155,7 +155,10 @@ static const struct rule symbols[] = {
     {"btl_openib_async_thread$", CALL_SERVICE_LOOP},
     /* TAU */
     {".TAU application", CALL_TRACER_OVERHEAD, PARADIGM_TRACER},
+    {"taupreload_main", CALL_WORK, PARADIGM_TRACER},
     {"FLUSH", CALL_TRACER_OVERHEAD, PARADIGM_TRACER},
+    /* EZTrace */
+    {"Working", CALL_WORK, PARADIGM_TRACER},
 };
 
 static bool is_word_char(char c)
@@ -258,7 +261,8 @@ struct call_type call_type_recorded(struct str name, struct call_type recorded)
     }
     const struct call_type named = type_outside_mpi(name);
     const bool agrees = recorded.paradigm == PARADIGM_NONE || recorded.paradigm == named.paradigm;
-    return named.kind != CALL_WORK && agrees ? named : recorded;
+    const bool is_known = named.kind != CALL_WORK || named.paradigm != PARADIGM_NONE;
+    return is_known && agrees ? named : recorded;
 }
 
 struct call_type call_type_of(struct str name)

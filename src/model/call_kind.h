@@ -71,6 +71,7 @@ enum __attribute__((packed)) paradigm {
     PARADIGM_PTHREAD,
     PARADIGM_GPU, /* CUDA's or HIP's runtime */
     PARADIGM_NCCL,
+    PARADIGM_GLOO,
     PARADIGM_SHMEM,
     PARADIGM_TRACER,
     PARADIGM_COUNT

@@ -11,7 +11,32 @@ enum event_kind {
     EVENT_RECV,
     EVENT_VALUE, /* a counter's reading */
     EVENT_MARK,  /* something happened, and took no time */
-    EVENT_FLOW   /* an arrow touches the innermost open call; only viewers' files show it */
+    EVENT_FLOW,  /* an arrow touches the innermost open call; only viewers' files show it */
+    EVENT_LINK   /* ties the innermost open call to others; only the analysis of waits sees it */
+};
+
+/*
+ * What an EVENT_LINK says. A request or a task is any number but 0 that no other open one of the
+ * rank has, and is in `flow`.
+ *
+ * A non-blocking collective has a LINK_JOIN in the call that starts it, and a LINK_COMPLETE with
+ * the same request in the call that waits for it. Members pair up by the order of their joins in a
+ * communicator, which they share with blocking collectives.
+ */
+enum __attribute__((packed)) link_kind {
+    /*
+     * `channel` and `peer` are as in the leave of a collective, and `bytes` is what this member
+     * sends. `tag` is the call_kind of the blocking form. `name` is the operation's.
+     */
+    LINK_JOIN,
+    LINK_COMPLETE,     /* of a collective's request, or a send's */
+    LINK_BLIND_POST,   /* a receive is posted, and its end will have no record */
+    LINK_PARTNER,      /* a one-sided call synchronises with the rank in `peer` */
+    LINK_PAUSE,        /* the tracer holds the thread up, for `integer` nanoseconds */
+    LINK_RESUME,       /* it has held the thread up ever since the event before */
+    LINK_TASK_CREATE,  /* the running task creates this one */
+    LINK_TASK_SWITCH,  /* the thread turns to this task, or with 0 back to its own work */
+    LINK_TASK_COMPLETE /* of this task */
 };
 
 enum flow_phase {
@@ -46,12 +71,19 @@ struct event {
     /*
      * Of messages. The k-th send and the k-th receive between two ranks on one channel match.
      * If the trace has communicators, the leave of a collective has its root or NO_ROOT in `peer`,
-     * and the index of its communicator + 1 in `channel`, where every other leave has 0.
+     * and the index of its communicator + 1 in `channel`, where every other leave has 0. It may
+     * have in `bytes` what this member sent.
      */
     uint32_t peer;    /* a world rank */
     int32_t tag;      /* as the user gave it */
     uint32_t channel; /* stands for the tag and, where it is known, the communicator */
-    uint64_t flow;    /* the same in both ends of a message; filled only on request */
+    int16_t shift;    /* of a receive that completes out of turn: the k-th matches send k + shift */
+    enum link_kind link;
+    /*
+     * The same in both ends of a message, once flows_fill has set it. Until then a non-blocking
+     * send may have its request here, and a receive 1 + the nanoseconds since it was posted.
+     */
+    uint64_t flow;
 };
 
 struct events {

@@ -8,7 +8,8 @@ enum part {
     HAS_NUMBER = 1 << 0,
     HAS_ENVELOPE = 1 << 1,
     HAS_FLOW = 1 << 2,
-    HAS_DETAIL = 1 << 3
+    HAS_DETAIL = 1 << 3,
+    HAS_LINK = 1 << 4
 };
 
 struct __attribute__((packed)) head {
@@ -24,19 +25,26 @@ struct envelope {
     uint32_t channel;
 };
 
+struct __attribute__((packed)) link {
+    int16_t shift;
+    enum link_kind kind;
+};
+
 static bool is_sound(const struct event *event)
 {
     const bool has_number = event->kind == EVENT_SEND || event->kind == EVENT_RECV ||
-                            event->kind == EVENT_VALUE || event->value_type != VALUE_NONE;
-    return event->kind <= EVENT_FLOW && event->value_type <= VALUE_REAL &&
-           event->flow_phase <= FLOW_END &&
+                            event->kind == EVENT_VALUE || event->kind == EVENT_LINK ||
+                            event->value_type != VALUE_NONE;
+    return event->kind <= EVENT_LINK && event->link <= LINK_TASK_COMPLETE &&
+           event->value_type <= VALUE_REAL && event->flow_phase <= FLOW_END &&
            (event->kind != EVENT_FLOW || event->flow_phase != FLOW_NONE) &&
            !(event->detailed && has_number);
 }
 
 size_t event_encoded_bound(const struct event *event)
 {
-    return sizeof(struct head) + sizeof(struct envelope) + sizeof event->flow +
+    return sizeof(struct head) + sizeof(struct envelope) + sizeof(struct link) +
+           sizeof event->flow +
            (event->detailed ? detail_size(detail_at(event->detail)) : sizeof event->integer);
 }
 
@@ -54,6 +62,11 @@ size_t event_encode(const struct event *event, char *room)
         const struct envelope envelope = {event->peer, event->tag, event->channel};
         head.parts |= HAS_ENVELOPE;
         out = mempcpy(out, &envelope, sizeof envelope);
+    }
+    if (event->shift || event->link) {
+        const struct link link = {event->shift, event->link};
+        head.parts |= HAS_LINK;
+        out = mempcpy(out, &link, sizeof link);
     }
     if (event->flow) {
         head.parts |= HAS_FLOW;
@@ -92,6 +105,7 @@ bool event_decode(struct str *bytes, struct event *event)
     struct str rest = *bytes;
     struct head head;
     struct envelope envelope = {0};
+    struct link link = {0};
     if (!take(&rest, &head, sizeof head))
         return false;
     *event = (struct event){.time = head.time,
@@ -101,12 +115,15 @@ bool event_decode(struct str *bytes, struct event *event)
                             .flow_phase = head.flow_phase};
     if ((head.parts & HAS_NUMBER && !take(&rest, &event->integer, sizeof event->integer)) ||
         (head.parts & HAS_ENVELOPE && !take(&rest, &envelope, sizeof envelope)) ||
+        (head.parts & HAS_LINK && !take(&rest, &link, sizeof link)) ||
         (head.parts & HAS_FLOW && !take(&rest, &event->flow, sizeof event->flow)) ||
         (head.parts & HAS_DETAIL && !take_detail(&rest, event)))
         return false;
     event->peer = envelope.peer;
     event->tag = envelope.tag;
     event->channel = envelope.channel;
+    event->shift = link.shift;
+    event->link = link.kind;
     *bytes = rest;
     return is_sound(event);
 }

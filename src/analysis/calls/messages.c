@@ -96,7 +96,8 @@ int messages_read(struct env *env, const struct calls *calls, const struct rank_
         const struct event *event = &thread->events.items[thread->at++];
         uint64_t *number = map_put(&numbers[event->kind == EVENT_SEND],
                                    (uint64_t)event->peer << 32 | event->channel);
-        result = number ? sink->message(sink->arg, thread->index, event, (uint32_t)(*number)++, err)
+        result = number ? sink->message(sink->arg, thread->index, event,
+                                        (uint32_t)(*number)++ + (uint32_t)event->shift, err)
                         : FAIL_MEMORY(err);
         if (result == 0 && (result = advance(thread, sink, err)) == 0) {
             close_thread(thread);

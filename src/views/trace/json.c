@@ -168,6 +168,8 @@ static char *write_event(char *out, const struct writing *writing, const struct 
         return end_event(out, event);
     case EVENT_FLOW:
         return write_flow(out, writing, event);
+    case EVENT_LINK:
+        return out;
     default:
         return write_message(out, writing, event);
     }

@@ -269,6 +269,8 @@ static char *put_body(char *out, const struct writing *writing, const struct eve
 
 static char *write_event(char *out, const struct writing *writing, const struct event *event)
 {
+    if (event->kind == EVENT_LINK)
+        return out;
     const int64_t ns = ticks_to_ns(event->time, writing->origin, writing->tick);
     char *const packet = begin_nested(out, TRACE_PACKET);
     out = put_number(packet, PACKET_TIMESTAMP, (uint64_t)MAX(ns, 0));

@@ -47,7 +47,7 @@ static char *write_event(char *out, const struct writing *writing, const struct 
 {
     static const char kinds[][8] = {"enter\t", "leave\t", "send\t", "recv\t", "value\t", "mark\t"};
     static const uint8_t kind_sizes[] = {6, 6, 5, 5, 6, 5};
-    if (event->kind == EVENT_FLOW)
+    if (event->kind == EVENT_FLOW || event->kind == EVENT_LINK)
         return out;
     out = put_i64(out, ticks_to_ns(event->time, writing->origin, writing->tick));
     out = put_snippet(out, writing->place);
