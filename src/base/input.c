@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* The memo counts in bytes; this makes its own overhead negligible. */
@@ -27,9 +26,7 @@ int files_init(struct files *files, const char *results, struct error *err)
     const int result = root_init(&files->root, results, err);
     if (result < 0)
         return result;
-    struct rlimit limit = {.rlim_cur = 256};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    const size_t kept = MIN(limit.rlim_cur / 4, 4096);
+    const size_t kept = MIN(descriptor_limit() / 4, 4096);
     /* Once there are threads, each doubling of the kernel's table of descriptors takes many ms. */
     const int highest = fcntl(files->root.fd, F_DUPFD_CLOEXEC, (int)kept + 64);
     if (highest >= 0)
@@ -65,21 +62,26 @@ static const char *real_path(const struct input *input)
     return input->resolved ? input->resolved : input->path;
 }
 
-static void fill(const struct files *files, struct input *input, int result, const struct stat *st)
+/* Fails if the fault is ours, and none of the file's. */
+static int fill(const struct files *files, struct input *input, int result, const struct stat *st,
+                struct error *err)
 {
+    if (result == -EMFILE || result == -ENFILE || result == -ENOMEM)
+        return error_code(error_set_errno(err, -result, "%s", input->path));
     input->error = result < 0             ? -result
                    : S_ISREG(st->st_mode) ? 0
                    : S_ISDIR(st->st_mode) ? EISDIR
                                           : ENODEV;
     if (input->error) {
         input->visibility.kind = VISIBLE_TO_EVERYONE; /* nothing of it is shown */
-        return;
+        return 0;
     }
     input->size = (uint64_t)st->st_size;
     input->inode = st->st_ino;
     input->mtime = timespec_ns(st->st_mtim);
     input->ctime = timespec_ns(st->st_ctim);
     input->visibility = visibility_of(&files->root, real_path(input), st);
+    return 0;
 }
 
 int input_resolve(const struct files *files, struct input *input, struct error *err)
@@ -94,7 +96,8 @@ int input_resolve(const struct files *files, struct input *input, struct error *
             return FAIL_MEMORY(err);
         result = root_lstat(&files->root, real, &st);
     }
-    fill(files, input, result, &st);
+    if (fill(files, input, result, &st, err) < 0)
+        return error_code(err);
     if (!input->error)
         input->visibility =
             visibility_intersect(input->visibility, visibility_of_way_to(&files->root, real));
@@ -108,8 +111,7 @@ int input_stat(const struct files *files, struct input *input, struct error *err
     const int result = root_lstat(&files->root, input->path, &st);
     if (result == 0 && S_ISLNK(st.st_mode))
         return input_resolve(files, input, err);
-    fill(files, input, result, &st);
-    return 0;
+    return fill(files, input, result, &st, err);
 }
 
 void input_release(struct input *input)

@@ -37,9 +37,9 @@ bool files_are_slow(const struct files *files);
 void files_time_read(struct files *files, int64_t began, size_t size);
 
 /*
- * Both fill `input` from its `path`, and fail only if memory is out: a file that is missing or no
- * regular file gets `error` and size 0. The first costs one system call, and is for a name from a
- * listing. The second is for any path, such as one that a measurement names.
+ * Both fill `input` from its `path`, and fail only for lack of memory or descriptors: a file that
+ * is missing or no regular file gets `error` and size 0. The first costs one system call, and is
+ * for a name from a listing. The second is for any path, such as one that a measurement names.
  */
 int input_stat(const struct files *files, struct input *input, struct error *err);
 int input_resolve(const struct files *files, struct input *input, struct error *err);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 ssize_t read_at(int fd, void *bytes, size_t size, uint64_t offset)
@@ -53,4 +54,11 @@ int open_unlinked(void)
     if (fd >= 0)
         unlink(path);
     return fd;
+}
+
+size_t descriptor_limit(void)
+{
+    struct rlimit limit = {.rlim_cur = 256};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (size_t)limit.rlim_cur;
 }

@@ -13,4 +13,7 @@ int write_all(int fd, const void *bytes, size_t size);
 /* A descriptor for a new file without a name, in $TMPDIR. */
 int open_unlinked(void);
 
+/* How many descriptors this process may have open. */
+size_t descriptor_limit(void);
+
 #endif

@@ -1,11 +1,13 @@
 #include "base/memo.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
 
 #include <assert.h>
 #include <pthread.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -14,9 +16,11 @@ struct entry {
     const struct memo_type *type;
     const void *parent;
     uint64_t key;
+    atomic_bool obsolete;
     /* Guarded by the memo's lock: */
     TAILQ_ENTRY(entry) link; /* in `idle`, while built, listed and not pinned */
     size_t pins, cost;
+    int64_t used_at; /* when it was last put, other than by a value that went */
     bool built, listed;
     alignas(max_align_t) char value[];
 };
@@ -29,6 +33,14 @@ struct memo {
     TAILQ_HEAD(, entry) idle; /* least recently used first */
     size_t idle_count, cost;
 };
+
+/* How many values this thread is in the middle of releasing. */
+static _Thread_local unsigned destroying;
+
+static int64_t now(void)
+{
+    return clock_ns(CLOCK_MONOTONIC_COARSE);
+}
 
 static struct entry *entry_of(const void *value)
 {
@@ -63,9 +75,11 @@ struct memo *memo_new(size_t budget, size_t spared)
 /* Without the lock: releasing a value may unpin others. */
 static void destroy(struct entry *entry)
 {
+    destroying++;
     if (entry->type->release)
         entry->type->release(entry->value);
     memo_put(entry->parent);
+    destroying--;
     free(entry);
 }
 
@@ -223,6 +237,7 @@ void memo_put(const void *value)
     assert(entry->pins > 0);
     const bool unused = --entry->pins == 0;
     const bool listed = entry->listed;
+    entry->used_at = destroying ? entry->used_at : now();
     if (unused && listed) {
         TAILQ_INSERT_TAIL(&memo->idle, entry, link);
         memo->idle_count++;
@@ -230,6 +245,48 @@ void memo_put(const void *value)
     pthread_mutex_unlock(&memo->lock);
     if (unused && !listed)
         destroy(entry);
+}
+
+void memo_set_obsolete(const void *value, bool obsolete)
+{
+    entry_of(value)->obsolete = obsolete;
+}
+
+static bool is_obsolete(const struct entry *entry)
+{
+    return entry->obsolete || (entry->parent && is_obsolete(entry_of(entry->parent)));
+}
+
+static bool sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise, size_t most)
+{
+    TAILQ_HEAD(, entry) swept = TAILQ_HEAD_INITIALIZER(swept);
+    pthread_mutex_lock(&memo->lock);
+    const int64_t moment = now();
+    for (struct entry *entry = TAILQ_FIRST(&memo->idle), *next; entry && most; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        if (moment - entry->used_at < (is_obsolete(entry) ? if_obsolete : otherwise))
+            continue;
+        unlist(memo, entry);
+        TAILQ_INSERT_TAIL(&swept, entry, link);
+        most--;
+    }
+    pthread_mutex_unlock(&memo->lock);
+    const bool any = !TAILQ_EMPTY(&swept);
+    for (struct entry *entry = TAILQ_FIRST(&swept), *next; entry; entry = next) {
+        next = TAILQ_NEXT(entry, link);
+        destroy(entry);
+    }
+    return any;
+}
+
+bool memo_sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise)
+{
+    return sweep(memo, if_obsolete, otherwise, SIZE_MAX);
+}
+
+bool memo_drop_oldest(struct memo *memo, int64_t unused_for)
+{
+    return sweep(memo, unused_for, unused_for, 1);
 }
 
 bool memo_drain(struct memo *memo)

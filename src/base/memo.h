@@ -49,6 +49,19 @@ void memo_forget_value(const void *value);
 const void *memo_hold(const void *value);
 void memo_put(const void *value);
 
+/* Says whether a pinned value, with all that borrows from it, is of no use to new callers. */
+void memo_set_obsolete(const void *value, bool obsolete);
+
+/*
+ * Drops the values that have not been pinned for a while, in ns: `if_obsolete` for those that are
+ * obsolete or have such an ancestor, and `otherwise` for the rest. A parent is not in use just for
+ * having children, so it goes with the last of them. Says whether any went.
+ */
+bool memo_sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise);
+
+/* Drops the value that was used longest ago, if that is `unused_for` ns. Says whether it did. */
+bool memo_drop_oldest(struct memo *memo, int64_t unused_for);
+
 /* Drops every value that is not pinned. Says whether there was one. */
 bool memo_drain(struct memo *memo);
 

@@ -5,7 +5,6 @@
 #include <assert.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/queue.h>
 
@@ -15,6 +14,7 @@ struct job {
     void (*task)(void *arg);
     pool_step *step;
     void *arg;
+    struct purpose *purpose; /* its caller's */
     size_t count;
     atomic_size_t next;
     /* Guarded by the pool's lock: */
@@ -34,6 +34,25 @@ struct pool {
     bool closing;
     pthread_t threads[];
 };
+
+static _Thread_local struct purpose *own_purpose;
+
+void purpose_begin(struct purpose *purpose)
+{
+    purpose->outer = own_purpose;
+    own_purpose = purpose;
+}
+
+void purpose_end(struct purpose *purpose)
+{
+    assert(own_purpose == purpose);
+    own_purpose = purpose->outer;
+}
+
+bool purpose_is_abandoned(const struct purpose *purpose)
+{
+    return purpose && (purpose->abandoned || purpose_is_abandoned(purpose->outer));
+}
 
 struct pool *pool_new(unsigned threads)
 {
@@ -87,7 +106,9 @@ static void work_once(struct pool *pool, struct job *job)
         pthread_mutex_lock(&pool->lock);
         return;
     }
+    own_purpose = job->purpose;
     run_steps(pool, job);
+    own_purpose = NULL;
     pthread_mutex_lock(&pool->lock);
     if (--job->helpers == 0)
         pthread_cond_broadcast(&pool->helper_left);
@@ -146,7 +167,7 @@ static bool enqueue(struct pool *pool, struct job *job)
 
 int pool_for(struct pool *pool, size_t count, pool_step *step, void *arg, struct error *err)
 {
-    struct job job = {.step = step, .arg = arg, .count = count, .err = err};
+    struct job job = {.step = step, .arg = arg, .purpose = own_purpose, .count = count, .err = err};
     job.seats = count ? (unsigned)MIN(count, pool->limit) - 1 : 0;
     const bool shared = job.seats && enqueue(pool, &job);
     run_steps(pool, &job);
@@ -181,7 +202,9 @@ void pool_cancel(struct pool *pool)
 
 int pool_check(const struct pool *pool, struct error *err)
 {
-    return atomic_load(&pool->cancelled) ? FAIL(err, ECANCELED, "cancelled") : 0;
+    if (atomic_load(&pool->cancelled))
+        return FAIL(err, ECANCELED, "cancelled");
+    return own_purpose && own_purpose->check ? own_purpose->check(own_purpose, err) : 0;
 }
 
 void pool_free(struct pool *pool)

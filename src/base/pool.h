@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -24,6 +25,23 @@ bool pool_submit(struct pool *pool, void (*task)(void *arg), void *arg);
 /* From now on pool_for fails with ECANCELED. Long loops ask pool_check, which does the same. */
 void pool_cancel(struct pool *pool);
 int pool_check(const struct pool *pool, struct error *err);
+
+/*
+ * On whose behalf a thread works. The threads that help with its pool_for take that over, and
+ * pool_check fails as soon as `check` does. So work that nobody needs any more can end early.
+ */
+struct purpose {
+    int (*check)(struct purpose *purpose, struct error *err); /* thread-safe; may be NULL */
+    atomic_bool abandoned; /* whoever asked for the work no longer waits for it */
+    struct purpose *outer; /* set by purpose_begin */
+};
+
+/* These nest. Only the innermost purpose is checked. */
+void purpose_begin(struct purpose *purpose);
+void purpose_end(struct purpose *purpose);
+
+/* True if this purpose, or one around it, is abandoned. */
+bool purpose_is_abandoned(const struct purpose *purpose);
 
 void pool_free(struct pool *pool);
 

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -36,6 +37,8 @@ struct cache {
     atomic_int_fast64_t counted_at;
     atomic_uint_fast64_t epoch;
     atomic_bool warned, bypassed;
+    pthread_mutex_t held_lock;
+    LIST_HEAD(, held_file) held;
 };
 
 struct name {
@@ -80,6 +83,7 @@ struct cache *cache_open(const struct options *options, struct env *env)
     if (!cache)
         return NULL;
     cache->env = env;
+    pthread_mutex_init(&cache->held_lock, NULL);
     cache->most_bytes = options->cache_max;
     errno = ENOENT;
     cache->fd = choose_path(cache->path, options) ? open_directory(cache->path) : -1;
@@ -100,9 +104,18 @@ struct cache *cache_open(const struct options *options, struct env *env)
 
 void cache_close(struct cache *cache)
 {
-    if (cache && cache->fd >= 0)
+    if (!cache)
+        return;
+    assert(LIST_EMPTY(&cache->held));
+    if (cache->fd >= 0)
         close(cache->fd);
+    pthread_mutex_destroy(&cache->held_lock);
     free(cache);
+}
+
+static bool lacks_descriptors(int code)
+{
+    return code == EMFILE || code == ENFILE;
 }
 
 static void warn(struct cache *cache, int code)
@@ -110,7 +123,7 @@ static void warn(struct cache *cache, int code)
     struct error why;
     error_set_errno(&why, cache->fd < 0 ? cache->open_error : code, "cannot write to the cache %s",
                     cache->path[0] ? cache->path : "(HOME is not set)");
-    if (cache->env && !atomic_exchange(&cache->warned, true))
+    if (cache->env && !lacks_descriptors(why.code) && !atomic_exchange(&cache->warned, true))
         env_log(cache->env, "warning: %s; going on without it (see -o cache=DIR)", why.message);
 }
 
@@ -186,6 +199,8 @@ static bool create_in_cache(struct cache *cache, struct temp_file *temp)
 
 static int fail_no_room(struct error *err)
 {
+    if (lacks_descriptors(errno))
+        return FAIL_ERRNO(err, "cannot make a temporary file (see ulimit -n)");
     return FAIL(err, ENOSPC,
                 "this file needs disk space, and neither the cache nor $TMPDIR has it");
 }
@@ -222,6 +237,59 @@ int cache_move_to_tmpdir(struct cache *cache, struct temp_file *temp, uint64_t s
     return moved ? 0 : fail_no_room(err);
 }
 
+struct held_file *cache_hold(struct cache *cache, int fd)
+{
+    struct held_file *file = malloc(sizeof *file);
+    struct stat st;
+    if (!file || fstat(fd, &st) < 0) {
+        free(file);
+        close(fd);
+        return NULL;
+    }
+    *file = (struct held_file){.fd = fd,
+                               .cost = cache->env->descriptor_cost,
+                               .made = timespec_ns(st.st_mtim),
+                               .cache = cache,
+                               .size = st.st_nlink ? (uint64_t)st.st_size : 0};
+    pthread_mutex_lock(&cache->held_lock);
+    LIST_INSERT_HEAD(&cache->held, file, link);
+    pthread_mutex_unlock(&cache->held_lock);
+    return file;
+}
+
+void cache_let_go(struct held_file *file)
+{
+    pthread_mutex_lock(&file->cache->held_lock);
+    LIST_REMOVE(file, link);
+    pthread_mutex_unlock(&file->cache->held_lock);
+    close(file->fd);
+    free(file);
+}
+
+/* The disk space of the files that only their holders keep in being. */
+static uint64_t unlisted_bytes(struct cache *cache)
+{
+    struct map seen = {0};
+    uint64_t bytes = 0;
+    pthread_mutex_lock(&cache->held_lock);
+    for (const struct held_file *file = LIST_FIRST(&cache->held); file;
+         file = LIST_NEXT(file, link)) {
+        struct stat st;
+        if (file->size && fstat(file->fd, &st) == 0 && st.st_nlink == 0) {
+            uint64_t *times = map_put(&seen, st.st_ino);
+            bytes += times && (*times)++ ? 0 : file->size;
+        }
+    }
+    pthread_mutex_unlock(&cache->held_lock);
+    map_release(&seen);
+    return bytes;
+}
+
+bool cache_is_overheld(struct cache *cache)
+{
+    return unlisted_bytes(cache) > cache->most_bytes / 2;
+}
+
 /* Logs grow between counts, so room is left for them. */
 static uint64_t room_for_files(const struct cache *cache)
 {
@@ -241,8 +309,9 @@ static void keep_within_limit(struct cache *cache, uint64_t added)
     struct cache_usage left;
     struct error ignored;
     /* Trimming further than needed spares the next files a count each. */
-    if (cache_trim(cache, MAX(room - room / 8, added), &left, &ignored) == 0)
-        cache->counted = MIN(left.bytes, room);
+    const uint64_t unlisted = MIN(unlisted_bytes(cache), room / 2);
+    if (cache_trim(cache, MAX(room - room / 8 - unlisted, added), &left, &ignored) == 0)
+        cache->counted = MIN(left.bytes + unlisted, room);
 }
 
 void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, uint64_t version,

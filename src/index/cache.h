@@ -13,6 +13,8 @@
 
 #include "run/env.h"
 
+#include <sys/queue.h>
+
 /* Raise this with any change to what is stored, or to the bytes of any merged file. */
 #define CACHE_FORMAT 3
 
@@ -56,6 +58,29 @@ int cache_move_to_tmpdir(struct cache *cache, struct temp_file *temp, uint64_t s
 void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, uint64_t version,
                    uint64_t body_size, const struct buf *record);
 void cache_discard(struct cache *cache, struct temp_file *temp);
+
+/*
+ * A file of the cache that is kept open to be read. Once it is replaced or removed, it still takes
+ * disk space, and still counts against cache_max.
+ */
+struct held_file {
+    int fd;
+    size_t cost;            /* for a memo: such that idle files cannot use up the descriptors */
+    int64_t made;           /* roughly when it was written */
+    struct held_file *next; /* the holder's own */
+
+    /* Private: */
+    struct cache *cache;
+    LIST_ENTRY(held_file) link;
+    uint64_t size; /* 0 if the cache had no room for it in the first place */
+};
+
+/* Takes over `fd`, also on failure. NULL if memory is out. All are let go before cache_close. */
+struct held_file *cache_hold(struct cache *cache, int fd);
+void cache_let_go(struct held_file *file);
+
+/* True if the files that are held, but no longer in the cache, take over half of cache_max. */
+bool cache_is_overheld(struct cache *cache);
 
 /* A log is a file with no trailer, which grows. A daemon's logs keep to 1/16 of cache_max. */
 #define CACHE_LOG_SHARE 16

@@ -111,23 +111,6 @@ static bool join_records(struct env *env, unsigned members)
     return complete;
 }
 
-static bool copy_stream(struct spool *whole, uint64_t place, struct span_reader *reader)
-{
-    struct error ignored;
-    const struct stream *stream = reader->stream;
-    struct spool_writer *writer = spool_writer(whole, place, &ignored);
-    if (!writer)
-        return false;
-    for (size_t i = 0; i < stream->span_count; i++) {
-        const char *bytes = span_read(reader, i, &ignored);
-        if (!bytes || spool_add_span(writer, reader->span, (struct str){bytes, reader->span.length},
-                                     &ignored) < 0)
-            return false;
-    }
-    *spool_scan(writer) = stream->scan;
-    return true;
-}
-
 static bool copy_part(struct env *env, unsigned member, struct spool *whole)
 {
     struct streams part = {0};
@@ -137,10 +120,9 @@ static bool copy_part(struct env *env, unsigned member, struct spool *whole)
         spool_load(&part, env, part_slot(env->share.slot, member), env->share.version, &metadata) &&
         metadata.size == part.count * sizeof(uint64_t);
     struct unpacker places = {buf_str(&metadata)};
-    for (size_t i = 0; copied && i < part.count; i++) {
-        span_reader_aim(&reader, &part.items[i], part.items[i].span_count);
-        copied = copy_stream(whole, unpack_u64(&places), &reader);
-    }
+    struct error ignored;
+    for (size_t i = 0; copied && i < part.count; i++)
+        copied = spool_copy(whole, unpack_u64(&places), &part.items[i], &reader, &ignored) == 0;
     span_reader_release(&reader);
     buf_release(&metadata);
     streams_release(&part);

@@ -20,7 +20,7 @@ uint64_t spool_version(const struct env *env, uint64_t version)
 static bool verify(const struct streams *streams, uint64_t size)
 {
     char *body = malloc(size + 1);
-    bool intact = body && read_at(streams->spool, body, size, 0) == (ssize_t)size;
+    bool intact = body && read_at(streams->spools->fd, body, size, 0) == (ssize_t)size;
     for (size_t i = 0; intact && i < streams->count; i++) {
         const struct stream *stream = &streams->items[i];
         for (size_t j = 0; intact && j < stream->span_count; j++)
@@ -35,17 +35,19 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
 {
     struct buf record = {0};
     uint64_t size;
-    streams->spool = cache_load_body(env->cache, slot, spool_version(env, version), &record, &size);
-    if (streams->spool < 0)
+    const int fd = cache_load_body(env->cache, slot, spool_version(env, version), &record, &size);
+    streams->spools = fd < 0 ? NULL : cache_hold(env->cache, fd);
+    if (!streams->spools) {
+        buf_release(&record);
         return false;
-    streams->spooled = true;
+    }
     struct unpacker in = {.rest = buf_str(&record)};
     buf_str_add(metadata, unpack_bytes(&in));
     const size_t count = unpack_count(&in, sizeof(struct scan));
     streams->items = array_new(count, sizeof *streams->items);
     while (streams->items && streams->count < count && !in.failed) {
         struct stream *stream = &streams->items[streams->count++];
-        *stream = (struct stream){.spool = streams->spool, .slot = slot};
+        *stream = (struct stream){.spool = fd, .slot = slot};
         stream_unpack(stream, &in, size);
     }
     buf_release(&record);
@@ -55,6 +57,23 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
     streams_release(streams);
     buf_release(metadata);
     return false;
+}
+
+int spool_copy(struct spool *spool, uint64_t place, const struct stream *stream,
+               struct span_reader *reader, struct error *err)
+{
+    struct spool_writer *writer = spool_writer(spool, place, err);
+    if (!writer)
+        return error_code(err);
+    span_reader_aim(reader, stream, stream->span_count);
+    for (size_t i = 0; i < stream->span_count; i++) {
+        const char *bytes = span_read(reader, i, err);
+        if (!bytes ||
+            spool_add_span(writer, reader->span, (struct str){bytes, reader->span.length}, err) < 0)
+            return error_code(err);
+    }
+    *spool_scan(writer) = stream->scan;
+    return 0;
 }
 
 static int write_anew(struct streams *streams, struct env *env, const struct spool_recipe *recipe,

@@ -5,7 +5,8 @@
  * A format fills in a recipe and calls spool_get. That finds the spool in the cache or has the
  * recipe write it, and either way has the recipe read its metadata: whatever else the format keeps
  * with the streams, such as names, workers and problems. So a fresh spool and a cached one take
- * the same path. A recipe has its own slot and version, and need not cover a whole run.
+ * the same path. A recipe has its own slot and version, and need not cover a whole run. Where each
+ * input can be rewritten alone, use index/parts.h instead.
  */
 #ifndef RANKFS_INDEX_SPOOL_H
 #define RANKFS_INDEX_SPOOL_H

@@ -19,6 +19,10 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
 struct spool *spool_new(struct env *env, uint64_t slot, struct error *err);
 void spool_free(struct spool *spool); /* with its writers; accepts NULL */
 
+/* Adds a copy of a stream. `reader` needs only its env. */
+int spool_copy(struct spool *spool, uint64_t place, const struct stream *stream,
+               struct span_reader *reader, struct error *err);
+
 /* Appends each writer's place as a uint64_t, in the order that their streams will have. */
 void spool_pack_places(struct spool *spool, struct buf *out);
 

@@ -219,8 +219,7 @@ int spool_finish(struct spool *spool, uint64_t version, const struct buf *metada
     cache_publish(spool->env->cache, &spool->temp, spool->slot, spool_version(spool->env, version),
                   spool->size, &record);
     buf_release(&record);
-    streams->spool = spool->temp.fd;
-    streams->spooled = true;
+    streams->spools = cache_hold(spool->env->cache, spool->temp.fd);
     spool->temp.fd = -1;
-    return 0;
+    return streams->spools ? 0 : FAIL_MEMORY(err);
 }

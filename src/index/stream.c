@@ -2,10 +2,10 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "index/cache.h"
 
 #include <assert.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct span_table {
     size_t capacity;
@@ -32,8 +32,9 @@ size_t streams_cost(const struct streams *streams)
     size_t cost = streams->count * sizeof *streams->items;
     for (size_t i = 0; i < streams->count; i++)
         cost += streams->items[i].span_count * sizeof(struct span);
-    const size_t descriptor = 4 << 20; /* so that idle spools cannot use up all descriptors */
-    return cost + (streams->spooled ? descriptor : 0);
+    for (const struct held_file *spool = streams->spools; spool; spool = spool->next)
+        cost += spool->cost;
+    return cost;
 }
 
 void streams_release(struct streams *streams)
@@ -41,8 +42,10 @@ void streams_release(struct streams *streams)
     for (size_t i = 0; i < streams->count; i++)
         stream_release(&streams->items[i]);
     free(streams->items);
-    if (streams->spooled)
-        close(streams->spool);
+    for (struct held_file *spool = streams->spools, *next; spool; spool = next) {
+        next = spool->next;
+        cache_let_go(spool);
+    }
     *streams = (struct streams){0};
 }
 

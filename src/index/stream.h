@@ -48,12 +48,11 @@ struct stream {
     int error; /* why the input cannot be read (see input_trouble), or 0 */
 };
 
-/* Owns its streams' spans, and the spool if they are in one. A zeroed one is empty. */
+/* Owns its streams' spans, and the spools if they are in any. A zeroed one is empty. */
 struct streams {
     struct stream *items;
     size_t count;
-    int spool;
-    bool spooled;
+    struct held_file *spools; /* a list; see index/cache.h */
 };
 
 size_t streams_cost(const struct streams *streams);

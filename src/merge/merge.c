@@ -266,7 +266,7 @@ static void set_fingerprint_and_cost(struct merge *merge)
                 plan->sources[i].stream->span_count * sizeof *merge->sizes.storage;
     }
     merge->content.fingerprint = hash_bytes(hash, plan->footer.data, plan->footer.size);
-    merge->content.cost = cost + sizeof *merge;
+    merge->content.cost = cost + sizeof *merge + merge->plan.view_cost;
 }
 
 struct content *merge_open(struct merge_plan *plan, struct error *err)

@@ -59,6 +59,7 @@ struct merge_plan {
     struct env *env;
     const struct view_ops *ops;
     void *view;                   /* owned */
+    size_t view_cost;             /* of what it holds and no model counts, such as a spool */
     struct merge_source *sources; /* owned */
     size_t source_count;
     int64_t from, to;          /* shifted keys; INT64_MIN and INT64_MAX leave an end open */

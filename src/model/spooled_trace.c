@@ -1,5 +1,6 @@
 #include "model/spooled_trace.h"
 
+#include "base/hash.h"
 #include "model/event_codec.h"
 
 int spool_event(struct spool_writer *writer, const struct event *event, struct error *err)
@@ -31,6 +32,45 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
 }
 
 const struct trace_ops spooled_trace_ops = {decode, NULL};
+
+void spooled_decode_mapped(const struct decoding *decoding, const struct name_map *names,
+                           struct events *out)
+{
+    size_t i = out->count;
+    spooled_decode(decoding, names->count, out);
+    for (; i < out->count; i++)
+        out->items[i].name = names->ids[out->items[i].name];
+}
+
+void name_map_unpack(struct name_map *names, struct trace *trace, struct unpacker *in)
+{
+    struct trace own = {0};
+    trace_unpack_names(&own, in);
+    names->ids = array_new(own.name_info.count, sizeof *names->ids);
+    in->failed |= !names->ids;
+    for (uint32_t i = 0; names->ids && !in->failed && i < own.name_info.count; i++) {
+        const struct name_info info = own.name_info.items[i];
+        const uint32_t id = trace_name(trace, strtab_get(&own.names, i), info.flags);
+        in->failed = id == STRTAB_NONE;
+        /* As in trace_call_name. The name of anything but a call has no type to give. */
+        if (!in->failed && trace_call(trace, id).paradigm == PARADIGM_NONE &&
+            (info.call.paradigm != PARADIGM_NONE || info.call.kind))
+            trace->name_info.items[id].call = info.call;
+        names->ids[names->count++] = id;
+    }
+    trace_release(&own);
+}
+
+uint64_t name_map_hash(const struct name_map *names, const struct trace *trace)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < names->count; i++) {
+        const struct str name = strtab_get(&trace->names, names->ids[i]);
+        hash = hash_bytes(hash_bytes(hash, name.data, name.size),
+                          &trace->name_info.items[names->ids[i]], sizeof(struct name_info));
+    }
+    return hash;
+}
 
 void trace_pack_names(const struct trace *trace, struct buf *out)
 {

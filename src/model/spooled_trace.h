@@ -13,6 +13,22 @@ void spooled_decode(const struct decoding *decoding, size_t name_count, struct e
 /* For a trace whose events need nothing more than that. */
 extern const struct trace_ops spooled_trace_ops;
 
+/* From the names in one part's records (index/parts.h) to those of the trace. */
+struct name_map {
+    uint32_t *ids; /* owned */
+    size_t count;
+};
+
+/* As spooled_decode, and gives the events the trace's names. */
+void spooled_decode_mapped(const struct decoding *decoding, const struct name_map *names,
+                           struct events *out);
+
+/* Adds to the trace the names that trace_pack_names packed of a part's own trace. */
+void name_map_unpack(struct name_map *names, struct trace *trace, struct unpacker *in);
+
+/* For a trace's context_hash, once it has all its names. It does not depend on their ids. */
+uint64_t name_map_hash(const struct name_map *names, const struct trace *trace);
+
 /* The names and what they stand for, for a spool's metadata. */
 void trace_pack_names(const struct trace *trace, struct buf *out);
 void trace_unpack_names(struct trace *trace, struct unpacker *in);

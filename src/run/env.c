@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/io.h"
 
 enum {
     WAITERS = 16,
@@ -21,6 +22,7 @@ int env_init(struct env *env, const char *results, const struct options *options
     env->waiters = pool_new(WAITERS);
     /* The rest of the budget is for the scratch space of work in progress. */
     env->models = memo_new(options->memory / 4, 8);
+    env->descriptor_cost = options->memory / 4 / (descriptor_limit() / 4 + 1);
     env->blocks = memo_new(options->memory / 8, MIN(options->threads, 8) + 1);
     return env->cpus && env->waiters && env->models && env->blocks ? 0 : FAIL_MEMORY(err);
 }
@@ -53,6 +55,13 @@ struct pool *env_readers(const struct env *env)
     const bool more =
         pool_threads(env->cpus) < WAITERS && env->options->memory >= WAITERS * COST_OF_A_READER;
     return more && files_are_slow(&env->files) ? env->waiters : env->cpus;
+}
+
+void env_needs_memory(struct env *env, uint64_t bytes)
+{
+    uint_fast64_t known = env->memory_needed;
+    while (known < bytes && !atomic_compare_exchange_weak(&env->memory_needed, &known, bytes))
+        continue;
 }
 
 void env_log(struct env *env, const char *format, ...)

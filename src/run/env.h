@@ -24,11 +24,12 @@ struct share {
 struct env {
     const struct options *options; /* borrowed */
     struct files files;
-    struct pool *cpus;    /* a thread a core, for computing */
-    struct pool *waiters; /* many more, to overlap slow calls such as stat and open */
-    struct memo *models;  /* indexes, models and small files */
-    struct memo *blocks;  /* rendered parts of large files */
-    struct cache *cache;  /* on disk; set by whoever owns the env. See index/cache.h */
+    struct pool *cpus;      /* a thread a core, for computing */
+    struct pool *waiters;   /* many more, to overlap slow calls such as stat and open */
+    struct memo *models;    /* indexes, models and small files */
+    struct memo *blocks;    /* rendered parts of large files */
+    struct cache *cache;    /* on disk; set by whoever owns the env. See index/cache.h */
+    size_t descriptor_cost; /* what a model adds to its cost for each file that it keeps open */
 
     /* Input bytes that long passes have taken on and finished, for a progress bar. */
     atomic_uint_fast64_t work_planned, work_done;
@@ -36,6 +37,8 @@ struct env {
     struct share share; /* changes only while no other thread is at work */
     /* A small file, or a large one's size, goes to the cache if it took this many ns. */
     atomic_int_fast64_t worth_keeping;
+    /* No result so far would differ under any memory= from this one up; see env_needs_memory. */
+    atomic_uint_fast64_t memory_needed;
 
     log_function *log; /* may be NULL */
     void *log_arg;
@@ -52,6 +55,9 @@ void env_release(struct env *env);
 
 /* For a pass that reads inputs and keeps little: the cpus, or more threads if reads are slow. */
 struct pool *env_readers(const struct env *env);
+
+/* For work whose result says less if memory= is below `bytes`. UINT64_MAX if it does say less. */
+void env_needs_memory(struct env *env, uint64_t bytes);
 
 /* Logs a line, unless the same one was logged before. */
 void env_log(struct env *env, const char *format, ...) PRINTF_LIKE(2, 3);

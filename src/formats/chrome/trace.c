@@ -23,12 +23,18 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
     const struct chrome_model *model = (const struct chrome_model *)trace;
     const struct chrome_file *file = &model->files[model->workers[decoding->worker].file];
     size_t i = out->count;
-    spooled_decode(decoding, file->name_count, out);
+    spooled_decode_mapped(decoding, &file->names, out);
     for (; i < out->count; i++) {
         struct event *event = &out->items[i];
         event->key = event->time = add_saturating(event->time, file->facts.base);
-        event->name = file->names[event->name];
     }
+}
+
+static uint64_t context_hash(const struct trace *trace, size_t worker, const struct span *span)
+{
+    (void)span;
+    const struct chrome_model *model = (const struct chrome_model *)trace;
+    return model->files[model->workers[worker].file].context;
 }
 
 /*
@@ -132,7 +138,7 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
 
 static int build_model(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    static const struct trace_ops ops = {.decode = decode};
+    static const struct trace_ops ops = {decode, context_hash};
     const struct scope *scope = arg;
     struct chrome_model *model = value;
     model->trace = (struct trace){.ops = &ops, .tick = 1};
@@ -148,16 +154,14 @@ static int build_model(void *value, const void *arg, size_t *cost, struct error 
     if (result < 0)
         return result;
 
-    *cost = trace_seal(&model->trace) + streams_cost(&model->streams) + model->labels.cost +
-            model->streams.count * sizeof *model->workers;
     for (size_t i = 0; i < model->file_count; i++) {
-        const struct chrome_file *file = &model->files[i];
-        const size_t names_size = file->name_count * sizeof *file->names;
-        *cost += sizeof *file + tracks_cost(&file->tracks) + names_size;
-        /* Decoding adds both to what the streams' hashes cover. */
-        model->trace.identity = hash_bytes(
-            hash_u64(model->trace.identity, (uint64_t)file->facts.base), file->names, names_size);
+        struct chrome_file *file = &model->files[i];
+        file->context =
+            hash_u64(name_map_hash(&file->names, &model->trace), (uint64_t)file->facts.base);
+        *cost += sizeof *file + tracks_cost(&file->tracks) + file->names.count * sizeof(uint32_t);
     }
+    *cost += trace_seal(&model->trace) + streams_cost(&model->streams) + model->labels.cost +
+             model->streams.count * sizeof *model->workers;
     env_report(scope->env, &model->trace.problems);
     return 0;
 }
@@ -167,7 +171,7 @@ static void release_model(void *value)
     struct chrome_model *model = value;
     for (size_t i = 0; i < model->file_count; i++) {
         tracks_release(&model->files[i].tracks);
-        free(model->files[i].names);
+        free(model->files[i].names.ids);
     }
     free(model->files);
     free(model->workers);

@@ -92,6 +92,7 @@ static int plan_view(struct merge_plan *plan, const struct scope *scope, const s
         return FAIL_MEMORY(err);
     for (; plan->source_count < streams->count; plan->source_count++)
         plan->sources[plan->source_count].stream = &streams->items[plan->source_count];
+    plan->view_cost = streams_cost(streams);
     problems_banner(&log->problems, &plan->header);
     return buf_check(&plan->header, err);
 }

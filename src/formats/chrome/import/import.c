@@ -4,8 +4,7 @@
 #include "formats/chrome/import/lanes.h"
 #include "formats/chrome/import/pairs.h"
 #include "formats/chrome/import/phases.h"
-
-#include <stdlib.h>
+#include "index/parts.h"
 
 enum {
     MOST_AT_ONCE = 32,      /* files; each may hold two descriptors for sorting */
@@ -15,13 +14,10 @@ enum {
 
 struct import {
     const struct scope *scope;
-    struct spool *spool;
-    size_t budget;        /* of memory, for sorting one file */
-    struct buf *metadata; /* by input */
-    atomic_size_t next;   /* the first input that nobody has taken */
-    /* Ranks have nearly the same names, so the metadata has each once. Their order is chance. */
-    struct strtab names;
-    pthread_mutex_t names_lock;
+    struct chrome_file *files;
+    struct trace *trace;
+    unsigned at_once;
+    size_t budget; /* of memory, for sorting one file */
 };
 
 /* As reader_next, but a file that cannot be read ends there, with a problem. */
@@ -52,8 +48,8 @@ static int read_events(struct env *env, struct reader *reader, struct event_pars
     return result;
 }
 
-static int write_streams(const struct import *import, size_t index, struct event_parser *parser,
-                         struct error *err)
+static int write_streams(const struct import *import, const struct part_draft *draft,
+                         struct event_parser *parser, struct error *err)
 {
     const struct pairing pairing = {parser->unpaired, parser->events, parser->last_time,
                                     parser->file, parser->problems};
@@ -61,8 +57,8 @@ static int write_streams(const struct import *import, size_t index, struct event
         return error_code(err);
     const struct lane_request request = {.env = import->scope->env,
                                          .events = parser->events,
-                                         .spool = import->spool,
-                                         .first_place = (uint64_t)index << 32,
+                                         .spool = draft->spool,
+                                         .first_place = draft->first_place,
                                          .tracks = parser->tracks.all.items,
                                          .file = parser->file,
                                          .problems = parser->problems};
@@ -79,26 +75,33 @@ static void pack_facts(const struct file_facts *facts, struct buf *out)
     buf_add(out, flags, sizeof flags);
 }
 
-static void pack_file(struct import *import, const struct file_facts *facts,
-                      const struct event_parser *parser, struct buf *out)
+static void pack_file(const struct file_facts *facts, const struct event_parser *parser,
+                      struct buf *out)
 {
     pack_facts(facts, out);
     tracks_pack(&parser->tracks, out);
     problems_pack(parser->problems, out);
-    pack_u64(out, strtab_count(&parser->names));
-    pthread_mutex_lock(&import->names_lock);
-    for (uint32_t i = 0; i < strtab_count(&parser->names); i++) {
-        const uint32_t shared = strtab_add(&import->names, strtab_get(&parser->names, i));
-        out->failed |= shared == STRTAB_NONE;
-        buf_add(out, &shared, sizeof shared);
-    }
-    pthread_mutex_unlock(&import->names_lock);
+    strtab_pack(&parser->names, out);
 }
 
-static int import_file(struct import *import, size_t index, struct error *err)
+static struct part_source source_of(void *arg, size_t index)
 {
+    return part_of_input(&((const struct import *)arg)->scope->run->inputs[index].file);
+}
+
+static int divide_memory(void *arg, const struct work_list *due, struct error *err)
+{
+    (void)err;
+    struct import *import = arg;
+    import->budget = import->scope->env->options->memory / 3 / MIN(import->at_once, due->count);
+    return 0;
+}
+
+static int import_file(void *arg, struct part_draft *draft, struct error *err)
+{
+    const struct import *import = arg;
     struct env *env = import->scope->env;
-    const struct run_input *input = &import->scope->run->inputs[index];
+    const struct run_input *input = &import->scope->run->inputs[draft->index];
     struct problems problems = {0};
     struct event_parser parser = {
         .file = input->file.path, .salt = hash_text(0, input->name), .problems = &problems};
@@ -107,63 +110,16 @@ static int import_file(struct import *import, size_t index, struct error *err)
     const bool done = (parser.events = sorter_new(env, import->budget / 3 * 2, err)) &&
                       (parser.unpaired = sorter_new(env, import->budget / 3, err)) &&
                       read_events(env, &reader, &parser, err) == 0 &&
-                      write_streams(import, index, &parser, err) == 0 &&
+                      write_streams(import, draft, &parser, err) == 0 &&
                       problems_check(&problems, err) == 0;
     if (done)
-        pack_file(import, &reader.facts, &parser, &import->metadata[index]);
+        pack_file(&reader.facts, &parser, &draft->metadata);
     reader_close(&reader);
     sorter_free(parser.events);
     sorter_free(parser.unpaired);
     parser_release(&parser);
     problems_release(&problems);
-    return done ? buf_check(&import->metadata[index], err) : error_code(err);
-}
-
-static int import_files(void *arg, size_t turn, struct error *err)
-{
-    (void)turn;
-    struct import *import = arg;
-    const size_t count = import->scope->run->input_count;
-    for (size_t index; (index = import->next++) < count;) {
-        if (import_file(import, index, err) < 0) {
-            import->next = count;
-            return error_code(err);
-        }
-    }
-    return 0;
-}
-
-struct request {
-    const struct scope *scope;
-    struct chrome_file *files;
-    struct trace *trace;
-};
-
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
-{
-    const struct scope *scope = ((const struct request *)arg)->scope;
-    struct env *env = scope->env;
-    const size_t count = scope->run->input_count, memory = env->options->memory / 3;
-    const size_t at_once =
-        MAX(MIN(MIN(pool_threads(env->cpus), count), MIN(memory / LEAST_BUDGET, MOST_AT_ONCE)), 1);
-    struct import import = {.scope = scope,
-                            .spool = spool,
-                            .budget = memory / at_once,
-                            .metadata = array_new(count, sizeof *metadata),
-                            .names_lock = PTHREAD_MUTEX_INITIALIZER};
-    if (!import.metadata)
-        return FAIL_MEMORY(err);
-    for (size_t i = 0; i < count; i++)
-        env->work_planned += scope->run->inputs[i].file.size;
-    const int result = pool_for(env->cpus, at_once, import_files, &import, err);
-    strtab_pack(&import.names, metadata);
-    strtab_release(&import.names);
-    for (size_t i = 0; i < count; i++) {
-        buf_str_add(metadata, buf_str(&import.metadata[i]));
-        buf_release(&import.metadata[i]);
-    }
-    free(import.metadata);
-    return result;
+    return done ? 0 : error_code(err);
 }
 
 static void unpack_facts(struct file_facts *facts, struct unpacker *in)
@@ -177,47 +133,47 @@ static void unpack_facts(struct file_facts *facts, struct unpacker *in)
     facts->cut_short = unpack_bool(in);
 }
 
-static void unpack_file(struct chrome_file *file, const struct strtab *names, struct trace *trace,
-                        struct unpacker *in)
+static void unpack_names(struct name_map *names, struct trace *trace, struct unpacker *in)
 {
-    unpack_facts(&file->facts, in);
-    tracks_unpack(&file->tracks, in);
-    struct problems problems = {0};
-    problems_unpack(&problems, in);
-    problems_join(&trace->problems, &problems);
-    problems_release(&problems);
-    file->name_count = unpack_count(in, sizeof(uint32_t));
-    file->names = array_new(file->name_count, sizeof *file->names);
-    in->failed |= !file->names;
-    for (size_t i = 0; i < file->name_count && file->names && !in->failed; i++) {
-        uint32_t shared;
-        unpack(in, &shared, sizeof shared);
-        in->failed |= shared >= strtab_count(names);
-        const struct str name = in->failed ? STR("") : strtab_get(names, shared);
-        file->names[i] = trace_call_name(trace, name, call_type_of(name));
-        in->failed |= file->names[i] == STRTAB_NONE;
+    struct strtab own = {0};
+    strtab_unpack(&own, in);
+    names->ids = array_new(strtab_count(&own), sizeof *names->ids);
+    in->failed |= !names->ids;
+    for (uint32_t i = 0; names->ids && !in->failed && i < strtab_count(&own); i++) {
+        const struct str name = strtab_get(&own, i);
+        names->ids[names->count++] = trace_call_name(trace, name, call_type_of(name));
+        in->failed = names->ids[i] == STRTAB_NONE;
     }
+    strtab_release(&own);
 }
 
-static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
+static void unpack_file(void *arg, size_t index, struct part *part)
 {
-    const struct request *request = arg;
-    struct strtab names = {0};
-    strtab_unpack(&names, in);
-    size_t lanes = 0;
-    for (size_t i = 0; i < request->scope->run->input_count && !in->failed; i++) {
-        unpack_file(&request->files[i], &names, request->trace, in);
-        lanes += tracks_lane_count(&request->files[i].tracks);
-    }
-    in->failed |= lanes != streams->count;
-    strtab_release(&names);
+    const struct import *import = arg;
+    struct chrome_file *file = &import->files[index];
+    struct unpacker *in = &part->metadata;
+    unpack_facts(&file->facts, in);
+    tracks_unpack(&file->tracks, in);
+    problems_unpack(&import->trace->problems, in);
+    unpack_names(&file->names, import->trace, in);
+    in->failed |= tracks_lane_count(&file->tracks) != part->stream_count;
 }
 
 int chrome_import(const struct scope *scope, struct streams *streams, struct chrome_file *files,
                   struct trace *trace, struct error *err)
 {
-    struct request request = {scope, files, trace};
-    const struct spool_recipe recipe = {run_slot(scope->run, "chrome spool"), scope->run->version,
-                                        &request, write_spool, .read = read_metadata};
-    return spool_get(streams, scope->env, &recipe, err);
+    struct env *env = scope->env;
+    const uint64_t affordable = MIN(env->options->memory / 3 / LEAST_BUDGET, MOST_AT_ONCE);
+    struct import import = {scope, files, trace,
+                            (unsigned)MAX(MIN(pool_threads(env->cpus), affordable), 1)};
+    const struct parts_recipe recipe = {.slot = run_slot(scope->run, "chrome spool"),
+                                        .count = scope->run->input_count,
+                                        .arg = &import,
+                                        .source = source_of,
+                                        .prepare = divide_memory,
+                                        .write = import_file,
+                                        .read = unpack_file,
+                                        .at_once = import.at_once,
+                                        .counts_as_done = true};
+    return parts_get(streams, env, &recipe, err);
 }

@@ -1,5 +1,6 @@
 /*
- * Rewrites the files of a run into a spool, as sorted and nested streams. Each file goes through:
+ * Rewrites each file of a run into a part of a spool, as sorted and nested streams. It goes
+ * through:
  *
  *     reader.h    JSON text to events as they were written
  *     phases.h    to parsed events (parsed.h), which go into a sorter, and tracks (tracks.h)
@@ -11,16 +12,15 @@
 
 #include "formats/chrome/reader.h"
 #include "formats/chrome/tracks.h"
-#include "index/stream.h"
-#include "model/trace.h"
+#include "model/spooled_trace.h"
 #include "run/run.h"
 
 /* What one file turned out to hold. Its streams follow each other by track and then by lane. */
 struct chrome_file {
     struct file_facts facts;
     struct tracks tracks;
-    uint32_t *names; /* owned; the trace's id for each name in its records */
-    size_t name_count;
+    struct name_map names;
+    uint64_t context; /* for the trace's context_hash; set by the caller */
 };
 
 /*
