@@ -35,6 +35,13 @@ static uint64_t segment_slot(const struct assembly *assembly, size_t number)
     return hash_u64(hash_text(assembly->recipe->slot, "segment"), number);
 }
 
+/* What a shared mount may not read is missing from its parts. */
+static uint64_t version_of(const struct assembly *assembly)
+{
+    return hash_text(assembly->recipe->version + assembly->env->files.root.confined,
+                     RANKFS_VERSION);
+}
+
 static uint64_t first_place(size_t index)
 {
     return (uint64_t)index << 32;
@@ -86,7 +93,7 @@ static void load_segments(struct assembly *assembly)
     for (size_t i = 0; i < MOST_SEGMENTS; i++) {
         struct buf none = {0};
         if (spool_load(&assembly->segments[i].streams, assembly->env, segment_slot(assembly, i),
-                       assembly->recipe->version, &none))
+                       version_of(assembly), &none))
             find_parts(assembly, &assembly->segments[i]);
         buf_release(&none);
     }
@@ -156,7 +163,7 @@ static int take_over(struct assembly *assembly, struct error *err)
 static int write_segment(struct assembly *assembly, struct error *err)
 {
     struct env *env = assembly->env;
-    const uint64_t version = assembly->recipe->version;
+    const uint64_t version = version_of(assembly);
     const size_t number = segments_make_room(assembly->segments);
     const uint64_t slot = segment_slot(assembly, number);
     assembly->spool = spool_new(env, share_slot(env, slot), err);
@@ -205,7 +212,8 @@ static int gather(struct assembly *assembly, struct streams *streams, struct err
             part.streams[j] = (struct stream){0};
         }
         part.streams = streams->items + streams->count - part.stream_count;
-        recipe->read(recipe->arg, i, &part);
+        if (recipe->read)
+            recipe->read(recipe->arg, i, &part);
         if (part.metadata.failed)
             result = fail_wrong(assembly, stored, err);
     }

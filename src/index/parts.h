@@ -57,8 +57,8 @@ struct parts_recipe {
     /* Runs on several threads, and flushes its writers. It need not count its input as done. */
     int (*write)(void *arg, struct part_draft *draft, struct error *err);
     /*
-     * Gets each part in order, cached or not, and checks it as a spool_recipe's `read` does. The
-     * streams stay where they are, and the metadata is valid during the call.
+     * Optional. Gets each part in order, cached or not, and checks it as a spool_recipe's `read`
+     * does. The streams stay where they are, and the metadata is valid during the call.
      */
     void (*read)(void *arg, size_t index, struct part *part);
     unsigned at_once;    /* the most parts to write at a time, or 0. With 1 they come in order */

@@ -59,12 +59,9 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
     return false;
 }
 
-int spool_copy(struct spool *spool, uint64_t place, const struct stream *stream,
-               struct span_reader *reader, struct error *err)
+int spool_add_stream(struct spool_writer *writer, const struct stream *stream,
+                     struct span_reader *reader, struct error *err)
 {
-    struct spool_writer *writer = spool_writer(spool, place, err);
-    if (!writer)
-        return error_code(err);
     span_reader_aim(reader, stream, stream->span_count);
     for (size_t i = 0; i < stream->span_count; i++) {
         const char *bytes = span_read(reader, i, err);
@@ -74,6 +71,13 @@ int spool_copy(struct spool *spool, uint64_t place, const struct stream *stream,
     }
     *spool_scan(writer) = stream->scan;
     return 0;
+}
+
+int spool_copy(struct spool *spool, uint64_t place, const struct stream *stream,
+               struct span_reader *reader, struct error *err)
+{
+    struct spool_writer *writer = spool_writer(spool, place, err);
+    return writer ? spool_add_stream(writer, stream, reader, err) : error_code(err);
 }
 
 static int write_anew(struct streams *streams, struct env *env, const struct spool_recipe *recipe,

@@ -54,6 +54,10 @@ int spool_commit(struct spool_writer *writer, int64_t time, size_t size, struct 
 int spool_add_span(struct spool_writer *writer, struct span span, struct str bytes,
                    struct error *err);
 
+/* Fills an empty stream with a copy of another, with its summary. `reader` needs only its env. */
+int spool_add_stream(struct spool_writer *writer, const struct stream *stream,
+                     struct span_reader *reader, struct error *err);
+
 /* The stream's summary, whose `own` part the caller may set. */
 struct scan *spool_scan(struct spool_writer *writer);
 

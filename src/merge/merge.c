@@ -260,8 +260,9 @@ static void set_fingerprint_and_cost(struct merge *merge)
     hash = hash_u64(hash_u64(hash, (uint64_t)plan->from), (uint64_t)plan->to);
     size_t cost = plan->header.capacity + plan->footer.capacity + merge->cuts.count * 24;
     for (size_t i = 0; i < plan->source_count; i++) {
-        hash =
-            hash_u64(hash + (uint64_t)plan->sources[i].shift, stream_hash(plan->sources[i].stream));
+        if (!plan->derived)
+            hash = hash_u64(hash + (uint64_t)plan->sources[i].shift,
+                            stream_hash(plan->sources[i].stream));
         cost += sizeof *plan->sources + sizeof *merge->sizes.sources +
                 plan->sources[i].stream->span_count * sizeof *merge->sizes.storage;
     }

@@ -69,6 +69,7 @@ struct merge_plan {
     bool partial;      /* some of the run is left out, so the cache's other sizes are kept */
     double expansion;  /* about how many bytes come out for each that goes in */
     uint64_t identity; /* a hash of all that the bytes depend on besides what is named above */
+    bool derived;      /* `identity` also stands for the sources' bytes */
 };
 
 /* Takes over all that the plan owns, also on failure. */

@@ -19,20 +19,34 @@ static int write_group(void *arg, const struct ranges *ranks, struct str text, s
     return spooled_entry_end(&output->entry, output->writer, output->count++, err);
 }
 
-static int write_groups(const struct scope *scope, const struct log *log, struct spool *spool,
-                        struct error *err)
+struct request {
+    const struct scope *scope;
+    const struct log *log;
+};
+
+static int write_groups(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
 {
+    (void)metadata;
+    const struct request *request = arg;
     struct output output = {spool_writer(spool, 0, err)};
     if (!output.writer)
         return error_code(err);
-    const int result = log_groups(scope, log, write_group, &output, err);
+    const int result = log_groups(request->scope, request->log, write_group, &output, err);
     buf_release(&output.entry);
     return result;
+}
+
+static int get_groups(struct streams *streams, const struct scope *scope, const struct log *log,
+                      uint64_t slot, struct error *err)
+{
+    const struct spool_recipe recipe = {slot, scope_key(scope), &(struct request){scope, log},
+                                        write_groups};
+    return spool_get(streams, scope->env, &recipe, err);
 }
 
 struct content *grouped_log_open(const struct scope *scope, const struct log *log,
                                  struct error *err)
 {
-    static const struct spooled_view kind = {"grouped.log", write_groups};
+    static const struct spooled_view kind = {"grouped.log", get_groups};
     return spooled_view_open(scope, log, &kind, err);
 }

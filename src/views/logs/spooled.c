@@ -61,17 +61,13 @@ static void release(void *view)
     free(view);
 }
 
-struct request {
-    const struct scope *scope;
-    const struct log *log;
-    const struct spooled_view *kind;
-};
-
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+/* How the text is cut into spans depends on what the cache had, so the logs stand for it. */
+static uint64_t identity_of(const struct log *log, const struct spooled_view *kind)
 {
-    const struct request *request = arg;
-    (void)metadata;
-    return request->kind->write(request->scope, request->log, spool, err);
+    uint64_t hash = hash_text(log->identity, kind->name);
+    for (size_t i = 0; i < log->workers.count; i++)
+        hash = hash_u64(hash, stream_hash(log->workers.items[i].stream));
+    return hash;
 }
 
 static int plan_view(struct merge_plan *plan, const struct scope *scope, const struct log *log,
@@ -80,12 +76,9 @@ static int plan_view(struct merge_plan *plan, const struct scope *scope, const s
     struct streams *streams = plan->view = calloc(1, sizeof *streams);
     if (!streams)
         return FAIL_MEMORY(err);
-    const struct spool_recipe recipe = {
-        .slot = hash_u64(run_slot(scope->run, kind->name), selection_hash(scope->selection)),
-        .version = scope_key(scope),
-        .arg = &(struct request){scope, log, kind},
-        .write = write_spool};
-    if (spool_get(streams, scope->env, &recipe, err) < 0)
+    const uint64_t slot =
+        hash_u64(run_slot(scope->run, kind->name), selection_hash(scope->selection));
+    if (kind->get(streams, scope, log, slot, err) < 0)
         return error_code(err);
     plan->sources = array_new(streams->count, sizeof *plan->sources);
     if (!plan->sources)
@@ -106,7 +99,8 @@ struct content *spooled_view_open(const struct scope *scope, const struct log *l
                               .from = INT64_MIN,
                               .to = INT64_MAX,
                               .expansion = 1,
-                              .identity = hash_text(0, kind->name)};
+                              .identity = identity_of(log, kind),
+                              .derived = true};
     if (plan_view(&plan, scope, log, kind, err) == 0)
         return merge_open(&plan, err);
     merge_plan_release(&plan);

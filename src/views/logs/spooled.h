@@ -9,11 +9,11 @@
 #include "merge/content.h"
 #include "model/log.h"
 
-/* `write` makes the streams. On equal keys, the one with the lower place comes first. */
+/* `get` fills the empty `streams` from `slot`. On equal keys, the earlier stream comes first. */
 struct spooled_view {
     const char *name;
-    int (*write)(const struct scope *scope, const struct log *log, struct spool *spool,
-                 struct error *err);
+    int (*get)(struct streams *streams, const struct scope *scope, const struct log *log,
+               uint64_t slot, struct error *err);
 };
 
 struct content *spooled_view_open(const struct scope *scope, const struct log *log,

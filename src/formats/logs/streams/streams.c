@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/lines.h"
-#include "index/spool.h"
+#include "index/parts.h"
 
 #include <stdlib.h>
 
@@ -18,9 +18,6 @@ struct build {
     bool *encoded; /* for each of all inputs */
     struct log_streams *streams;
     struct problems *problems;
-
-    struct spool *spool;
-    struct problems *problems_of; /* each input that is decoded */
 };
 
 static int classify(void *arg, size_t index, struct error *err)
@@ -112,56 +109,42 @@ static int copy_to_spool(const struct build *build, struct decoding *decoding,
     return 0;
 }
 
-static int decode(void *arg, size_t index, struct error *err)
+static struct part_source source_of(void *arg, size_t index)
+{
+    return part_of_input(&((const struct build *)arg)->inputs[index]->file);
+}
+
+/* A part's metadata is the problems of its file. */
+static int decode(void *arg, struct part_draft *draft, struct error *err)
 {
     const struct build *build = arg;
-    struct spool_writer *writer = spool_writer(build->spool, index, err);
+    struct spool_writer *writer = spool_writer(draft->spool, draft->first_place, err);
     if (!writer)
         return error_code(err);
-    struct decoding decoding = {.problems = &build->problems_of[index]};
-    lines_open(&decoding.lines, &build->env->files, &build->inputs[index]->file);
-    const int result = copy_to_spool(build, &decoding, writer, err);
+    struct problems problems = {0};
+    struct decoding decoding = {.problems = &problems};
+    lines_open(&decoding.lines, &build->env->files, &build->inputs[draft->index]->file);
+    const bool done =
+        copy_to_spool(build, &decoding, writer, err) == 0 && problems_check(&problems, err) == 0;
+    problems_pack(&problems, &draft->metadata);
+    problems_release(&problems);
     buf_release(&decoding.text);
     lines_close(&decoding.lines);
-    return result < 0 ? result : spool_flush(writer, err);
+    return done ? spool_flush(writer, err) : error_code(err);
 }
 
-/* The spool's metadata is the problems of its files. */
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+static void read_part(void *arg, size_t index, struct part *part)
 {
-    struct build *build = arg;
-    build->spool = spool;
-    build->problems_of = array_new(build->count, sizeof *build->problems_of);
-    if (!build->problems_of)
-        return FAIL_MEMORY(err);
-    int result = pool_for(build->env->cpus, build->count, decode, build, err);
-    struct problems all = {0};
-    for (size_t i = 0; i < build->count; i++) {
-        problems_join(&all, &build->problems_of[i]);
-        problems_release(&build->problems_of[i]);
-    }
-    problems_pack(&all, metadata);
-    if (result == 0)
-        result = problems_check(&all, err);
-    problems_release(&all);
-    free(build->problems_of);
-    return result;
-}
-
-static void read_metadata(void *arg, const struct streams *streams, struct unpacker *metadata)
-{
-    const struct build *build = arg;
-    problems_unpack(build->problems, metadata);
-    metadata->failed |= streams->count != build->count;
+    (void)index;
+    problems_unpack(((const struct build *)arg)->problems, &part->metadata);
+    part->metadata.failed |= part->stream_count != 1;
 }
 
 static int build_decoded(struct build *build, uint64_t slot, uint64_t version, struct error *err)
 {
-    for (size_t i = 0; i < build->count; i++)
-        version = input_hash(version, &build->inputs[i]->file);
-    const struct spool_recipe recipe = {slot, version, build, .write = write_spool,
-                                        .read = read_metadata};
-    return spool_get(&build->streams->decoded, build->env, &recipe, err);
+    const struct parts_recipe recipe = {slot,      version,         build->count,     build,
+                                        source_of, .write = decode, .read = read_part};
+    return parts_get(&build->streams->decoded, build->env, &recipe, err);
 }
 
 /* `sorted` has room for all inputs. */
