@@ -3,12 +3,27 @@
 #include "analysis/causes/findings.h"
 #include "formats/format.h"
 
-const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
+const struct trace *scope_trace(const struct scope *scope, enum trace_aspect aspect,
+                                struct error *err)
 {
-    const struct trace *trace = scope->run->format->trace(scope, err);
+    const struct trace *recorded = scope->run->format->trace(scope, err);
+    const struct trace *trace = recorded ? trace_aspect(scope, recorded, aspect, err) : NULL;
+    memo_put(recorded);
+    return trace;
+}
+
+const struct timeline *scope_aspect(const struct scope *scope, enum trace_aspect aspect,
+                                    struct error *err)
+{
+    const struct trace *trace = scope_trace(scope, aspect, err);
     const struct timeline *timeline = trace ? timeline_get(scope, trace, err) : NULL;
     memo_put(trace);
     return timeline;
+}
+
+const struct timeline *scope_timeline(const struct scope *scope, struct error *err)
+{
+    return scope_aspect(scope, ASPECT_RECORDED, err);
 }
 
 const struct overview *scope_overview(const struct scope *scope, struct error *err)
@@ -26,7 +41,7 @@ bool run_has_efficiency(const struct run *run)
 
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err)
 {
-    const struct trace *trace = scope->run->format->trace(scope, err);
+    const struct trace *trace = scope_trace(scope, ASPECT_RANKS, err);
     const struct efficiency *efficiency = trace ? efficiency_get(scope, trace, err) : NULL;
     memo_put(trace);
     return efficiency;

@@ -8,8 +8,12 @@
 /* True if the run has a trace, of a format that records waits. */
 bool run_has_efficiency(const struct run *run);
 
-/* Each is pinned, or NULL. */
-const struct timeline *scope_timeline(const struct scope *scope, struct error *err);
+/* Each is pinned, or NULL. The efficiency is that of ASPECT_RANKS. */
+const struct trace *scope_trace(const struct scope *scope, enum trace_aspect aspect,
+                                struct error *err);
+const struct timeline *scope_aspect(const struct scope *scope, enum trace_aspect aspect,
+                                    struct error *err);
+const struct timeline *scope_timeline(const struct scope *scope, struct error *err); /* recorded */
 const struct overview *scope_overview(const struct scope *scope, struct error *err);
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
 

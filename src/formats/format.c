@@ -17,6 +17,8 @@ void format_complete(struct found *run)
     assert(!(run->traits & TRAIT_LOG) || run->format->log);
     if (run->traits & TRAIT_TRACE)
         run->selectors |= SELECT_RANKS | SELECT_TIME | SELECT_CLOCK;
+    if (run->traits & TRAIT_STEPS)
+        run->selectors |= SELECT_STEP;
     if (run->traits & TRAIT_PROFILE)
         run->selectors |= SELECT_RANKS;
     if (run->traits & TRAIT_LOG)

@@ -1,6 +1,7 @@
 #include "model/trace.h"
 
 #include "base/hash.h"
+#include "base/memo.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,30 @@ uint32_t trace_call_name(struct trace *trace, struct str name, struct call_type 
     return id;
 }
 
+const struct trace *trace_aspect(const struct scope *scope, const struct trace *trace,
+                                 enum trace_aspect aspect, struct error *err)
+{
+    return trace->ops->aspect && aspect != trace->aspect ? trace->ops->aspect(scope, aspect, err)
+                                                         : memo_hold(trace);
+}
+
+const struct step *trace_steps_of(const struct trace *trace, uint32_t rank, size_t *count)
+{
+    size_t first, end;
+    BISECT(first, trace->steps.count, trace->steps.items[first].rank < rank);
+    BISECT(end, trace->steps.count, trace->steps.items[end].rank <= rank);
+    *count = end - first;
+    return *count ? &trace->steps.items[first] : NULL;
+}
+
+const struct step *trace_step_at(const struct trace *trace, size_t worker, int64_t ticks)
+{
+    size_t count, at;
+    const struct step *steps = trace_steps_of(trace, trace->workers[worker].id.rank, &count);
+    BISECT(at, count, steps[at].start <= ticks);
+    return at ? &steps[at - 1] : steps;
+}
+
 size_t trace_seal(struct trace *trace)
 {
     uint64_t hash = hash_bytes((uint64_t)trace->tick, trace->name_info.items,
@@ -42,9 +67,10 @@ size_t trace_seal(struct trace *trace)
             hash = hash_u64(hash, trace->ops->context_hash(trace, i, &last));
         }
     }
-    trace->identity = hash;
+    trace->identity = trace->aspect ? hash_u64(hash, trace->aspect) : hash;
     return strtab_cost(&trace->names) + trace->name_info.capacity * sizeof(struct name_info) +
-           trace->worker_count * sizeof *trace->workers + problems_cost(&trace->problems);
+           trace->worker_count * sizeof *trace->workers +
+           trace->steps.capacity * sizeof(struct step) + problems_cost(&trace->problems);
 }
 
 uint64_t trace_context_hash(const struct trace *trace, size_t worker, const struct span *span)
@@ -60,5 +86,7 @@ void trace_release(struct trace *trace)
     free(trace->name_info.items);
     free(trace->communicators.items);
     free(trace->members.items);
+    free(trace->steps.items);
+    free(trace->caveats.items);
     problems_release(&trace->problems);
 }

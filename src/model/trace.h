@@ -9,6 +9,7 @@
 #include "index/stream.h"
 #include "model/call_kind.h"
 #include "model/event.h"
+#include "model/finding.h"
 #include "run/worker.h"
 
 /* What a worker's track shows. Only threads run the program's own code. */
@@ -28,11 +29,13 @@ struct trace_worker {
     bool unfinished;             /* the format has already reported that it stops short */
     bool unsettled;              /* its names are being rewritten, so a follower should wait */
     enum worker_kind kind;
+    uint32_t device; /* of a GPU stream: the number of its GPU */
 };
 
 enum name_flag {
-    NAME_SYNC_MARK = 1 << 0, /* a mark that the tracer sets on all ranks at the same moment */
-    NAME_THROTTLED = 1 << 1  /* a call so frequent that the tracer stopped recording it */
+    NAME_SYNC_MARK = 1 << 0,   /* a mark that the tracer sets on all ranks at the same moment */
+    NAME_THROTTLED = 1 << 1,   /* a call so frequent that the tracer stopped recording it */
+    NAME_MOVES_MEMORY = 1 << 2 /* on a GPU, a copy or a memset and no kernel */
 };
 
 /* What the format knows of a name. It has no padding, since it is hashed and cached as bytes. */
@@ -61,6 +64,31 @@ struct communicator {
     size_t first, count;
 };
 
+/*
+ * A framework's profiler records the same time on many tracks and under many names. Its format then
+ * derives further traces from the recorded one, on the same clock. Otherwise one serves for all.
+ */
+enum trace_aspect {
+    ASPECT_RECORDED, /* for timelines */
+    ASPECT_THREADS, /* for profiles: one stack for each thread or stream, and one name for a call */
+    ASPECT_RANKS    /* for waits: one worker for each rank, which does what holds the rank up */
+};
+
+/* One rank's round of the program's main loop. Times are in ticks, and the ends are excluded. */
+struct step {
+    int64_t number;
+    int64_t host_start, host_end; /* on its main thread */
+    int64_t start, end;           /* on its GPU, which lags behind; without one, the same */
+    uint32_t rank;
+};
+
+/* What a format had to assume, or could not find out, to tie the ranks together. */
+struct trace_caveat {
+    enum basis basis;
+    const char *text; /* borrowed; the reason in one sentence, and then any advice */
+};
+
+struct scope;
 struct trace;
 
 struct trace_ops {
@@ -71,6 +99,9 @@ struct trace_ops {
      * before it. If NULL, the trace's identity stands for them.
      */
     uint64_t (*context_hash)(const struct trace *trace, size_t worker, const struct span *span);
+    /* Optional; see trace_aspect. */
+    const struct trace *(*aspect)(const struct scope *scope, enum trace_aspect aspect,
+                                  struct error *err);
 };
 
 struct trace {
@@ -85,9 +116,29 @@ struct trace {
     bool sampled; /* calls are inferred from samples, so their starts and ends are inexact */
     ARRAY(struct communicator) communicators; /* those of collectives, if the format names them */
     ARRAY(uint32_t) members;                  /* world ranks */
+    uint32_t world_size;                      /* how many ranks the job had, or 0 if not known */
     struct problems problems;
     uint64_t identity; /* set by trace_seal */
+
+    /* Only of a derived trace: */
+    enum trace_aspect aspect;
+    const struct trace *recorded; /* borrowed */
+    ARRAY(struct step) steps;     /* by rank, and then by time */
+    ARRAY(struct trace_caveat) caveats;
 };
+
+/* That aspect of the scope's trace, which may be `trace` itself; pinned, or NULL. */
+const struct trace *trace_aspect(const struct scope *scope, const struct trace *trace,
+                                 enum trace_aspect aspect, struct error *err);
+
+/* Returns the first of a rank's steps, and sets how many it has. */
+const struct step *trace_steps_of(const struct trace *trace, uint32_t rank, size_t *count);
+
+/*
+ * Of an ASPECT_RANKS trace: the step that a worker is in at a time on its own clock, or else the
+ * nearest before it, or else its first. NULL if it has none.
+ */
+const struct step *trace_step_at(const struct trace *trace, size_t worker, int64_t ticks);
 
 /* The name's id, with `flags` added to it. STRTAB_NONE without memory. */
 uint32_t trace_name(struct trace *trace, struct str name, unsigned flags);

@@ -15,7 +15,8 @@ enum trait {
     TRAIT_TRACE = 1 << 0,
     TRAIT_PROFILE = 1 << 1,
     TRAIT_LOG = 1 << 2,
-    TRAIT_OWN = 1 << 8 /* this and higher bits are each format's own */
+    TRAIT_STEPS = 1 << 7, /* its trace may have steps and GPUs, as a training job's does */
+    TRAIT_OWN = 1 << 8    /* this and higher bits are each format's own */
 };
 
 struct run_input {

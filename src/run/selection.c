@@ -97,12 +97,29 @@ static int set_time(struct selection *selection, struct str value, int zone_seco
     return 0;
 }
 
+static int set_steps(struct selection *selection, struct str value, struct error *err)
+{
+    uint64_t first, last;
+    const bool begun = str_take_u64(&value, &first);
+    last = begun ? first : 0;
+    if (!begun || (value.size && !(str_take(&value, "-") && str_to_u64(value, &last))) ||
+        last > INT64_MAX)
+        return FAIL(err, EINVAL, "expected a step or a range of steps, like 8 or 8-11");
+    if (first > last)
+        return FAIL(err, EINVAL, "the end is before the start");
+    selection->first_step = (int64_t)first;
+    selection->last_step = (int64_t)last;
+    return 0;
+}
+
 static int set_value(struct selection *selection, enum selector selector, struct str value,
                      int zone_seconds, struct error *err)
 {
     switch (selector) {
     case SELECT_RANKS:
         return ranges_parse(&selection->ranks, value, err);
+    case SELECT_STEP:
+        return set_steps(selection, value, err);
     case SELECT_ORIGIN:
         return str_is(value, "zero") ? 0 : FAIL(err, EINVAL, "did you mean origin=zero?");
     case SELECT_CLOCK:
@@ -127,6 +144,7 @@ static const struct {
     {SELECT_TIME, "time", "time=1.5s..2s",
      "from the run's start, end excluded; either may be left out; ns us ms s m h"},
     {SELECT_DATES, NULL, "time=2025-03-04T09:15..", "the same, by ISO 8601 times"},
+    {SELECT_STEP, "step", "step=8-11", "only these steps, on every rank"},
     {SELECT_ORIGIN, "origin", "origin=zero", "tau.trc with its first record at time 0"},
     {SELECT_CLOCK, "clock", "clock=sync", "each rank's clock shifted to agree with the others"},
     {SELECT_CONTEXT, "context", "context=N", "all that was said about one method"},
@@ -188,9 +206,9 @@ void selection_window(const struct selection *selection, int64_t start, int64_t 
 
 uint64_t selection_hash(const struct selection *selection)
 {
-    const int64_t numbers[] = {selection->given,   selection->from.kind,
-                               selection->from.ns, selection->to.kind,
-                               selection->to.ns,   (int64_t)selection->context};
+    const int64_t numbers[] = {
+        selection->given, selection->from.kind,        selection->from.ns,    selection->to.kind,
+        selection->to.ns, (int64_t)selection->context, selection->first_step, selection->last_step};
     const uint64_t hash = hash_text(hash_bytes(0, numbers, sizeof numbers), selection->against);
     return hash_bytes(hash, selection->ranks.items, selection->ranks.count * sizeof(struct range));
 }

@@ -14,6 +14,8 @@ enum selector {
     SELECT_CONTEXT = 1 << 4,
     SELECT_AGAINST = 1 << 5,
     SELECT_DATES = 1 << 6, /* no selector of its own: time= with an ISO 8601 time */
+    SELECT_STEP = 1 << 7,
+    SELECT_WINDOW = SELECT_TIME | SELECT_STEP /* either leaves out a part of the time */
 };
 
 struct moment {
@@ -30,6 +32,7 @@ struct selection {
     unsigned given; /* selectors */
     struct ranges ranks;
     struct moment from, to; /* `to` is excluded */
+    int64_t first_step, last_step;
     uint64_t context;
     char against[NAME_MAX + 1];
 };
@@ -41,6 +44,12 @@ int selection_add(struct selection *selection, struct str name, unsigned applica
 static inline bool selection_has_rank(const struct selection *selection, uint32_t rank)
 {
     return !(selection->given & SELECT_RANKS) || ranges_contain(&selection->ranks, rank);
+}
+
+static inline bool selection_has_step(const struct selection *selection, int64_t step)
+{
+    return !(selection->given & SELECT_STEP) ||
+           (step >= selection->first_step && step <= selection->last_step);
 }
 
 /* The window on the clock on which the run starts at `start`. Open ends are INT64_MIN and _MAX. */

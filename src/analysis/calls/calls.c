@@ -241,7 +241,7 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
     qsort_r(calls->order, trace->worker_count, sizeof *calls->order, compare_workers,
             trace->workers);
 
-    const uint64_t slot = run_slot(request->scope->run, "calls");
+    const uint64_t slot = run_slot(request->scope->run, "calls") + trace->aspect;
     struct bundle kept = {0};
     bundle_load(&kept, pass.env->cache, slot, 0);
     int result = plan_pass(&pass, &kept, err);

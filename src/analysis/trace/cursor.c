@@ -3,12 +3,9 @@
 #include <assert.h>
 #include <stdlib.h>
 
-/* An edge of the window on the worker's own clock. */
-static int64_t own_edge(const struct cursor *cursor, int64_t edge)
+static struct window window_of(const struct cursor *cursor)
 {
-    const bool open = edge == INT64_MIN || edge == INT64_MAX;
-    return open ? edge
-                : subtract_saturating(edge, timeline_shift(cursor->timeline, cursor->worker));
+    return timeline_window(cursor->timeline, cursor->worker);
 }
 
 void cursor_open(struct cursor *cursor, const struct timeline *timeline, size_t worker)
@@ -17,10 +14,11 @@ void cursor_open(struct cursor *cursor, const struct timeline *timeline, size_t 
     const struct stream *stream = timeline->trace->workers[worker].stream;
     *cursor = (struct cursor){
         .timeline = timeline, .worker = worker, .reader = {timeline->scope.env, stream}};
-    cursor->span = stream_seek(stream, own_edge(cursor, timeline->from));
+    const struct window window = window_of(cursor);
+    cursor->span = stream_seek(stream, window.from);
     /* The span after the last that ends before the window's end may still begin inside it. */
-    cursor->end = MIN(stream_seek(stream, own_edge(cursor, timeline->to)) + 1, stream->span_count);
-    cursor->done = cursor->span == stream->span_count || timeline->from >= timeline->to;
+    cursor->end = MIN(stream_seek(stream, window.to) + 1, stream->span_count);
+    cursor->done = cursor->span == stream->span_count || window.from >= window.to;
 }
 
 void cursor_close(struct cursor *cursor)
@@ -78,7 +76,7 @@ static int add_cuts(struct cursor *cursor, enum event_kind kind, int64_t time, s
 /* Passes over what lies before the window, and enters the calls that are open when it begins. */
 static int begin(struct cursor *cursor, size_t *skipped, struct error *err)
 {
-    const int64_t from = own_edge(cursor, cursor->timeline->from);
+    const int64_t from = window_of(cursor).from;
     *skipped = count_before(&cursor->decoded, from);
     if (tracker_nest(&cursor->tracker, cursor->decoded.items, *skipped, NULL, err) < 0)
         return error_code(err);
@@ -100,7 +98,7 @@ static int read_span(struct cursor *cursor, struct error *err)
         tracker_decode(&cursor->tracker, &cursor->reader.span, bytes, &cursor->decoded, err) < 0 ||
         (!cursor->begun && begin(cursor, &first, err) < 0))
         return error_code(err);
-    const int64_t to = own_edge(cursor, cursor->timeline->to);
+    const int64_t to = window_of(cursor).to;
     const size_t end = count_before(&cursor->decoded, to);
     if (tracker_nest(&cursor->tracker, cursor->decoded.items + first, end - first, &cursor->batch,
                      err) < 0)
@@ -158,9 +156,8 @@ int cursor_cuts(const struct timeline *timeline, size_t worker, struct events *e
     /* An edge needs a look only if it lies inside the stream, or if calls are open at the end. */
     const bool left_open = timeline->calls->workers[worker].checkpoints[stream->span_count].frame;
     const bool at_start =
-        !cursor.done && own_edge(&cursor, timeline->from) > stream_span(stream, 0).first_key;
-    const bool at_end =
-        !cursor.done && (left_open || own_edge(&cursor, timeline->to) <= stream->scan.key);
+        !cursor.done && window_of(&cursor).from > stream_span(stream, 0).first_key;
+    const bool at_end = !cursor.done && (left_open || window_of(&cursor).to <= stream->scan.key);
     int result = 0;
     if (at_start && (seek(&cursor, err) < 0 || read_batch(&cursor, err) < 0 ||
                      keep_cuts(&cursor.batch, enters, leaves, err) < 0))

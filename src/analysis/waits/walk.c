@@ -68,10 +68,22 @@ static bool is_walked(const struct walk *walk, const struct thread *thread)
            (thread->kind != THREAD_OTHER && !walk->stats.untimed_threads);
 }
 
-static int open_rank(struct walk *walk, struct rank *rank, struct error *err)
+/* Under step=, each rank has a window of its own. */
+static void narrow_rank(struct rank *rank, const struct timeline *selected)
+{
+    const size_t main = rank->threads[0].worker;
+    const struct window own = timeline_window(selected, main);
+    rank->from = MAX(rank->from, timeline_ns(selected, main, own.from));
+    rank->to = MIN(rank->to, own.from < own.to ? timeline_ns(selected, main, own.to) : 0);
+}
+
+static int open_rank(struct walk *walk, struct rank *rank, const struct timeline *selected,
+                     struct error *err)
 {
     rank->from = MAX(rank->start, walk->from);
     rank->to = walk->to;
+    if (selected->selection.given & SELECT_STEP)
+        narrow_rank(rank, selected);
     rank->end = rank->start;
     rank->team.phase = 1;
     size_t walked = 0;
@@ -152,7 +164,7 @@ static int take_turn(struct walk *walk, struct error *err)
 static int open_timeline(struct walk *walk, const struct timeline *selected, struct error *err)
 {
     struct selection always = selected->selection;
-    always.given &= ~(unsigned)SELECT_TIME;
+    always.given &= ~(unsigned)SELECT_WINDOW;
     always.from = always.to = (struct moment){MOMENT_OPEN};
     struct scope scope = selected->scope;
     scope.selection = &always;
@@ -177,7 +189,7 @@ int walk_run(struct walk *walk, const struct timeline *selected, struct error *e
     if (!pq_init(&walk->ready, walk->rank_count))
         return FAIL_MEMORY(err);
     for (size_t r = 0; r < walk->rank_count; r++)
-        if (open_rank(walk, &walk->ranks[r], err) < 0)
+        if (open_rank(walk, &walk->ranks[r], selected, err) < 0)
             return error_code(err);
     while (walk->ready.count)
         if (pool_check(walk->timeline->scope.env->cpus, err) < 0 || take_turn(walk, err) < 0)

@@ -48,7 +48,7 @@ static const struct entry trace_files[] = {
     {"trace.pftrace", "the timeline for ui.perfetto.dev; the smaller of the two",
      .open = open_perfetto, .shareable = true},
     {"follow.tsv", "as events.tsv, but it only grows: for tail -f",
-     .without = SELECT_TIME | SELECT_CLOCK, .follows = &event_follower},
+     .without = SELECT_WINDOW | SELECT_CLOCK, .follows = &event_follower},
     {.splice = overview_entries},
     {.splice = trace_profile_entries},
     {0}};

@@ -87,6 +87,13 @@ static size_t room_for(const struct writing *writing, const struct event *event)
            DETAIL_GROWTH * detail;
 }
 
+/* A merge has one window for all, so the view leaves out what lies beyond a worker's own steps. */
+static struct window step_window(const struct view *view, size_t worker)
+{
+    return view->timeline->selection.given & SELECT_STEP ? timeline_window(view->timeline, worker)
+                                                         : (struct window){INT64_MIN, INT64_MAX};
+}
+
 static int write_items(const struct view *view, enum trace_format format, size_t worker,
                        const struct events *events, struct items *items, struct error *err)
 {
@@ -94,12 +101,15 @@ static int write_items(const struct view *view, enum trace_format format, size_t
     char *(*const write_event)(char *, const struct writing *, const struct event *) =
         writers[format]->event;
     const uint64_t resume = view->resume ? view->resume[worker] : 0;
+    const struct window own = step_window(view, worker);
+    const int64_t least = MAX(items->least, own.from);
+    const int64_t most = own.to == INT64_MAX ? items->most : MIN(items->most, own.to - 1);
     const struct event *event = events->items, *const end = event + events->count;
-    while (event != end && (event->key < items->least || event->position < resume))
+    while (event != end && (event->key < least || event->position < resume))
         event++;
     if (!items_room(items, (size_t)(end - event), 0))
         return FAIL_MEMORY(err);
-    for (; event != end && event->key <= items->most; event++) {
+    for (; event != end && event->key <= most; event++) {
         const size_t room = room_for(&writing, event);
         if (items->text.capacity - items->text.size < room && !items_room(items, 0, room))
             return FAIL_MEMORY(err);
@@ -166,7 +176,8 @@ static uint64_t context_hash(const void *arg, const struct source_span *input)
     const uint64_t parts[] = {trace_context_hash(trace, worker, input->span),
                               (uint64_t)timeline_origin(view->timeline, worker),
                               (uint64_t)id.rank << 32 | id.thread, viewer_tid(trace, worker)};
-    return hash_bytes(0, parts, sizeof parts);
+    const struct window own = step_window(view, worker);
+    return hash_bytes(hash_bytes(0, &own, sizeof own), parts, sizeof parts);
 }
 
 static uint64_t least_size(const void *arg, const struct source_span *input)
@@ -253,9 +264,11 @@ static struct view *begin_plan(struct merge_plan *plan, const struct timeline *t
     plan->slot =
         run_slot(timeline->scope.run, timeline->clocks ? "synced trace sizes" : "trace sizes");
     plan->column = format;
-    plan->partial = timeline->selection.given & (SELECT_RANKS | SELECT_TIME);
+    plan->partial = timeline->selection.given & (SELECT_RANKS | SELECT_WINDOW);
     plan->expansion = output / input;
-    plan->identity = trace->identity;
+    plan->identity = timeline->selection.given & SELECT_STEP
+                         ? hash_u64(trace->identity, selection_hash(&timeline->selection))
+                         : trace->identity;
     return view->snippets ? view : NULL;
 }
 
