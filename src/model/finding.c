@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_LISTED_RANGES = 8
+    MOST_LISTED_RANGES = 8,
+    LONGEST_NAME = 200
 };
 
 void evidence_init(struct evidence *evidence)
@@ -72,6 +73,22 @@ const char *evidence_ranks(struct evidence *evidence, const struct ranges *ranks
     if (rest)
         buf_printf(&text, " and %" PRIu64 " more", rest);
     return keep(evidence, &text);
+}
+
+const char *evidence_name(struct evidence *evidence, struct str name)
+{
+    const bool cut = name.size > LONGEST_NAME;
+    name.size = MIN(name.size, LONGEST_NAME);
+    while (cut && name.size && (name.data[name.size] & 0xc0) == 0x80)
+        name.size--;
+    return evidence_printf(evidence, "%.*s%s", STR_ARG(name), cut ? "..." : "");
+}
+
+const char *evidence_time(struct evidence *evidence, double ns)
+{
+    if (ns < 1e6)
+        return evidence_printf(evidence, "%.3g ms", ns / 1e6);
+    return evidence_printf(evidence, ns < 100e9 ? "%.3g s" : "%.0f s", ns / 1e9);
 }
 
 int evidence_check(const struct evidence *evidence, struct error *err)

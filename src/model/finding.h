@@ -113,6 +113,12 @@ const char *evidence_printf(struct evidence *evidence, const char *format, ...) 
 /* "Rank 3" or "ranks 0-1,3", cut short if the list is long. */
 const char *evidence_ranks(struct evidence *evidence, const struct ranges *ranks, bool capital);
 
+/* A name for a sentence, cut short if it is long. */
+const char *evidence_name(struct evidence *evidence, struct str name);
+
+/* Three digits and a unit, with no exponent for the times that runs take. */
+const char *evidence_time(struct evidence *evidence, double ns);
+
 int evidence_check(const struct evidence *evidence, struct error *err);
 
 /* As the tables spell them: "straggler", "assumed". */

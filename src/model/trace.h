@@ -28,14 +28,19 @@ struct trace_worker {
     const struct stream *stream; /* borrowed */
     bool unfinished;             /* the format has already reported that it stops short */
     bool unsettled;              /* its names are being rewritten, so a follower should wait */
+    /* If it is unfinished and does not end in a NAME_FLUSH, it has all that its thread had done. */
+    bool marks_flushes;
     enum worker_kind kind;
     uint32_t device; /* of a GPU stream: the number of its GPU */
 };
 
 enum name_flag {
-    NAME_SYNC_MARK = 1 << 0,   /* a mark that the tracer sets on all ranks at the same moment */
-    NAME_THROTTLED = 1 << 1,   /* a call so frequent that the tracer stopped recording it */
-    NAME_MOVES_MEMORY = 1 << 2 /* on a GPU, a copy or a memset and no kernel */
+    NAME_SYNC_MARK = 1 << 0,    /* a mark that the tracer sets on all ranks at the same moment */
+    NAME_THROTTLED = 1 << 1,    /* a call so frequent that the tracer stopped recording it */
+    NAME_MOVES_MEMORY = 1 << 2, /* on a GPU, a copy or a memset and no kernel */
+    NAME_FLUSH = 1 << 3,        /* the tracer writes its buffer out, because that is full */
+    NAME_SIGNAL = 1 << 4,       /* a signal ends the program; all later events are the tracer's */
+    NAME_FAULT = 1 << 5         /* beside NAME_SIGNAL: the program's own error raised it */
 };
 
 /* What the format knows of a name. It has no padding, since it is hashed and cached as bytes. */
@@ -117,6 +122,8 @@ struct trace {
     ARRAY(struct communicator) communicators; /* those of collectives, if the format names them */
     ARRAY(uint32_t) members;                  /* world ranks */
     uint32_t world_size;                      /* how many ranks the job had, or 0 if not known */
+    bool dated;                               /* it is known when the run was */
+    int64_t epoch;                            /* then the time 0, in ns since 1970 */
     struct problems problems;
     uint64_t identity; /* set by trace_seal */
 
