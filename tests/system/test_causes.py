@@ -164,6 +164,30 @@ class Findings(CausesCase):
                           for row in self.findings(self.run_of(program)[0])],
                          [("1", "pack"), ("3", "solve")])
 
+    def test_of_many_slow_ranks_the_last_is_no_straggler(self):
+        for ranks, slow in (4, 3), (4, 2), (16, 8):
+            program = self.slow(ranks, lambda step, rank, name, slow=slow:
+                                (name == "pack") * (3000 * (rank < slow) + 150 * (rank == 1)))
+            self.assert_finding(program, "imbalance", f"0-{slow - 1}", "pack")
+
+    def test_code_that_only_some_ranks_run_is_not_extra_work(self):
+        for oceans in 2, 6:
+            program = Program(8)
+            for _ in range(STEPS):
+                for rank in range(8):
+                    program.work(rank, 5000, "ocean" if rank < oceans else "air")
+                    program.work(rank, 1100 if rank == 1 else 100, "output")
+                program.collective("MPI_Barrier", 5)
+            first, = self.findings(self.run_of(program)[0])
+            self.assertEqual((first["ranks"], first["function"]), ("1", "output"))
+            self.assertAlmostEqual(float(first["lost_s"]), 0.006, delta=0.0003)
+
+    def test_a_slow_machine_comes_before_its_largest_function(self):
+        lengths = {"a": 2000, "b": 1500, "c": 1000, "d": 500}
+        program = self.slow(4, lambda step, rank, name: lengths[name] * (rank == 2), functions=lengths)
+        first = self.assert_finding(program, "straggler", "2", "")
+        self.assertAlmostEqual(float(first["lost_s"]), 0.03, delta=0.002)
+
     def test_a_slow_machine_has_no_one_function(self):
         program = self.slow(4, lambda step, rank, name: 100 * (rank == 2),
                             functions={f"part{i}": 500 for i in range(12)})
@@ -191,15 +215,61 @@ class Findings(CausesCase):
         first = self.assert_finding(program, "transfer", "", "")
         self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
 
-    def test_the_workers_of_an_idle_master_are_not_late(self):
-        program = Program(64)
+    @staticmethod
+    def farm(ranks, slow=None, master_work=0):
+        program = Program(ranks)
         for _ in range(STEPS):
-            for worker in range(1, 64):
-                program.work(worker, 3000)
+            for worker in range(1, ranks):
+                program.work(worker, 5000 if worker == slow else 3000)
                 program.message(worker, 0, 0)
-            for worker in range(1, 64):
+            program.work(0, master_work, "merge")
+            for worker in range(1, ranks):
                 program.message(0, worker, 0)
-        self.assert_finding(program, "none", "", "")
+        return program
+
+    def test_the_workers_of_an_idle_master_are_not_late(self):
+        for ranks in 3, 4, 64:
+            self.assert_finding(self.farm(ranks), "none", "", "")
+
+    def test_a_slow_worker_or_master_is(self):
+        for slow in 1, 2, 3:
+            first = self.assert_finding(self.farm(4, slow), "straggler", str(slow), "work")
+            self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
+        self.assert_finding(self.farm(4, master_work=2000), "straggler", "0", "merge")
+
+    def test_polling_is_not_transfer(self):
+        program = Program(2)
+        for _ in range(STEPS):
+            program.work(0, 5000)
+            program.work(1, 1000)
+            while program.now[1] < program.now[0]:
+                program.call(1, "MPI_Test", program.now[1] + 100)
+            program.message(0, 1, 0)
+        self.assertIn("MPI_Test", self.assert_finding(program, "unknown", "", "")["text"])
+
+    def test_a_rank_that_only_ends_late_is_mentioned(self):
+        program = self.slow(4, lambda *_: 0)
+        program.work(2, 9000)
+        results, _ = self.run_of(program)
+        self.assertEqual(self.findings(results)[0]["kind"], "none")
+        self.assertIn(b"Rank 2 ends last, 0.009 s", self.cat(results, "merged/diagnosis/verdict.txt"))
+
+    def test_every_headline_has_the_cause(self):
+        program = self.slow(4, lambda step, *who: 2000 * (who == (1, "pack")))
+        results, folder = self.run_of(program)
+        text = self.findings(results)[0]["text"]
+        self.assertEqual(text, "Rank 1 holds the job up in pack.")
+        for path in "efficiency/pop.txt", "trace/profile/time/summary.txt":
+            self.assertTrue(self.cat(results, f"{folder}/{path}").decode().startswith(text), path)
+        self.assertIn(text, self.cat(results, f"{folder}/report/index.html").decode())
+
+    def test_start_and_end_top_no_list_of_imbalance(self):
+        program = self.slow(4, lambda *_: 0)
+        program.work(2, 9000, "output")
+        results, folder = self.run_of(program)
+        uneven = self.cat(results, f"{folder}/trace/profile/time/summary.txt").split(b"Most imbalanced")[1]
+        self.assertIn(b"output", uneven)
+        self.assertNotIn(b"MPI_Finalize", uneven)
 
     def test_an_unfinished_run_has_a_straggler_so_far(self):
         program = self.slow(4, lambda step, *who: 2000 * (who == (1, "pack")))

@@ -2,12 +2,13 @@
 
 #include <stdlib.h>
 
-/* A cause has "most" of the waiting if it has twice as much as all others together. */
-#define MOST (2.0 / 3)
+/* Ranks that are this close in how far they are behind come last only by chance. */
+#define AS_SLOW (3.0 / 4)
 
 struct rank_share {
     uint32_t rank;
-    double waiting, excess;
+    double waiting;
+    struct excess excess; /* of its slowest thread */
 };
 
 static uint32_t rank_of(const struct causes *causes, size_t worker)
@@ -43,49 +44,79 @@ static double share_out(struct rank_share *shares, const struct causes *causes,
     for (size_t i = 0; i < run->timeline->worker_count; i++) {
         const size_t worker = run->timeline->workers[i];
         struct rank_share *share = share_of(shares, run->rank_count, rank_of(causes, worker));
-        share->excess = MAX(share->excess, scenario->excess[worker]);
+        if (scenario->excess[worker].all > share->excess.all)
+            share->excess = scenario->excess[worker];
     }
     double total = 0;
     for (size_t i = 0; i < causes->costs.count; i++) {
         const struct cause *cause = &causes->costs.items[i];
         if (!scenario_has(scenario, &causes->sites.items[cause->site]))
             continue;
-        const double waiting = cause->short_term + cause->long_term;
-        share_of(shares, run->rank_count, rank_of(causes, cause->worker))->waiting += waiting;
-        total += waiting;
+        share_of(shares, run->rank_count, rank_of(causes, cause->worker))->waiting += cause->loss;
+        total += cause->loss;
     }
     return total;
 }
 
+/* A rank is among the slow ones if it exceeds either of these. */
+struct threshold {
+    double waiting, excess;
+};
+
+static bool reaches(const struct rank_share *share, struct threshold least)
+{
+    return (share->waiting > 0 && share->waiting >= least.waiting) ||
+           share->excess.in_groups > least.excess;
+}
+
+static size_t count_slow(const struct rank_share *shares, size_t count, struct threshold least)
+{
+    size_t slow = 0;
+    for (size_t r = 0; r < count; r++)
+        slow += reaches(&shares[r], least);
+    return slow;
+}
+
+/* The waiting of the last of the fewest ranks that together have most. They are in order. */
+static double least_of_most(const struct rank_share *shares, size_t count, double total)
+{
+    size_t last = 0;
+    for (double sum = shares[0].waiting; last + 1 < count && sum < MOST * total;)
+        sum += shares[++last].waiting;
+    return shares[last].waiting;
+}
+
 /*
- * A collective's waiting is all charged to its last member, however close the next one was. So a
- * rank that is at least half as far behind as the first straggler counts as one too.
+ * A collective's waiting is all charged to its last member, however close the next one was. So
+ * ranks that are as slow are at fault too. Beside a straggler, so are those that are half as far
+ * behind, if they are few.
  */
 static bool choose_ranks(struct blame *blame, struct rank_share *shares, size_t count, double total)
 {
     array_sort(shares, count, sizeof *shares, largest_first);
     const struct rank_share first = shares[0];
     const size_t few = MAX(count / 4, 1);
-    size_t needed = 0, slow = 0;
-    for (double sum = 0; needed < count && sum < MOST * total; needed++)
-        sum += shares[needed].waiting;
-    blame->is_straggler = needed <= few && count > 1;
-    const double least =
-        blame->is_straggler ? shares[MAX(needed, 1) - 1].waiting : total / (double)count / 2;
-    const double least_excess = first.excess / 2;
-    for (size_t r = 0; r < count; r++)
-        slow += shares[r].waiting >= least || shares[r].excess > least_excess;
+    struct threshold fault = {least_of_most(shares, count, total), AS_SLOW * first.excess.all};
+    struct threshold mention = {fault.waiting, first.excess.all / 2};
+    blame->is_straggler = count > 1 && count_slow(shares, count, fault) <= few;
+    blame->first_rank = first.rank;
+    if (total > 0 &&
+        count_slow(shares, count, (struct threshold){first.waiting, fault.excess}) == 1)
+        blame->first_share = first.waiting / total;
+    if (!blame->is_straggler)
+        mention = fault = (struct threshold){total / (double)count / 2, fault.excess};
+    else if (count_slow(shares, count, mention) <= few)
+        fault = mention;
 
     array_sort(shares, count, sizeof *shares, by_rank);
     for (const struct rank_share *share = shares; share < shares + count; share++) {
-        const bool as_slow = blame->is_straggler && share->excess > least_excess;
-        const bool at_fault = share->waiting >= least || (as_slow && slow <= few);
-        if ((at_fault || as_slow) &&
+        const bool at_fault = reaches(share, fault);
+        if (reaches(share, mention) &&
             !ranges_add(at_fault ? &blame->ranks : &blame->also_slow, share->rank, share->rank))
             return false;
-        blame->excess += at_fault ? share->excess : 0;
+        blame->excess += at_fault ? share->excess.all : 0;
     }
-    blame->excess /= (double)ranges_size(&blame->ranks);
+    blame->excess /= (double)MAX(ranges_size(&blame->ranks), 1);
     return true;
 }
 
@@ -112,19 +143,19 @@ static void choose_site(struct blame *blame, const struct causes *causes,
         if (!scenario_has(scenario, &causes->sites.items[cause->site]) ||
             (blame->is_straggler && !ranges_contain(&blame->ranks, rank_of(causes, cause->worker))))
             continue;
-        blame->waiting += cause->short_term + cause->long_term;
-        blame->passed_on += cause->long_term;
-        by_site[cause->site] += cause->short_term + cause->long_term;
+        blame->waiting += cause->loss;
+        blame->passed_on += MIN(cause->long_term, cause->loss);
+        by_site[cause->site] += cause->loss;
         blame->site = by_site[cause->site] > by_site[blame->site] ? cause->site : blame->site;
     }
-    if (!scenario->any_function || by_site[blame->site] >= MOST * blame->waiting)
+    if (scenario->function_count || by_site[blame->site] >= MOST * blame->waiting)
         blame->function = causes->sites.items[blame->site].function;
     else
         blame->function = common_function(&causes->sites, by_site, blame->waiting);
 }
 
-bool blame_find(struct blame *blame, const struct causes *causes, const struct measured_run *run,
-                const struct scenario *scenario)
+int blame_find(struct blame *blame, const struct causes *causes, const struct measured_run *run,
+               const struct scenario *scenario, struct error *err)
 {
     struct rank_share *shares = array_new(run->rank_count, sizeof *shares);
     double *by_site = array_new(causes->sites.count, sizeof *by_site);
@@ -135,7 +166,8 @@ bool blame_find(struct blame *blame, const struct causes *causes, const struct m
         choose_site(blame, causes, scenario, by_site);
     free(shares);
     free(by_site);
-    return found;
+    return found ? onset_find(&blame->onset, causes, run, scenario, &blame->ranks, err)
+                 : FAIL_MEMORY(err);
 }
 
 void blame_release(struct blame *blame)

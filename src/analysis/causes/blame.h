@@ -2,21 +2,24 @@
 #ifndef RANKFS_ANALYSIS_CAUSES_BLAME_H
 #define RANKFS_ANALYSIS_CAUSES_BLAME_H
 
-#include "analysis/causes/savings.h"
+#include "analysis/causes/onset.h"
 
 struct blame {
     bool is_straggler;
     struct ranges ranks;       /* at fault */
-    struct ranges also_slow;   /* as slow as a straggler, but too many to be stragglers */
+    struct ranges also_slow;   /* at least half as far behind as a straggler, but too many */
+    uint32_t first_rank;       /* the one that causes the most waiting, */
+    double first_share;        /* and its part of that; 0 if others are as slow */
     double waiting, passed_on; /* caused by those ranks, and the long-term part of that */
     double excess;             /* the mean of theirs */
     uint32_t site;             /* the one that costs most */
     uint32_t function;         /* to be named, or STRTAB_NONE */
+    struct onset onset;
 };
 
-/* Fills the zeroed `blame`. False if memory is out; release it either way. */
-bool blame_find(struct blame *blame, const struct causes *causes, const struct measured_run *run,
-                const struct scenario *scenario);
+/* Fills the zeroed `blame`. Release it on failure too. */
+int blame_find(struct blame *blame, const struct causes *causes, const struct measured_run *run,
+               const struct scenario *scenario, struct error *err);
 void blame_release(struct blame *blame);
 
 #endif

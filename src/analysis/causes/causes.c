@@ -33,6 +33,7 @@ static int add_charge(void *arg, const struct charge *charge, struct error *err)
     *row = *row ? *row : causes->costs.count;
     causes->costs.items[*row - 1].short_term += charge->short_term;
     causes->costs.items[*row - 1].long_term += charge->long_term;
+    causes->costs.items[*row - 1].loss += charge->loss;
     return 0;
 }
 
@@ -68,6 +69,7 @@ static void merge_gaps(struct causes *causes)
         if (kept && by_place(&rows[kept - 1], &rows[i]) == 0) {
             rows[kept - 1].short_term += rows[i].short_term;
             rows[kept - 1].long_term += rows[i].long_term;
+            rows[kept - 1].loss += rows[i].loss;
         } else {
             rows[kept++] = rows[i];
         }

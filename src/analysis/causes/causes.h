@@ -24,6 +24,7 @@
 struct measured_rank {
     uint32_t worker;  /* its main thread */
     int64_t from, to; /* its part of the measured time */
+    int64_t useful;
 };
 
 /* What a finished walk knows. */
@@ -33,9 +34,11 @@ struct measured_run {
     const struct measured_rank *ranks; /* of the timeline, ascending */
     size_t rank_count;
     double runtime;
-    double communication;    /* of all ranks, less their waiting */
+    double communication;    /* of all ranks, less their waiting and polling */
+    double polling;          /* of all ranks: asking whether something has arrived */
     double most_transfer;    /* what the run would gain if that took no time, or more */
-    uint32_t costliest_call; /* the name that has most of it, or STRTAB_NONE */
+    uint32_t costliest_call; /* the name that has most of the communication, or STRTAB_NONE */
+    uint32_t costliest_poll; /* the same for polling */
     enum basis basis;        /* of the waits: unknown if many may be missing or wrong */
     const char *doubt;       /* why anything is unknown, and what to record next time; or NULL */
     bool partial;            /* some ranks of the job are left out, and may be the late ones */
@@ -45,6 +48,7 @@ struct measured_run {
 struct cause {
     uint32_t worker, site;
     double short_term, long_term; /* the waiting that it caused directly, and further on */
+    double loss;                  /* their sum, less what a master is meant to wait (master.h) */
 };
 
 /* A zeroed one is empty. */
@@ -79,7 +83,7 @@ static inline const struct ranges *causes_members(const struct causes *causes, u
 struct charge {
     uint32_t worker, site;
     int64_t at; /* when the worker last entered the site before that */
-    double extra, short_term, long_term;
+    double extra, short_term, long_term, loss; /* the last three as in a cause */
 };
 
 typedef int charge_visitor(void *arg, const struct charge *charge, struct error *err);

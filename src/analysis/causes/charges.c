@@ -8,16 +8,21 @@
 
 #include <stdlib.h>
 
+/* An amount of waiting, and the part of it that is a loss. */
+struct waiting {
+    double all, loss;
+};
+
 /* Each nanosecond that the worker waited since `from` has caused `rate` more of waiting. */
 struct claim {
     int64_t from;
-    double rate;
+    struct waiting rate;
 };
 
 struct claims {
     struct claim *items; /* ascending */
     size_t count, capacity;
-    double rate; /* of all */
+    struct waiting rate; /* of all */
 };
 
 struct sweep {
@@ -25,6 +30,13 @@ struct sweep {
     charge_visitor *visit;
     void *arg;
 };
+
+/* Rounding must not leave less than nothing. */
+static void add_times(struct waiting *sum, struct waiting amount, double factor)
+{
+    sum->all = MAX(sum->all + amount.all * factor, 0);
+    sum->loss = MAX(sum->loss + amount.loss * factor, 0);
+}
 
 static bool add_claim(struct claims *claims, struct claim claim)
 {
@@ -36,22 +48,24 @@ static bool add_claim(struct claims *claims, struct claim claim)
         memmove(&claims->items[at + 1], &claims->items[at], (claims->count++ - at) * sizeof claim);
         claims->items[at] = (struct claim){claim.from};
     }
-    claims->items[at].rate += claim.rate;
-    claims->rate += claim.rate;
+    add_times(&claims->items[at].rate, claim.rate, 1);
+    add_times(&claims->rate, claim.rate, 1);
     return true;
 }
 
 /* The waiting that a wait has caused. Claims that reach no further back are dropped. */
-static double settle(struct claims *claims, int64_t start, int64_t end)
+static struct waiting settle(struct claims *claims, int64_t start, int64_t end)
 {
-    double caused = 0;
+    struct waiting caused = {0};
     for (; claims->count && claims->items[claims->count - 1].from >= start; claims->count--) {
         const struct claim *last = &claims->items[claims->count - 1];
-        caused += last->rate * (double)MAX(end - last->from, 0);
-        claims->rate -= last->rate;
+        add_times(&caused, last->rate, (double)MAX(end - last->from, 0));
+        add_times(&claims->rate, last->rate, -1);
     }
-    claims->rate = claims->count ? MAX(claims->rate, 0) : 0;
-    return caused + claims->rate * (double)(end - start);
+    if (claims->count == 0)
+        claims->rate = (struct waiting){0};
+    add_times(&caused, claims->rate, (double)(end - start));
+    return caused;
 }
 
 static int take_delay(void *arg, const struct delay *delay, const struct delay_part *parts,
@@ -60,14 +74,23 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
     const struct sweep *sweep = arg;
     if (delay->ns == 0)
         return 0;
-    const double caused = settle(&sweep->claims[delay->waiter], delay->end - delay->ns, delay->end);
-    const double further = delay->total > 0 ? caused / delay->total : 0;
-    if (delay->passed_on > 0 && !add_claim(&sweep->claims[delay->delayer],
-                                           (struct claim){delay->from, delay->scale + further}))
+    const struct waiting caused =
+        settle(&sweep->claims[delay->waiter], delay->end - delay->ns, delay->end);
+    if (delay->total <= 0)
+        return 0;
+    struct waiting rate = {delay->scale, delay->expected ? 0 : delay->scale};
+    add_times(&rate, caused, 1 / delay->total);
+    if (delay->passed_on > 0 &&
+        !add_claim(&sweep->claims[delay->delayer], (struct claim){delay->from, rate}))
         return FAIL_MEMORY(err);
     for (const struct delay_part *part = parts; part < parts + delay->part_count; part++) {
-        const struct charge charge = {delay->delayer, (uint32_t)part->site,    part->at,
-                                      part->ns,       delay->scale * part->ns, further * part->ns};
+        const struct charge charge = {.worker = delay->delayer,
+                                      .site = (uint32_t)part->site,
+                                      .at = part->at,
+                                      .extra = part->ns,
+                                      .short_term = delay->scale * part->ns,
+                                      .long_term = caused.all / delay->total * part->ns,
+                                      .loss = rate.loss * part->ns};
         if (sweep->visit(sweep->arg, &charge, err) < 0)
             return error_code(err);
     }

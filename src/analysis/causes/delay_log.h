@@ -33,8 +33,9 @@ struct delay {
     double total;        /* that and the parts */
     double scale;        /* the waiting that each nanosecond of those caused here */
     uint32_t part_count;
-    uint16_t kind;       /* an enum sync_kind */
-    uint16_t ends_point; /* 0 or 1 */
+    uint16_t kind; /* an enum sync_kind */
+    bool ends_point;
+    bool expected; /* the waiter is a master, which is meant to wait for this */
 };
 
 int delay_log_add(struct scratch *log, const struct delay *delay, const struct delay_part *parts,

@@ -5,6 +5,7 @@
 #include "analysis/causes/delays.h"
 
 #include "analysis/causes/delay_log.h"
+#include "analysis/causes/master.h"
 #include "analysis/causes/work_log.h"
 
 #include <stdlib.h>
@@ -23,8 +24,7 @@ struct recent_group {
     uint32_t group;
 };
 
-/* For the sites that are compared as one: the delayer's lead in all, and in those where it leads.
- */
+/* Of sites that are compared as one: the delayer's lead in all, and in those where it leads. */
 struct lead {
     int64_t net, gross;
 };
@@ -33,7 +33,8 @@ struct sweep {
     struct causes *causes;
     const struct measured_run *run;
     struct work_log *log;
-    int64_t *starts; /* by worker: where its measured time begins */
+    const struct measured_rank **ranks; /* by worker */
+    struct master master;
     int64_t end;
 
     uint64_t serial;
@@ -58,9 +59,9 @@ static int64_t interval_start(const struct sweep *sweep, const struct sync_point
                               uint32_t worker, uint32_t partner)
 {
     if (point->kind == SYNC_TEAM)
-        return MAX(point->since, sweep->starts[worker]);
+        return MAX(point->since, sweep->ranks[worker]->from);
     const uint64_t *tail = map_find(&sweep->tails, (uint64_t)worker << 32 | partner);
-    int64_t start = MAX(tail ? (int64_t)*tail : 0, sweep->starts[worker]);
+    int64_t start = MAX(tail ? (int64_t)*tail : 0, sweep->ranks[worker]->from);
     const struct recent_group *own = sweep->groups[worker], *other = sweep->groups[partner];
     for (size_t i = 0; i < MOST_RECENT_GROUPS && own[i].serial; i++)
         for (size_t k = 0; k < MOST_RECENT_GROUPS && own[i].tail > start; k++)
@@ -138,7 +139,8 @@ static int explain(struct sweep *sweep, const struct sync_point *point, int64_t 
         return FAIL_MEMORY(err);
 
     /* Intervals that did not begin together leave a wait that no work explains. */
-    const bool capped = point->kind == SYNC_MESSAGE || delay->from == sweep->starts[delay->delayer];
+    const bool capped =
+        point->kind == SYNC_MESSAGE || delay->from == sweep->ranks[delay->delayer]->from;
     delay->scale = delay->total > 0 ? (double)delay->ns / delay->total : 0;
     delay->scale = capped ? MIN(delay->scale, 1) : delay->scale;
     return 0;
@@ -153,7 +155,7 @@ static int log_delays(struct sweep *sweep, const struct sync_point *point, struc
         if (i == point->delayer)
             continue;
         const struct sync_call *call = &point->members[i].call;
-        const int64_t start = MAX(call->enter, sweep->starts[call->worker]);
+        const int64_t start = MAX(call->enter, sweep->ranks[call->worker]->from);
         struct delay delay = {.waiter = call->worker,
                               .delayer = delayer->call.worker,
                               .opener = point->members[0].call.worker,
@@ -161,6 +163,9 @@ static int log_delays(struct sweep *sweep, const struct sync_point *point, struc
                               .until = MIN(delayer->arrival, sweep->end),
                               .kind = (uint16_t)point->kind,
                               .ends_point = --left == 0};
+        delay.expected =
+            point->kind <= SYNC_PAIR &&
+            master_expects(&sweep->master, sweep->ranks[delay.waiter], sweep->ranks[delay.delayer]);
         if ((start < delay.end && explain(sweep, point, start, &delay, err) < 0) ||
             delay_log_add(&sweep->causes->delays, &delay, sweep->parts.items, err) < 0)
             return error_code(err);
@@ -231,7 +236,7 @@ static int take_points(struct sweep *sweep, struct error *err)
     for (size_t i = 0; i < run->timeline->worker_count; i++) {
         const size_t worker = run->timeline->workers[i];
         rank += trace->workers[worker].id.rank != trace->workers[rank->worker].id.rank;
-        sweep->starts[worker] = rank->from;
+        sweep->ranks[worker] = rank;
         sweep->end = MAX(sweep->end, rank->to);
     }
     struct sync_point point;
@@ -250,13 +255,14 @@ int delays_find(struct causes *causes, const struct measured_run *run, struct er
     struct sweep sweep = {.causes = causes,
                           .run = run,
                           .log = work_log_new(run->timeline, &causes->sites, err),
-                          .starts = array_new(workers, sizeof *sweep.starts),
+                          .ranks = array_new(workers, sizeof(const struct measured_rank *)),
                           .most_tails = MAX(memory / 4 / COST_OF_PAIR, LEAST_PAIRS),
                           .groups = array_new(workers, sizeof *sweep.groups)};
-    const int status =
-        sweep.log && sweep.starts && sweep.groups ? take_points(&sweep, err) : FAIL_MEMORY(err);
+    const int status = sweep.log && sweep.ranks && sweep.groups && master_find(&sweep.master, run)
+                           ? take_points(&sweep, err)
+                           : FAIL_MEMORY(err);
     work_log_free(sweep.log);
-    free(sweep.starts);
+    free(sweep.ranks);
     free(sweep.groups);
     map_release(&sweep.tails);
     work_release(&sweep.waiter);

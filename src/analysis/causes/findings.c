@@ -4,6 +4,9 @@
 
 #include <stdlib.h>
 
+/* Two estimates of lost time that are this close cannot be told apart. */
+#define ALIKE 0.9
+
 /* The scenarios. The functions that cause the most waiting have one each. */
 enum {
     ALL_WORK,
@@ -12,59 +15,148 @@ enum {
     FIRST_FUNCTION
 };
 
-/* Returns how many scenarios there are then. `waiting` is by name + 1, and zeroed. */
-static size_t add_functions(const struct causes *causes, double *waiting,
-                            struct scenario *scenarios)
+struct inquiry {
+    struct causes *causes;
+    const struct measured_run *run;
+    struct scenario scenarios[MOST_SCENARIOS];
+    size_t count;
+
+    /* The functions that are worth a finding, the best first, and what they explain together. */
+    const struct scenario *chosen[MOST_FUNCTIONS];
+    size_t chosen_count;
+    double explained;
+};
+
+static int add_functions(struct inquiry *inquiry, struct error *err)
 {
+    const struct causes *causes = inquiry->causes;
+    const uint32_t names = strtab_count(&causes->trace->names);
+    double *waiting = array_new(names + 1, sizeof *waiting); /* by name + 1 */
+    if (!waiting)
+        return FAIL_MEMORY(err);
     for (size_t i = 0; i < causes->costs.count; i++) {
-        const struct cause *cause = &causes->costs.items[i];
-        const struct site *site = &causes->sites.items[cause->site];
+        const struct site *site = &causes->sites.items[causes->costs.items[i].site];
         if (site->role == ROLE_WORK)
-            waiting[(uint32_t)(site->function + 1)] += cause->short_term + cause->long_term;
+            waiting[(uint32_t)(site->function + 1)] += causes->costs.items[i].loss;
     }
-    size_t count = FIRST_FUNCTION;
-    for (; count < MOST_SCENARIOS; count++) {
+    while (inquiry->count < MOST_SCENARIOS) {
         uint32_t most = 0;
-        for (uint32_t i = 1; i <= strtab_count(&causes->trace->names); i++)
+        for (uint32_t i = 1; i <= names; i++)
             most = waiting[i] > waiting[most] ? i : most;
         if (waiting[most] <= 0)
             break;
-        scenarios[count] = (struct scenario){ROLE_WORK, .function = most - 1};
+        inquiry->scenarios[inquiry->count++] = (struct scenario){ROLE_WORK, 1, {most - 1}};
         waiting[most] = 0;
     }
-    return count;
+    free(waiting);
+    return 0;
 }
 
-static bool matters(const struct measured_run *run, double lost)
+/* Of two that would save as much, the better explanation is the one that asks for less change. */
+static bool explains_better(const struct scenario *a, const struct scenario *b)
 {
-    return lost >= run->runtime * LEAST_LOSS;
+    return MIN(a->lost, b->lost) >= ALIKE * MAX(a->lost, b->lost)
+               ? a->total_excess < b->total_excess
+               : a->lost > b->lost;
+}
+
+static void rank_functions(struct inquiry *inquiry)
+{
+    for (size_t s = FIRST_FUNCTION; s < inquiry->count; s++) {
+        const struct scenario *scenario = &inquiry->scenarios[s];
+        if (!loss_matters(inquiry->run, scenario->lost))
+            continue;
+        size_t at = inquiry->chosen_count++;
+        for (; at && explains_better(scenario, inquiry->chosen[at - 1]); at--)
+            inquiry->chosen[at] = inquiry->chosen[at - 1];
+        inquiry->chosen[at] = scenario;
+    }
+    inquiry->explained = inquiry->chosen_count ? inquiry->chosen[0]->lost : 0;
+}
+
+/*
+ * Where ranks run different code, all of a late rank's functions look like extra work. So a further
+ * function is kept only if half of its saving remains once the better ones are mended.
+ */
+static int drop_explained(struct inquiry *inquiry, struct error *err)
+{
+    const size_t count = inquiry->chosen_count;
+    if (count < 2)
+        return 0;
+    struct scenario together[MOST_FUNCTIONS]; /* each has one function more */
+    struct scenario so_far = {ROLE_WORK};
+    for (size_t i = 0; i < count; i++) {
+        so_far.functions[so_far.function_count++] = inquiry->chosen[i]->functions[0];
+        together[i] = so_far;
+    }
+    const int status = savings_estimate(inquiry->causes, inquiry->run, together, count, err);
+    inquiry->chosen_count = 1;
+    for (size_t i = 1; i < count; i++)
+        if (together[i].lost - together[i - 1].lost >= inquiry->chosen[i]->lost / 2)
+            inquiry->chosen[inquiry->chosen_count++] = inquiry->chosen[i];
+    inquiry->explained = together[count - 1].lost;
+    scenarios_release(together, count);
+    return status;
 }
 
 /*
  * Waits that the trace does not show look like communication. If there are such, a cause is named
  * only where it has more waiting than all of that could hide.
  */
-static void judge_delay(struct causes *causes, const struct measured_run *run,
-                        const struct scenario *scenario)
+static bool is_certain(const struct measured_run *run, const struct blame *blame)
 {
-    if (!matters(run, scenario->lost))
-        return;
-    struct blame blame = {0};
-    if (!blame_find(&blame, causes, run, scenario))
-        causes->evidence.failed = true;
-    else if (run->basis != BASIS_UNKNOWN || blame.waiting > run->communication)
-        say_delay(causes, run, scenario, &blame);
-    blame_release(&blame);
+    return blame->ranks.count &&
+           (run->basis != BASIS_UNKNOWN || blame->waiting > run->communication + run->polling);
 }
 
-/* What all ranks spend alike, and what some spend beyond that while the others wait. */
-static double transfer_loss(const struct causes *causes, const struct measured_run *run,
-                            const struct scenario *scenario)
+static int judge_delay(const struct inquiry *inquiry, const struct scenario *scenario,
+                       bool only_straggler, struct error *err)
 {
-    double alike = run->communication;
-    for (size_t worker = 0; worker < causes->trace->worker_count; worker++)
-        alike -= scenario->excess[worker];
-    return MIN(MAX(alike, 0) / (double)run->rank_count + scenario->lost, run->most_transfer);
+    struct blame blame = {0};
+    const int status = blame_find(&blame, inquiry->causes, inquiry->run, scenario, err);
+    if (status == 0 && is_certain(inquiry->run, &blame) && (blame.is_straggler || !only_straggler))
+        say_delay(inquiry->causes, inquiry->run, scenario, &blame);
+    blame_release(&blame);
+    return status;
+}
+
+/*
+ * A slow machine is a little slower in every function. So all work together is a finding if the
+ * chosen functions explain less than half of it, or if it is a straggler's and no one function
+ * does.
+ */
+static int judge_work(const struct inquiry *inquiry, struct error *err)
+{
+    for (size_t i = 0; i < inquiry->chosen_count; i++)
+        if (judge_delay(inquiry, inquiry->chosen[i], false, err) < 0)
+            return error_code(err);
+    const struct scenario *all = &inquiry->scenarios[ALL_WORK];
+    const double best = inquiry->chosen_count ? inquiry->chosen[0]->lost : 0;
+    return loss_matters(inquiry->run, all->lost) && best < all->lost / 2
+               ? judge_delay(inquiry, all, inquiry->explained >= all->lost / 2, err)
+               : 0;
+}
+
+/*
+ * The loss is what all ranks spend alike, and what some spend beyond that while the others wait. If
+ * the critical path allows much less, the ranks with less work spend the rest: they wait unseen.
+ */
+static void judge_communication(const struct inquiry *inquiry)
+{
+    const struct measured_run *run = inquiry->run;
+    const struct scenario *scenario = &inquiry->scenarios[COMMUNICATION];
+    const double all = run->communication + run->polling;
+    if (run->basis == BASIS_UNKNOWN || all <= 0)
+        return;
+    const double alike = MAX(all - scenario->total_excess, 0) / (double)run->rank_count;
+    const double lost = MIN(alike + scenario->lost, run->most_transfer);
+    const double by_polling = lost * run->polling / all;
+    if (loss_matters(run, by_polling))
+        say_polling(inquiry->causes, run, by_polling);
+    if (run->costliest_call != STRTAB_NONE && loss_matters(run, lost - by_polling))
+        say_transfer(inquiry->causes, run, lost - by_polling);
+    if (inquiry->causes->evidence.findings.count == 0 && loss_matters(run, alike - lost))
+        say_unseen(inquiry->causes, run, alike - lost);
 }
 
 static int most_lost_first(const void *left, const void *right)
@@ -73,49 +165,38 @@ static int most_lost_first(const void *left, const void *right)
     return a->lost_s != b->lost_s ? COMPARE(b->lost_s, a->lost_s) : strcmp(a->text, b->text);
 }
 
-static void judge(struct causes *causes, const struct measured_run *run,
-                  const struct scenario *scenarios, size_t count)
+static int inquire(struct inquiry *inquiry, struct error *err)
 {
-    struct evidence *evidence = &causes->evidence;
-    for (size_t s = FIRST_FUNCTION; s < count; s++)
-        judge_delay(causes, run, &scenarios[s]);
-    /* A slow machine is a little slower in every function. */
-    if (evidence->findings.count == 0)
-        judge_delay(causes, run, &scenarios[ALL_WORK]);
-    const double transfer = transfer_loss(causes, run, &scenarios[COMMUNICATION]);
-    if (run->basis != BASIS_UNKNOWN && run->costliest_call != STRTAB_NONE && matters(run, transfer))
-        say_transfer(causes, run, transfer);
-    if (matters(run, scenarios[TRACER].lost))
-        say_tracer(causes, run, scenarios[TRACER].lost);
-    array_sort(evidence->findings.items, evidence->findings.count, sizeof(struct finding),
-               most_lost_first);
-}
-
-static int estimate_and_judge(struct causes *causes, const struct measured_run *run,
-                              struct error *err)
-{
-    struct scenario scenarios[MOST_SCENARIOS] = {[ALL_WORK] = {ROLE_WORK, true},
-                                                 [COMMUNICATION] = {ROLE_COMMUNICATION, true},
-                                                 [TRACER] = {ROLE_TRACER, true}};
-    double *waiting = array_new(strtab_count(&causes->trace->names) + 1, sizeof *waiting);
-    if (!waiting)
-        return FAIL_MEMORY(err);
-    const size_t count = add_functions(causes, waiting, scenarios);
-    free(waiting);
-    const int status = savings_estimate(causes, run, scenarios, count, err);
-    if (status == 0)
-        judge(causes, run, scenarios, count);
-    for (size_t s = 0; s < count; s++)
-        free(scenarios[s].excess);
-    return status;
+    struct causes *causes = inquiry->causes;
+    if (add_functions(inquiry, err) < 0 ||
+        savings_estimate(causes, inquiry->run, inquiry->scenarios, inquiry->count, err) < 0)
+        return error_code(err);
+    rank_functions(inquiry);
+    if (drop_explained(inquiry, err) < 0 || judge_work(inquiry, err) < 0)
+        return error_code(err);
+    judge_communication(inquiry);
+    if (loss_matters(inquiry->run, inquiry->scenarios[TRACER].lost))
+        say_tracer(causes, inquiry->run, inquiry->scenarios[TRACER].lost);
+    array_sort(causes->evidence.findings.items, causes->evidence.findings.count,
+               sizeof(struct finding), most_lost_first);
+    return 0;
 }
 
 int findings_add(struct causes *causes, const struct measured_run *run, struct error *err)
 {
-    if (run->runtime > 0 && estimate_and_judge(causes, run, err) < 0)
-        return error_code(err);
+    struct inquiry inquiry = {causes,
+                              run,
+                              {[ALL_WORK] = {ROLE_WORK},
+                               [COMMUNICATION] = {ROLE_COMMUNICATION},
+                               [TRACER] = {ROLE_TRACER}},
+                              FIRST_FUNCTION};
+    const int status = run->runtime > 0 ? inquire(&inquiry, err) : 0;
+    scenarios_release(inquiry.scenarios, inquiry.count);
+    if (status < 0)
+        return status;
     if (causes->evidence.findings.count == 0)
         (run->doubt ? say_unknown : say_none)(causes, run);
+    say_late_end(causes, run);
     return evidence_check(&causes->evidence, err);
 }
 

@@ -50,8 +50,10 @@ static double not_gained(const struct progress *progress, size_t s, double extra
     return MAX(extra, 0);
 }
 
-static void gain(struct replay *replay, uint32_t worker, size_t s, double extra, int64_t until)
+static void gain(struct replay *replay, uint32_t worker, size_t s, double extra,
+                 const struct delay *point)
 {
+    const int64_t until = point->until;
     struct progress *progress = &replay->workers[worker];
     if (extra <= 0)
         return;
@@ -61,7 +63,12 @@ static void gain(struct replay *replay, uint32_t worker, size_t s, double extra,
     }
     progress->recent[progress->latest].ns[s] += extra;
     progress->ahead[s] += extra;
-    replay->scenarios[s].excess[worker] += extra;
+    if (point->expected)
+        return;
+    struct scenario *scenario = &replay->scenarios[s];
+    scenario->total_excess += extra;
+    scenario->excess[worker].all += extra;
+    scenario->excess[worker].in_groups += point->kind == SYNC_GROUP ? extra : 0;
 }
 
 /*
@@ -99,14 +106,14 @@ static void replay_point(struct replay *replay, const struct delay *last, size_t
 
     static const struct progress no_gains;
     const double delay = end - waiters > 1 ? typical_delay(replay, s, &no_gains) : 0;
-    gain(replay, last->delayer, s, typical_delay(replay, s, &workers[last->delayer]), last->until);
+    gain(replay, last->delayer, s, typical_delay(replay, s, &workers[last->delayer]), last);
     double ahead = workers[last->delayer].ahead[s];
     for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
         /* In a group, those that were nearly as slow are made no slower too. */
         const double lead =
-            replay->scenarios[s].any_function ? waiter->through[s] : waiter->extra[s];
+            replay->scenarios[s].function_count ? waiter->extra[s] : waiter->through[s];
         gain(replay, waiter->worker, s, not_gained(&workers[waiter->worker], s, delay - lead, from),
-             last->until);
+             last);
         ahead = MIN(ahead, workers[waiter->worker].ahead[s] + waiter->ns);
     }
     for (const struct waiter *waiter = waiters; waiter < end; waiter++)
@@ -120,11 +127,12 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
 {
     struct replay *replay = arg;
     struct waiter waiter = {delay->waiter, delay->from, (double)delay->ns};
+    const double by_work = (delay->total - delay->passed_on) * MIN(delay->scale, 1);
     for (size_t s = 0; s < replay->count; s++) {
         for (const struct delay_part *part = parts; part < parts + delay->part_count; part++)
             if (scenario_has(&replay->scenarios[s], &replay->sites->items[part->site]))
                 waiter.extra[s] += part->ns;
-        waiter.through[s] = waiter.extra[s] * MIN(delay->scale, 1);
+        waiter.through[s] = MIN(waiter.extra[s], by_work);
         replay->waited[delay->path][s] += waiter.through[s];
     }
     if (!ARRAY_PUSH(&replay->waiters, waiter))
@@ -137,10 +145,7 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
     return 0;
 }
 
-/*
- * For the run to end sooner, at least half of the other ranks must have been idle that long. That
- * keeps a master, which waits for its many workers all the time, from making them look late.
- */
+/* For the run to end sooner, at least half of the other ranks must have been idle that long. */
 static void conclude(const struct replay *replay, const struct causes *causes,
                      const struct measured_run *run, size_t s)
 {
@@ -155,8 +160,8 @@ static void conclude(const struct replay *replay, const struct causes *causes,
         idle += end - (double)run->ranks[r].to;
     for (size_t i = 0; i < causes->costs.count; i++) {
         const struct cause *cause = &causes->costs.items[i];
-        if (scenario_has(scenario, &causes->sites.items[cause->site]))
-            idle += cause->short_term + cause->long_term;
+        if (causes->sites.items[cause->site].role == scenario->role)
+            idle += cause->loss;
     }
     const size_t half = MAX(run->rank_count / 2, 1);
     scenario->lost = fmin(fmin(end - sooner_end, idle / (double)half), run->runtime);
@@ -186,4 +191,10 @@ int savings_estimate(const struct causes *causes, const struct measured_run *run
     free(replay.waited);
     free(replay.waiters.items);
     return status;
+}
+
+void scenarios_release(struct scenario *scenarios, size_t count)
+{
+    for (size_t s = 0; s < count; s++)
+        free(scenarios[s].excess);
 }

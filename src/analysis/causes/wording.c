@@ -1,5 +1,9 @@
 #include "analysis/causes/wording.h"
 
+#include "analysis/causes/master.h"
+
+#include <inttypes.h>
+
 enum {
     LONGEST_NAME = 200
 };
@@ -83,18 +87,41 @@ static void say_loss(struct evidence *evidence, const struct measured_run *run, 
                say_time(evidence, run->runtime), 100 * lost / run->runtime);
 }
 
+static const char *say_steps(struct evidence *evidence, const struct onset *onset)
+{
+    if (onset->step == NO_NUMBER)
+        return "";
+    if (onset->count == 1)
+        return evidence_printf(evidence, ", in step %" PRId64, onset->step);
+    if (onset->lasts)
+        return evidence_printf(evidence, ", from step %" PRId64 " on", onset->step);
+    return evidence_printf(evidence, ", in step %" PRId64 " and %zu more", onset->step,
+                           onset->count - 1);
+}
+
+/* Whether it is mostly threads that wait, for others of their own rank. */
+static bool within_ranks(const struct causes *causes, const struct scenario *scenario)
+{
+    const uint32_t call = causes->sites.items[scenario->wait_path].name;
+    return call != STRTAB_NONE && trace_call(causes->trace, call).kind == CALL_TEAM_BARRIER;
+}
+
 static const char *say_culprits(struct causes *causes, const struct measured_run *run,
-                                const struct blame *blame)
+                                const struct scenario *scenario, const struct blame *blame)
 {
     struct evidence *evidence = &causes->evidence;
-    const char *place = say_place(causes, blame);
+    const char *place = evidence_printf(evidence, "%s%s", say_place(causes, blame),
+                                        say_steps(evidence, &blame->onset));
     if (blame->is_straggler)
         return evidence_printf(evidence, "%s %s the job up %s.",
                                evidence_ranks(evidence, &blame->ranks, true),
                                ranges_size(&blame->ranks) == 1 ? "holds" : "hold", place);
     if (run->rank_count == 1)
         return evidence_printf(evidence, "The threads' work is uneven %s.", place);
-    return evidence_printf(evidence, "Work is uneven %s, where %s %s others wait.", place,
+    if (within_ranks(causes, scenario))
+        return evidence_printf(evidence, "The threads of %s have uneven work %s.",
+                               evidence_ranks(evidence, &blame->ranks, false), place);
+    return evidence_printf(evidence, "Work is uneven %s: %s %s others wait.", place,
                            evidence_ranks(evidence, &blame->ranks, false),
                            ranges_size(&blame->ranks) == 1 ? "makes" : "each make");
 }
@@ -110,7 +137,11 @@ static void say_evidence(struct causes *causes, const struct measured_run *run,
     if (wait_call != STRTAB_NONE && call_waits(trace_call(causes->trace, wait_call)))
         buf_printf(out, ", mostly in %s", say_name(causes, wait_call));
     buf_text(out, ".\n");
-    if (blame->is_straggler)
+    if (!blame->is_straggler && ranges_size(&blame->ranks) > 1 &&
+        blame->first_share > 1.5 / (double)ranges_size(&blame->ranks))
+        buf_printf(out, "Rank %" PRIu32 " causes the most of that, %.0f%%.\n", blame->first_rank,
+                   100 * blame->first_share);
+    if (blame->is_straggler && blame->excess > 0)
         buf_printf(out, "%s spends %s longer there than those that wait for it.\n",
                    ranges_size(&blame->ranks) == 1 ? "It" : "Each",
                    say_time(evidence, blame->excess));
@@ -118,7 +149,7 @@ static void say_evidence(struct causes *causes, const struct measured_run *run,
         buf_printf(out, "Of the waiting, %s is for others that only pass the delay on.\n",
                    say_time(evidence, blame->passed_on));
     if (blame->also_slow.count)
-        buf_printf(out, "%s %s nearly as slow there.\n",
+        buf_printf(out, "%s %s slow there too, but less so.\n",
                    evidence_ranks(evidence, &blame->also_slow, true),
                    ranges_size(&blame->also_slow) == 1 ? "is" : "are");
     if (causes->sites.items[blame->site].function == STRTAB_NONE)
@@ -142,9 +173,15 @@ void say_delay(struct causes *causes, const struct measured_run *run,
     if (blame->function != STRTAB_NONE)
         finding->function = evidence_printf(
             evidence, "%.*s", STR_ARG(strtab_get(&causes->trace->names, blame->function)));
+    finding->step = blame->onset.step;
+    if (finding->step != NO_NUMBER) {
+        finding->paths[1] = "steps/steps.tsv";
+        finding->paths[2] =
+            evidence_printf(evidence, "step=%" PRId64 "/trace/trace.pftrace", finding->step);
+    }
     finding->waiting_s = seconds(blame->waiting);
     finding->lost_s = seconds(scenario->lost);
-    finding->text = so_far(evidence, run, say_culprits(causes, run, blame));
+    finding->text = so_far(evidence, run, say_culprits(causes, run, scenario, blame));
     struct buf details = {0};
     say_evidence(causes, run, scenario, blame, &details);
     set_details(evidence, finding, &details);
@@ -172,6 +209,41 @@ void say_transfer(struct causes *causes, const struct measured_run *run, double 
     buf_printf(&details, ".\nApart from waiting, the ranks together spend %s communicating.\n",
                say_time(evidence, run->communication));
     set_details(evidence, finding, &details);
+}
+
+void say_polling(struct causes *causes, const struct measured_run *run, double lost)
+{
+    struct evidence *evidence = &causes->evidence;
+    struct finding *finding = add(causes, run, FINDING_UNKNOWN, "efficiency/pop.txt");
+    if (!finding)
+        return;
+    finding->lost_s = seconds(lost);
+    finding->text = so_far(evidence, run,
+                           evidence_printf(evidence,
+                                           "Time goes into polling with %s, and the trace does "
+                                           "not show whether a late rank is behind that.",
+                                           say_name(causes, run->costliest_poll)));
+    struct buf details = {0};
+    say_loss(evidence, run, lost, &details);
+    buf_text(&details, ".\nWith a blocking wait in its place, the trace would show that.\n");
+    set_details(evidence, finding, &details);
+}
+
+void say_unseen(struct causes *causes, const struct measured_run *run, double per_rank)
+{
+    struct evidence *evidence = &causes->evidence;
+    struct finding *finding = add(causes, run, FINDING_UNKNOWN, "efficiency/workers.tsv");
+    if (!finding)
+        return;
+    const uint32_t call =
+        run->polling > run->communication ? run->costliest_poll : run->costliest_call;
+    finding->text = evidence_printf(
+        evidence, "Some ranks seem to wait in %s, but the trace does not show for whom.",
+        say_name(causes, call));
+    finding->details = evidence_printf(
+        evidence,
+        "On average a rank spends %s more in such calls than the one with the most work.\n",
+        say_time(evidence, per_rank));
 }
 
 void say_tracer(struct causes *causes, const struct measured_run *run, double lost)
@@ -202,25 +274,64 @@ void say_unknown(struct causes *causes, const struct measured_run *run)
         finding->details = evidence_printf(&causes->evidence, "%s\n", stop + 2);
 }
 
+static uint32_t number_of(const struct causes *causes, const struct measured_rank *rank)
+{
+    return causes->trace->workers[rank->worker].id.rank;
+}
+
+/* The rank that ends last, if that is far enough behind the mean of the others to matter. */
+static const struct measured_rank *late_ender(const struct measured_run *run, double *by)
+{
+    const struct measured_rank *last = run->ranks;
+    double sum = 0;
+    for (size_t r = 0; r < run->rank_count; r++) {
+        last = run->ranks[r].to > last->to ? &run->ranks[r] : last;
+        sum += (double)run->ranks[r].to;
+    }
+    if (run->rank_count < 2 || run->runtime <= 0)
+        return NULL;
+    *by = (double)last->to - (sum - (double)last->to) / (double)(run->rank_count - 1);
+    return loss_matters(run, *by) ? last : NULL;
+}
+
 void say_none(struct causes *causes, const struct measured_run *run)
 {
     struct evidence *evidence = &causes->evidence;
     struct finding *finding = add(causes, run, FINDING_NONE, "efficiency/pop.txt");
     if (!finding)
         return;
+    double by;
     finding->text = so_far(
         evidence, run,
-        evidence_printf(
-            evidence,
-            "Nobody holds the job up: no cause of waiting costs a twentieth of the run's %s.",
-            say_time(evidence, run->runtime)));
-    int64_t first = INT64_MAX, last = 0;
-    for (size_t r = 0; r < run->rank_count; r++) {
-        first = MIN(first, run->ranks[r].to);
-        last = MAX(last, run->ranks[r].to);
-    }
-    if ((double)(last - first) >= run->runtime * LEAST_LOSS)
+        evidence_printf(evidence, "%s: no cause of waiting costs a twentieth of the run's %s.",
+                        late_ender(run, &by) ? "Nobody holds the job up before its end"
+                                             : "Nobody holds the job up",
+                        say_time(evidence, run->runtime)));
+    struct master master;
+    evidence->failed |= !master_find(&master, run);
+    if (master.rank)
         finding->details = evidence_printf(
-            evidence, "The ranks end %s apart, and waiting at the end is charged to nobody.\n",
-            say_time(evidence, (double)(last - first)));
+            evidence,
+            "Rank %" PRIu32 " has next to no work, as a master has, so its waiting is no loss.\n",
+            number_of(causes, master.rank));
+}
+
+void say_late_end(struct causes *causes, const struct measured_run *run)
+{
+    struct evidence *evidence = &causes->evidence;
+    double by;
+    const struct measured_rank *last = late_ender(run, &by);
+    if (!last || evidence->findings.count == 0)
+        return;
+    struct finding *first = &evidence->findings.items[0];
+    if (first->kind == FINDING_UNKNOWN ||
+        (finding_is_slowness(first) && first->lost_s > seconds(by) / 2))
+        return;
+    first->details = evidence_printf(
+        evidence,
+        "%sRank %" PRIu32 " ends last, %s (%.0f%% of the run) after the others on average.\n"
+        "Waiting at the end is charged to nobody. With a barrier there, its cause would be "
+        "named.\n",
+        first->details ? first->details : "", number_of(causes, last), say_time(evidence, by),
+        100 * by / run->runtime);
 }

@@ -86,8 +86,8 @@ struct efficiency {
     struct waits waits;                /* largest first */
     struct critical_path path;         /* empty if it is unknown */
     const struct causes *causes;       /* on aligned clocks, if the recorded ones disagree */
-    const char
-        *verdict; /* the cause and the largest loss, in sentences; raw bytes, as a caveat's */
+    const struct finding *headline;    /* what summaries lead with; NULL if they name nobody */
+    const char *verdict;               /* that and the largest loss, in sentences; raw bytes */
 
     /* Private: */
     struct causes own_causes;

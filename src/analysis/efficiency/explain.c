@@ -6,12 +6,16 @@
 static void measure_communication(const struct assessment *a, struct measured_run *run)
 {
     const struct walk *walk = a->walk;
-    run->costliest_call = STRTAB_NONE;
-    int64_t most = 0;
+    const int64_t *const times = walk->call_times;
+    run->costliest_call = run->costliest_poll = STRTAB_NONE;
     for (uint32_t name = 0; name < strtab_count(&walk->trace->names); name++) {
-        run->communication += (double)MAX(walk->call_times[name], 0);
-        run->costliest_call = walk->call_times[name] > most ? name : run->costliest_call;
-        most = MAX(most, walk->call_times[name]);
+        if (times[name] <= 0)
+            continue;
+        const bool polls = trace_call(walk->trace, name).kind == CALL_REQUEST_TEST;
+        uint32_t *costliest = polls ? &run->costliest_poll : &run->costliest_call;
+        *(polls ? &run->polling : &run->communication) += (double)times[name];
+        if (*costliest == STRTAB_NONE || times[name] > times[*costliest])
+            *costliest = name;
     }
     const struct pop_value path = a->values[CRITICAL_PATH];
     run->most_transfer = run->runtime - (path.basis == BASIS_UNKNOWN ? 0 : path.value);
@@ -34,7 +38,8 @@ static int find_causes(const struct assessment *a, struct error *err)
         return FAIL_MEMORY(err);
     for (size_t r = 0; r < walk->rank_count; r++) {
         const struct rank *rank = &walk->ranks[r];
-        ranks[r] = (struct measured_rank){rank->threads[0].worker, rank->from, rank->to};
+        ranks[r] = (struct measured_rank){rank->threads[0].worker, rank->from, rank->to,
+                                          rank->threads[0].useful};
     }
     struct measured_run run = {.timeline = result->timeline,
                                .syncs = walk->syncs,

@@ -82,10 +82,11 @@ int assess_verdict(const struct assessment *a, struct error *err)
     struct efficiency *result = a->result;
     struct buf words = {0};
     /* It may have stopped, and then whoever was slow before that is not the one to name. */
-    if (result->unfinished)
-        buf_text(&words, "The run is unfinished; `rankfs why` says who holds it up so far. ");
+    result->headline = result->unfinished ? NULL : &result->causes->evidence.findings.items[0];
+    if (result->headline)
+        say_finding(result->headline, &words);
     else
-        say_finding(&result->causes->evidence.findings.items[0], &words);
+        buf_text(&words, "The run is unfinished; `rankfs why` says who holds it up so far. ");
     if (largest.ns > 0)
         say_loss(a, largest, &words);
     else if (largest.ns == 0 && is_known(a, MAX_USEFUL))

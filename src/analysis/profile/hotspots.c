@@ -9,6 +9,9 @@
 /* A straggler that is less far above the mean is not worth a verdict. */
 #define NOTABLE_EXCESS 0.05
 
+/* Nor is one if over a quarter of its peers have this part of its lead over the one with least. */
+#define AS_SLOW 0.75
+
 int function_compare(const struct function_spec *a, const struct function_spec *b)
 {
     int order = str_compare(a->name, b->name);
@@ -78,6 +81,12 @@ static void offer(struct hotspot *list, size_t *count, const struct hotspot *spo
     list[at] = *spot;
 }
 
+/* Ranks start and end at different times, which says nothing of the program. */
+static bool is_outside_run(enum call_kind kind)
+{
+    return kind == CALL_INIT || kind == CALL_FINALIZE;
+}
+
 static void find_functions(const struct profile *profile, const struct metric *metric,
                            struct hotspots *out)
 {
@@ -102,40 +111,57 @@ static void find_functions(const struct profile *profile, const struct metric *m
             continue;
         }
         offer(out->top, &out->top_count, &spot, by_exclusive);
-        if (!out->unfinished && by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
+        if (!out->unfinished && !is_outside_run(spot.function->call.kind) &&
+            by_excess(&spot) > LEAST_IMBALANCE * spot.mean &&
             by_excess(&spot) > LEAST_EXCESS * out->busy_total / peers)
             offer(out->uneven, &out->uneven_count, &spot, by_excess);
     }
 }
 
+/* A rank, or a thread if there is one rank. A zeroed one stands before the first. */
+struct peer {
+    size_t first, end; /* its workers */
+    double work;
+};
+
+/* Passes over those that have only idle workers. False after the last. */
+static bool next_peer(const struct profile *profile, const struct metric *metric, struct peer *peer)
+{
+    const struct merged_worker *workers = profile->workers.items;
+    bool busy = false;
+    while (!busy && peer->end < profile->workers.count) {
+        *peer = (struct peer){peer->end, peer->end};
+        do {
+            const struct worker_cost cost = metric_worker(metric, peer->end);
+            peer->work += workers[peer->end].idle ? 0 : cost.total - cost.waiting;
+            busy |= !workers[peer->end++].idle;
+        } while (profile->rank_count > 1 && peer->end < profile->workers.count &&
+                 workers[peer->end].id.rank == workers[peer->first].id.rank);
+    }
+    return busy;
+}
+
 static void find_straggler(const struct profile *profile, const struct metric *metric,
                            struct hotspots *out)
 {
-    const struct merged_worker *workers = profile->workers.items;
     struct straggler *best = &out->straggler;
-    size_t peers = 0;
-    for (size_t first = 0, end = 0; first < profile->workers.count; first = end) {
-        double work = 0;
-        bool busy = false;
-        do {
-            const struct worker_cost cost = metric_worker(metric, end);
-            work += workers[end].idle ? 0 : cost.total - cost.waiting;
-            busy |= !workers[end++].idle;
-        } while (out->by_rank && end < profile->workers.count &&
-                 workers[end].id.rank == workers[first].id.rank);
-        if (!busy)
-            continue;
-        if (!peers || work > best->work ||
-            (work == best->work && worker_compare(workers[first].id, best->worker) < 0)) {
-            best->work = work;
-            best->worker = workers[first].id;
+    size_t peers = 0, as_slow = 0;
+    for (struct peer peer = {0}; next_peer(profile, metric, &peer); peers++) {
+        const struct worker id = profile->workers.items[peer.first].id;
+        if (!peers || peer.work > best->work ||
+            (peer.work == best->work && worker_compare(id, best->worker) < 0)) {
+            best->work = peer.work;
+            best->worker = id;
         }
-        best->least_work = peers++ ? fmin(best->least_work, work) : work;
-        best->mean_work += work;
+        best->least_work = peers ? fmin(best->least_work, peer.work) : peer.work;
+        best->mean_work += peer.work;
     }
     best->mean_work /= (double)MAX(peers, 1);
+    for (struct peer peer = {0}; next_peer(profile, metric, &peer);)
+        as_slow += peer.work - best->least_work >= AS_SLOW * (best->work - best->least_work);
     best->named = !out->unfinished && peers > 1 && best->work > best->least_work;
-    best->notable = best->named && best->work > best->mean_work * (1 + NOTABLE_EXCESS);
+    best->notable = best->named && best->work > best->mean_work * (1 + NOTABLE_EXCESS) &&
+                    as_slow <= MAX(peers / 4, 1);
 }
 
 void hotspots_find(const struct profile *profile, const struct metric *metric,

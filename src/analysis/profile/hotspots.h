@@ -21,7 +21,7 @@ struct hotspot {
 /* The rank, or the thread if there is one rank, with the most outside MPI and waiting. */
 struct straggler {
     bool named;   /* not if the run is unfinished, or has no two to compare */
-    bool notable; /* named, and far enough above the mean for a verdict */
+    bool notable; /* named, and far enough from the others for a verdict */
     struct worker worker;
     double work, mean_work, least_work;
 };

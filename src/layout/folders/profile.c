@@ -85,6 +85,23 @@ static int show_metric(profile_source *source, metric_view *view, const struct p
     return result;
 }
 
+/* Profile files are read without the trace beside them, which may be far larger. */
+static int show_summary(profile_source *source, summary_view *view, const struct place *place,
+                        struct buf *out, struct error *err)
+{
+    const bool has_cause = source == from_trace && run_has_efficiency(place->scope.run);
+    const struct efficiency *efficiency = has_cause ? scope_efficiency(&place->scope, err) : NULL;
+    if (has_cause && !efficiency)
+        return error_code(err);
+    const struct profile *profile = source(&place->scope, err);
+    const struct metric *metric = profile ? find_metric(source, profile, place, err) : NULL;
+    const struct finding *cause = efficiency ? efficiency->headline : NULL;
+    const int result = metric ? view(profile, metric, cause, out, err) : error_code(err);
+    memo_put(profile);
+    memo_put(efficiency);
+    return result;
+}
+
 static int show_metric_table(profile_source *source, metric_table *table, const struct place *place,
                              struct buf *out, struct error *err)
 {
@@ -126,7 +143,7 @@ static struct content *stacks_from_trace(const struct place *place, struct error
       "user events: count, min, max, mean and deviation")
 
 #define METRIC_FILES(X, source)                                                                    \
-    X(source, show_metric, metric_summary, "summary.txt",                                          \
+    X(source, show_summary, metric_summary, "summary.txt",                                         \
       "read this first: top functions, imbalance and the straggler")                               \
     X(source, show_metric_table, metric_functions_table, "functions.tsv",                          \
       "each function's sums, and its spread over workers")                                         \

@@ -176,8 +176,8 @@ static void put_caveats(const struct efficiency *efficiency, enum basis basis, c
 void efficiency_summary(const struct efficiency *efficiency, struct buf *out)
 {
     problems_banner(&efficiency->timeline->calls->problems, out);
-    if (!efficiency->unfinished) {
-        paragraph(out, efficiency->causes->evidence.findings.items[0].text, 0);
+    if (efficiency->headline) {
+        paragraph(out, efficiency->headline->text, 0);
         buf_char(out, '\n');
     }
     buf_printf(out, "POP efficiency of %zu %s with %zu %s in all", efficiency->rank_count,

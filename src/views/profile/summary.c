@@ -8,6 +8,7 @@
 
 enum {
     NAME_WIDTH = 52, /* lines stay within 100 columns */
+    LONGEST_CAUSE = 400,
     SHORT_LIST = 5
 };
 
@@ -40,17 +41,29 @@ static void write_straggler(const struct metric *metric, const struct hotspots *
                             struct buf *out)
 {
     const struct straggler *straggler = &spots->straggler;
-    if (straggler->named) {
-        buf_printf(out, "\nStraggler: %s %s, with %s outside MPI and waiting",
-                   spots->by_rank ? "rank" : "thread",
+    const char *peer = spots->by_rank ? "rank" : "thread";
+    if (straggler->notable) {
+        buf_printf(out, "\nStraggler: %s %s, with %s outside MPI and waiting", peer,
                    hotspots_peer_name(spots, straggler->worker).text,
                    human_amount(metric, straggler->work).text);
         buf_printf(out, ", %.0f%% above the mean of %s.\n",
                    percent(straggler->work - straggler->mean_work, straggler->mean_work),
                    human_amount(metric, straggler->mean_work).text);
+    } else if (straggler->named) {
+        buf_printf(out, "\nNo one %s stands out: each has %s to %s outside MPI and waiting.\n",
+                   peer, human_amount(metric, straggler->least_work).text,
+                   human_amount(metric, straggler->work).text);
     } else if (spots->unfinished) {
         buf_text(out, "\nNo straggler or imbalance is named, because the run is unfinished.\n");
     }
+}
+
+/* The rank with the most work need not be one that others wait for. */
+static bool contradicts(const struct hotspots *spots, const struct finding *cause)
+{
+    return cause && spots->straggler.notable && spots->by_rank &&
+           !(cause->kind == FINDING_STRAGGLER &&
+             ranges_contain(&cause->ranks, spots->straggler.worker.rank));
 }
 
 static void write_spots(const struct metric *metric, const char *title, const struct hotspot *spots,
@@ -106,14 +119,19 @@ static void write_uneven(const struct metric *metric, const struct hotspots *spo
     text_table_end(&text);
 }
 
-int metric_summary(const struct profile *profile, const struct metric *metric, struct buf *out,
-                   struct error *err)
+int metric_summary(const struct profile *profile, const struct metric *metric,
+                   const struct finding *cause, struct buf *out, struct error *err)
 {
     struct hotspots spots;
     hotspots_find(profile, metric, NULL, &spots);
     problems_banner(&profile->problems, out);
+    if (cause) {
+        name_within(out, str_of(cause->text), LONGEST_CAUSE);
+        buf_text(out, "\n\n");
+    }
     write_totals(profile, metric, &spots, out);
-    write_straggler(metric, &spots, out);
+    if (!contradicts(&spots, cause))
+        write_straggler(metric, &spots, out);
     write_spots(metric, "Top functions, summed over workers", spots.top, spots.top_count, out);
     write_spots(metric, "Within those: samples, call sites and parameters", spots.details,
                 MIN(spots.detail_count, SHORT_LIST), out);
