@@ -9,6 +9,12 @@
 #define HOUR (60 * MINUTE)
 #define DAY (24 * HOUR)
 
+/* The years that a program's time may lie in. The last is excluded. */
+enum {
+    FIRST_YEAR = 1970,
+    LAST_YEAR = 2200 /* leaves room below the end of 64-bit nanoseconds */
+};
+
 /*
  * When a day of the years 1679 to 2261 begins. A day past the month's end carries over, and so does
  * month 13. timegm costs 20 times as much, and logs need this for every line.

@@ -28,6 +28,18 @@ static inline struct str take_whole_line(struct str *text)
     return line;
 }
 
+/* Consumes one of a terminal's control sequences, such as a colour. */
+static inline bool take_terminal_escape(struct str *text)
+{
+    if (text->size < 3 || text->data[0] != '\033' || text->data[1] != '[')
+        return false;
+    size_t size = 2;
+    while (size < text->size && text->data[size] >= 0x20 && text->data[size] < 0x40)
+        size++;
+    *text = str_from(*text, size + (size < text->size));
+    return true;
+}
+
 /* Consumes letters, digits and underscores, and the bytes of "./@-" between them. */
 struct str take_name_word(struct str *text);
 

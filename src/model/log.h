@@ -11,16 +11,17 @@
  * A record is one line, and its time is its key in the stream: the latest stamp so far. So a line
  * without a stamp has the time of the line before it, and no merge can part the two. Lines before
  * the first stamp have that stamp's time, and those of a file without stamps have the run's start.
+ * A stamp beyond its span's last key is wild, and counts for nothing.
  */
 #ifndef RANKFS_MODEL_LOG_H
 #define RANKFS_MODEL_LOG_H
 
+#include "base/stamp/cache.h"
 #include "base/words.h"
 #include "index/stream.h"
 #include "run/run.h"
 #include "run/worker.h"
 
-#define NO_TIME INT64_MIN
 #define NO_RANK UINT32_MAX
 
 enum log_level {
@@ -62,6 +63,7 @@ struct log_record {
 
     /* From LOG_MESSAGE on: */
     bool stamped;       /* by the program */
+    struct str stamp;   /* if it is */
     struct str message; /* what follows the stamp; the output if there is none */
 
     /* With LOG_LEVEL: */
@@ -101,12 +103,6 @@ enum {
     SPAN_FLAG_BITS = 1
 };
 
-/* How the last stamp began, and the time of that much: the next mostly begins alike. */
-struct stamp_cache {
-    char prefix[24];
-    int64_t time;
-};
-
 /* What a worker's `failure` says. A zeroed one is empty. */
 struct log_failure {
     int64_t time;    /* or NO_TIME */
@@ -114,11 +110,12 @@ struct log_failure {
 };
 
 struct log_ops {
-    /* The time that a line states, or NO_TIME. `before` is that of the line before it. */
-    int64_t (*time)(const struct log_syntax *syntax, struct str bytes, int64_t before);
-    /* A shortcut to the same time for the commonest lines. NO_TIME if it does not apply. */
-    int64_t (*quick_time)(const struct log_syntax *syntax, struct str bytes,
-                          struct stamp_cache *cache);
+    /*
+     * The time that a line states, or NO_TIME. `before` is that of the line before it. It leaves in
+     * the cache what gives the same time, for the lines that begin alike.
+     */
+    int64_t (*time)(const struct log_syntax *syntax, struct str bytes, int64_t before,
+                    struct stamp_cache *cache);
     /* A line's text. It lies in `bytes` or in `scratch`, which the caller checks. */
     struct str (*text)(struct str bytes, struct buf *scratch);
     /* Sets the parts of the record that follow from its text. */
@@ -167,11 +164,12 @@ static inline bool log_decode(struct log_decoder *decoder, struct log_record *re
         return false;
     record->bytes = take_whole_line(&decoder->rest);
     if (decoder->time != decoder->last_time) {
-        const struct log_syntax *syntax = decoder->worker->syntax;
-        int64_t stated = decoder->ops->quick_time(syntax, record->bytes, &decoder->cache);
+        int64_t stated = stamp_cache_time(&decoder->cache, record->bytes);
         if (stated == NO_TIME)
-            stated = decoder->ops->time(syntax, record->bytes, decoder->time);
-        decoder->time = MAX(decoder->time, stated);
+            stated = decoder->ops->time(decoder->worker->syntax, record->bytes, decoder->time,
+                                        &decoder->cache);
+        if (stated <= decoder->last_time)
+            decoder->time = MAX(decoder->time, stated);
     }
     record->time = decoder->time;
     record->rank = decoder->worker->id.rank;

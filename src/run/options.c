@@ -1,8 +1,8 @@
 #include "run/options.h"
 
-#include "base/date.h"
 #include "base/hash.h"
 #include "base/root.h"
+#include "base/stamp/format.h"
 #include "base/str.h"
 
 #include <sched.h>
@@ -113,12 +113,16 @@ static int set_threads(struct options *options, const char *value, struct error 
 
 static int set_zone(struct options *options, const char *value, struct error *err)
 {
-    struct str rest = str_of(value);
-    int seconds;
-    if (rest.size != STR("+02:00").size || !zone_take(&rest, &seconds) || rest.size)
-        return FAIL(err, EINVAL, "expected an offset from UTC, like +02:00 or -08:00");
-    options->zone_seconds = seconds;
-    return 0;
+    return zone_load(&options->zone, value, err);
+}
+
+static int set_stamp(struct options *options, const char *value, struct error *err)
+{
+    if (stamp_format_check(value, err) < 0)
+        return error_code(err);
+    free(options->stamp);
+    options->stamp = strdup(value);
+    return options->stamp ? 0 : FAIL_MEMORY(err);
 }
 
 static int add_source(struct options *options, const char *value, struct error *err)
@@ -164,6 +168,7 @@ static const struct {
     {"memory", set_memory, 0},
     {"threads", set_threads, 0},
     {"zone", set_zone, 0},
+    {"stamp", set_stamp, 0},
     {"source", add_source, 0},
     {"struct", add_struct, 0},
     {"map", add_map, 0},
@@ -207,7 +212,8 @@ uint64_t options_hash(const struct options *options)
 {
     const struct option_list *const lists[] = {&options->sources, &options->structs, &options->maps,
                                                &options->logs};
-    uint64_t hash = hash_u64(options->strict, (uint64_t)options->zone_seconds);
+    uint64_t hash = hash_u64(options->strict, zone_hash(&options->zone));
+    hash = hash_text(hash, options->stamp ? options->stamp : "");
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (size_t j = 0; j < lists[i]->count; j++)
             hash = hash_text(hash_u64(hash, i), lists[i]->items[j]);
@@ -224,5 +230,7 @@ void options_release(struct options *options)
         free(lists[i]->items);
     }
     free(options->cache);
+    free(options->stamp);
+    zone_release(&options->zone);
     *options = (struct options){0};
 }

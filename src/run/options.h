@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/zone.h"
 
 #include <stdint.h>
 
@@ -16,7 +17,8 @@ struct options {
     char *cache; /* owned; NULL for the default */
     uint64_t cache_max, memory;
     unsigned threads;
-    int zone_seconds; /* east of UTC, for times that name no zone */
+    struct zone zone; /* of times that name none */
+    char *stamp;      /* owned; the format of logs' times, or NULL */
     bool strict, outside, direct_io, writable;
     struct option_list sources, structs, maps, logs;
     /* Roughly how many input bytes go into a span and a block; 0 to choose. Tests shrink them. */

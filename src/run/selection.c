@@ -54,7 +54,7 @@ static bool take_digits(struct str *text, const char *before, size_t count, int 
     return true;
 }
 
-static bool parse_date(struct str text, int zone_seconds, int64_t *ns)
+static bool parse_date(struct str text, const struct zone *zone, int64_t *ns)
 {
     int year, month, day;
     if (!take_digits(&text, "", 4, 2261, &year) || !take_digits(&text, "-", 2, 12, &month) ||
@@ -62,33 +62,37 @@ static bool parse_date(struct str text, int zone_seconds, int64_t *ns)
         return false;
     int hour = 0, minute = 0, second = 0;
     int64_t fraction = 0;
+    int east = 0;
+    bool zoned = false;
     if (take_digits(&text, str_starts(text, " ") ? " " : "T", 2, 23, &hour)) {
         if (take_digits(&text, ":", 2, 59, &minute) && take_digits(&text, ":", 2, 59, &second))
             fraction = take_fraction(&text, SECOND);
-        zone_take(&text, &zone_seconds);
+        zoned = zone_take(&text, &east);
     }
     const int64_t midnight = date_time(year, month, day);
-    *ns = midnight + hour * HOUR + minute * MINUTE + (second - zone_seconds) * SECOND + fraction;
+    *ns = midnight + hour * HOUR + minute * MINUTE + (second - east) * SECOND + fraction;
+    if (!zoned)
+        *ns = zone_to_utc(zone, *ns, INT64_MIN);
     return text.size == 0 && day > 0 && midnight < date_time(year, month + 1, 1);
 }
 
-static bool parse_moment(struct str text, int zone_seconds, struct moment *moment)
+static bool parse_moment(struct str text, const struct zone *zone, struct moment *moment)
 {
     *moment = (struct moment){MOMENT_OPEN, 0};
     if (text.size == 0)
         return true;
     moment->kind = parse_duration(text, &moment->ns) ? MOMENT_RELATIVE : MOMENT_ABSOLUTE;
-    return moment->kind == MOMENT_RELATIVE || parse_date(text, zone_seconds, &moment->ns);
+    return moment->kind == MOMENT_RELATIVE || parse_date(text, zone, &moment->ns);
 }
 
-static int set_time(struct selection *selection, struct str value, int zone_seconds,
+static int set_time(struct selection *selection, struct str value, const struct zone *zone,
                     struct error *err)
 {
     struct moment *from = &selection->from, *to = &selection->to;
     const char *dots = str_find(value, "..");
     const size_t split = dots ? (size_t)(dots - value.data) : 0;
-    if (!dots || !parse_moment((struct str){value.data, split}, zone_seconds, from) ||
-        !parse_moment(str_from(value, split + 2), zone_seconds, to))
+    if (!dots || !parse_moment((struct str){value.data, split}, zone, from) ||
+        !parse_moment(str_from(value, split + 2), zone, to))
         return FAIL(err, EINVAL, "expected START..END in ns, us, ms, s, m or h, like 1.5s..2s");
     if (from->kind == to->kind && from->ns > to->ns)
         return FAIL(err, EINVAL, "the end is before the start");
@@ -113,7 +117,7 @@ static int set_steps(struct selection *selection, struct str value, struct error
 }
 
 static int set_value(struct selection *selection, enum selector selector, struct str value,
-                     int zone_seconds, struct error *err)
+                     const struct zone *zone, struct error *err)
 {
     switch (selector) {
     case SELECT_RANKS:
@@ -132,7 +136,7 @@ static int set_value(struct selection *selection, enum selector selector, struct
         memcpy(selection->against, value.data, value.size);
         return 0;
     default:
-        return set_time(selection, value, zone_seconds, err);
+        return set_time(selection, value, zone, err);
     }
 }
 
@@ -152,7 +156,7 @@ static const struct {
 };
 
 int selection_add(struct selection *selection, struct str name, unsigned applicable,
-                  int zone_seconds, struct error *err)
+                  const struct zone *zone, struct error *err)
 {
     struct str value = name;
     struct nearest nearest = {.typed = str_take_until(&value, '=')};
@@ -169,7 +173,7 @@ int selection_add(struct selection *selection, struct str name, unsigned applica
         if (selection->given & selector)
             return FAIL(err, ENOENT, "%s= is repeated", selectors[i].name);
         selection->given |= selector;
-        if (set_value(selection, selector, value, zone_seconds, err) < 0)
+        if (set_value(selection, selector, value, zone, err) < 0)
             return FAIL(err, err->code == EINVAL ? ENOENT : err->code, "%.*s: %s", STR_ARG(name),
                         err->message);
         if (selection->given & SELECT_DATES & ~applicable)

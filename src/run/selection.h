@@ -3,6 +3,7 @@
 #define RANKFS_RUN_SELECTION_H
 
 #include "base/ranges.h"
+#include "base/zone.h"
 
 #include <limits.h>
 
@@ -39,7 +40,7 @@ struct selection {
 
 /* Adds one selector. ENOENT, with the reason, if it does not parse, apply or is repeated. */
 int selection_add(struct selection *selection, struct str name, unsigned applicable,
-                  int zone_seconds, struct error *err);
+                  const struct zone *zone, struct error *err);
 
 static inline bool selection_has_rank(const struct selection *selection, uint32_t rank)
 {

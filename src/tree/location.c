@@ -191,8 +191,8 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
                           struct error *err)
 {
     struct scope *scope = &location->place.scope;
-    if (selection_add(&location->selection, name, scope->run->selectors,
-                      fs->env.options->zone_seconds, err) < 0)
+    if (selection_add(&location->selection, name, scope->run->selectors, &fs->env.options->zone,
+                      err) < 0)
         return error_code(err);
     if (scope->against || !(location->selection.given & SELECT_AGAINST))
         return 0;

@@ -40,8 +40,8 @@ static struct time_text window_start(const char *selector)
 {
     struct selection selection = {0};
     struct error err;
-    const int result =
-        selection_add(&selection, str_of(selector), SELECT_TIME | SELECT_DATES, 3600, &err);
+    const int result = selection_add(&selection, str_of(selector), SELECT_TIME | SELECT_DATES,
+                                     &(struct zone){&(struct zone_change){0, HOUR}, 1}, &err);
     selection_release(&selection);
     return result < 0 ? (struct time_text){"refused"} : time_text(selection.from.ns);
 }

@@ -9,7 +9,7 @@
 
 static struct log_record parse(const char *bytes, struct buf *scratch)
 {
-    static const struct log_syntax syntax = {.calendar.kinds = SURE_STAMP_KINDS};
+    static const struct log_syntax syntax = {.stamps.kinds = SURE_STAMP_KINDS};
     struct log_record record = {.text = text_log_ops.text(str_of(bytes), scratch)};
     text_log_ops.parse(&syntax, &record, LOG_LEVEL);
     return record;

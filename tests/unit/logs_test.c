@@ -8,25 +8,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define PREFIX_KINDS (SURE_STAMP_KINDS | 1U << STAMP_CLOCK | 1U << STAMP_EPOCH)
 #define MARCH_4 (INT64_C(1741046400) * SECOND) /* 2025 */
 
 static struct time_text time_of(const char *text, unsigned kinds, int64_t before)
 {
-    const struct calendar calendar = {.anchor = MARCH_4, .kinds = kinds};
+    const struct log_syntax syntax = {{kinds}, {.anchor = MARCH_4}};
     /* An exact copy, so that a sanitizer sees any read past the end. */
     const size_t size = strlen(text);
     char *copy = malloc(size + !size);
     assert_non_null(copy);
     for (size_t i = 0; i < size; i++)
         copy[i] = text[i];
-    struct line_prefix line;
-    prefix_parse((struct str){copy, size}, kinds, &line);
-    const int64_t time = prefix_time(&line, &calendar, before);
-    struct stamp_cache minute = {0};
-    for (int again = 0; again < 2; again++) {
-        const int64_t quick = iso_time((struct str){copy, size}, &calendar, &minute);
-        assert_true(quick == NO_TIME || quick == time);
-    }
+    struct stamp_cache cache = {0};
+    const int64_t time = text_log_ops.time(&syntax, (struct str){copy, size}, before, &cache);
+    const int64_t quick = stamp_cache_time(&cache, (struct str){copy, size});
+    assert_true(quick == NO_TIME || quick == time);
     free(copy);
     return time == NO_TIME ? (struct time_text){"none"} : time_text(time);
 }
@@ -85,7 +82,12 @@ static const struct {
     {"training  10%|#  |\rtraining  20%|## |\r2025-03-04 09:15:02 text\r\n",
      "2025-03-04T09:15:02Z"},
     {"2025-03-04 09:15:02 valid until 2031-01-01 00:00:00", "2025-03-04T09:15:02Z"},
+    {" [2025-03-04 09:15:02] step 1", "2025-03-04T09:15:02Z"},
+    {"\r 40%|## | 4/10 [00:04<00:05]INFO 2025-03-04 09:15:02 text", "2025-03-04T09:15:02Z"},
+    {"\r4/10 [==>..] - loss: 0.52025-03-04 09:15:02 text", "2025-03-04T09:15:02Z"},
 
+    {"\r 40%|## | ETA 2031-01-01 00:00:00 or so", "none"},
+    {"2000 10 20 100000", "none"},
     {"checkpoint of 2020-01-01 00:00:00 loaded", "none"},
     {"deadline: 2031-01-01T00:00:00", "none"},
     {"INFO: deadline is 2031-01-01T00:00:00", "none"},
@@ -121,7 +123,7 @@ static void a_cut_line_never_has_a_time_of_its_own_making(void **state)
         for (size_t size = 0; size < strlen(shapes[i].line); size++) {
             char cut[128];
             snprintf(cut, sizeof cut, "%.*s", (int)size, shapes[i].line);
-            time_of(cut, ALL_STAMP_KINDS, NO_TIME);
+            time_of(cut, PREFIX_KINDS, NO_TIME);
             if (strcmp(shapes[i].time, "none") == 0)
                 assert_string_equal(time_of(cut, SURE_STAMP_KINDS, NO_TIME).text, "none");
         }
@@ -132,9 +134,6 @@ static void dates_agree_with_the_c_library(void **state)
     for (int64_t day = 0; day < 229 * 365; day += 3) {
         const struct time_text text = time_text(day * DAY + 12345 * SECOND);
         assert_string_equal(time_of(text.text, SURE_STAMP_KINDS, NO_TIME).text, text.text);
-        assert_int_equal(
-            iso_time(str_of(text.text), &(struct calendar){0}, &(struct stamp_cache){0}),
-            day * DAY + 12345 * SECOND);
     }
 }
 
@@ -145,17 +144,17 @@ static void what_is_unsaid_comes_from_the_line_before(void **state)
                         "2025-01-01T00:00:01Z");
     assert_string_equal(time_of("I1231 23:59:59", SURE_STAMP_KINDS, new_year + 1).text,
                         "2024-12-31T23:59:59Z");
-    assert_string_equal(time_of("[00:00:01] a", ALL_STAMP_KINDS, new_year - 1).text,
+    assert_string_equal(time_of("[00:00:01] a", PREFIX_KINDS, new_year - 1).text,
                         "2025-01-01T00:00:01Z");
-    assert_string_equal(time_of("23:59:59 a", ALL_STAMP_KINDS, new_year + 1).text,
+    assert_string_equal(time_of("23:59:59 a", PREFIX_KINDS, new_year + 1).text,
                         "2024-12-31T23:59:59Z");
-    assert_string_equal(time_of("1735689600.25 a", ALL_STAMP_KINDS, NO_TIME).text,
+    assert_string_equal(time_of("1735689600.25 a", PREFIX_KINDS, NO_TIME).text,
                         "2025-01-01T00:00:00.250Z");
 }
 
 static uint64_t signature_of(const char *text, uint32_t rank)
 {
-    const struct log_syntax syntax = {.calendar.kinds = SURE_STAMP_KINDS};
+    const struct log_syntax syntax = {.stamps.kinds = SURE_STAMP_KINDS};
     const struct log_worker worker = {.own_rank = rank, .syntax = &syntax};
     const struct log log = {&text_log_ops};
     struct log_record record = {.text = str_of(text)};

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/date.h"
 #include "run/selection.h"
 #include "support/fixture.h"
 
@@ -9,7 +10,9 @@ static void check_window(const char *name, int64_t tick, int64_t wanted_from, in
     struct selection selection = {0};
     struct error err;
     int64_t from, to;
-    assert_int_equal(selection_add(&selection, str_of(name), all, 3600, &err), 0);
+    assert_int_equal(selection_add(&selection, str_of(name), all,
+                                   &(struct zone){&(struct zone_change){0, HOUR}, 1}, &err),
+                     0);
     selection_ticks(&selection, 0, tick, &from, &to);
     assert_int_equal(from, wanted_from);
     assert_int_equal(to, wanted_to);
@@ -45,7 +48,8 @@ static void bad_selectors_say_why(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct selection selection = {0};
         struct error err;
-        assert_int_equal(selection_add(&selection, str_of(cases[i][0]), all, 0, &err), -ENOENT);
+        assert_int_equal(
+            selection_add(&selection, str_of(cases[i][0]), all, &(struct zone){0}, &err), -ENOENT);
         if (!strstr(err.message, cases[i][1]))
             fail_msg("%s: %s", cases[i][0], err.message);
         selection_release(&selection);
@@ -56,13 +60,13 @@ static void order_and_spelling_do_not_matter(void **state)
 {
     struct selection one = {0}, other = {0};
     struct error err;
-    assert_int_equal(selection_add(&one, STR("ranks=0-2"), all, 0, &err), 0);
-    assert_int_equal(selection_add(&one, STR("time=1s.."), all, 0, &err), 0);
-    assert_int_equal(selection_add(&other, STR("time=1000ms.."), all, 0, &err), 0);
+    assert_int_equal(selection_add(&one, STR("ranks=0-2"), all, &(struct zone){0}, &err), 0);
+    assert_int_equal(selection_add(&one, STR("time=1s.."), all, &(struct zone){0}, &err), 0);
+    assert_int_equal(selection_add(&other, STR("time=1000ms.."), all, &(struct zone){0}, &err), 0);
     assert_int_not_equal(selection_hash(&one), selection_hash(&other));
-    assert_int_equal(selection_add(&other, STR("ranks=2,0,1"), all, 0, &err), 0);
+    assert_int_equal(selection_add(&other, STR("ranks=2,0,1"), all, &(struct zone){0}, &err), 0);
     assert_int_equal(selection_hash(&one), selection_hash(&other));
-    assert_int_equal(selection_add(&other, STR("ranks=1"), all, 0, &err), -ENOENT);
+    assert_int_equal(selection_add(&other, STR("ranks=1"), all, &(struct zone){0}, &err), -ENOENT);
     assert_string_equal(err.message, "ranks= is repeated");
     selection_release(&one);
     selection_release(&other);

@@ -38,14 +38,14 @@ static int gather_workers(struct log *log, const struct run *run, struct error *
     return 0;
 }
 
-/* The first full date in any log, or 0; and whether any stamp lacks its year. */
+/* The first full date in any log, or 0; and whether any log's first stamp lacks its year. */
 static int64_t first_date(const struct text_log *own, bool *undated)
 {
     int64_t date = 0;
     *undated = false;
     for (size_t i = 0; i < own->log.workers.count; i++) {
         const uint64_t *summary = own->streams.of_input[i]->scan.own;
-        *undated |= summary[SUMMARY_UNDATED] > 0;
+        *undated |= summary[SUMMARY_FIRST_DATED] != summary[SUMMARY_FIRST_TIME];
         date = date ? date : (int64_t)summary[SUMMARY_FIRST_DATED];
     }
     return date;
@@ -59,7 +59,7 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
     const size_t count = log->workers.count;
     if (syntax_learn(&own->syntax, scope->env, inputs, count, err) < 0)
         return error_code(err);
-    if (log_streams_build(&own->streams, scope, "logs", calendar, inputs, count, &log->problems,
+    if (log_streams_build(&own->streams, scope, "logs", &own->syntax, inputs, count, &log->problems,
                           err) < 0)
         return error_code(err);
     bool undated;
@@ -78,7 +78,7 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
     calendar->anchor = date;
     log_streams_release(&own->streams);
     problems_release(&log->problems);
-    return log_streams_build(&own->streams, scope, "logs-redated", calendar, inputs, count,
+    return log_streams_build(&own->streams, scope, "logs-redated", &own->syntax, inputs, count,
                              &log->problems, err);
 }
 
@@ -160,7 +160,6 @@ static int read_failure(struct env *env, const struct log_worker *worker,
 }
 
 const struct log_ops text_log_ops = {.time = record_time,
-                                     .quick_time = record_quick_time,
                                      .text = visible_text,
                                      .parse = record_parse,
                                      .take_stamp = record_take_stamp,
@@ -182,7 +181,7 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
         return error_code(err);
     env_report(scope->env, &log->problems);
     log->ops = &text_log_ops;
-    log->identity = hash_u64(0, (uint64_t)own->syntax.calendar.anchor);
+    log->identity = hash_u64(syntax_hash(&own->syntax), own->syntax.counting_labels);
     *cost = log_seal(log) + streams_cost(&own->streams.plain) + streams_cost(&own->streams.decoded);
     return 0;
 }

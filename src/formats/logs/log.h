@@ -2,7 +2,6 @@
  * Reads a run's text logs into the model of model/log.h.
  *
  *     find/      which files are logs, and of which ranks
- *     stamps/    the ways to write a time
  *     lines/     a line's prefix, stamp, level and text
  *     streams/   a file's lines, indexed
  *     torchrun/  global ranks, and error.json

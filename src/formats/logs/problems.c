@@ -23,6 +23,10 @@ static void report_file(struct problems *problems, const struct log_worker *work
                      "time steps back; lines that are older than one before them (%" PRIu64
                      " in all) keep their place",
                      summary[SUMMARY_STEPS_BACK]);
+    if (summary[SUMMARY_FIRST_WILD])
+        problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_FIRST_WILD]),
+                     "has a time far ahead of the lines around it; that time is ignored, as are "
+                     "any more like it");
     if (summary[SUMMARY_FIRST_BROKEN])
         problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_FIRST_BROKEN]),
                      "is longer than the limit of %zu MiB, and is shown as several lines",
@@ -30,6 +34,23 @@ static void report_file(struct problems *problems, const struct log_worker *work
     if (stream->span_count && stream_span(stream, stream->span_count - 1).state & SPAN_UNENDED)
         problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_LINES]),
                      "has no line end, and may still be being written");
+}
+
+static void report_assumptions(struct problems *problems, const struct log_syntax *syntax)
+{
+    if (syntax->format_unused)
+        problems_add(problems, SEVERITY_NOTE, "", NOWHERE,
+                     "stamp=%s fits none of the first and last lines of these logs",
+                     syntax->stamps.style.format);
+    if (syntax->doubts.order[0])
+        problems_add(problems, SEVERITY_NOTE, "", NOWHERE, "%s", syntax->doubts.order);
+    if (syntax->doubts.zone[0])
+        problems_add(problems, SEVERITY_NOTE, "", NOWHERE, "%s", syntax->doubts.zone);
+    if (syntax->stamps.place.kinds == 1U << STAMP_ELAPSED && !syntax->stamps.style.format)
+        problems_add(
+            problems, SEVERITY_NOTE, "", NOWHERE,
+            "a rising number on the lines is taken for the time since the start, and all "
+            "ranks for having started at once; to name another stamp, give -o stamp=FORMAT");
 }
 
 static void report_ranks(struct problems *problems, const struct ranges *ranks, const char *what)
@@ -48,6 +69,8 @@ int log_find_problems(struct log *log, struct env *env, struct error *err)
     int result = 0;
     for (size_t i = 0; i < log->workers.count && result == 0; i++) {
         const struct log_worker *worker = &log->workers.items[i];
+        if (!i)
+            report_assumptions(&log->problems, worker->syntax);
         report_file(&log->problems, worker);
         if (worker->basis == RANK_ASSIGNED)
             log->problems.failed |= !ranges_add(&assigned, worker->id.rank, worker->id.rank);

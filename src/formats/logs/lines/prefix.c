@@ -4,20 +4,9 @@
 
 enum {
     LONGEST_PREFIX = 200,
+    LONGEST_BAR = 1000,
     ESCAPE = 0x1b
 };
-
-/* Consumes one of a terminal's control sequences, such as a colour. */
-static bool take_escape(struct str *text)
-{
-    if (text->size < 3 || text->data[0] != ESCAPE || text->data[1] != '[')
-        return false;
-    size_t size = 2;
-    while (size < text->size && text->data[size] >= 0x20 && text->data[size] < 0x40)
-        size++;
-    *text = str_from(*text, MIN(size + 1, text->size));
-    return true;
-}
 
 /* NULs are what a crash, or a file truncated under its writer, leaves in front of a line. */
 static void skip_invisible(struct str *text)
@@ -25,7 +14,8 @@ static void skip_invisible(struct str *text)
     while (text->size) {
         if (text->data[0] == '\0' || text->data[0] == '\r')
             *text = str_from(*text, 1);
-        else if (!take_escape(text) && !(text->data[0] == '\xef' && str_take(text, UTF8_BOM)))
+        else if (!take_terminal_escape(text) &&
+                 !(text->data[0] == '\xef' && str_take(text, UTF8_BOM)))
             return;
     }
 }
@@ -45,7 +35,8 @@ static size_t tag_size(struct str text, struct stamp *stamp)
         return 0;
     struct stamp found;
     const bool bracketed = str_take(&front, "[");
-    const bool stamped = front.size && is_letter(front.data[0]) && stamp_take(&front, &found);
+    const bool stamped = front.size && is_letter(front.data[0]) &&
+                         stamp_take(&front, &(struct stamp_style){0}, SURE_STAMP_KINDS, &found);
     /* A line that was flushed in halves has a tag in its middle. */
     if (front.size && (!str_ends(front, "]") || !(bracketed || stamped)))
         return 0;
@@ -112,30 +103,30 @@ static bool is_field(struct str word, struct str rest)
         return true;
     if (rest.size > 1 && rest.data[0] == ':' && !is_blank(rest.data[1]))
         return true; /* the logger in WARNING:root: */
-    while (take_escape(&rest) || str_take(&rest, " "))
+    while (take_terminal_escape(&rest) || str_take(&rest, " "))
         continue;
     return str_starts(rest, "- ") || str_starts(rest, "|") || is_level(take_name_word(&rest));
 }
 
-static bool starts_with_stamp(struct str text, unsigned kinds, struct line_prefix *line)
+static bool starts_with_stamp(struct str text, const struct stamp_rules *rules,
+                              struct line_prefix *line)
 {
-    if (stamp_take(&text, &line->own) && (kinds >> line->own.kind & 1)) {
-        line->message = text;
-        return true;
-    }
-    line->own.kind = STAMP_NONE;
-    return false;
+    if (!stamp_take(&text, &rules->style, rules->kinds, &line->own))
+        return false;
+    line->message = text;
+    return true;
 }
 
-static void find_own_stamp(struct str text, unsigned kinds, struct line_prefix *line)
+static void find_own_stamp(struct str text, const struct stamp_rules *rules,
+                           struct line_prefix *line)
 {
-    if (text.size && is_blank(text.data[0]))
+    if (text.size && is_blank(text.data[0]) && !str_starts(text, " ["))
         return; /* part of a traceback, a table or the like */
     const char *const start = text.data;
     bool bracketed = false, prose = false; /* prose is allowed in brackets, but hides their rest */
     while (text.size && text.data - start < LONGEST_PREFIX) {
         const char c = text.data[0];
-        if (take_escape(&text))
+        if (take_terminal_escape(&text))
             continue;
         if (!is_word_byte(c)) {
             if (c == '[' || c == '(' || c == '<')
@@ -145,7 +136,7 @@ static void find_own_stamp(struct str text, unsigned kinds, struct line_prefix *
             text = str_from(text, 1);
             continue;
         }
-        if (!prose && starts_with_stamp(text, kinds, line))
+        if (!prose && starts_with_stamp(text, rules, line))
             return;
         const struct str word = take_name_word(&text);
         if (is_field(word, text))
@@ -163,31 +154,89 @@ static struct str trim_line_end(struct str text)
     return text;
 }
 
-void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line)
+/* A bar has no line end, so a logger's next line touches it. Its own "ETA 09:15:02" does not. */
+static void find_stamp_behind_bar(struct str bar, const struct stamp_rules *rules,
+                                  struct line_prefix *line)
+{
+    bar.size = MIN(bar.size, LONGEST_BAR);
+    for (size_t at = 1; at < bar.size && !line->own.kind; at++) {
+        struct str rest = str_from(bar, at);
+        const char before = bar.data[at - 1];
+        if (before == ']') {
+            find_own_stamp(rest, rules, line);
+        } else if (stamp_take(&rest, &rules->style, SURE_STAMP_KINDS, &line->own)) {
+            at = bar.size - rest.size;
+            if (!strchr(" =:<(", before) && rest.size)
+                line->message = rest;
+            else
+                line->own.kind = STAMP_NONE;
+        }
+    }
+}
+
+/* A logger's line may have been drawn over a progress bar, or behind one. */
+static void find_stamp_at_bar(struct str text, const struct stamp_rules *rules,
+                              struct line_prefix *line)
+{
+    text = trim_line_end(text);
+    const char *const end = text.data + text.size, *redraw = memrchr(text.data, '\r', text.size);
+    if (redraw) {
+        text = str_from(text, (size_t)(redraw + 1 - text.data));
+        find_own_stamp(text, rules, line);
+    }
+    if (!line->own.kind && (redraw || str_find(text, "%|"))) {
+        find_stamp_behind_bar(text, rules, line);
+        if (line->own.kind)
+            line->message.size = (size_t)(end - line->message.data);
+    }
+}
+
+/* Where the stamp is a key's value or in a sentence, there is a message on both sides of it. */
+static bool find_placed_stamp(const struct stamp_rules *rules, struct line_prefix *line)
+{
+    const struct stamp_place *place = &rules->place;
+    struct str rest = line->output;
+    if (!place->kinds || !stamp_take_at(&rest, place, &rules->style, &line->own))
+        return false;
+    if (!place->key[0] && place->column != ANY_COLUMN && (place->mark || place->column < 3))
+        line->message = rest;
+    return true;
+}
+
+void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct line_prefix *line)
 {
     line->forwarded.kind = line->own.kind = STAMP_NONE;
     line->rank = NO_RANK;
     line->label_count = 0;
     line->output = text;
-    if (kinds && text.size && is_digit(text.data[0]) && starts_with_stamp(text, kinds, line))
+    line->regular = !rules->place.kinds;
+    if (rules->kinds && line->regular && text.size && is_digit(text.data[0]) &&
+        starts_with_stamp(text, rules, line))
         return; /* by far the commonest case */
 
+    const struct str whole = text;
     skip_invisible(&text);
     take_tag(&text, line);
     do
         skip_invisible(&text);
     while (take_label(&text, line));
     line->output = line->message = text;
-    if (!kinds)
+    if (!rules->kinds)
         return;
-    find_own_stamp(text, kinds, line);
+    if (find_placed_stamp(rules, line)) {
+        line->regular = true;
+        return;
+    }
+    find_own_stamp(text, rules, line);
     if (line->own.kind)
         return;
-    /* A logger's line may have been drawn over a progress bar. */
-    text = trim_line_end(text);
-    const char *redraw = memrchr(text.data, '\r', text.size);
-    if (redraw)
-        find_own_stamp(str_from(text, (size_t)(redraw + 1 - text.data)), kinds, line);
+    line->regular = false;
+    find_stamp_at_bar(whole, rules, line);
+}
+
+void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line)
+{
+    prefix_parse_by(text, &(struct stamp_rules){kinds}, line);
 }
 
 int64_t prefix_time(const struct line_prefix *line, const struct calendar *calendar, int64_t before)
@@ -229,7 +278,7 @@ static struct str without_escapes(struct str text, struct buf *scratch)
     scratch->size = 0;
     char *out = buf_room(scratch, text.size);
     while (out && text.size)
-        if (!take_escape(&text)) {
+        if (!take_terminal_escape(&text)) {
             out[scratch->size++] = text.data[0];
             text = str_from(text, 1);
         }

@@ -1,24 +1,35 @@
 /*
  * Parses the front of a line: the launcher's prefix, then the program's own, which may hold a
- * stamp. The rest is the message, and a date in it is never the line's time.
+ * stamp. The rest is the message, and a date in it is the line's time only at a learnt place.
  */
 #ifndef RANKFS_FORMATS_LOGS_LINES_PREFIX_H
 #define RANKFS_FORMATS_LOGS_LINES_PREFIX_H
 
-#include "formats/logs/stamps/stamp.h"
+#include "base/stamp/place.h"
+#include "model/log.h"
+
+/* What counts as a line's stamp. */
+struct stamp_rules {
+    unsigned kinds; /* in a prefix. With 0, only the launcher's prefix is parsed */
+    struct stamp_style style;
+    struct stamp_place place; /* where to look first */
+};
 
 struct line_prefix {
     struct str output;      /* what the program wrote: all behind the launcher's prefix */
     struct str message;     /* what follows the program's stamp; `output` if it has none */
     struct stamp own;       /* the program's */
     struct stamp forwarded; /* the launcher's */
+    bool regular;           /* any line that begins alike, as far as `own`, has its stamp there */
     uint32_t rank;          /* from PyTorch's [rankN]:, or NO_RANK */
     /* The bare numbers in the launcher's prefix: "3: " and "[3] " may be ranks, or count steps. */
     uint64_t labels[MOST_LOG_COUNTERS];
     unsigned label_count;
 };
 
-/* `kinds` is as in a calendar. With 0, only the launcher's prefix is parsed. */
+void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct line_prefix *line);
+
+/* The same for a file of which nothing has been learnt. */
 void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line);
 
 /* The line's time as stamp_time gives it, or NO_TIME. */

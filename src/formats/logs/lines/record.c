@@ -2,17 +2,31 @@
 
 #include "formats/logs/lines/prefix.h"
 
-int64_t record_quick_time(const struct log_syntax *syntax, struct str bytes,
-                          struct stamp_cache *cache)
+int64_t record_read_time(const struct log_syntax *syntax, struct str bytes, int64_t before,
+                         struct stamp_cache *cache, struct line_prefix *line)
 {
-    return iso_time(bytes, &syntax->calendar, cache);
+    /* What comes before a JSON line's key differs from line to line, so the cache starts there. */
+    struct str cached = bytes;
+    if (syntax->stamps.place.key[0] && str_starts(bytes, "{")) {
+        cached = stamp_place_key(&syntax->stamps.place, bytes);
+        const int64_t time = stamp_cache_time(cache, cached);
+        line->rank = NO_RANK;
+        line->own.kind = line->forwarded.kind = STAMP_NONE;
+        if (time != NO_TIME)
+            return time;
+    }
+    prefix_parse_by(bytes, &syntax->stamps, line);
+    const int64_t time = prefix_time(line, &syntax->calendar, before);
+    if (line->own.kind && line->regular && !line->forwarded.kind)
+        stamp_cache_set(cache, cached, &line->own, &syntax->stamps.style, time);
+    return time;
 }
 
-int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t before)
+int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t before,
+                    struct stamp_cache *cache)
 {
     struct line_prefix line;
-    prefix_parse(bytes, syntax->calendar.kinds, &line);
-    return prefix_time(&line, &syntax->calendar, before);
+    return record_read_time(syntax, bytes, before, cache, &line);
 }
 
 /* A level is in capitals, or is set off as in "error:", "[Error]" and "level=error". */
@@ -69,7 +83,8 @@ void record_parse(const struct log_syntax *syntax, struct log_record *record,
                   enum log_detail detail)
 {
     struct line_prefix line;
-    prefix_parse(record->text, detail >= LOG_MESSAGE ? syntax->calendar.kinds : 0, &line);
+    static const struct stamp_rules launcher_only;
+    prefix_parse_by(record->text, detail >= LOG_MESSAGE ? &syntax->stamps : &launcher_only, &line);
     record->output = line.output;
     record->launcher_stamped = line.forwarded.kind;
     record->counter_count = 0;
@@ -77,6 +92,7 @@ void record_parse(const struct log_syntax *syntax, struct log_record *record,
         if (syntax->counting_labels >> i & 1)
             record->counters[record->counter_count++] = line.labels[i];
     record->stamped = line.own.kind;
+    record->stamp = line.own.kind ? line.own.text : STR("");
     record->message = message_of(&line);
     if (detail < LOG_LEVEL)
         return;
@@ -90,11 +106,11 @@ void record_parse(const struct log_syntax *syntax, struct log_record *record,
 
 bool record_take_stamp(const struct log_syntax *syntax, struct str *text, char *level)
 {
-    struct str rest = *text;
+    const struct stamp_rules *rules = &syntax->stamps;
+    const unsigned kinds = (rules->kinds | rules->place.kinds) & ~(1U << STAMP_ELAPSED);
     struct stamp stamp;
-    if (!stamp_take(&rest, &stamp) || !(syntax->calendar.kinds >> stamp.kind & 1))
+    if (!stamp_take(text, &rules->style, kinds, &stamp))
         return false;
-    *text = rest;
     *level = stamp.level;
     return true;
 }

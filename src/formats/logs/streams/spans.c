@@ -1,81 +1,159 @@
 #include "formats/logs/streams/spans.h"
 
 #include "base/hash.h"
-#include "formats/logs/lines/prefix.h"
+#include "formats/logs/lines/record.h"
 
 #include <assert.h>
 
-/* A line's time or NO_TIME, with what else its prefix tells. */
-static int64_t read_prefix(struct str text, const struct calendar *calendar, struct scan *scan,
-                           bool *dated)
+/* Less is a hang, after which a buffer of older lines may well be flushed. More is a wrong zone. */
+#define LEAST_LEAP (50 * MINUTE)
+
+enum {
+    STAMPS_AHEAD = 3, /* decide whether one is wild, if they lie within so many bytes: */
+    BYTES_AHEAD = 64 * 1024
+};
+
+/* One span in the making. */
+struct filling {
+    const struct log_syntax *syntax;
+    struct scan *scan;
+    struct span *span;
+    struct stamp_cache cache;
+    int64_t least_wild; /* of the span's stamps */
+    bool provisional;   /* lines that are yet to be written may change it */
+};
+
+/* Whether most of the next stamps come back from `time`. They are in the lines of `rest`. */
+static bool is_wild(struct filling *filling, int64_t time, struct str rest)
 {
-    struct line_prefix line;
-    prefix_parse(text, calendar->kinds, &line);
-    if (line.rank != NO_RANK && !scan->own[SUMMARY_RANK])
-        scan->own[SUMMARY_RANK] = line.rank + 1ULL;
-    const enum stamp_kind kind = line.forwarded.kind ? line.forwarded.kind : line.own.kind;
-    *dated = kind == STAMP_DATED || kind == STAMP_EPOCH;
-    return prefix_time(&line, calendar, scan->key);
+    const int64_t key = filling->scan->key;
+    const bool first = key == NO_TIME;
+    const int64_t from = first ? NO_TIME : key - LEAST_LEAP;
+    const int64_t to = first ? time - DAY : key + (time - key) / 2;
+    const bool enough = rest.size >= BYTES_AHEAD;
+    rest.size = MIN(rest.size, BYTES_AHEAD);
+    unsigned seen = 0, back = 0;
+    while (seen < STAMPS_AHEAD && memchr(rest.data, '\n', rest.size)) {
+        struct line_prefix line;
+        prefix_parse_by(take_whole_line(&rest), &filling->syntax->stamps, &line);
+        const int64_t next = prefix_time(&line, &filling->syntax->calendar, first ? time : key);
+        seen += next != NO_TIME;
+        back += next > from && next < to;
+    }
+    filling->provisional |= seen < STAMPS_AHEAD && !enough;
+    return 2 * back > seen + first;
 }
 
-static inline void add_line(struct str text, const struct calendar *calendar,
-                            struct stamp_cache *cache, struct scan *scan, struct span *span)
+static void add_time(struct scan *scan, int64_t time, bool dated)
+{
+    uint64_t *summary = scan->own;
+    if (scan->key == NO_TIME)
+        summary[SUMMARY_FIRST_TIME] = (uint64_t)time;
+    if (dated && !summary[SUMMARY_FIRST_DATED])
+        summary[SUMMARY_FIRST_DATED] = (uint64_t)time;
+    if (time < scan->key && !summary[SUMMARY_STEPS_BACK]++)
+        summary[SUMMARY_FIRST_STEP_BACK] = summary[SUMMARY_LINES];
+    scan->key = MAX(scan->key, time);
+    if (time > scan->key - DAY) /* a clock that was not set is not the run's start */
+        scan->earliest = MIN(scan->earliest, time);
+}
+
+/* `rest` has the lines behind it. False if the span must end before it. */
+static bool add_line(struct filling *filling, struct str text, struct str rest)
 {
     assert(text.size > 0);
+    struct scan *scan = filling->scan;
+    struct span *span = filling->span;
+    struct line_prefix line;
+    int64_t time = record_read_time(filling->syntax, text, scan->key, &filling->cache, &line);
+    const bool wild =
+        time != NO_TIME && time - LEAST_LEAP > scan->key && is_wild(filling, time, rest);
+    if (!wild && time >= filling->least_wild)
+        return false;
     uint64_t *summary = scan->own;
     summary[SUMMARY_LINES]++;
-    bool dated = true;
-    int64_t time = iso_time(text, calendar, cache);
-    if (time == NO_TIME)
-        time = read_prefix(text, calendar, scan, &dated);
-    if (time != NO_TIME) {
-        if (scan->key == NO_TIME)
-            summary[SUMMARY_FIRST_TIME] = (uint64_t)time;
-        if (!dated)
-            summary[SUMMARY_UNDATED]++;
-        else if (!summary[SUMMARY_FIRST_DATED])
-            summary[SUMMARY_FIRST_DATED] = (uint64_t)time;
-        if (time < scan->key && !summary[SUMMARY_STEPS_BACK]++)
-            summary[SUMMARY_FIRST_STEP_BACK] = summary[SUMMARY_LINES];
-        scan->key = MAX(scan->key, time);
-        scan->earliest = MIN(scan->earliest, time);
+    if (line.rank != NO_RANK && !summary[SUMMARY_RANK])
+        summary[SUMMARY_RANK] = line.rank + 1ULL;
+    if (wild) {
+        filling->least_wild = MIN(filling->least_wild, time);
+        filling->cache.size = 0;
+        if (!summary[SUMMARY_FIRST_WILD])
+            summary[SUMMARY_FIRST_WILD] = summary[SUMMARY_LINES];
+    } else if (time != NO_TIME) {
+        const struct stamp *stamp = line.forwarded.kind ? &line.forwarded : &line.own;
+        add_time(scan, time, stamp->kind && stamp_has_year(stamp));
     }
     if (!span->count++) {
         span->first_key = scan->key;
         span->state = hash_bytes(0, text.data, text.size) << SPAN_FLAG_BITS;
     }
-    span->last_key = scan->key;
     span->length += (uint32_t)text.size;
     span->state |= text.data[text.size - 1] == '\n' ? 0 : SPAN_UNENDED;
+    return true;
 }
 
-void log_span_fill(const void *calendar, const struct scan_window *window, struct scan *scan,
+/*
+ * Takes the lines that start before `end`, for as long as the cache knows their times and these
+ * rise. Of such lines there is nothing else to note.
+ */
+static void add_alike_lines(struct filling *filling, struct str bytes, size_t end)
+{
+    int64_t key = filling->scan->key;
+    size_t at = filling->span->length;
+    uint32_t count = 0;
+    for (; at < end && filling->least_wild == INT64_MAX; count++) {
+        const char *start = bytes.data + at;
+        const char *last = memchr(start, '\n', MIN(bytes.size - at, LONGEST_LOG_LINE));
+        const struct str line = {start, last ? (size_t)(last + 1 - start) : 0};
+        const int64_t time = stamp_cache_time(&filling->cache, line);
+        if (time == NO_TIME || time < key)
+            break;
+        key = time;
+        at += line.size;
+    }
+    filling->scan->key = key;
+    filling->scan->own[SUMMARY_LINES] += count;
+    filling->span->count += count;
+    filling->span->length = (uint32_t)at;
+}
+
+void log_span_fill(const void *syntax, const struct scan_window *window, struct scan *scan,
                    struct span *span)
 {
-    struct stamp_cache cache = {0};
+    struct filling filling = {syntax, scan, span, .least_wild = INT64_MAX};
     const size_t sample = span_sample(window->seed, MIN(window->wanted, window->bytes.size));
     span->length = span->count = 0;
     span->state = 0;
-    while (span->length < window->wanted && !(span->state & SPAN_UNENDED)) {
+    /* Only the last span is made again when the file has grown, so a provisional one goes on. */
+    while ((span->length < window->wanted || filling.provisional) &&
+           !(span->state & SPAN_UNENDED)) {
         const struct str rest = str_from(window->bytes, span->length);
         const char *end = memchr(rest.data, '\n', MIN(rest.size, LONGEST_LOG_LINE));
-        if (!end && rest.size < LONGEST_LOG_LINE) {
-            if (!window->last)
-                span->length = 0;
+        if (!window->last && (filling.provisional || (!end && rest.size < LONGEST_LOG_LINE))) {
+            span->length = 0;
             return;
         }
         const size_t size = end ? (size_t)(end + 1 - rest.data) : LONGEST_LOG_LINE;
         const bool sampled = span->length <= sample;
-        add_line((struct str){rest.data, size}, calendar, &cache, scan, span);
-        span->sample_key = sampled ? scan->key : span->sample_key;
-        if (!end && !scan->own[SUMMARY_FIRST_BROKEN])
+        if (size > rest.size ||
+            !add_line(&filling, (struct str){rest.data, size}, str_from(rest, size)))
+            break;
+        if (end)
+            add_alike_lines(&filling, window->bytes,
+                            MIN(sampled ? sample + 1 : window->wanted, window->bytes.size));
+        else if (!scan->own[SUMMARY_FIRST_BROKEN])
             scan->own[SUMMARY_FIRST_BROKEN] = scan->own[SUMMARY_LINES];
+        span->sample_key = sampled ? scan->key : span->sample_key;
     }
+    span->last_key = scan->key;
+    if (filling.provisional && !window->last)
+        span->length = 0;
 }
 
-void log_span_of_tail(const struct calendar *calendar, struct str line, struct scan *scan,
+void log_span_of_tail(const struct log_syntax *syntax, struct str line, struct scan *scan,
                       struct span *span)
 {
     assert(span->count == 0);
-    add_line(line, calendar, &(struct stamp_cache){0}, scan, span);
+    add_line(&(struct filling){syntax, scan, span, .least_wild = INT64_MAX}, line, STR(""));
+    span->last_key = scan->key;
 }

@@ -12,7 +12,7 @@ enum {
 
 struct build {
     struct env *env;
-    const struct calendar *calendar;
+    const struct log_syntax *syntax;
     const struct run_input *const *inputs; /* all at first, and later those that are decoded */
     size_t count;
     bool *encoded; /* for each of all inputs */
@@ -46,7 +46,7 @@ static int add_tail(void *arg, size_t index, struct error *err)
         return FAIL_MEMORY(err);
     const int result = input_read(&build->env->files, stream->input, bytes, size, span.offset, err);
     if (result == 0) {
-        log_span_of_tail(build->calendar, (struct str){bytes, size}, &stream->scan, &span);
+        log_span_of_tail(build->syntax, (struct str){bytes, size}, &stream->scan, &span);
         stream_append(stream, span, bytes);
     }
     free(bytes);
@@ -91,7 +91,7 @@ static int copy_to_spool(const struct build *build, struct decoding *decoding,
                                            .last = decoding->exhausted};
         struct scan scan = *spool_scan(writer);
         struct span span = {0};
-        log_span_fill(build->calendar, &window, &scan, &span);
+        log_span_fill(build->syntax, &window, &scan, &span);
         if (!span.length && !window.last) {
             if (pool_check(build->env->cpus, err) < 0 ||
                 read_more(decoding, window.wanted * SPANS_PER_READ, err) < 0)
@@ -99,7 +99,7 @@ static int copy_to_spool(const struct build *build, struct decoding *decoding,
             continue;
         }
         if (!span.length)
-            log_span_of_tail(build->calendar, window.bytes, &scan, &span);
+            log_span_of_tail(build->syntax, window.bytes, &scan, &span);
         if (spool_add_span(writer, span, (struct str){window.bytes.data, span.length}, err) < 0)
             return error_code(err);
         *spool_scan(writer) = scan;
@@ -160,10 +160,8 @@ static int build_both(struct build *build, const struct scope *scope, const char
     for (size_t i = 0, next[] = {0, plain}; i < count; i++)
         sorted[next[build->encoded[i]]++] = build->inputs[i];
 
-    const struct calendar *calendar = build->calendar;
-    const int64_t settings[] = {calendar->zone, calendar->anchor, calendar->kinds};
-    const struct scanner scanner = {purpose, hash_bytes(0, settings, sizeof settings),
-                                    log_span_fill, calendar};
+    const struct scanner scanner = {purpose, syntax_hash(build->syntax), log_span_fill,
+                                    build->syntax};
     struct log_streams *streams = build->streams;
     build->inputs = sorted + plain;
     build->count = count - plain;
@@ -179,10 +177,10 @@ static int build_both(struct build *build, const struct scope *scope, const char
 }
 
 int log_streams_build(struct log_streams *streams, const struct scope *scope, const char *purpose,
-                      const struct calendar *calendar, const struct run_input *const *inputs,
+                      const struct log_syntax *syntax, const struct run_input *const *inputs,
                       size_t count, struct problems *problems, struct error *err)
 {
-    struct build build = {scope->env, calendar, inputs, count, array_new(count, sizeof(bool)),
+    struct build build = {scope->env, syntax,  inputs, count, array_new(count, sizeof(bool)),
                           streams,    problems};
     const struct run_input **sorted = array_new(count, sizeof *sorted);
     streams->of_input = array_new(count, sizeof *streams->of_input);

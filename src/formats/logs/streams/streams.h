@@ -15,7 +15,7 @@ struct log_streams {
 
 /* Fills the empty `streams`; release it even on failure. `purpose` names them in the cache. */
 int log_streams_build(struct log_streams *streams, const struct scope *scope, const char *purpose,
-                      const struct calendar *calendar, const struct run_input *const *inputs,
+                      const struct log_syntax *syntax, const struct run_input *const *inputs,
                       size_t count, struct problems *problems, struct error *err);
 void log_streams_release(struct log_streams *streams);
 
