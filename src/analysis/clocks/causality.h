@@ -8,8 +8,9 @@
 /*
  * Starts from the shifts in `clocks`, and moves the ranks that have no source before any other. If
  * no constant shifts can do it, because the clocks drift or messages are mismatched, all stay.
+ * `anchors` is the same for ranks whose clocks are known to agree; see collectives.h.
  */
 int causality_enforce(struct env *env, const struct calls *calls, const struct rank_workers *ranks,
-                      struct clocks *clocks, struct error *err);
+                      struct clocks *clocks, const uint32_t *anchors, struct error *err);
 
 #endif
