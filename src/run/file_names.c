@@ -1,6 +1,8 @@
 #include "run/file_names.h"
 
+#include "base/array.h"
 #include "base/codec.h"
+#include "run/siblings/fields.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -39,6 +41,16 @@ bool is_rank_folder_name(const char *name, uint64_t *rank)
     return str_is(label.text, name);
 }
 
+bool is_worker_folder_name(const char *name)
+{
+    struct name_fields fields;
+    name_fields_parse(str_of(name), STR(""), &fields);
+    for (size_t i = 0; i < fields.count; i++)
+        if (fields.items[i].meaning >= MEANS_RANK && fields.items[i].meaning <= MEANS_PID)
+            return true;
+    return false;
+}
+
 void name_pattern(struct str name, struct buf *out)
 {
     for (size_t i = 0; i < name.size; i++)
@@ -50,8 +62,19 @@ void name_pattern(struct str name, struct buf *out)
 
 struct str input_name(const char *name)
 {
-    const struct str whole = str_of(name);
-    return str_ends(whole, ".gz") ? without_compression_suffix(name) : whole;
+    return without_compression_suffix(name);
+}
+
+const struct listed *find_input(const struct listing *listing, struct str name)
+{
+    static const char *const suffixes[] = {"", ".gz", ".zst", ".xz", ".bz2"};
+    const struct listed *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(suffixes) && !found; i++) {
+        char whole[NAME_MAX + 1];
+        if (snprintf(whole, sizeof whole, "%.*s%s", STR_ARG(name), suffixes[i]) <= NAME_MAX)
+            found = listing_find(listing, whole);
+    }
+    return found;
 }
 
 bool is_compressed_copy(const struct listing *listing, const char *name)
@@ -59,7 +82,12 @@ bool is_compressed_copy(const struct listing *listing, const char *name)
     const struct str plain = input_name(name);
     if (!name[plain.size])
         return false;
-    char original[NAME_MAX + 1];
-    snprintf(original, sizeof original, "%.*s", STR_ARG(plain));
-    return listing_find(listing, original) != NULL;
+    const struct listed *first = find_input(listing, plain);
+    return first && strcmp(first->name, name) != 0;
+}
+
+struct str extension_of(struct str name)
+{
+    const char *dot = memrchr(name.data, '.', name.size);
+    return str_from(name, dot ? (size_t)(dot + 1 - name.data) : name.size);
 }

@@ -22,11 +22,21 @@ bool take_rank_label(struct str *name, struct rank_label *label);
 /* True for rank.N, rank-N, rank_N and rankN: the folder of one rank. */
 bool is_rank_folder_name(const char *name, uint64_t *rank);
 
+/* True for those, and for others that name a worker or its place: worker_3, node12, gpu0-pid47. */
+bool is_worker_folder_name(const char *name);
+
 /* Appends a name with a NUL for each number in it: what the files of one job have in common. */
 void name_pattern(struct str name, struct buf *out);
 
-/* The finders take FILE.gz for FILE, unless it lies beside its FILE, as `gzip -k` leaves it. */
+/*
+ * The finders take FILE.gz, FILE.zst, FILE.xz and FILE.bz2 for FILE. Where several lie side by
+ * side, as `gzip -k` leaves them, FILE counts, or else the first of these. The others are copies.
+ */
 struct str input_name(const char *name);
+const struct listed *find_input(const struct listing *listing, struct str name);
 bool is_compressed_copy(const struct listing *listing, const char *name);
+
+/* What follows the last dot; empty if there is none. */
+struct str extension_of(struct str name);
 
 #endif

@@ -32,24 +32,46 @@ const struct listing *finder_list(struct finder *finder, const char *path, struc
     return listing;
 }
 
+enum peek_kind {
+    PEEK_BYTES,
+    PEEK_TEXT,
+    PEEK_TAIL,
+    PEEK_KINDS
+};
+
 struct peek {
     struct files *files;
     const struct input *input;
     size_t most;
-    bool as_text;
+    enum peek_kind kind;
 };
+
+static int read_tail(const struct peek *peek, struct buf *out, struct error *err)
+{
+    if (input_load(peek->files, peek->input, TEXT_PEEK, out, err) < 0)
+        return error_code(err);
+    const size_t size = text_needs_decoding(buf_str(out)) ? 0 : MIN(peek->input->size, peek->most);
+    out->size = 0;
+    char *room = buf_room(out, size);
+    if (!room)
+        return FAIL_MEMORY(err);
+    out->size = size;
+    return input_read(peek->files, peek->input, room, size, peek->input->size - size, err);
+}
 
 static int read_head(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct peek *peek = arg;
     struct buf *head = value;
-    const int result = peek->as_text ? text_head(peek->files, peek->input, peek->most, head, err)
-                                     : input_load(peek->files, peek->input, peek->most, head, err);
+    const int result = peek->kind == PEEK_TAIL ? read_tail(peek, head, err)
+                       : peek->kind == PEEK_TEXT
+                           ? text_head(peek->files, peek->input, peek->most, head, err)
+                           : input_load(peek->files, peek->input, peek->most, head, err);
     *cost = head->capacity;
     return result;
 }
 
-static int peek_at(const struct finder *finder, const char *path, size_t most, bool as_text,
+static int peek_at(const struct finder *finder, const char *path, size_t most, enum peek_kind kind,
                    struct buf *out, struct error *err)
 {
     static const struct memo_type head_type = {sizeof(struct buf), read_head, buf_release_value};
@@ -59,9 +81,10 @@ static int peek_at(const struct finder *finder, const char *path, size_t most, b
     struct input input = {.path = full};
     int result = input_stat(&finder->env->files, &input, err);
     if (result == 0 && input.size) {
-        const struct peek peek = {&finder->env->files, &input, most, as_text};
-        const struct buf *head = memo_get(finder->env->models, &head_type,
-                                          input_hash(2 * most + as_text, &input), &peek, NULL, err);
+        const struct peek peek = {&finder->env->files, &input, most, kind};
+        const struct buf *head =
+            memo_get(finder->env->models, &head_type, input_hash(PEEK_KINDS * most + kind, &input),
+                     &peek, NULL, err);
         if (head)
             buf_str_add(out, buf_str(head));
         else if (!input_is_unreadable(err) && err->code != ESTALE)
@@ -75,13 +98,31 @@ static int peek_at(const struct finder *finder, const char *path, size_t most, b
 int finder_peek(const struct finder *finder, const char *path, size_t most, struct buf *out,
                 struct error *err)
 {
-    return peek_at(finder, path, most, false, out, err);
+    return peek_at(finder, path, most, PEEK_BYTES, out, err);
 }
 
 int finder_peek_text(const struct finder *finder, const char *path, size_t size, struct buf *out,
                      struct error *err)
 {
-    return peek_at(finder, path, size, true, out, err);
+    return peek_at(finder, path, size, PEEK_TEXT, out, err);
+}
+
+int finder_peek_tail(const struct finder *finder, const char *path, size_t size, struct buf *out,
+                     struct error *err)
+{
+    return peek_at(finder, path, size, PEEK_TAIL, out, err);
+}
+
+uint64_t finder_size(const struct finder *finder, const char *path)
+{
+    char full[PATH_MAX];
+    struct input input = {.path = full};
+    struct error ignored;
+    const bool known = path_join(full, finder->directory, path) &&
+                       input_stat(&finder->env->files, &input, &ignored) == 0;
+    const uint64_t size = known ? input.size : 0;
+    input_release(&input);
+    return size;
 }
 
 struct found *finder_run(struct finder *finder, const char *folder, struct error *err)
@@ -106,7 +147,8 @@ int finder_add(struct finder *finder, struct found *run, const char *path, unsig
                struct error *err)
 {
     const char *name = arena_copy(&finder->arena, str_of(path));
-    if (!name || !ARRAY_PUSH(&run->inputs, (struct found_input){name, role}))
+    if (!name || !ARRAY_PUSH(&run->inputs, (struct found_input){name, role}) ||
+        (strchr(path, '/') && strtab_add(&finder->below, str_of(path)) == STRTAB_NONE))
         return FAIL_MEMORY(err);
     return finder_claim(finder, path, err);
 }
@@ -121,6 +163,13 @@ bool finder_is_claimed(const struct finder *finder, const char *path)
     return strtab_find(&finder->claimed, str_of(path)) != STRTAB_NONE;
 }
 
+bool finder_reads_below(const struct finder *finder, const char *folder, const char *file)
+{
+    char path[PATH_MAX];
+    return path_join(path, folder, file) &&
+           strtab_find(&finder->below, str_of(path)) != STRTAB_NONE;
+}
+
 void finder_finish(struct finder *finder)
 {
     for (size_t i = 0; i < finder->sublistings.count; i++)
@@ -133,7 +182,8 @@ void finder_finish(struct finder *finder)
 
 size_t finder_cost(const struct finder *finder)
 {
-    size_t cost = listing_cost(&finder->listing) + finder->arena.cost;
+    size_t cost = listing_cost(&finder->listing) + finder->arena.cost +
+                  strtab_cost(&finder->below) + unread_cost(&finder->unread);
     for (size_t i = 0; i < finder->runs.count; i++)
         cost += finder->runs.items[i]->inputs.capacity * sizeof(struct found_input);
     return cost;
@@ -142,8 +192,12 @@ size_t finder_cost(const struct finder *finder)
 void finder_release(struct finder *finder)
 {
     finder_finish(finder);
-    for (size_t i = 0; i < finder->runs.count; i++)
+    for (size_t i = 0; i < finder->runs.count; i++) {
         free(finder->runs.items[i]->inputs.items);
+        problems_release(&finder->runs.items[i]->notes);
+    }
+    unread_release(&finder->unread);
+    strtab_release(&finder->below);
     free(finder->runs.items);
     free(finder->sublistings.items);
     listing_release(&finder->listing);

@@ -9,6 +9,7 @@
 #include "base/listing.h"
 #include "base/strtab.h"
 #include "run/env.h"
+#include "run/unread.h"
 
 struct found_input {
     const char *name;
@@ -20,19 +21,23 @@ struct found {
     const char *folder;
     unsigned traits, selectors; /* the format sets those that its models do not imply */
     ARRAY(struct found_input) inputs;
+    struct problems notes; /* about files that were left out of it */
+    bool covered;          /* it is a part of a run in the directory above, and so is not listed */
 };
 
 struct finder {
     struct env *env;
     const char *directory; /* relative to RESULTS */
     struct listing listing;
+    struct unread unread;
 
     /* Private: */
     const struct format *format; /* whose turn it is */
     ARRAY(struct found *) runs;
     ARRAY(struct listing *) sublistings;
     struct strtab sublisted, claimed, folders;
-    int64_t changed; /* the newest ctime of the directories that were listed */
+    struct strtab below; /* the inputs that lie in folders */
+    int64_t changed;     /* the newest ctime of the directories that were listed */
     struct arena arena;
 };
 
@@ -50,6 +55,13 @@ int finder_peek(const struct finder *finder, const char *path, size_t most, stru
 int finder_peek_text(const struct finder *finder, const char *path, size_t size, struct buf *out,
                      struct error *err);
 
+/* The same for its last `size` bytes. Nothing if its text cannot be read in place. */
+int finder_peek_tail(const struct finder *finder, const char *path, size_t size, struct buf *out,
+                     struct error *err);
+
+/* 0 if it is unreadable. */
+uint64_t finder_size(const struct finder *finder, const char *path);
+
 /*
  * The run in `folder`, which is the format's name, or that, a slash and one more name. It is
  * added if it is new. NULL without memory.
@@ -64,7 +76,10 @@ int finder_add(struct finder *finder, struct found *run, const char *path, unsig
 int finder_claim(struct finder *finder, const char *path, struct error *err);
 bool finder_is_claimed(const struct finder *finder, const char *path);
 
-/* Frees all that only the search needed; `listing` and `runs` stay. */
+/* Whether a file in one of its folders is an input. */
+bool finder_reads_below(const struct finder *finder, const char *folder, const char *file);
+
+/* Frees all that only the search needed; `listing`, `unread` and `runs` stay. */
 void finder_finish(struct finder *finder);
 size_t finder_cost(const struct finder *finder);
 void finder_release(struct finder *finder);

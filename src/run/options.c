@@ -153,8 +153,9 @@ static int add_map(struct options *options, const char *value, struct error *err
 
 static int add_logs(struct options *options, const char *value, struct error *err)
 {
-    if (!strstr(value, "%r"))
-        return FAIL(err, EINVAL, "expected a name with %%r for the rank, like out.%%r.txt");
+    if (!strstr(value, "%r") && !strpbrk(value, "*?["))
+        return FAIL(err, EINVAL,
+                    "expected a name with %%r for the rank, like out.%%r.txt, or with a wildcard");
     return add_text(&options->logs, value, err);
 }
 

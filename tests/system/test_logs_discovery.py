@@ -40,8 +40,9 @@ class Discovery(Case):
             "r0.481234.out r1.481234.out r0.481299.out r1.481299.out":
                 {"rN.481234.out": [0, 1], "rN.481299.out": [0, 1]},
             "run-2025-03-04.0.log run-2025-03-04.1.log": {"run-2025-03-04.N.log": [0, 1]},
-            "nccl.n1.4711.log nccl.n1.4712.log": {"nccl.n1.N.log": [4711, 4712]},
-            "a.0.log a.1.log a.0.log.1 a.1.log.1 a.0.log.2.gz a.1.log.2.gz": {"a.N.log": [0, 1]},
+            "nccl.n1.4711.log nccl.n1.4712.log": {"nccl.n1.N.log": [0, 1]},
+            "a.0.log a.1.log a.0.log.1 a.1.log.1 a.0.log.2.gz a.1.log.2.gz":
+                {"a.N.log": [0, 0, 0, 1, 1, 1]},
             "a-000000-000-007f0100-3282-0.log a-000002-000-007f0101-3-0.log": {"hpctoolkit": [0, 2]},
             glog("n1", "INFO", 7) + glog("n1", "ERROR", 7) + glog("n1", "INFO", 8) +
             glog("n1", "ERROR", 8) + glog("n2.site", "INFO", 7): {"train.INFO": [0, 1, 2]},
@@ -56,7 +57,7 @@ class Discovery(Case):
             self.assertEqual(self.found(names, at=job), {"stderr": [0, 1, 10], "stdout": [0, 1, 10]})
 
     def test_names_that_are_no_ranks(self):
-        for names in ("out.0.log", "a.0.1.log a.1.2.log", "a0.c a1.c", "a0.py a1.py",
+        for names in ("out.0.log", "a0.c a1.c", "a0.py a1.py",
                       "a0.csv a1.csv.gz", "a.csv.0 a.csv.1", "a0.json a1.json",
                       "events.0.edf events.1.edf", "app.log app.log.1 app.log.2.gz",
                       "app.log.1 app.log.2", "syslog syslog.1 syslog.2", "app.log app.1.log app.2.log",

@@ -5,6 +5,7 @@
 #include "formats/logs/lines/prefix.h"
 #include "formats/logs/lines/record.h"
 #include "formats/logs/problems.h"
+#include "formats/logs/ranks.h"
 #include "formats/logs/streams/streams.h"
 #include "formats/logs/torchrun/failure.h"
 #include "formats/logs/torchrun/ranks.h"
@@ -29,10 +30,12 @@ static int gather_workers(struct log *log, const struct run *run, struct error *
         if (last && kind == ROLE_FAILURE) {
             last->failure = input;
         } else if (!last || kind != ROLE_SIBLING) {
+            const enum rank_basis basis = last && kind == ROLE_CONTINUED ? last->basis
+                                          : kind <= ROLE_NUMBERED        ? RANK_FROM_NAME
+                                                                         : RANK_ASSIGNED;
             last = &log->workers.items[log->workers.count++];
-            *last = (struct log_worker){.id = {role_number(input->role), NO_THREAD},
-                                        .basis = kind == ROLE_RANK ? RANK_FROM_NAME : RANK_ASSIGNED,
-                                        .input = input};
+            *last = (struct log_worker){
+                .id = {role_number(input->role), NO_THREAD}, .basis = basis, .input = input};
         }
     }
     return 0;
@@ -100,6 +103,7 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
         log->start = MIN(log->start, own->streams.of_input[i]->scan.earliest);
     if (log->start == INT64_MAX)
         log->start = 0;
+    int64_t last_key = NO_TIME;
     for (size_t i = 0; i < log->workers.count; i++) {
         struct stream *stream = own->streams.of_input[i];
         struct log_worker *worker = &log->workers.items[i];
@@ -109,16 +113,30 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
         worker->latest = stream->scan.key;
         worker->earliest = log_worker_timed(worker) ? stream->scan.earliest : NO_TIME;
         const int64_t first_stamp = (int64_t)stream->scan.own[SUMMARY_FIRST_TIME];
-        stream_raise_keys(stream, log_worker_timed(worker) ? first_stamp : log->start);
+        const int64_t first_key = log_worker_timed(worker) ? first_stamp : log->start;
+        const bool continues = role_kind(worker->input->role) == ROLE_CONTINUED;
+        /* A rotated log's parts follow each other, whatever their stamps. */
+        last_key = continues ? MAX(first_key, last_key) : first_key;
+        stream_raise_keys(stream, last_key);
+        last_key = MAX(last_key, worker->latest);
     }
     return 0;
+}
+
+static const struct run_input *oldest_part(const struct run_input *input)
+{
+    while (role_kind(input->role) == ROLE_CONTINUED)
+        input--;
+    return input;
 }
 
 static int compare_workers(const void *left, const void *right)
 {
     const struct log_worker *a = left, *b = right;
-    const int order = COMPARE(a->id.rank, b->id.rank);
-    return order ? order : compare_naturally(a->input->name, b->input->name);
+    int order = COMPARE(a->id.rank, b->id.rank);
+    if (!order)
+        order = compare_naturally(oldest_part(a->input)->name, oldest_part(b->input)->name);
+    return order ? order : COMPARE(a->input, b->input);
 }
 
 static void name_workers(struct log *log)
@@ -174,6 +192,7 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
         scope->run->input_count && role_kind(scope->run->inputs[0].role) == ROLE_LOCAL;
     uint32_t per_node = 1;
     if (gather_workers(log, scope->run, err) < 0 || attach_streams(own, scope, err) < 0 ||
+        log_take_stated_ranks(log, scope->env, err) < 0 ||
         (by_node && torchrun_ranks(log, scope, &per_node, err) < 0))
         return error_code(err);
     name_workers(log);

@@ -1,5 +1,6 @@
 #include "formats/logs/problems.h"
 
+#include "formats/logs/find/find.h"
 #include "formats/logs/streams/spans.h"
 #include "formats/logs/torchrun/failure.h"
 
@@ -12,7 +13,7 @@ static void report_file(struct problems *problems, const struct log_worker *work
     const char *path = worker->input->file.path;
     if (stream->error)
         problems_add(problems, SEVERITY_ERROR, path, NOWHERE, "%s", input_trouble(stream->error));
-    if (worker->id.twin)
+    if (worker->id.twin && role_kind(worker->input->role) != ROLE_CONTINUED)
         problems_add(problems, SEVERITY_NOTE, path, NOWHERE, "has the same rank, %u, as %s",
                      worker->id.rank, worker[-1].input->file.path);
     if (summary[SUMMARY_LINES] && !log_worker_timed(worker))

@@ -33,12 +33,6 @@ bool may_be_log(const struct listing *listing, const struct listed *item)
            !is_compressed_copy(listing, item->name);
 }
 
-struct str extension_of(struct str name)
-{
-    const char *dot = memrchr(name.data, '.', name.size);
-    return str_from(name, dot ? (size_t)(dot + 1 - name.data) : name.size);
-}
-
 bool take_last_number(struct str *name, uint64_t *number)
 {
     size_t start = name->size;

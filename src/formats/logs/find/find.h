@@ -8,18 +8,18 @@
 
 /* An input's role is one of these and a number. */
 enum log_role {
-    ROLE_RANK,     /* a log; the number is its rank */
-    ROLE_ASSIGNED, /* a log whose name has no rank; the number stands in for one */
+    ROLE_RANK,      /* a log; the number is its rank */
+    ROLE_NUMBERED,  /* the same, unless all logs state other ranks */
+    ROLE_CONTINUED, /* the next part of the log before it, which was rotated */
+    ROLE_ASSIGNED,  /* a log whose name has no rank; the number stands in for one */
     /* torchrun's, numbered by local rank: */
     ROLE_LOCAL,   /* a log */
     ROLE_SIBLING, /* the rank's other log, which may tell its global rank */
     ROLE_FAILURE, /* error.json */
-    ROLE_COUNT = 8
+    ROLE_COUNT = 16
 };
 
-#define HIGHEST_RANK ((1U << 28) - 1)
-/* Files whose numbers start this high are not numbered by rank, but by pid, job or date. */
-#define LOWEST_ID 1000
+#define HIGHEST_RANK HIGHEST_NAMED_RANK
 
 static inline unsigned role_of(enum log_role kind, uint32_t number)
 {
@@ -50,11 +50,8 @@ int find_numbered(struct finder *finder, struct error *err);
 int add_log(struct finder *finder, struct str name, const char *folder, const char *file,
             unsigned role, struct error *err);
 
-/* False for folders, devices, hidden files, and a FILE.gz that lies beside its FILE. */
+/* False for folders, devices, hidden files and compressed copies. */
 bool may_be_log(const struct listing *listing, const struct listed *item);
-
-/* What follows the last dot; empty if there is none. */
-struct str extension_of(struct str name);
 
 /* Consumes the digits at the end of *name. False if there are none, or too many for 64 bits. */
 bool take_last_number(struct str *name, uint64_t *number);

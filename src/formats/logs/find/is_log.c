@@ -5,32 +5,54 @@
 #include "formats/logs/lines/prefix.h"
 
 enum {
-    PEEK = 1024,
-    MOST_PEEKS = 8,
-    ENOUGH_VOTES = 2
+    NARROWEST_SAMPLE_NUMBER = 5 /* digits, in the names of a data set */
 };
 
-bool is_named_as_no_log(struct str name)
+/* The name without the number that may follow its extension: "data.csv" of "data.csv.3". */
+static struct str without_last_number(struct str name)
+{
+    uint64_t number;
+    struct str stem = name;
+    if (take_last_number(&stem, &number) && stem.size && strchr("._-", stem.data[stem.size - 1]))
+        name.size = stem.size - 1;
+    return name;
+}
+
+/* Such as figure1.png.txt, which says something about figure1.png. */
+static bool is_sidecar(struct str name)
+{
+    const struct str extension = extension_of(name);
+    name.size -= extension.size + (extension.size > 0);
+    return !word_is_among(extension, " log out err ") &&
+           word_is_among(extension_of(name), " png jpg jpeg gif svg tif tiff pdf wav mp3 mp4 ");
+}
+
+bool may_be_named_as_log(struct str name)
 {
     static const char others[] =
         /* Source and documents: */
         " c h cc cpp cxx hpp hh cu cuh hip cl f for f77 f90 f95 f03 f08 py pyc ipynb jl r m rs go "
         "java js ts cs lua pl rb sh bash csh bat ps1 sbatch slurm pbs job s asm ll mk cmake sql "
-        "tex md rst html htm css patch diff "
+        "tex md rst html htm css patch diff license licence spdx "
         /* Settings and data: */
-        "csv tsv json jsonl ndjson xml yaml yml toml ini cfg conf in inp nml dat xyz pdb gro vtk "
+        "csv tsv xml yaml yml toml ini cfg conf in inp nml dat xyz pdb gro vtk "
         "vtu pvtu vti msh obj ply stl fasta fastq folded sha256 md5 pid lock "
         /* Binary: */
         "o a so mod exe bin npy npz pt pth ckpt pkl safetensors h5 hdf5 nc parquet db sqlite png "
         "jpg jpeg gif svg pdf ps eps zip tar tgz zst xz bz2 lz4 "
         /* Other tools': */
         "edf trc def evt otf2 mcl cilklog hpcrun hpctrace hpcstruct metric-db prof ";
-    /* "data.csv.3" is as little a log as "data.3.csv". */
-    uint64_t number;
-    struct str stem = name;
-    if (take_last_number(&stem, &number) && stem.size && strchr("._-", stem.data[stem.size - 1]))
-        name.size = stem.size - 1;
-    return word_is_among(extension_of(name), others);
+    const struct str stem = without_last_number(name);
+    return !word_is_among(extension_of(stem), others) && !is_sidecar(stem) &&
+           !is_foreign_output(name);
+}
+
+bool is_named_as_output(struct str name)
+{
+    const struct str extension = extension_of(name);
+    return str_find(name, "log") || str_find(name, "out") || str_find(name, "err") ||
+           (extension.size >= 2 && strchr("oe", extension.data[0]) &&
+            (is_digit(extension.data[1]) || extension.data[1] == 'N'));
 }
 
 /* A log may have NULs and other control bytes, but few; a hole of NULs counts as one. */
@@ -110,37 +132,51 @@ static bool is_table(struct str head, char separator)
 static bool is_source(struct str head)
 {
     return str_starts(head, "#!") || str_starts(head, "#include") || str_starts(head, "<?xml") ||
-           str_starts(head, "<!") || str_starts(head, "/*") || str_find(head, "\n#include ");
+           str_starts(head, "<!") || str_starts(head, "/*") || str_find(head, "\n#include ") ||
+           str_starts(head, "SPDX-") || str_starts(head, "# callgrind format");
 }
 
-static bool is_log(struct str name, struct str head)
+/* Whether the first line is an object with a message. Without one, it is a row of a table. */
+static bool is_json_log(struct str head)
 {
+    static const char *const keys[] = {"\"message\"",  "\"msg\"",   "\"Message\"", "\"MESSAGE\"",
+                                       "\"@message\"", "\"event\"", "\"log\""};
+    const struct str line = take_whole_line(&head);
+    for (size_t i = 0; i < COUNT_OF(keys) && str_starts(line, "{"); i++) {
+        const char *key = str_find(line, keys[i]);
+        struct str rest =
+            key ? str_trim(str_from(line, (size_t)(key - line.data) + strlen(keys[i]))) : STR("");
+        if (str_take(&rest, ":") && str_starts(str_trim(rest), "\""))
+            return true;
+    }
+    return false;
+}
+
+/* A label or a caption, as in 000123.txt or img_000123.txt. */
+static bool is_of_data_set(struct str name, struct str head)
+{
+    uint64_t number;
+    if (!str_ends(name, ".txt") || is_named_as_output(name) || str_find(name, "rank"))
+        return false;
+    name.size -= strlen(".txt");
+    struct str stem = name;
+    return take_last_number(&stem, &number) && name.size - stem.size >= NARROWEST_SAMPLE_NUMBER &&
+           !has_stamp(head);
+}
+
+bool is_log(struct str name, struct str head)
+{
+    const struct str extension = extension_of(without_last_number(name));
+    const bool named_as_json = word_is_among(extension, " json jsonl ndjson ");
+    if (!head.size) /* a job that has written nothing yet */
+        return is_named_as_output(name) && !named_as_json;
     str_take(&head, UTF8_BOM);
     if (is_binary(head))
         return has_stamp(head);
     if (str_is(extension_of(name), "log"))
         return true;
-    return !is_json(head) && !is_source(head) && !is_table(head, ',') && !is_table(head, ';');
-}
-
-int are_logs(const struct finder *finder, const char *const *names, size_t count, struct error *err)
-{
-    struct buf head = {0};
-    size_t votes[2] = {0};
-    const size_t peeks = MIN(count, MOST_PEEKS);
-    int result = 0;
-    for (size_t i = 0; i < peeks && result == 0 && MAX(votes[0], votes[1]) < ENOUGH_VOTES; i++) {
-        const char *name = names[i * count / peeks];
-        head.size = 0;
-        result = finder_peek_text(finder, name, PEEK, &head, err);
-        if (head.size)
-            votes[is_log(input_name(name), buf_str(&head))]++;
-    }
-    buf_release(&head);
-    if (result < 0)
-        return result;
-    if (votes[false] || votes[true])
-        return votes[true] >= votes[false];
-    /* A job that has written nothing yet. */
-    return strstr(names[0], "log") || strstr(names[0], "out") || strstr(names[0], "err");
+    if (named_as_json || is_json(head))
+        return is_json_log(head);
+    return !is_source(head) && !is_table(head, ',') && !is_table(head, ';') &&
+           !is_of_data_set(name, head);
 }

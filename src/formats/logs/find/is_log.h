@@ -4,14 +4,16 @@
 
 #include "run/finder.h"
 
-/* True if the name's extension is that of source code, data or the like. */
-bool is_named_as_no_log(struct str name);
+/* False if the name is that of source code, data, another tool's output or the like. */
+bool may_be_named_as_log(struct str name);
 
-/*
- * Whether files that are named alike hold logs, judged by a few of them: 1 if so, else 0 or an
- * error.
- */
-int are_logs(const struct finder *finder, const char *const *names, size_t count,
-             struct error *err);
+/* True for a name with "log", "out" or "err" in it, and for job.o47. */
+bool is_named_as_output(struct str name);
+
+/* `head` is the start of the file's text. If it is empty, the name decides. */
+bool is_log(struct str name, struct str head);
+
+/* Whether two logs were written at the same time, by their stamps: an enum overlap, or an error. */
+int logs_overlap(const struct finder *finder, const char *a, const char *b, struct error *err);
 
 #endif

@@ -1,4 +1,7 @@
-/* -o logs=PATTERN: a shell pattern, perhaps with folders, in which %r stands for the rank. */
+/*
+ * -o logs=PATTERN: a shell pattern, perhaps with folders, in which %r stands for the rank.
+ * Without one, ranks are assigned.
+ */
 #include "formats/logs/find/find.h"
 
 #include <fnmatch.h>
@@ -33,8 +36,14 @@ static bool fits(struct str pattern, struct str name, uint64_t *rank)
     return false;
 }
 
+/* A FIFO that the pattern names is an error, and so an input. A folder may fit by chance. */
+static bool may_stand_for_log(const struct listing *listing, const struct listed *item)
+{
+    return item->type != DT_DIR && item->name[0] != '.' && !is_compressed_copy(listing, item->name);
+}
+
 static int descend(struct finder *finder, struct str run, const char *folder, struct str pattern,
-                   uint64_t rank, struct error *err)
+                   uint64_t rank, uint32_t *assigned, struct error *err)
 {
     const struct listing *listing = finder_list(finder, folder, err);
     if (!listing)
@@ -48,11 +57,14 @@ static int descend(struct finder *finder, struct str run, const char *folder, st
         if (pattern.size) {
             if (item->type == DT_DIR && fits(level, str_of(item->name), &found) &&
                 path_join(path, folder, item->name))
-                result = descend(finder, run, path, pattern, found, err);
-        } else if (may_be_log(listing, item) && (fits(level, input_name(item->name), &found) ||
-                                                 fits(level, str_of(item->name), &found))) {
-            result =
-                add_log(finder, run, folder, item->name, role_of(ROLE_RANK, (uint32_t)found), err);
+                result = descend(finder, run, path, pattern, found, assigned, err);
+        } else if (may_stand_for_log(listing, item) &&
+                   (fits(level, input_name(item->name), &found) ||
+                    fits(level, str_of(item->name), &found))) {
+            result = add_log(finder, run, folder, item->name,
+                             found == NOT_YET ? role_of(ROLE_ASSIGNED, (*assigned)++)
+                                              : role_of(ROLE_RANK, (uint32_t)found),
+                             err);
         }
     }
     return result;
@@ -81,7 +93,7 @@ int find_by_patterns(struct finder *finder, struct error *err)
         name_run(input_name(pattern.data), &name);
         result = buf_check(&name, err);
         if (result == 0)
-            result = descend(finder, buf_str(&name), "", pattern, NOT_YET, err);
+            result = descend(finder, buf_str(&name), "", pattern, NOT_YET, &(uint32_t){0}, err);
         buf_release(&name);
     }
     return result;

@@ -15,9 +15,10 @@ static bool is_numbered_folder(const struct listed *item, const char *prefix, ui
     return true;
 }
 
-static const char *find_file(const struct listing *listing, const char *plain, const char *gzipped)
+static const char *find_file(const struct listing *listing, const char *name)
 {
-    return listing_find(listing, plain) ? plain : listing_find(listing, gzipped) ? gzipped : NULL;
+    const struct listed *found = find_input(listing, str_of(name));
+    return found ? found->name : NULL;
 }
 
 /* `suffix` ends the names of both runs. */
@@ -28,8 +29,7 @@ static int add_local_rank(struct finder *finder, const char *folder, uint32_t lo
     const struct listing *listing = finder_list(finder, folder, err);
     if (!listing)
         return error_code(err);
-    const char *logs[] = {find_file(listing, "stdout.log", "stdout.log.gz"),
-                          find_file(listing, "stderr.log", "stderr.log.gz")};
+    const char *logs[] = {find_file(listing, "stdout.log"), find_file(listing, "stderr.log")};
     for (size_t i = 0; i < COUNT_OF(logs); i++) {
         char path[PATH_MAX];
         if (logs[i] && (!path_join(path, folder, logs[i]) || finder_is_claimed(finder, path)))

@@ -1,0 +1,124 @@
+#include "formats/logs/ranks.h"
+
+#include "base/lines.h"
+#include "base/words.h"
+#include "formats/logs/find/find.h"
+#include "formats/logs/streams/spans.h"
+
+#include <strings.h>
+
+enum {
+    HEAD_SIZE = 4096
+};
+
+/* After these words, a rank is somebody else's or counts within a group. */
+static bool is_about_another(struct str before)
+{
+    while (before.size && strchr(" _-", before.data[before.size - 1]))
+        before.size--;
+    size_t start = before.size;
+    while (start && is_letter(before.data[start - 1]))
+        start--;
+    return word_is_among(str_from(before, start),
+                         " to for with local node group tp pp dp peer root src dst source dest ");
+}
+
+/* The one number that a text calls its rank, as in "rank 3", "RANK=3" or "rank": 3; or NO_RANK. */
+static uint32_t rank_mentioned(struct str text)
+{
+    const struct str word = STR("rank");
+    uint64_t found = NO_RANK;
+    for (size_t at = 0; at + word.size < text.size; at++) {
+        if (strncasecmp(text.data + at, word.data, word.size) != 0 ||
+            (at && is_letter(text.data[at - 1])) || is_about_another((struct str){text.data, at}))
+            continue;
+        struct str rest = str_from(text, at + word.size);
+        while (rest.size && strchr(" \"':=_", rest.data[0]))
+            rest = str_from(rest, 1);
+        uint64_t rank;
+        if (!str_take_u64(&rest, &rank) || !rest.size)
+            continue;
+        if (rank > HIGHEST_RANK || (found != NO_RANK && found != rank))
+            return NO_RANK;
+        found = rank;
+    }
+    return (uint32_t)found;
+}
+
+static int rank_stated(const struct log_worker *worker, struct env *env, uint32_t *rank,
+                       struct error *err)
+{
+    const uint64_t labelled = worker->stream->scan.own[SUMMARY_RANK] - 1;
+    *rank = labelled <= HIGHEST_RANK ? (uint32_t)labelled : NO_RANK;
+    if (*rank != NO_RANK || worker->basis != RANK_ASSIGNED)
+        return 0;
+    struct buf head = {0};
+    const int result = text_head(&env->files, &worker->input->file, HEAD_SIZE, &head, err);
+    *rank = rank_mentioned(buf_str(&head));
+    buf_release(&head);
+    return result;
+}
+
+/* Both hold a rank + 1. */
+struct statements {
+    struct map stated_by; /* from the number in or for a name */
+    struct map number_of; /* the reverse */
+    size_t numbers;
+    bool at_odds;
+};
+
+static int gather(const struct log *log, struct env *env, struct statements *all, struct error *err)
+{
+    for (size_t i = 0; i < log->workers.count && !all->at_odds; i++) {
+        const struct log_worker *worker = &log->workers.items[i];
+        uint32_t rank;
+        all->numbers += !i || worker->id.rank != worker[-1].id.rank;
+        if (rank_stated(worker, env, &rank, err) < 0)
+            return error_code(err);
+        if (rank == NO_RANK)
+            continue;
+        uint64_t *stated = map_put(&all->stated_by, worker->id.rank);
+        uint64_t *number = map_put(&all->number_of, rank);
+        if (!stated || !number)
+            return FAIL_MEMORY(err);
+        all->at_odds =
+            (*stated && *stated != rank + 1) || (*number && *number != worker->id.rank + 1);
+        *stated = rank + 1;
+        *number = worker->id.rank + 1;
+    }
+    return 0;
+}
+
+static void renumber(struct log *log, const struct statements *all)
+{
+    uint32_t free_rank = 0, previous = NO_RANK;
+    for (size_t i = 0; i < log->workers.count; i++) {
+        struct log_worker *worker = &log->workers.items[i];
+        const uint32_t number = worker->id.rank;
+        const uint64_t *stated = map_find(&all->stated_by, number);
+        while (map_find(&all->number_of, free_rank))
+            free_rank++;
+        worker->id.rank = stated               ? (uint32_t)(*stated - 1)
+                          : number == previous ? worker[-1].id.rank
+                                               : free_rank++;
+        if (stated && (worker->basis == RANK_ASSIGNED || worker->id.rank != number))
+            worker->basis = RANK_FROM_LINES;
+        previous = number;
+    }
+}
+
+int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
+{
+    const enum log_role kind =
+        log->workers.count ? role_kind(log->workers.items[0].input->role) : ROLE_RANK;
+    if (kind != ROLE_NUMBERED && kind != ROLE_ASSIGNED)
+        return 0;
+    struct statements all = {0};
+    const int result = gather(log, env, &all, err);
+    if (result == 0 && !all.at_odds &&
+        (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
+        renumber(log, &all);
+    map_release(&all.stated_by);
+    map_release(&all.number_of);
+    return result;
+}

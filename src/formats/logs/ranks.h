@@ -1,0 +1,13 @@
+/* The ranks that logs state in their lines, for those whose names do not call a number the rank. */
+#ifndef RANKFS_FORMATS_LOGS_RANKS_H
+#define RANKFS_FORMATS_LOGS_RANKS_H
+
+#include "model/log.h"
+
+/*
+ * For indexed workers, in the order of the run's inputs. If no two state the same rank, they get
+ * those, and the others the lowest free ones. A bare number in the names gives way only if all do.
+ */
+int log_take_stated_ranks(struct log *log, struct env *env, struct error *err);
+
+#endif
