@@ -13,6 +13,7 @@ struct rankfs_file {
     struct rankfs_node *node;            /* pinned */
     const struct shared_content *merged; /* pinned; of a merged file */
     struct input source;                 /* of a mirrored one */
+    struct reader reader;
 };
 
 static int open_mirrored(struct rankfs_file *file, struct error *err)
@@ -44,25 +45,34 @@ static int open_file(struct rankfs_file *file, struct error *err)
     pthread_mutex_lock(&node->fs->lock);
     node->open_expected = false;
     pthread_mutex_unlock(&node->fs->lock);
-    if (!file->merged)
-        return error_code(err);
-    struct content *content = file->merged->content;
-    const int result = content->ops->prepare ? content->ops->prepare(content, err) : 0;
-    if (result < 0)
-        merged_failed(node, err);
-    return result;
+    return file->merged ? 0 : error_code(err);
+}
+
+static void free_file(struct rankfs_file *file)
+{
+    input_release(&file->source);
+    memo_put(file->merged);
+    memo_put(file->node);
+    free(file);
 }
 
 struct rankfs_file *rankfs_file_open(struct rankfs_node *node, struct rankfs_error *err)
 {
     struct error why;
     struct rankfs_file *file = calloc(1, sizeof *file);
-    if (file)
-        file->node = node_hold(node);
-    if ((file ? open_file(file, &why) : FAIL_MEMORY(&why)) == 0)
+    if (!file) {
+        publish_error(error_set(&why, ENOMEM, "out of memory"), err);
+        return NULL;
+    }
+    file->node = node_hold(node);
+    if (open_file(file, &why) == 0) {
+        file->reader.run = node->location ? node->location->place.scope.run : NULL;
+        file->reader.mirrored = file->source.path ? &file->source : NULL;
+        reader_add(node->fs, &file->reader);
         return file;
+    }
     publish_error(&why, err);
-    rankfs_file_close(file);
+    free_file(file);
     return NULL;
 }
 
@@ -70,10 +80,8 @@ void rankfs_file_close(struct rankfs_file *file)
 {
     if (!file)
         return;
-    input_release(&file->source);
-    memo_put(file->merged);
-    memo_put(file->node);
-    free(file);
+    reader_remove(file->node->fs, &file->reader);
+    free_file(file);
 }
 
 /* For the files that have no chunks to lend. */

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "index/cache.h"
 #include "tree/id_log.h"
-#include "tree/tree.h"
+#include "tree/sweeper.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,6 +75,10 @@ static int start(struct rankfs *fs, const char *results, struct error *err)
     fs->nodes = memo_new(options->chosen.memory / NODE_MEMORY_SHARE, 64);
     if (!fs->env.cache || !fs->nodes)
         return FAIL_MEMORY(err);
+    if (!options->frozen)
+        fs->sweeper = sweeper_start(fs);
+    if (!options->frozen && !fs->sweeper)
+        return FAIL(err, EAGAIN, "cannot start a thread");
     if (options->mountpoint[0])
         fs->id_log = id_log_open(&fs->env);
     return options->mountpoint[0] && !fs->id_log ? FAIL_MEMORY(err) : 0;
@@ -93,6 +97,7 @@ struct rankfs *rankfs_open(const char *results, struct rankfs_options *options,
     }
     fs->options = options;
     pthread_mutex_init(&fs->lock, NULL);
+    pthread_mutex_init(&fs->readers.lock, NULL);
     if (start(fs, results, &why) == 0)
         return fs;
     publish_error(&why, err);
@@ -110,6 +115,7 @@ void rankfs_close(struct rankfs *fs)
 {
     if (!fs)
         return;
+    sweeper_stop(fs->sweeper);
     env_stop(&fs->env);
     for (size_t i = 0; i < MOST_FOLLOWED; i++)
         memo_put(fs->followed[i]);
@@ -123,6 +129,7 @@ void rankfs_close(struct rankfs *fs)
     cache_close(fs->env.cache);
     env_release(&fs->env);
     pthread_mutex_destroy(&fs->lock);
+    pthread_mutex_destroy(&fs->readers.lock);
     rankfs_options_free(fs->options);
     free(fs);
 }

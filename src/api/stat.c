@@ -58,6 +58,19 @@ static int stat_mirrored(struct rankfs_node *node, struct stat *st, struct error
     return 1;
 }
 
+static int advance(struct rankfs_node *node, const struct location *location, uint64_t *size,
+                   struct error *err)
+{
+    struct request_work work;
+    if (work_begin(&work, node->fs, location->place.scope.run, err) < 0)
+        return error_code(err);
+    const int result = merged_check_strict(location, err) < 0
+                           ? error_code(err)
+                           : follow_advance(node->follow, &location->place.scope, size, err);
+    work_end(&work);
+    return result;
+}
+
 /* Folders and growing files have no version: they are what their path leads to now. */
 static int stat_unversioned(struct rankfs_node *node, enum effort effort, struct stat *st,
                             struct error *err)
@@ -75,8 +88,7 @@ static int stat_unversioned(struct rankfs_node *node, enum effort effort, struct
         uint64_t size = 0;
         if (effort != WITH_SIZE)
             result = follow_peek(node->follow, &location->place.scope, &size);
-        else if (merged_check_strict(location, err) < 0 ||
-                 follow_advance(node->follow, &location->place.scope, &size, err) < 0)
+        else if (advance(node, location, &size, err) < 0)
             result = error_code(err);
         set_size(st, size);
     }

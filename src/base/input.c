@@ -183,6 +183,17 @@ int input_check(const struct files *files, const struct input *input, struct err
     return looks_rewritten(files, input) ? fail_changed(input, err) : 0;
 }
 
+bool input_is_gone(const struct files *files, const struct input *input)
+{
+    if (input->error)
+        return false;
+    struct stat st;
+    const int result = root_lstat(&files->root, real_path(input), &st);
+    if (result < 0)
+        return result == -ENOENT || result == -ENOTDIR;
+    return st.st_ino != input->inode || (uint64_t)st.st_size < input->size;
+}
+
 int input_open(const struct files *files, const struct input *input, struct error *err)
 {
     if (input->error)
@@ -221,14 +232,25 @@ static void close_descriptor(void *value)
         close(*fd);
 }
 
+static const struct memo_type descriptor = {sizeof(int), open_descriptor, close_descriptor};
+
+/* Each version is opened anew: only then does an NFS client drop its cached pages. */
+static uint64_t descriptor_key(const struct input *input)
+{
+    return input_hash(input->inode, input);
+}
+
+void input_touch(struct files *files, const struct input *input)
+{
+    memo_put(memo_find(files->descriptors, &descriptor, descriptor_key(input)));
+}
+
 ssize_t input_read_some(struct files *files, const struct input *input, void *bytes, size_t size,
                         uint64_t offset, struct error *err)
 {
-    static const struct memo_type descriptor = {sizeof(int), open_descriptor, close_descriptor};
-    /* Each version is opened anew: only then does an NFS client drop its cached pages. */
     const struct opening opening = {files, input};
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
-    const int *fd = memo_get(files->descriptors, &descriptor, input_hash(input->inode, input),
+    const int *fd = memo_get(files->descriptors, &descriptor, descriptor_key(input),
                              &opening, NULL, err);
     if (!fd)
         return error_code(err);

@@ -60,6 +60,12 @@ bool input_is_unreadable(const struct error *err);
 /* ESTALE if the file has been written to since, and is no longer than it was. */
 int input_check(const struct files *files, const struct input *input, struct error *err);
 
+/* True if the file has been removed, replaced or cut short since. */
+bool input_is_gone(const struct files *files, const struct input *input);
+
+/* If the file is open, counts it as just used. */
+void input_touch(struct files *files, const struct input *input);
+
 /* Exactly `size` bytes. ESTALE if the file has been replaced or cut short. */
 int input_read(struct files *files, const struct input *input, void *bytes, size_t size,
                uint64_t offset, struct error *err);

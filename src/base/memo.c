@@ -257,18 +257,17 @@ static bool is_obsolete(const struct entry *entry)
     return entry->obsolete || (entry->parent && is_obsolete(entry_of(entry->parent)));
 }
 
-static bool sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise, size_t most)
+static bool sweep(struct memo *memo, int64_t unused_for, bool only_obsolete)
 {
     TAILQ_HEAD(, entry) swept = TAILQ_HEAD_INITIALIZER(swept);
     pthread_mutex_lock(&memo->lock);
     const int64_t moment = now();
-    for (struct entry *entry = TAILQ_FIRST(&memo->idle), *next; entry && most; entry = next) {
+    for (struct entry *entry = TAILQ_FIRST(&memo->idle), *next; entry; entry = next) {
         next = TAILQ_NEXT(entry, link);
-        if (moment - entry->used_at < (is_obsolete(entry) ? if_obsolete : otherwise))
+        if (moment - entry->used_at < unused_for || (only_obsolete && !is_obsolete(entry)))
             continue;
         unlist(memo, entry);
         TAILQ_INSERT_TAIL(&swept, entry, link);
-        most--;
     }
     pthread_mutex_unlock(&memo->lock);
     const bool any = !TAILQ_EMPTY(&swept);
@@ -279,14 +278,14 @@ static bool sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise, siz
     return any;
 }
 
-bool memo_sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise)
+bool memo_drop_obsolete(struct memo *memo, int64_t unused_for)
 {
-    return sweep(memo, if_obsolete, otherwise, SIZE_MAX);
+    return sweep(memo, unused_for, true);
 }
 
-bool memo_drop_oldest(struct memo *memo, int64_t unused_for)
+bool memo_drop_unused(struct memo *memo, int64_t unused_for)
 {
-    return sweep(memo, unused_for, unused_for, 1);
+    return sweep(memo, unused_for, false);
 }
 
 bool memo_drain(struct memo *memo)

@@ -53,14 +53,12 @@ void memo_put(const void *value);
 void memo_set_obsolete(const void *value, bool obsolete);
 
 /*
- * Drops the values that have not been pinned for a while, in ns: `if_obsolete` for those that are
- * obsolete or have such an ancestor, and `otherwise` for the rest. A parent is not in use just for
- * having children, so it goes with the last of them. Says whether any went.
+ * Both drop the values that have not been pinned for `unused_for` ns, and say whether there were
+ * any. The first takes only those that are obsolete or have such an ancestor. A value that goes does
+ * not count as a use of those that it pinned, so they can go in the next call.
  */
-bool memo_sweep(struct memo *memo, int64_t if_obsolete, int64_t otherwise);
-
-/* Drops the value that was used longest ago, if that is `unused_for` ns. Says whether it did. */
-bool memo_drop_oldest(struct memo *memo, int64_t unused_for);
+bool memo_drop_obsolete(struct memo *memo, int64_t unused_for);
+bool memo_drop_unused(struct memo *memo, int64_t unused_for);
 
 /* Drops every value that is not pinned. Says whether there was one. */
 bool memo_drain(struct memo *memo);

@@ -37,6 +37,16 @@ struct pool {
 
 static _Thread_local struct purpose *own_purpose;
 
+bool thread_start(pthread_t *thread, void *(*run)(void *arg), void *arg)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, NULL, run, arg) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
 void purpose_begin(struct purpose *purpose)
 {
     purpose->outer = own_purpose;
@@ -136,12 +146,7 @@ static void *work(void *arg)
 static void start_threads(struct pool *pool, unsigned wanted_idle)
 {
     while (pool->idle < wanted_idle && pool->started < pool->limit && !pool->closing) {
-        sigset_t all, before;
-        sigfillset(&all);
-        pthread_sigmask(SIG_SETMASK, &all, &before);
-        const int failed = pthread_create(&pool->threads[pool->started], NULL, work, pool);
-        pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (failed)
+        if (!thread_start(&pool->threads[pool->started], work, pool))
             return;
         pool->started++;
         pool->idle++;

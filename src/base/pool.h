@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -44,5 +45,8 @@ void purpose_end(struct purpose *purpose);
 bool purpose_is_abandoned(const struct purpose *purpose);
 
 void pool_free(struct pool *pool);
+
+/* Starts a thread that blocks all signals, since those belong to the program's own threads. */
+bool thread_start(pthread_t *thread, void *(*run)(void *arg), void *arg);
 
 #endif

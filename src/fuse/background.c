@@ -1,7 +1,8 @@
 #include "fuse/background.h"
 
+#include "base/pool.h"
+
 #include <assert.h>
-#include <signal.h>
 
 enum {
     MOST_IDLE_THREADS = 16
@@ -59,15 +60,11 @@ static void *serve(void *arg)
     return NULL;
 }
 
-/* Signals belong to libfuse's threads, so ours block them all. The lock is held. */
+/* The lock is held. */
 static bool start_thread(struct background *background)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     pthread_t thread;
-    const bool started = pthread_create(&thread, NULL, serve, background) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    const bool started = thread_start(&thread, serve, background);
     if (started)
         pthread_detach(thread);
     background->threads += started;

@@ -1,6 +1,7 @@
 #include "fuse/task.h"
 
 #include "base/clock.h"
+#include "base/pool.h"
 #include "fuse/dirents.h"
 #include "fuse/process.h"
 
@@ -18,7 +19,8 @@ struct handoff {
     struct rankfs_error err;
     int result;
     pthread_cond_t finished;
-    bool done, abandoned; /* guarded by the session's lock */
+    bool done;              /* guarded by the session's lock */
+    struct purpose purpose; /* is abandoned under that lock */
 };
 
 void task_release(struct task *task)
@@ -37,8 +39,10 @@ static void handoff_free(struct handoff *handoff)
 static void run_handoff(struct background_work *work)
 {
     struct handoff *handoff = (struct handoff *)work;
+    purpose_begin(&handoff->purpose);
     handoff->result =
         handoff->function(handoff->session->setup->fs, &handoff->task, true, &handoff->err);
+    purpose_end(&handoff->purpose);
 }
 
 static void finish_handoff(struct background_work *work)
@@ -46,7 +50,7 @@ static void finish_handoff(struct background_work *work)
     struct handoff *handoff = (struct handoff *)work;
     struct session *session = handoff->session;
     pthread_mutex_lock(&session->lock);
-    const bool abandoned = handoff->abandoned;
+    const bool abandoned = handoff->purpose.abandoned;
     handoff->done = true;
     pthread_cond_signal(&handoff->finished);
     pthread_mutex_unlock(&session->lock);
@@ -81,7 +85,7 @@ static int await_handoff(fuse_req_t request, struct handoff *handoff, int64_t pa
         pthread_mutex_lock(&session->lock);
     }
     const bool done = handoff->done;
-    handoff->abandoned = !done;
+    handoff->purpose.abandoned = !done;
     pthread_mutex_unlock(&session->lock);
     return done ? 0 : reason;
 }

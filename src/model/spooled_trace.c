@@ -61,7 +61,7 @@ void name_map_unpack(struct name_map *names, struct trace *trace, struct unpacke
     trace_release(&own);
 }
 
-uint64_t name_map_hash(const struct name_map *names, const struct trace *trace)
+void name_map_seal(struct name_map *names, const struct trace *trace)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < names->count; i++) {
@@ -69,7 +69,7 @@ uint64_t name_map_hash(const struct name_map *names, const struct trace *trace)
         hash = hash_bytes(hash_bytes(hash, name.data, name.size),
                           &trace->name_info.items[names->ids[i]], sizeof(struct name_info));
     }
-    return hash;
+    names->hash = hash;
 }
 
 void trace_pack_names(const struct trace *trace, struct buf *out)

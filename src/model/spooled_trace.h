@@ -17,6 +17,7 @@ extern const struct trace_ops spooled_trace_ops;
 struct name_map {
     uint32_t *ids; /* owned */
     size_t count;
+    uint64_t hash; /* set by name_map_seal */
 };
 
 /* As spooled_decode, and gives the events the trace's names. */
@@ -26,8 +27,8 @@ void spooled_decode_mapped(const struct decoding *decoding, const struct name_ma
 /* Adds to the trace the names that trace_pack_names packed of a part's own trace. */
 void name_map_unpack(struct name_map *names, struct trace *trace, struct unpacker *in);
 
-/* For a trace's context_hash, once it has all its names. It does not depend on their ids. */
-uint64_t name_map_hash(const struct name_map *names, const struct trace *trace);
+/* Sets the hash for a trace's context_hash, once that has all its names. Their ids do not count. */
+void name_map_seal(struct name_map *names, const struct trace *trace);
 
 /* The names and what they stand for, for a spool's metadata. */
 void trace_pack_names(const struct trace *trace, struct buf *out);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "layout/formats.h"
 #include "tree/snapshot.h"
+#include "tree/sweeper.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -211,6 +212,8 @@ static int build_newest(void *value, const void *arg, size_t *cost, struct error
     if (result >= 0)
         newest->run = snapshot_intern(&draft, &request->fs->env, err);
     snapshot_release(&draft);
+    if (newest->run)
+        sweeper_note_newest(request->fs->sweeper, newest->run);
     newest->expires = expiry(request->fs, began);
     *cost = 0;
     return newest->run ? 0 : error_code(err);

@@ -128,7 +128,7 @@ static int check_fingerprint(struct rankfs_node *node, uint64_t fingerprint, str
                 : FAIL(err, ESTALE, "%s: its inputs changed while it was being read", node->path);
 }
 
-const struct shared_content *merged_open(struct rankfs_node *node, struct error *err)
+static const struct shared_content *get_content(struct rankfs_node *node, struct error *err)
 {
     assert(node->location);
     static const struct memo_type type = {sizeof(struct shared_content), build_content,
@@ -138,8 +138,30 @@ const struct shared_content *merged_open(struct rankfs_node *node, struct error 
     if (shared && check_fingerprint(node, shared->content->fingerprint, err) == 0)
         return shared;
     memo_put(shared);
-    merged_failed(node, err);
     return NULL;
+}
+
+static const struct shared_content *get_prepared(struct rankfs_node *node, struct error *err)
+{
+    const struct shared_content *shared = get_content(node, err);
+    if (!shared || !shared->content->ops->prepare ||
+        shared->content->ops->prepare(shared->content, err) == 0)
+        return shared;
+    memo_put(shared);
+    return NULL;
+}
+
+const struct shared_content *merged_open(struct rankfs_node *node, struct error *err)
+{
+    const struct shared_content *shared = NULL;
+    struct request_work work;
+    if (work_begin(&work, node->fs, node->location->place.scope.run, err) == 0) {
+        shared = get_prepared(node, err);
+        work_end(&work);
+    }
+    if (!shared)
+        merged_failed(node, err);
+    return shared;
 }
 
 static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err)
@@ -156,7 +178,7 @@ static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err
         return result;
     }
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
-    const struct shared_content *shared = merged_open(node, err);
+    const struct shared_content *shared = get_content(node, err);
     if (!shared)
         return error_code(err);
     const int result = shared->content->ops->size(shared->content, size, err);
@@ -180,7 +202,12 @@ int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err)
     if (known)
         return 0;
 
-    const int result = find_size(node, size, err);
+    struct request_work work;
+    int result = work_begin(&work, node->fs, node->location->place.scope.run, err);
+    if (result == 0) {
+        result = find_size(node, size, err);
+        work_end(&work);
+    }
     if (result < 0)
         merged_failed(node, err);
 

@@ -107,8 +107,12 @@ struct rankfs_node *node_hold(struct rankfs_node *node)
 
 static struct rankfs_node *intern(const struct draft_node *draft, struct error *err)
 {
+    /* With its run for a parent, a merged file's node and content become obsolete with that. */
+    const struct location *location = *draft->location;
+    const bool versioned = location && location->kind == AT_FILE && draft->fields.nature == RANKFS_MERGED;
     struct rankfs_node *node =
-        as_node(memo_get(draft->fields.fs->nodes, &node_type, draft->fields.id, draft, NULL, err));
+        as_node(memo_get(draft->fields.fs->nodes, &node_type, draft->fields.id, draft,
+                         versioned ? location->place.scope.run : NULL, err));
     if (node && strcmp(node->path, draft->path) != 0) {
         error_set(err, EIO, "%s and %s have the same id", node->path, draft->path);
         memo_put(node);

@@ -110,11 +110,17 @@ static void release_run(void *value)
     snapshot_release(value);
 }
 
+static const struct memo_type run_type = {sizeof(struct run), adopt, release_run};
+
 const struct run *snapshot_intern(struct run *draft, struct env *env, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct run), adopt, release_run};
     set_version(draft, env);
-    return memo_get(env->models, &type, draft->version, &draft, NULL, err);
+    return memo_get(env->models, &run_type, draft->version, &draft, NULL, err);
+}
+
+const struct run *snapshot_find(struct env *env, uint64_t version)
+{
+    return memo_find(env->models, &run_type, version);
 }
 
 void snapshot_release(struct run *draft)

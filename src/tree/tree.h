@@ -10,12 +10,13 @@
  *   id_log     the way back from an id to its path
  *
  * Then `list` reads a folder, `mirror` a real file's attributes, and `merged` a merged file.
+ * `readers` knows which versions are needed, and `sweeper` releases what the others hold.
  */
 #ifndef RANKFS_TREE_TREE_H
 #define RANKFS_TREE_TREE_H
 
 #include "rankfs/rankfs.h"
-#include "run/env.h"
+#include "tree/readers.h"
 
 struct rankfs_options {
     struct options chosen;
@@ -45,6 +46,8 @@ struct rankfs {
     struct env env;
     struct memo *nodes;
     struct id_log *id_log; /* NULL if the tree is not mounted */
+    struct readers readers;
+    struct sweeper *sweeper; /* NULL if the tree is frozen */
     int64_t started;
     /* Until this time, some name gives a version that is no longer the newest; see lease.h. */
     atomic_int_fast64_t leased_until;

@@ -34,7 +34,8 @@ static uint64_t context_hash(const struct trace *trace, size_t worker, const str
 {
     (void)span;
     const struct chrome_model *model = (const struct chrome_model *)trace;
-    return model->files[model->workers[worker].file].context;
+    const struct chrome_file *file = &model->files[model->workers[worker].file];
+    return hash_u64(file->names.hash, (uint64_t)file->facts.base);
 }
 
 /*
@@ -156,8 +157,7 @@ static int build_model(void *value, const void *arg, size_t *cost, struct error 
 
     for (size_t i = 0; i < model->file_count; i++) {
         struct chrome_file *file = &model->files[i];
-        file->context =
-            hash_u64(name_map_hash(&file->names, &model->trace), (uint64_t)file->facts.base);
+        name_map_seal(&file->names, &model->trace);
         *cost += sizeof *file + tracks_cost(&file->tracks) + file->names.count * sizeof(uint32_t);
     }
     *cost += trace_seal(&model->trace) + streams_cost(&model->streams) + model->labels.cost +

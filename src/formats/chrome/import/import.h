@@ -20,7 +20,6 @@ struct chrome_file {
     struct file_facts facts;
     struct tracks tracks;
     struct name_map names;
-    uint64_t context; /* for the trace's context_hash; set by the caller */
 };
 
 /*

@@ -5,15 +5,36 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* In place of a name, for a function that is no call. */
+#define NO_CALL (STRTAB_NONE - 1)
+
 struct stacks {
     struct samples *samples;
     const struct call_paths *paths;
     struct spool_writer *writer;
+    struct trace *names;
+    uint32_t *known;      /* by function: its name + 1, or 0 before its first use */
     ARRAY(uint32_t) open; /* names, outermost first */
     ARRAY(uint32_t) next; /* names, innermost first */
     struct sample last;
     bool any_unknown;
 };
+
+static uint32_t name_of(struct stacks *stacks, uint32_t function)
+{
+    if (!stacks->known[function]) {
+        const struct str name = stacks->paths->functions->specs.items[function].name;
+        stacks->known[function] =
+            1 + (str_is(name, IDLE_NAME) ? NO_CALL
+                                         : trace_call_name(stacks->names, name, call_type_of(name)));
+    }
+    return stacks->known[function] - 1;
+}
+
+static bool push_name(struct stacks *stacks, uint32_t name)
+{
+    return name == NO_CALL || (name != STRTAB_NONE && ARRAY_PUSH(&stacks->next, name));
+}
 
 static bool find_stack(struct stacks *stacks, const struct sample *sample)
 {
@@ -27,12 +48,11 @@ static bool find_stack(struct stacks *stacks, const struct sample *sample)
                          "has samples on call paths that its profile lacks; the first is %" PRIu32,
                          sample->id);
         stacks->any_unknown = true;
-        return ARRAY_PUSH(&stacks->next, paths->unknown);
+        return push_name(stacks, trace_name(stacks->names, STR("<unknown call path>"), 0));
     }
     for (uint32_t at = paths->frame_of ? paths->frame_of[*found - 1] : (uint32_t)*found; at;) {
         const struct hpc_frame *frame = &paths->frames->items[at - 1];
-        const uint32_t name = paths->names[frame->function];
-        if (name != NO_CALL && !ARRAY_PUSH(&stacks->next, name))
+        if (!push_name(stacks, name_of(stacks, frame->function)))
             return false;
         at = frame->caller;
     }
@@ -92,10 +112,12 @@ static int add_all(struct stacks *stacks, struct error *err)
 }
 
 int samples_to_calls(struct samples *samples, const struct call_paths *paths,
-                     struct spool_writer *writer, struct error *err)
+struct trace *names, struct spool_writer *writer, struct error *err)
 {
-    struct stacks stacks = {samples, paths, writer};
-    const int result = add_all(&stacks, err);
+    struct stacks stacks = {samples, paths, writer, names,
+                            array_new(paths->functions->specs.count, sizeof *stacks.known)};
+    const int result = stacks.known ? add_all(&stacks, err) : FAIL_MEMORY(err);
+    free(stacks.known);
     free(stacks.open.items);
     free(stacks.next.items);
     return result;

@@ -1,8 +1,13 @@
+/*
+ * Each traced worker is a part (index/parts.h) with one stream and its own names. One more part, in
+ * front of them, has the problems that are about no trace.
+ */
 #include "formats/hpctoolkit/trace/trace.h"
 
 #include "base/hash.h"
 #include "formats/hpctoolkit/naming/symbols.h"
 #include "formats/hpctoolkit/trace/stacks.h"
+#include "index/parts.h"
 #include "model/spooled_trace.h"
 
 #include <inttypes.h>
@@ -15,6 +20,7 @@ enum {
 struct hpc_trace {
     struct trace trace;
     struct streams streams;
+    struct name_map *names; /* by worker */
     struct arena labels;
 };
 
@@ -24,18 +30,15 @@ struct conversion {
     struct buf label;
     enum worker_kind kind;
     bool unfinished;
-    struct problems problems;
+    struct trace own; /* only its names and problems */
 };
 
 struct converter {
-    struct env *env;
-    const struct hpc_symbols *symbols;
-    struct spool *spool;
-    uint32_t *names; /* by function */
-    uint32_t unknown;
-    struct conversion *conversions;
-    size_t count;
-    struct problems lost; /* of workers whose trace is not there */
+    const struct scope *scope;
+    const struct hpc_symbol_files *symbol_files;
+    const struct hpc_symbols *symbols; /* pinned, once there is a part to write */
+    ARRAY(const struct hpc_worker *) traced;
+    struct hpc_trace *result;
 };
 
 static enum worker_kind kind_of(const struct hpc_worker *worker, const struct cct_header *header,
@@ -67,8 +70,7 @@ static int find_paths(const struct converter *converter, struct conversion *conv
                       struct named_cct *named, struct call_paths *paths, struct error *err)
 {
     const struct hpc_symbols *symbols = converter->symbols;
-    *paths = (struct call_paths){&named->cct.ids, NULL, &named->frames, converter->names,
-                                 converter->unknown};
+    *paths = (struct call_paths){&named->cct.ids, NULL, &named->frames, &symbols->names->functions};
     if (symbols->inputs->experiment) {
         const struct hpc_database *database = symbols->database;
         paths->ids = database->trace_ids.count ? &database->trace_ids : &database->rows;
@@ -77,187 +79,203 @@ static int find_paths(const struct converter *converter, struct conversion *conv
         return 0;
     }
     if (!conversion->worker->values) {
-        hpc_report_orphan(conversion->worker, &conversion->problems);
+        hpc_report_orphan(conversion->worker, &conversion->own.problems);
         return 0;
     }
-    const int result = named_cct_read(named, symbols, &converter->env->files,
-                                      conversion->worker->values, &conversion->problems, err);
+    const int result = named_cct_read(named, symbols, &converter->scope->env->files,
+                                      conversion->worker->values, &conversion->own.problems, err);
     paths->frame_of = named->frame_of;
     paths->complete = named->cct.whole;
     return result;
 }
 
-static int convert_worker(void *arg, size_t index, struct error *err)
+static int convert(const struct converter *converter, struct conversion *conversion,
+                   struct spool_writer *writer, struct error *err)
 {
-    const struct converter *converter = arg;
-    struct conversion *conversion = &converter->conversions[index];
-    struct spool_writer *writer = spool_writer(converter->spool, index, err);
-    if (!writer)
-        return error_code(err);
     struct named_cct named = {0};
     struct call_paths paths;
-    struct samples samples = {converter->env, conversion->worker->trace, &named.cct.header,
-                              &conversion->problems};
+    struct samples samples = {converter->scope->env, conversion->worker->trace, &named.cct.header,
+                              &conversion->own.problems};
     int result = find_paths(converter, conversion, &named, &paths, err);
     if (result == 0)
-        result = samples_to_calls(&samples, &paths, writer, err);
+        result = samples_to_calls(&samples, &paths, &conversion->own, writer, err);
     conversion->kind = kind_of(conversion->worker, &named.cct.header, &samples);
     write_label(conversion, &named.cct.header, converter->symbols->scan->several_programs);
     conversion->unfinished = samples.cut_short;
     samples_release(&samples);
     named_cct_release(&named);
-    converter->env->work_done += conversion->worker->trace->size;
-    if (result == 0 && (conversion->label.failed || conversion->problems.failed))
+    if (result == 0 && (conversion->label.failed || conversion->own.problems.failed))
         result = FAIL_MEMORY(err);
     return result < 0 ? result : spool_flush(writer, err);
 }
 
-/* All names are given out beforehand, so that none depends on the order of the threads. */
-static bool add_names(struct converter *converter, struct trace *trace)
+static int write_worker(const struct converter *converter, struct part_draft *draft,
+                        struct error *err)
 {
-    const struct function_table *functions = &converter->symbols->names->functions;
-    converter->names = array_new(functions->specs.count, sizeof *converter->names);
-    converter->unknown = trace_name(trace, STR("<unknown call path>"), 0);
-    if (!converter->names || converter->unknown == STRTAB_NONE)
-        return false;
-    for (size_t i = 0; i < functions->specs.count; i++) {
-        const struct str name = functions->specs.items[i].name;
-        const bool idle = str_is(name, IDLE_NAME);
-        converter->names[i] = idle ? NO_CALL : trace_call_name(trace, name, call_type_of(name));
-        if (!idle && converter->names[i] == STRTAB_NONE)
-            return false;
-    }
-    return true;
+    struct conversion conversion = {converter->traced.items[draft->index - 1]};
+    struct spool_writer *writer = spool_writer(draft->spool, draft->first_place, err);
+    const int result = writer ? convert(converter, &conversion, writer, err) : error_code(err);
+    problems_pack(&conversion.own.problems, &draft->metadata);
+    trace_pack_names(&conversion.own, &draft->metadata);
+    pack_bytes(&draft->metadata, buf_str(&conversion.label).data, conversion.label.size);
+    pack_u64(&draft->metadata, conversion.unfinished);
+    pack_u64(&draft->metadata, conversion.kind);
+    buf_release(&conversion.label);
+    trace_release(&conversion.own);
+    return result;
 }
 
 /* A profile's header says whether its thread was traced. */
-static int check_untraced(struct converter *converter, const struct input *profile,
+static int check_untraced(struct env *env, const struct input *profile, struct problems *problems,
                           struct error *err)
 {
     struct cct cct = {0};
-    const int result = cct_read_header(&cct, &converter->env->files, profile, err);
+    const int result = cct_read_header(&cct, &env->files, profile, err);
     if (cct.header.last_time)
-        problems_add(&converter->lost, SEVERITY_ERROR, profile->path, NOWHERE,
+        problems_add(problems, SEVERITY_ERROR, profile->path, NOWHERE,
                      "its thread was traced, but the .hpctrace of this name is missing");
     cct_release(&cct);
     return result;
 }
 
-static void write_metadata(const struct converter *converter, const struct trace *named,
-                           struct buf *metadata)
-{
-    struct problems problems = {0};
-    problems_join(&problems, &converter->symbols->problems);
-    problems_join(&problems, &converter->lost);
-    trace_pack_names(named, metadata);
-    for (size_t i = 0; i < converter->count; i++) {
-        const struct conversion *conversion = &converter->conversions[i];
-        pack_bytes(metadata, buf_str(&conversion->label).data, conversion->label.size);
-        pack_u64(metadata, conversion->unfinished);
-        pack_u64(metadata, conversion->kind);
-        problems_join(&problems, &conversion->problems);
-    }
-    problems_pack(&problems, metadata);
-    metadata->failed |= problems.failed;
-    problems_release(&problems);
-}
-
-static int convert_all(struct converter *converter, struct buf *metadata, struct error *err)
+static int write_problems(const struct converter *converter, struct buf *out, struct error *err)
 {
     const struct hpc_inputs *inputs = converter->symbols->inputs;
-    struct trace named = {0};
-    converter->conversions = array_new(inputs->workers.count, sizeof *converter->conversions);
-    int result = converter->conversions && add_names(converter, &named) ? 0 : FAIL_MEMORY(err);
-    for (size_t i = 0; result == 0 && i < inputs->workers.count; i++) {
-        const struct hpc_worker *worker = &inputs->workers.items[i];
-        if (worker->trace) {
-            converter->conversions[converter->count++].worker = worker;
-            converter->env->work_planned += worker->trace->size;
-        } else {
-            result = check_untraced(converter, worker->values, err);
-        }
-    }
+    struct problems problems = {0};
+    problems_join(&problems, &converter->symbols->problems);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < inputs->workers.count; i++)
+        if (!inputs->workers.items[i].trace)
+            result = check_untraced(converter->scope->env, inputs->workers.items[i].values,
+                                    &problems, err);
     if (result == 0)
-        result = pool_for(converter->env->cpus, converter->count, convert_worker, converter, err);
-    if (result == 0)
-        write_metadata(converter, &named, metadata);
-    for (size_t i = 0; i < converter->count; i++) {
-        buf_release(&converter->conversions[i].label);
-        problems_release(&converter->conversions[i].problems);
-    }
-    free(converter->conversions);
-    free(converter->names);
-    problems_release(&converter->lost);
-    trace_release(&named);
+        result = problems_check(&problems, err);
+    problems_pack(&problems, out);
+    problems_release(&problems);
     return result;
 }
 
-struct trace_request {
-    const struct scope *scope;
-    const struct hpc_symbol_files *symbol_files;
-    struct hpc_trace *own; /* while it is being built */
-};
-
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+static int write_part(void *arg, struct part_draft *draft, struct error *err)
 {
-    const struct trace_request *request = arg;
-    struct converter converter = {
-        request->scope->env, hpc_symbols_from(request->scope, request->symbol_files, err), spool};
-    const int result = converter.symbols ? convert_all(&converter, metadata, err) : error_code(err);
-    memo_put(converter.symbols);
-    return result;
+    return draft->index ? write_worker(arg, draft, err) : write_problems(arg, &draft->metadata, err);
 }
 
-static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
+static struct part_source source_of(void *arg, size_t index)
 {
-    const struct trace_request *request = arg;
-    const struct hpc_inputs *inputs = request->symbol_files->scan->inputs;
-    struct trace *trace = &request->own->trace;
-    trace_unpack_names(trace, in);
-    trace->workers = array_new(streams->count, sizeof *trace->workers);
-    if (!trace->workers) {
-        in->failed = true;
-        return;
-    }
-    for (size_t i = 0; i < inputs->workers.count && trace->worker_count < streams->count; i++) {
-        const struct hpc_worker *worker = &inputs->workers.items[i];
-        if (!worker->trace)
-            continue;
-        const struct str text = unpack_bytes(in);
-        const char *label = text.size ? arena_copy(&request->own->labels, text) : NULL;
-        in->failed |= text.size && !label;
-        trace->workers[trace->worker_count] =
-            (struct trace_worker){worker->id, worker->trace->path, label,
-                                  &streams->items[trace->worker_count], unpack_u64(in)};
-        trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(in);
-    }
+    const struct converter *converter = arg;
+    if (index == 0)
+        return (struct part_source){.version = converter->symbol_files->identity};
+    const struct hpc_worker *worker = converter->traced.items[index - 1];
+    struct part_source source = part_of_input(worker->trace);
+    source.version = hash_u64(source.version, worker->id.thread);
+    if (worker->values)
+        source.version = input_hash(source.version, worker->values);
+    return source;
+}
+
+/* All that the names of a worker's calls depend on, besides its own files. */
+static uint64_t naming_hash(const struct converter *converter)
+{
+    const struct hpc_scan *scan = converter->symbol_files->scan;
+    const uint64_t facts[] = {options_hash(converter->scope->env->options), RANKFS_HAVE_LIBDW,
+                              scan->several_programs, scan->old_versions};
+    const uint64_t hash =
+        input_hash(hash_bytes(0, facts, sizeof facts), &converter->symbol_files->fingerprint.all);
+    return scan->inputs->experiment ? input_hash(hash, scan->inputs->experiment) : hash;
+}
+
+static int get_symbols(void *arg, const struct work_list *due, struct error *err)
+{
+    (void)due;
+    struct converter *converter = arg;
+    converter->symbols = hpc_symbols_from(converter->scope, converter->symbol_files, err);
+    return converter->symbols ? 0 : error_code(err);
+}
+
+static void read_part(void *arg, size_t index, struct part *part)
+{
+    const struct converter *converter = arg;
+    struct hpc_trace *result = converter->result;
+    struct trace *trace = &result->trace;
+    struct unpacker *in = &part->metadata;
     problems_unpack(&trace->problems, in);
-    in->failed |= trace->problems.failed;
+    in->failed |= part->stream_count != (index != 0);
+    if (index == 0 || in->failed)
+        return;
+    name_map_unpack(&result->names[trace->worker_count], trace, in);
+    const struct hpc_worker *worker = converter->traced.items[index - 1];
+    const struct str text = unpack_bytes(in);
+    const char *label = text.size ? arena_copy(&result->labels, text) : NULL;
+    in->failed |= text.size && !label;
+    trace->workers[trace->worker_count] =
+        (struct trace_worker){worker->id, worker->trace->path, label, part->streams, unpack_u64(in)};
+    trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(in);
+}
+
+static int convert_all(struct converter *converter, struct error *err)
+{
+    const struct hpc_inputs *inputs = converter->symbol_files->scan->inputs;
+    struct hpc_trace *result = converter->result;
+    if (!ARRAY_RESERVE(&converter->traced, inputs->workers.count))
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < inputs->workers.count; i++)
+        if (inputs->workers.items[i].trace)
+            converter->traced.items[converter->traced.count++] = &inputs->workers.items[i];
+    result->trace.workers = array_new(converter->traced.count, sizeof *result->trace.workers);
+    result->names = array_new(converter->traced.count, sizeof *result->names);
+    if (!result->trace.workers || !result->names)
+        return FAIL_MEMORY(err);
+    const struct parts_recipe recipe = {.slot = run_slot(converter->scope->run, "hpctoolkit events"),
+                                        .version = naming_hash(converter),
+                                        .count = 1 + converter->traced.count,
+                                        .arg = converter,
+                                        .source = source_of,
+                                        .prepare = get_symbols,
+                                        .write = write_part,
+                                        .read = read_part};
+    return parts_get(&result->streams, converter->scope->env, &recipe, err);
+}
+
+static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
+{
+    spooled_decode_mapped(decoding, &((const struct hpc_trace *)trace)->names[decoding->worker],
+                          out);
+}
+
+static uint64_t context_hash(const struct trace *trace, size_t worker, const struct span *span)
+{
+    (void)span;
+    return ((const struct hpc_trace *)trace)->names[worker].hash;
 }
 
 static int build_trace(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    struct trace_request request = *(const struct trace_request *)arg;
-    struct hpc_trace *own = request.own = value;
-    struct env *env = request.scope->env;
-    const struct spool_recipe recipe = {run_slot(request.scope->run, "hpctoolkit events"),
-                                        request.symbol_files->identity, &request, write_spool,
-                                        .read = read_metadata};
-    if (spool_get(&own->streams, env, &recipe, err) < 0)
-        return error_code(err);
-    own->trace.ops = &spooled_trace_ops;
-    own->trace.tick = 1;
-    own->trace.sampled = true;
-    *cost = trace_seal(&own->trace) + streams_cost(&own->streams) + own->labels.cost;
+    static const struct trace_ops ops = {decode, context_hash};
+    struct converter converter = *(const struct converter *)arg;
+    struct hpc_trace *own = converter.result = value;
+    own->trace = (struct trace){.ops = &ops, .tick = 1, .sampled = true};
+    const int result = convert_all(&converter, err);
+    memo_put(converter.symbols);
+    free(converter.traced.items);
+    if (result < 0)
+        return result;
+    for (size_t i = 0; i < own->trace.worker_count; i++) {
+        name_map_seal(&own->names[i], &own->trace);
+        *cost += sizeof *own->names + own->names[i].count * sizeof *own->names[i].ids;
+    }
+    *cost += trace_seal(&own->trace) + streams_cost(&own->streams) + own->labels.cost;
     /* The labels and problems may change with a binary even if no event does. */
-    own->trace.identity = hash_u64(own->trace.identity, request.symbol_files->identity);
-    env_report(env, &own->trace.problems);
+    own->trace.identity = hash_u64(own->trace.identity, converter.symbol_files->identity);
+    env_report(converter.scope->env, &own->trace.problems);
     return 0;
 }
 
 static void release_trace(void *value)
 {
     struct hpc_trace *own = value;
+    for (size_t i = 0; i < own->trace.worker_count; i++)
+        free(own->names[i].ids);
+    free(own->names);
     trace_release(&own->trace);
     streams_release(&own->streams);
     arena_release(&own->labels);
@@ -271,7 +289,7 @@ const struct trace *hpc_trace_get(const struct scope *scope, struct error *err)
         return NULL;
     const struct trace *trace =
         memo_get(scope->env->models, &type, symbol_files->identity,
-                 &(struct trace_request){scope, symbol_files}, symbol_files, err);
+                 &(struct converter){scope, symbol_files}, symbol_files, err);
     memo_put(symbol_files);
     return trace;
 }
