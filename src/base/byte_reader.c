@@ -4,11 +4,13 @@
 #include "base/codec.h"
 
 #include <assert.h>
+#include <inttypes.h>
 
 enum {
     LEAST_READ = 4096,
     MOST_READ = 64 * 1024,
-    STEP = 1 << 20 /* output between two looks at the limit */
+    HEAD_SIZE = 64 * 1024, /* is read even from a hole, since it tells what a file is */
+    STEP = 1 << 20         /* output between two looks at the limit */
 };
 
 void byte_reader_open(struct byte_reader *reader, struct files *files, const struct input *input)
@@ -29,11 +31,25 @@ void byte_reader_close(struct byte_reader *reader)
     buf_release(&reader->raw);
 }
 
+static int find_hole(struct byte_reader *reader, struct error *err)
+{
+    const uint64_t from = reader->skips_holes ? reader->offset : HEAD_SIZE;
+    if (hole_find(reader->files, reader->input, from, &reader->hole, err) < 0)
+        return error_code(err);
+    return reader->skips_holes ? hole_widen(reader->files, reader->input, from, &reader->hole, err)
+                               : 0;
+}
+
+static bool is_at_hole(const struct byte_reader *reader)
+{
+    return reader->offset == reader->hole.start && reader->hole.start < reader->hole.end;
+}
+
 static ssize_t read_raw(const struct byte_reader *reader, void *bytes, size_t size,
                         struct error *err)
 {
-    assert(reader->offset <= reader->input->size);
-    size = (size_t)MIN(size, reader->input->size - reader->offset);
+    assert(reader->offset <= reader->hole.start && reader->hole.start <= reader->input->size);
+    size = (size_t)MIN(size, reader->hole.start - reader->offset);
     if (size == 0 && reader->offset)
         return 0;
     const int result = input_read(reader->files, reader->input, bytes, size, reader->offset, err);
@@ -115,26 +131,58 @@ static ssize_t read_first(struct byte_reader *reader, void *bytes, size_t size, 
 {
     char magic[CODEC_MAGIC_SIZE];
     char *head = size < sizeof magic ? magic : bytes;
-    const ssize_t got = read_raw(reader, head, MAX(size, sizeof magic), err);
+    const ssize_t got = find_hole(reader, err) < 0
+                            ? error_code(err)
+                            : read_raw(reader, head, MAX(size, sizeof magic), err);
     if (got < 0)
         return got;
     reader->codec = codec_of((struct str){head, (size_t)got});
+    if (reader->codec && reader->skips_holes) {
+        reader->skips_holes = false;
+        return find_hole(reader, err);
+    }
     if (head == magic)
         memcpy(bytes, magic, MIN(size, (size_t)got));
     return (ssize_t)MIN(size, (size_t)got);
 }
 
-ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, struct error *err)
+static ssize_t read_up_to_hole(struct byte_reader *reader, void *bytes, size_t size,
+                               struct error *err)
 {
     if (reader->codec)
         return decode(reader, bytes, size, err);
     const ssize_t got =
         reader->offset ? read_raw(reader, bytes, size, err) : read_first(reader, bytes, size, err);
+    if (got < 0)
+        return got;
     if (reader->codec)
         return decode(reader, bytes, size, err);
-    reader->offset += (uint64_t)MAX(got, 0);
-    reader->produced = reader->offset;
+    reader->offset += (uint64_t)got;
+    reader->produced += (uint64_t)got;
     return got;
+}
+
+static int skip_hole(struct byte_reader *reader, struct error *err)
+{
+    if (!reader->skipped)
+        reader->first_skipped = reader->hole.start;
+    reader->skipped += reader->hole.end - reader->hole.start;
+    reader->offset = reader->hole.end;
+    return find_hole(reader, err);
+}
+
+ssize_t byte_reader_read(struct byte_reader *reader, void *bytes, size_t size, struct error *err)
+{
+    for (size_t filled = 0;;) {
+        const ssize_t got = read_up_to_hole(reader, (char *)bytes + filled, size - filled, err);
+        if (got < 0)
+            return got;
+        filled += (size_t)got;
+        if (!reader->skips_holes || !is_at_hole(reader))
+            return (ssize_t)filled;
+        if (skip_hole(reader, err) < 0)
+            return error_code(err);
+    }
 }
 
 ssize_t byte_reader_append(struct byte_reader *reader, size_t size, struct buf *out,
@@ -149,6 +197,10 @@ ssize_t byte_reader_append(struct byte_reader *reader, size_t size, struct buf *
 int byte_reader_check(const struct byte_reader *reader, struct error *err)
 {
     const struct codec *codec = reader->codec;
+    if (is_at_hole(reader))
+        return FAIL(err, INPUT_DAMAGED,
+                    "has a hole that was never written, up to byte %" PRIu64 "; reading ends there",
+                    reader->hole.end);
     switch (reader->state) {
     case BYTES_TRUNCATED:
         return FAIL(err, INPUT_TRUNCATED, "is truncated: its %s stream has no end", codec->name);

@@ -6,7 +6,7 @@
 #ifndef RANKFS_BASE_BYTE_READER_H
 #define RANKFS_BASE_BYTE_READER_H
 
-#include "base/input.h"
+#include "base/holes.h"
 
 /*
  * The limit against bombs: at every point, a file may have inflated to BOMB_FLOOR plus BOMB_RATIO
@@ -27,7 +27,15 @@ struct byte_reader {
     uint64_t offset;           /* how much of the file has been used */
     uint64_t produced;         /* how many bytes have been handed out */
 
+    /*
+     * A large hole (base/holes.h) is damage, and the file ends there. Set `skips_holes` before the
+     * first read to have a plain file go on behind it, without the zeros around it.
+     */
+    bool skips_holes;
+    uint64_t skipped, first_skipped; /* how many bytes that has left out, and from which offset */
+
     /* Private: */
+    struct hole hole; /* the next one; {0, 0} before the first read */
     struct files *files;
     struct buf raw; /* of a compressed file: its next bytes, from `raw_used` on */
     size_t raw_used;

@@ -77,6 +77,7 @@ static int fill(const struct files *files, struct input *input, int result, cons
         return 0;
     }
     input->size = (uint64_t)st->st_size;
+    input->sparse = (uint64_t)st->st_blocks * S_BLKSIZE + LEAST_HOLE <= input->size;
     input->inode = st->st_ino;
     input->mtime = timespec_ns(st->st_mtim);
     input->ctime = timespec_ns(st->st_ctim);
@@ -245,13 +246,17 @@ void input_touch(struct files *files, const struct input *input)
     memo_put(memo_find(files->descriptors, &descriptor, descriptor_key(input)));
 }
 
+const int *input_descriptor(struct files *files, const struct input *input, struct error *err)
+{
+    const struct opening opening = {files, input};
+    return memo_get(files->descriptors, &descriptor, descriptor_key(input), &opening, NULL, err);
+}
+
 ssize_t input_read_some(struct files *files, const struct input *input, void *bytes, size_t size,
                         uint64_t offset, struct error *err)
 {
-    const struct opening opening = {files, input};
     const int64_t began = clock_ns(CLOCK_MONOTONIC);
-    const int *fd = memo_get(files->descriptors, &descriptor, descriptor_key(input),
-                             &opening, NULL, err);
+    const int *fd = input_descriptor(files, input, err);
     if (!fd)
         return error_code(err);
     ssize_t got = read_at(*fd, bytes, size, offset);

@@ -18,10 +18,14 @@ struct files {
     atomic_int lag; /* rises with each slow read, and falls with each quick one */
 };
 
+/* A smaller hole in a file is read like any other bytes. See base/holes.h. */
+#define LEAST_HOLE ((uint64_t)16 << 20)
+
 struct input {
     const char *path; /* borrowed; as found: relative to RESULTS, or absolute */
     char *resolved;   /* owned; the real path if a symlink leads there, else NULL */
     int error;        /* why it cannot be read, as an errno; see input_trouble. Else 0 */
+    bool sparse;      /* it takes so little disk space that it may have such a hole */
     uint64_t size, inode;
     int64_t mtime, ctime;
     struct visibility
@@ -77,6 +81,9 @@ ssize_t input_read_some(struct files *files, const struct input *input, void *by
 /* Appends the first `most` bytes, or as many as there are. */
 int input_load(struct files *files, const struct input *input, size_t most, struct buf *out,
                struct error *err);
+
+/* The pool's descriptor, pinned; or NULL. Others share it, so its position means nothing. */
+const int *input_descriptor(struct files *files, const struct input *input, struct error *err);
 
 /* A descriptor of its own, for a library that wants one. The caller closes it. */
 int input_open(const struct files *files, const struct input *input, struct error *err);

@@ -54,8 +54,8 @@ void memo_set_obsolete(const void *value, bool obsolete);
 
 /*
  * Both drop the values that have not been pinned for `unused_for` ns, and say whether there were
- * any. The first takes only those that are obsolete or have such an ancestor. A value that goes does
- * not count as a use of those that it pinned, so they can go in the next call.
+ * any. The first takes only those that are obsolete or have such an ancestor. A value that goes
+ * does not count as a use of those that it pinned, so they can go in the next call.
  */
 bool memo_drop_obsolete(struct memo *memo, int64_t unused_for);
 bool memo_drop_unused(struct memo *memo, int64_t unused_for);

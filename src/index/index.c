@@ -1,6 +1,7 @@
 #include "index/index.h"
 
 #include "base/hash.h"
+#include "base/holes.h"
 #include "index/bundle.h"
 #include "index/share.h"
 
@@ -95,15 +96,15 @@ static int rewind_to_resume(struct indexing *indexing, size_t i, struct buf *scr
     return MIN(matches, 0);
 }
 
-/* Makes the window at least `least` bytes long, or reach the input's end. */
-static int extend_window(struct env *env, struct scan_window *window, size_t least,
+/* Makes the window at least `least` bytes long, or reach `end`. */
+static int extend_window(struct env *env, struct scan_window *window, size_t least, uint64_t end,
                          struct buf *memory, struct error *err)
 {
     if (window->last || window->bytes.size >= least)
         return 0;
     const struct input *input = &window->input->file;
     const uint64_t from = window->offset + window->bytes.size;
-    const size_t more = (size_t)MIN(input->size - from, MAX(least, READ_SIZE));
+    const size_t more = (size_t)MIN(end - from, MAX(least, READ_SIZE));
     if (window->bytes.size)
         memmove(memory->data, window->bytes.data, window->bytes.size);
     memory->size = window->bytes.size;
@@ -114,7 +115,7 @@ static int extend_window(struct env *env, struct scan_window *window, size_t lea
         return error_code(err);
     memset(room + more, 0, SPAN_SLACK);
     window->bytes = (struct str){memory->data, memory->size + more};
-    window->last = from + more == input->size;
+    window->last = from + more == end;
     return pool_check(env->cpus, err);
 }
 
@@ -123,12 +124,13 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
 {
     struct stream *stream = &indexing->streams[i];
     struct scan_window window = {indexing->inputs[i], STR(""), stream_length(stream)};
-    int result = 0;
-    for (size_t least = 0; result == 0 && window.offset < stream->input->size;) {
+    struct hole hole;
+    int result = hole_find(&indexing->env->files, stream->input, window.offset, &hole, err);
+    for (size_t least = 0; result == 0 && window.offset < hole.start;) {
         window.wanted = span_wanted(indexing->env->options, window.offset);
         window.seed = hash_text(window.offset, window.input->name);
         least = MAX(least, window.wanted + window.wanted / 4 + 64);
-        result = extend_window(indexing->env, &window, least, memory, err);
+        result = extend_window(indexing->env, &window, least, hole.start, memory, err);
         if (result != 0)
             break;
         struct scan scan = stream->scan;

@@ -1,6 +1,7 @@
 /*
  * Indexes inputs that can be read in place: cuts each into spans, in parallel, and keeps the
- * result in one file of the cache. A file that has grown costs only its new bytes.
+ * result in one file of the cache. A file that has grown costs only its new bytes. A stream
+ * ends at the first large hole in its input (base/holes.h).
  */
 #ifndef RANKFS_INDEX_INDEX_H
 #define RANKFS_INDEX_INDEX_H

@@ -26,13 +26,6 @@ void spooled_decode(const struct decoding *decoding, size_t name_count, struct e
     }
 }
 
-static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
-{
-    spooled_decode(decoding, strtab_count(&trace->names), out);
-}
-
-const struct trace_ops spooled_trace_ops = {decode, NULL};
-
 void spooled_decode_mapped(const struct decoding *decoding, const struct name_map *names,
                            struct events *out)
 {

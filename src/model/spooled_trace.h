@@ -10,9 +10,6 @@ int spool_event(struct spool_writer *writer, const struct event *event, struct e
 /* Appends the events of a span that spool_event wrote, but for any whose name is out of range. */
 void spooled_decode(const struct decoding *decoding, size_t name_count, struct events *out);
 
-/* For a trace whose events need nothing more than that. */
-extern const struct trace_ops spooled_trace_ops;
-
 /* From the names in one part's records (index/parts.h) to those of the trace. */
 struct name_map {
     uint32_t *ids; /* owned */

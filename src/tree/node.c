@@ -109,7 +109,8 @@ static struct rankfs_node *intern(const struct draft_node *draft, struct error *
 {
     /* With its run for a parent, a merged file's node and content become obsolete with that. */
     const struct location *location = *draft->location;
-    const bool versioned = location && location->kind == AT_FILE && draft->fields.nature == RANKFS_MERGED;
+    const bool versioned =
+        location && location->kind == AT_FILE && draft->fields.nature == RANKFS_MERGED;
     struct rankfs_node *node =
         as_node(memo_get(draft->fields.fs->nodes, &node_type, draft->fields.id, draft,
                          versioned ? location->place.scope.run : NULL, err));

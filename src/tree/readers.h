@@ -45,7 +45,8 @@ struct request_work {
     atomic_bool given_up;
 };
 
-/* On one thread, around the work for a request. End it unless it failed to begin. Accepts no run. */
+/* On one thread, around the work for a request. End it unless it failed to begin. Accepts no run.
+ */
 int work_begin(struct request_work *work, struct rankfs *fs, const struct run *run,
                struct error *err);
 void work_end(struct request_work *work);

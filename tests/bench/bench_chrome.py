@@ -3,9 +3,10 @@
 import os
 import subprocess
 import sys
+import time
 from pathlib import Path
 
-from harness import BUILD, Bench, Command, agree, figure, peak_memory, speedup, verdict
+from harness import BUILD, Bench, Command, agree, figure, peak_memory, run, speedup, verdict
 
 RANKS = 8
 TOTAL_BYTES = int(os.environ.get("RANKFS_CHROME_BYTES", 2 * 10**9))
@@ -43,14 +44,44 @@ def count(path: Path, *needles: bytes) -> list[int]:
     return [before + rest.count(needle) for before, needle in zip(counts, needles)]
 
 
+def make_trace(path: Path, rank: int) -> None:
+    with open(path, "wb") as file:
+        subprocess.run([BUILD / "make_chrome", str(rank), str(TOTAL_BYTES // RANKS)],
+                       stdout=file, check=True)
+
+
+def add_a_trace(bench: Bench, results: Path) -> None:
+    """Times the size of the merged file, which is all that need not be done again for each read."""
+    alone = bench.scratch / "alone"
+    alone.mkdir()
+    ninth = alone / f"node.{RANKS}.pt.trace.json"
+    make_trace(ninth, RANKS)
+
+    def size_of(folder: Path) -> float:
+        start = time.perf_counter()
+        run(bench.rankfs("ls", "-l", folder, MERGED))
+        return time.perf_counter() - start
+
+    def add() -> float:
+        size_of(results)
+        os.link(ninth, results / ninth.name)
+        taken = size_of(results)
+        (results / ninth.name).unlink()
+        return taken
+
+    times = bench.race({"alone": lambda: size_of(alone), "added": add}, bench.empty_cache)
+    ratio = times["added"] / times["alone"]
+    verdict("chrome: a ninth trace, against that trace alone", f"{times['added']:.3f} s, {ratio:.2f}x",
+            "at most 2x", ratio <= 2)
+    ninth.unlink()
+
+
 def main(bench: Bench) -> None:
     results = bench.scratch / "chrome"
     results.mkdir()
     inputs = [results / f"node.{rank}.pt.trace.json" for rank in range(RANKS)]
     for rank, path in enumerate(inputs):
-        with open(path, "wb") as file:
-            subprocess.run([BUILD / "make_chrome", str(rank), str(TOTAL_BYTES // RANKS)],
-                           stdout=file, check=True)
+        make_trace(path, rank)
     figure("chrome: input", f"{sum(path.stat().st_size for path in inputs) / 1e9:.2f} GB")
 
     ours, theirs = bench.scratch / "ours.json", bench.scratch / "theirs.json"
@@ -73,5 +104,6 @@ def main(bench: Bench) -> None:
     bench.empty_cache()
     peak = peak_memory(commands[ours])
     verdict("chrome: peak memory", f"{peak >> 20} MiB", f"{BUDGET >> 20} MiB", peak <= BUDGET)
+    add_a_trace(bench, results)
     for path in (ours, theirs, *inputs):
         path.unlink()

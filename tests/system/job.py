@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import os
 import subprocess
 import threading
 import time
@@ -111,6 +112,17 @@ def tail(path, output):
 def make_run(folder, ranks, events):
     subprocess.run([BUILD / "make_tau_run", folder, str(ranks), str(events)], check=True,
                    timeout=TIMEOUT, stdout=subprocess.DEVNULL)
+
+
+def make_huge_run(folder):
+    """Some 70 GB of events, which take little room: all threads have one file, under many names."""
+    folder.mkdir()
+    trace = tau.write_rank(folder, 0, [])
+    calls = [tau.Record(1, 0, 0, way, tau.EPOCH) for way in (1, -1)]
+    trace.write_bytes(tau.pack(tau.opening(0, tau.EPOCH)) + tau.pack(calls) * 500_000 +
+                      tau.pack(tau.closing(0, tau.EPOCH)))
+    for thread in range(1, 3000):
+        os.link(trace, folder / f"tautrace.0.0.{thread}.trc")
 
 
 def digest(data):

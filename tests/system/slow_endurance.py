@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import job
+import soak
 from job import TRACE, digest
 from support import SAMPLE, Case, wait_for
 
@@ -45,6 +46,49 @@ class Kills(Case):
 
 
 class Soak(Case):
+    def test_following_every_kind_of_run_wears_nothing_out(self):
+        versions = int(os.environ.get("RANKFS_SOAK_VERSIONS", 12))
+        work = soak.Job(self.results)
+        with self.mount(self.results, "-o", soak.OPTIONS, seconds=120 + 10 * versions,
+                        preexec_fn=soak.limit_descriptors) as mount:
+            def held():
+                return soak.held_by(mount.daemon.pid, self.scratch)
+
+            unused = held()
+            history = [held() for _ in soak.follow(work, mount.path, versions)]
+            self.assertLess(max(each.descriptors for each in history), soak.DESCRIPTORS * 3 // 4)
+            self.assertLess(max(each.unlinked_bytes for each in history), soak.CACHE_MAX)
+            self.assertLess(max(each.memory for each in history), soak.MEMORY * 3 // 2)
+            self.assertLessEqual(sum(path.stat().st_size for path in self.cache.iterdir()),
+                                 soak.CACHE_MAX)
+            # What stays is the newest version's: a few spools, and a scratch file for each follow.*
+            wait_for(lambda: held().descriptors <= unused.descriptors + 40, "files to be closed", 10)
+            self.assertNotIn("warning", mount.log.read_text())
+            if "RANKFS_SOAK_VERSIONS" in os.environ:
+                print(*history[::max(versions // 10, 1)], held(), sep="\n")
+
+    def test_an_old_version_is_held_for_its_readers_alone(self):
+        work = soak.Job(self.results)
+        with self.mount(self.results) as mount:
+            def unlinked():
+                return soak.held_by(mount.daemon.pid, self.scratch).unlinked_bytes
+
+            folder = next((mount / "growing/merged/logs").iterdir())
+            names = ["all.log", "grouped.log"]
+            right = [digest(self.cat(self.results, (folder / name).relative_to(mount.path)))
+                     for name in names]
+            with open(folder / names[0], "rb") as first, open(folder / names[1], "rb") as second:
+                first.read(1)
+                for log in (self.results / "growing").iterdir():
+                    log.unlink()
+                work.append(10)
+                wait_for(lambda: (folder / names[1]).stat().st_size < 1 << 20, "the new version")
+                time.sleep(3.5)
+                self.assertGreater(unlinked(), 4_000_000)
+                first.seek(0)
+                self.assertEqual([digest(first.read()), digest(second.read())], right)
+            wait_for(lambda: unlinked() == 0, "the old version to be released", 10)
+
     def test_memory_is_flat_over_a_hundred_thousand_selectors(self):
         self.copy(SAMPLE)
         with self.mount(self.results, "-o", "memory=8M,cache_max=4M", seconds=500) as mount:

@@ -63,8 +63,10 @@ class AnyFormat(LimitCase):
                              ("cilk", "fib1.cilklog"), ("superpmi", "ParallelSuperPMI-stdout-7-0.txt")):
             with self.subTest(name):
                 shutil.rmtree(self.results)
-                with open(self.copy(DATA / folder) / name, "ab") as file:
-                    file.truncate(4 << 30)
+                with open(self.copy(DATA / folder) / name, "r+b") as file:
+                    for _ in range(512):  # 4 GiB, in holes that are too small to count as damage
+                        file.seek(8 * MIB, os.SEEK_END)
+                        file.write(b"x")
                 self.refused("limit of 64 MiB")
 
     def test_directories_that_are_compared(self):

@@ -100,6 +100,10 @@ class Mount:
         # The daemon answers only after its first look for runs, which a test must not write under.
         subprocess.run(["stat", "-f", self.path], stdout=subprocess.DEVNULL, timeout=TIMEOUT, check=True)
 
+    def bytes_read(self):
+        """By the daemon and its children that have ended, from any file."""
+        return int(Path(f"/proc/{self.daemon.pid}/io").read_text().split()[1])
+
     def kill(self):
         self.daemon.kill()
         self.daemon.wait()

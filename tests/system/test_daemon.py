@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -69,28 +70,28 @@ class Threads(Case):
             self.assertGreater(sum(after.values()), sum(before.values()))
 
 
+def is_idle(mount):
+    before = mount.bytes_read()
+    time.sleep(0.3)
+    return mount.bytes_read() == before
+
+
 class Signals(Case):
     def start_endless_index(self, mount):
         """Returns a caller that waits for it."""
-        def bytes_read():
-            return int(Path(f"/proc/{mount.daemon.pid}/io").read_text().split()[1])
-
         caller = subprocess.Popen(["cat", mount / "huge" / TRACE / "events.tsv"],
                                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
                                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         self.addCleanup(caller.wait)
         self.addCleanup(caller.kill)
-        wait_for(lambda: bytes_read() > 16 << 20, "indexing to begin")
+        wait_for(lambda: mount.bytes_read() > 32 << 20, "indexing to begin")
         self.assertIsNone(caller.poll())
         return caller
 
     def setUp(self):
         super().setUp()
         self.copy(SAMPLE)
-        (self.results / "huge").mkdir()
-        for rank in range(2):
-            trace = tau.write_rank(self.results / "huge", rank, [(1, 1, tau.EPOCH)] * 200)
-            os.truncate(trace, 24 << 35)  # a hole, which takes no room and many minutes to read
+        job.make_huge_run(self.results / "huge")
 
     def test_ctrl_c_frees_a_caller_and_others_are_served(self):
         with self.mount(self.results, "-o", "threads=2") as mount:
@@ -109,7 +110,8 @@ class Signals(Case):
                   "signal.signal(signal.SIGALRM, lambda *_: None)\n"
                   "signal.setitimer(signal.ITIMER_REAL, 0.05, 0.05)\n"
                   "print(flush=True)\n"
-                  "os.stat(sys.argv[1])")
+                  "try: os.stat(sys.argv[1])\n"
+                  "finally: signal.setitimer(signal.ITIMER_REAL, 0)")
         with self.mount(self.results, "-o", "threads=1") as mount:
             for number in (signal.SIGINT, signal.SIGUSR1):  # handled, and fatal
                 with subprocess.Popen([sys.executable, "-c", script, mount / "huge" / TRACE / "events.tsv"],
@@ -127,6 +129,8 @@ class Signals(Case):
                            cwd=mount / "huge", stdout=subprocess.DEVNULL, check=True, timeout=TIMEOUT)
             self.assertEqual((self.results / "huge/f").read_text(), "x\ny\n")
             self.assertEqual({caller.poll() for caller in callers}, {None})
+            for caller in callers:
+                caller.kill()
 
     def test_interrupted_requests_hold_up_no_other(self):
         with self.mount(self.results, "-o", "threads=1") as mount:
@@ -136,6 +140,35 @@ class Signals(Case):
                 caller.kill()
             self.assertEqual({caller.wait(10) for caller in callers}, {-signal.SIGKILL})
             self.assertIn(b"trace.json", read(mount / "huge/merged/tau/README.txt"))
+
+    def test_work_that_nobody_can_use_stops_and_is_not_waited_for(self):
+        events = f"huge/{TRACE}/events.tsv"
+        for pause in 0, 1:  # the next reader comes before the work has stopped, or after
+            with self.subTest(pause), self.mount(self.results, "-o", "threads=2") as mount:
+                caller = self.start_endless_index(mount)
+                caller.kill()
+                caller.wait()
+                (self.results / "huge").rename(self.results / f"rotated{pause}")
+                (self.results / "huge").mkdir()
+                job.start(self.results / "huge", 1)
+                time.sleep(pause)
+                read = subprocess.run(["cat", mount / events], capture_output=True, timeout=20, check=True)
+                self.assertEqual(job.digest(read.stdout), job.digest(self.cat(self.results, events)))
+                wait_for(lambda mount=mount: is_idle(mount), "the old work to stop", 10)
+            shutil.rmtree(self.results / "huge")
+            (self.results / f"rotated{pause}").rename(self.results / "huge")
+
+    def test_work_goes_on_for_a_version_that_is_whole_or_waited_for(self):
+        with self.mount(self.results, "-o", "threads=1") as mount:
+            caller = self.start_endless_index(mount)
+            edf = self.results / "huge/events.0.edf"
+            edf.rename(self.scratch / "aside")
+            self.assertFalse(is_idle(mount) or is_idle(mount))
+            self.assertIsNone(caller.poll())
+            (self.scratch / "aside").rename(edf)
+            caller.kill()
+            caller.wait()
+            self.assertFalse(is_idle(mount) or is_idle(mount))
 
     def test_sigterm_unmounts_even_while_indexing(self):
         with self.mount(self.results, "-o", "threads=1") as mount, open(mount / TRC, "rb") as file:

@@ -16,11 +16,6 @@ TRC = "merged/tau/tau.trc"
 PROMISED_SECONDS = 2
 
 
-def bytes_read(mount):
-    """By the daemon so far, from any file."""
-    return int(Path(f"/proc/{mount.daemon.pid}/io").read_text().split()[1])
-
-
 def in_new_thread(work):
     """To the daemon, that is a new caller."""
     with ThreadPoolExecutor(1) as pool:
@@ -58,11 +53,11 @@ class Growth(Case):
         size = rank.trace.stat().st_size
         with self.mount(self.results) as mount:
             events = mount / TRACE / "events.tsv"
-            old_size, cold = events.stat().st_size, bytes_read(mount)
+            old_size, cold = events.stat().st_size, mount.bytes_read()
             self.assertGreater(cold, size)
             rank.flush(100, new_timer=True)
             wait_for(lambda: events.stat().st_size > old_size, "the new records")
-            self.assertLess(bytes_read(mount) - cold, size / 6)
+            self.assertLess(mount.bytes_read() - cold, size / 6)
 
     def test_a_torn_record_and_a_torn_edf_are_unfinished(self):
         ranks = job.start(self.results, 3)

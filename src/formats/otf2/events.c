@@ -189,27 +189,11 @@ static int take_message(struct translator *t, const struct record *record, struc
     if (!channel)
         return FAIL_MEMORY(err);
     if (!*channel)
-        *channel = ++t->trace->channel_count;
+        *channel = t->channels.count;
     event.channel = (uint32_t)*channel - 1;
     if (!is_send && check_receive_order(t, &event, record, err) < 0)
         return error_code(err);
     return emit(t, &event, record->words[0], err);
-}
-
-/* Communicators with one group share its members. False if memory is out. */
-static bool add_communicator(struct translator *t, uint32_t group_id, const struct id_list *group)
-{
-    struct trace *trace = t->trace;
-    uint64_t *start = map_put(&t->group_starts, group_id);
-    if (!start || (!*start && !ARRAY_RESERVE(&trace->members, group->count)))
-        return false;
-    if (!*start) {
-        *start = trace->members.count + 1;
-        for (size_t i = 0; i < group->count; i++)
-            trace->members.items[trace->members.count++] =
-                t->definitions->ids.items[group->first + i];
-    }
-    return ARRAY_PUSH(&trace->communicators, (struct communicator){*start - 1, group->count});
 }
 
 static int take_collective(struct translator *t, const struct record *record, struct error *err)
@@ -220,10 +204,10 @@ static int take_collective(struct translator *t, const struct record *record, st
     if (!group || *groups >> 32 != NO_ID)
         return 0;
     uint64_t *index = map_put(&t->communicators, id);
-    if (!index || (!*index && !add_communicator(t, (uint32_t)*groups, group)))
+    if (!index)
         return FAIL_MEMORY(err);
     if (!*index)
-        *index = t->trace->communicators.count;
+        *index = t->communicators.count;
     t->collective.channel = (uint32_t)*index;
     t->collective.peer = root < LEAST_NON_RANK ? world_rank(t, group, root) : NO_ROOT;
     return 0;
@@ -290,6 +274,9 @@ int translator_take(struct translator *t, const struct record *record, struct er
 void translator_begin(struct translator *t, const struct location *location,
                       struct spool_writer *writer)
 {
+    map_release(&t->names);
+    map_release(&t->channels);
+    map_release(&t->communicators);
     map_release(&t->memberships);
     map_release(&t->posted);
     map_release(&t->completed);
@@ -313,8 +300,8 @@ void translator_end(struct translator *t)
 
 void translator_release(struct translator *t)
 {
-    struct map *const maps[] = {&t->names,        &t->channels, &t->communicators, &t->memberships,
-                                &t->group_starts, &t->posted,   &t->completed};
+    struct map *const maps[] = {&t->names,       &t->channels, &t->communicators,
+                                &t->memberships, &t->posted,   &t->completed};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_release(maps[i]);
 }

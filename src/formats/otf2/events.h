@@ -6,18 +6,18 @@
 #include "formats/otf2/reader.h"
 #include "index/spool.h"
 
-/* Zero it, then set the first two. It adds names, channels and communicators to the trace. */
+/* Zero it, then set the first two. Each location's events have a numbering of their own. */
 struct translator {
     const struct definitions *definitions;
-    struct trace *trace;
+    struct trace *trace; /* gets the names and problems; empty it between locations */
+
+    /* Of the present location, in the order of their first use: */
+    struct map channels; /* from communicator << 32 | tag to its channel + 1 */
+    struct map
+        communicators; /* from an id to its index + 1; each has one group, which is defined */
 
     /* Private: */
-    struct map names;         /* from a region's id to its name + 1 */
-    struct map channels;      /* from communicator << 32 | tag to its channel + 1 */
-    struct map communicators; /* from an id to its index in the trace + 1 */
-    struct map group_starts;  /* from a group's id to its place in the trace's members + 1 */
-
-    /* Of the present location: */
+    struct map names; /* from a region's id to its name + 1 */
     const struct location *location;
     struct spool_writer *writer;
     struct event collective; /* `peer` and `channel` for the next leave */

@@ -1,7 +1,8 @@
-/* An archive as a trace. Its events are translated once, into a spool. */
-#include "formats/otf2/events.h"
+/* An archive as a trace. Each location's events are translated once, into a part of a spool. */
+#include "formats/otf2/numbering.h"
 
-#include "model/spooled_trace.h"
+#include "base/hash.h"
+#include "index/parts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,32 +11,39 @@ struct archive {
     struct trace trace;
     const struct definitions *definitions; /* pinned */
     struct streams streams;
+    struct numbering *numberings; /* by location */
 };
 
-struct request {
-    const struct scope *scope;
-    struct archive *archive;
+/* What a look at a location's files has found. */
+struct checked {
+    struct problems problems;
+    bool unfinished;
 };
 
-/* What reading needs, with an item for each location. */
 struct reading {
     const struct scope *scope;
     struct archive *archive;
+    struct joiner joiner;
+
+    /* The locations to translate, with an item for each in the two arrays. */
+    const struct work_list *due; /* valid while they are checked */
     struct location_order *orders;
-    struct problems *problems;
-    struct spool *spool;
+    struct checked *checked;
+    size_t due_count, done;
     struct reader reader;
     bool is_reading;
     struct translator translator;
+    struct trace own; /* the present location's names and problems */
 };
 
 static int check_location(void *arg, size_t index, struct error *err)
 {
     const struct reading *reading = arg;
     const struct definitions *definitions = reading->archive->definitions;
-    const struct location *location = &definitions->locations.items[index];
-    struct problems *problems = &reading->problems[index];
-    bool *unfinished = &reading->archive->trace.workers[index].unfinished;
+    const struct location *location =
+        &definitions->locations.items[reading->due->items[index].index];
+    struct problems *problems = &reading->checked[index].problems;
+    bool *unfinished = &reading->checked[index].unfinished;
     *unfinished = location->events || location->has_events;
     if (!location->events && location->has_events)
         problems_add(problems, SEVERITY_ERROR, reading->scope->run->inputs[0].file.path, NOWHERE,
@@ -60,17 +68,27 @@ static int check_location(void *arg, size_t index, struct error *err)
          check_framing(env, location->definitions, sizes, &local, problems, err) < 0))
         return error_code(err);
     *unfinished = !events.complete;
-    env->work_planned += events.records ? location->events->file.size : 0;
     reading->orders[index] = (struct location_order){location->id, local.records, events.records};
     return 0;
 }
 
-/* After a failure, a new child goes on with the next location. */
-static int translate(struct reading *reading, size_t index, struct error *err)
+static int check_due(void *arg, const struct work_list *due, struct error *err)
 {
-    struct trace *trace = &reading->archive->trace;
-    const struct order order = {.locations = reading->orders + index,
-                                .location_count = trace->worker_count - index};
+    struct reading *reading = arg;
+    reading->due = due;
+    reading->orders = array_new(due->count, sizeof *reading->orders);
+    reading->checked = array_new(due->count, sizeof *reading->checked);
+    if (!reading->orders || !reading->checked)
+        return FAIL_MEMORY(err);
+    reading->due_count = due->count;
+    return pool_for(reading->scope->env->cpus, due->count, check_location, reading, err);
+}
+
+/* After a failure, a new child goes on with the next location. */
+static int translate(struct reading *reading, const char *file, struct error *err)
+{
+    const struct order order = {.locations = reading->orders + reading->done,
+                                .location_count = reading->due_count - reading->done};
     if (!reading->is_reading && !order.locations->events)
         return 0;
     if (!reading->is_reading && otf2_reader_open(&reading->reader, reading->scope, order, err) < 0)
@@ -84,89 +102,117 @@ static int translate(struct reading *reading, size_t index, struct error *err)
             return error_code(err);
     } while (record.kind != RECORD_DONE && record.kind != RECORD_FAILED);
     if (record.kind == RECORD_FAILED) {
-        problems_add(&trace->problems, SEVERITY_ERROR, trace->workers[index].file, NOWHERE,
+        problems_add(&reading->own.problems, SEVERITY_ERROR, file, NOWHERE,
                      "libotf2 cannot read all of this file, or of its .def: %s",
                      reading->reader.failure);
-        trace->workers[index].unfinished = true;
+        reading->checked[reading->done].unfinished = true;
         otf2_reader_close(&reading->reader);
         reading->is_reading = false;
     }
     return 0;
 }
 
-static int read_location(struct reading *reading, size_t index, struct error *err)
+static int read_location(struct reading *reading, size_t index, struct spool_writer *writer,
+                         struct error *err)
 {
     const struct location *location = &reading->archive->definitions->locations.items[index];
-    struct spool_writer *writer = spool_writer(reading->spool, index, err);
-    if (!writer)
-        return error_code(err);
-    problems_join(&reading->archive->trace.problems, &reading->problems[index]);
     translator_begin(&reading->translator, location, writer);
-    if (translate(reading, index, err) < 0)
+    if (translate(reading, reading->archive->trace.workers[index].file, err) < 0)
         return error_code(err);
     translator_end(&reading->translator);
-    if (reading->orders[index].events)
-        reading->scope->env->work_done += location->events->file.size;
 
     const struct run_input *const files[] = {location->events, location->definitions};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (files[i] && check_unchanged(reading->scope->env, &files[i]->file, err) < 0)
             return error_code(err);
-    return spool_flush(writer, err);
+    return problems_check(&reading->own.problems, err) < 0 ? error_code(err)
+                                                           : spool_flush(writer, err);
 }
 
-static void pack_metadata(const struct trace *trace, struct buf *out)
+static int write_part(void *arg, struct part_draft *draft, struct error *err)
 {
-    trace_pack_names(trace, out);
-    problems_pack(&trace->problems, out);
-    pack_u64(out, trace->channel_count);
-    pack_u64(out, trace->exact_channels);
-    pack_bytes(out, trace->communicators.items,
-               trace->communicators.count * sizeof *trace->communicators.items);
-    pack_bytes(out, trace->members.items, trace->members.count * sizeof *trace->members.items);
-    for (size_t i = 0; i < trace->worker_count; i++)
-        buf_char(out, (char)trace->workers[i].unfinished);
-}
-
-static bool fits_locations(void *arg, const struct streams *streams)
-{
-    return streams->count == ((const struct request *)arg)->archive->trace.worker_count;
-}
-
-static void read_metadata(void *arg, const struct streams *streams, struct unpacker *in)
-{
-    (void)streams;
-    struct trace *trace = &((const struct request *)arg)->archive->trace;
-    trace_unpack_names(trace, in);
-    problems_unpack(&trace->problems, in);
-    trace->channel_count = (uint32_t)unpack_u64(in);
-    trace->exact_channels = unpack_u64(in);
-    trace->communicators.items =
-        unpack_array(in, sizeof *trace->communicators.items, &trace->communicators.count);
-    trace->members.items = unpack_array(in, sizeof *trace->members.items, &trace->members.count);
-    trace->communicators.capacity = trace->communicators.count;
-    trace->members.capacity = trace->members.count;
-    for (size_t i = 0; i < trace->worker_count; i++)
-        trace->workers[i].unfinished = unpack_bool(in);
-    for (size_t i = 0; i < trace->communicators.count; i++) {
-        const struct communicator group = trace->communicators.items[i];
-        in->failed |=
-            group.first > trace->members.count || group.count > trace->members.count - group.first;
-    }
-    in->failed |= !trace->communicators.items || !trace->members.items;
-}
-
-static int read_locations(struct reading *reading, struct error *err)
-{
-    struct trace *trace = &reading->archive->trace;
-    trace->exact_channels = true;
-    problems_join(&trace->problems, &reading->archive->definitions->problems);
-    if (pool_for(reading->scope->env->cpus, trace->worker_count, check_location, reading, err) < 0)
+    struct reading *reading = arg;
+    struct trace *own = &reading->own;
+    const struct checked *checked = &reading->checked[reading->done];
+    trace_release(own);
+    *own = (struct trace){.exact_channels = true};
+    problems_join(&own->problems, &checked->problems);
+    struct spool_writer *writer = spool_writer(draft->spool, draft->first_place, err);
+    if (!writer || read_location(reading, draft->index, writer, err) < 0)
         return error_code(err);
-    for (size_t i = 0; i < trace->worker_count; i++)
-        if (read_location(reading, i, err) < 0)
-            return error_code(err);
-    return problems_check(&trace->problems, err);
+    numbering_pack(&reading->translator, &draft->metadata);
+    problems_pack(&own->problems, &draft->metadata);
+    const bool flags[] = {checked->unfinished, own->exact_channels, own->sampled};
+    buf_add(&draft->metadata, flags, sizeof flags);
+    reading->done++;
+    return 0;
+}
+
+static void read_part(void *arg, size_t index, struct part *part)
+{
+    struct reading *reading = arg;
+    struct trace *trace = &reading->archive->trace;
+    struct unpacker *in = &part->metadata;
+    numbering_unpack(&reading->archive->numberings[index], &reading->joiner, in);
+    problems_unpack(&trace->problems, in);
+    trace->workers[index].stream = part->streams;
+    trace->workers[index].unfinished = unpack_bool(in);
+    trace->exact_channels &= unpack_bool(in);
+    trace->sampled |= unpack_bool(in);
+    in->failed |= part->stream_count != 1;
+}
+
+static struct part_source source_of(void *arg, size_t index)
+{
+    const struct location *location =
+        &((const struct reading *)arg)->archive->definitions->locations.items[index];
+    struct part_source source = {location->id, hash_text(0, worker_name(location->worker).text)};
+    if (location->events) {
+        source.version = input_hash(source.version, &location->events->file);
+        source.size = location->events->file.size;
+    }
+    if (location->definitions)
+        source.version = input_hash(source.version, &location->definitions->file);
+    return source;
+}
+
+/* Covers the anchor and the global definitions, on which every location depends. */
+static uint64_t hash_of_definitions(const struct run *run, const struct definitions *definitions)
+{
+    uint64_t hash = hash_bytes(0, definitions->world.items,
+                               definitions->world.count * sizeof *definitions->world.items);
+    for (size_t i = 0; i < run->input_count; i++)
+        if (run->inputs[i].role == OTF2_ROLE_ANCHOR || run->inputs[i].role == OTF2_ROLE_DEFINITIONS)
+            hash = input_hash(hash, &run->inputs[i].file);
+    return hash;
+}
+
+static int read_locations(struct archive *archive, const struct scope *scope, struct error *err)
+{
+    struct reading reading = {scope,
+                              archive,
+                              {archive->definitions, &archive->trace},
+                              .translator = {archive->definitions, &reading.own}};
+    const struct parts_recipe recipe = {.slot = run_slot(scope->run, "otf2 events"),
+                                        .version =
+                                            hash_of_definitions(scope->run, archive->definitions),
+                                        .count = archive->trace.worker_count,
+                                        .arg = &reading,
+                                        .source = source_of,
+                                        .prepare = check_due,
+                                        .write = write_part,
+                                        .read = read_part,
+                                        .at_once = 1};
+    const int result = parts_get(&archive->streams, scope->env, &recipe, err);
+    otf2_reader_close(&reading.reader);
+    translator_release(&reading.translator);
+    trace_release(&reading.own);
+    joiner_release(&reading.joiner);
+    for (size_t i = 0; i < reading.due_count; i++)
+        problems_release(&reading.checked[i].problems);
+    free(reading.checked);
+    free(reading.orders);
+    return result;
 }
 
 static int list_workers(struct archive *archive, const struct run *run, struct error *err)
@@ -174,7 +220,8 @@ static int list_workers(struct archive *archive, const struct run *run, struct e
     const struct definitions *definitions = archive->definitions;
     struct trace *trace = &archive->trace;
     trace->workers = array_new(definitions->locations.count, sizeof *trace->workers);
-    if (!trace->workers)
+    archive->numberings = array_new(definitions->locations.count, sizeof *archive->numberings);
+    if (!trace->workers || !archive->numberings)
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < definitions->locations.count; i++) {
         const struct location *location = &definitions->locations.items[i];
@@ -187,62 +234,43 @@ static int list_workers(struct archive *archive, const struct run *run, struct e
     return 0;
 }
 
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
 {
-    const struct request *request = arg;
-    struct archive fresh = {.definitions = request->archive->definitions};
-    const size_t count = fresh.definitions->locations.count;
-    struct reading reading = {.scope = request->scope,
-                              .archive = &fresh,
-                              .orders = array_new(count, sizeof *reading.orders),
-                              .problems = array_new(count, sizeof *reading.problems),
-                              .spool = spool,
-                              .translator = {fresh.definitions, &fresh.trace}};
-    int status = reading.orders && reading.problems ? list_workers(&fresh, request->scope->run, err)
-                                                    : FAIL_MEMORY(err);
-    if (status == 0)
-        status = read_locations(&reading, err);
-    if (status == 0)
-        pack_metadata(&fresh.trace, metadata);
-    otf2_reader_close(&reading.reader);
-    translator_release(&reading.translator);
-    for (size_t i = 0; reading.problems && i < count; i++)
-        problems_release(&reading.problems[i]);
-    free(reading.problems);
-    free(reading.orders);
-    trace_release(&fresh.trace);
-    return status;
+    numbering_decode(&((const struct archive *)trace)->numberings[decoding->worker], decoding, out);
+}
+
+static uint64_t context_hash(const struct trace *trace, size_t worker, const struct span *span)
+{
+    (void)span;
+    return ((const struct archive *)trace)->numberings[worker].hash;
 }
 
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
+    static const struct trace_ops ops = {decode, context_hash};
     const struct scope *scope = arg;
     struct archive *archive = value;
     struct trace *trace = &archive->trace;
-    *trace = (struct trace){.ops = &spooled_trace_ops, .tick = 1};
+    *trace = (struct trace){.ops = &ops, .tick = 1, .exact_channels = true};
     archive->definitions = definitions_get(scope, err);
     if (!archive->definitions || list_workers(archive, scope->run, err) < 0)
         return error_code(err);
-    struct request request = {scope, archive};
-    const struct spool_recipe recipe = {run_slot(scope->run, "otf2 events"),
-                                        scope->run->version,
-                                        &request,
-                                        write_spool,
-                                        fits_locations,
-                                        read_metadata};
-    if (spool_get(&archive->streams, scope->env, &recipe, err) < 0 ||
-        problems_check(&trace->problems, err) < 0)
+    problems_join(&trace->problems, &archive->definitions->problems);
+    if (read_locations(archive, scope, err) < 0 || problems_check(&trace->problems, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < trace->worker_count; i++)
-        trace->workers[i].stream = &archive->streams.items[i];
+        *cost += numbering_seal(&archive->numberings[i], trace);
     env_report(scope->env, &trace->problems);
-    *cost = trace_seal(trace) + streams_cost(&archive->streams);
+    *cost += trace_seal(trace) + streams_cost(&archive->streams);
     return 0;
 }
 
 static void release(void *value)
 {
     struct archive *archive = value;
+    for (size_t i = 0; i < archive->trace.worker_count; i++)
+        numbering_release(&archive->numberings[i]);
+    free(archive->numberings);
     trace_release(&archive->trace);
     streams_release(&archive->streams);
     memo_put(archive->definitions);

@@ -25,8 +25,9 @@ static uint32_t name_of(struct stacks *stacks, uint32_t function)
     if (!stacks->known[function]) {
         const struct str name = stacks->paths->functions->specs.items[function].name;
         stacks->known[function] =
-            1 + (str_is(name, IDLE_NAME) ? NO_CALL
-                                         : trace_call_name(stacks->names, name, call_type_of(name)));
+            1 + (str_is(name, IDLE_NAME)
+                     ? NO_CALL
+                     : trace_call_name(stacks->names, name, call_type_of(name)));
     }
     return stacks->known[function] - 1;
 }
@@ -111,8 +112,8 @@ static int add_all(struct stacks *stacks, struct error *err)
     return result < 0 ? result : leave_down_to(stacks, 0, err);
 }
 
-int samples_to_calls(struct samples *samples, const struct call_paths *paths,
-struct trace *names, struct spool_writer *writer, struct error *err)
+int samples_to_calls(struct samples *samples, const struct call_paths *paths, struct trace *names,
+                     struct spool_writer *writer, struct error *err)
 {
     struct stacks stacks = {samples, paths, writer, names,
                             array_new(paths->functions->specs.count, sizeof *stacks.known)};

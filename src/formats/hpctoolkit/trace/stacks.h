@@ -17,7 +17,7 @@ struct call_paths {
 };
 
 /* Adds the names that the events use to `names`. */
-int samples_to_calls(struct samples *samples, const struct call_paths *paths,
-                     struct trace *names, struct spool_writer *writer, struct error *err);
+int samples_to_calls(struct samples *samples, const struct call_paths *paths, struct trace *names,
+                     struct spool_writer *writer, struct error *err);
 
 #endif

@@ -157,7 +157,8 @@ static int write_problems(const struct converter *converter, struct buf *out, st
 
 static int write_part(void *arg, struct part_draft *draft, struct error *err)
 {
-    return draft->index ? write_worker(arg, draft, err) : write_problems(arg, &draft->metadata, err);
+    return draft->index ? write_worker(arg, draft, err)
+                        : write_problems(arg, &draft->metadata, err);
 }
 
 static struct part_source source_of(void *arg, size_t index)
@@ -207,8 +208,8 @@ static void read_part(void *arg, size_t index, struct part *part)
     const struct str text = unpack_bytes(in);
     const char *label = text.size ? arena_copy(&result->labels, text) : NULL;
     in->failed |= text.size && !label;
-    trace->workers[trace->worker_count] =
-        (struct trace_worker){worker->id, worker->trace->path, label, part->streams, unpack_u64(in)};
+    trace->workers[trace->worker_count] = (struct trace_worker){
+        worker->id, worker->trace->path, label, part->streams, unpack_u64(in)};
     trace->workers[trace->worker_count++].kind = (enum worker_kind)unpack_u64(in);
 }
 
@@ -225,7 +226,8 @@ static int convert_all(struct converter *converter, struct error *err)
     result->names = array_new(converter->traced.count, sizeof *result->names);
     if (!result->trace.workers || !result->names)
         return FAIL_MEMORY(err);
-    const struct parts_recipe recipe = {.slot = run_slot(converter->scope->run, "hpctoolkit events"),
+    const struct parts_recipe recipe = {.slot =
+                                            run_slot(converter->scope->run, "hpctoolkit events"),
                                         .version = naming_hash(converter),
                                         .count = 1 + converter->traced.count,
                                         .arg = converter,

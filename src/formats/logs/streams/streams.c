@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "index/parts.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -25,9 +26,11 @@ static int classify(void *arg, size_t index, struct error *err)
     const struct build *build = arg;
     const struct input *input = &build->inputs[index]->file;
     struct buf head = {0};
-    const int result =
-        input->size ? input_load(&build->env->files, input, TEXT_PEEK, &head, err) : 0;
-    build->encoded[index] = text_needs_decoding(buf_str(&head));
+    struct hole hole = {0};
+    int result = input->size ? input_load(&build->env->files, input, TEXT_PEEK, &head, err) : 0;
+    if (result == 0)
+        result = hole_find(&build->env->files, input, 0, &hole, err);
+    build->encoded[index] = text_needs_decoding(buf_str(&head)) || hole.start < hole.end;
     buf_release(&head);
     return result < 0 && !input_is_unreadable(err) ? result : 0;
 }
@@ -114,6 +117,14 @@ static struct part_source source_of(void *arg, size_t index)
     return part_of_input(&((const struct build *)arg)->inputs[index]->file);
 }
 
+static void report_holes(const struct byte_reader *bytes, struct problems *problems)
+{
+    if (bytes->skipped)
+        problems_add(problems, SEVERITY_NOTE, bytes->input->path, AT_BYTE(bytes->first_skipped),
+                     "has holes that were never written; their %" PRIu64 " bytes are left out",
+                     bytes->skipped);
+}
+
 /* A part's metadata is the problems of its file. */
 static int decode(void *arg, struct part_draft *draft, struct error *err)
 {
@@ -124,13 +135,16 @@ static int decode(void *arg, struct part_draft *draft, struct error *err)
     struct problems problems = {0};
     struct decoding decoding = {.problems = &problems};
     lines_open(&decoding.lines, &build->env->files, &build->inputs[draft->index]->file);
-    const bool done =
-        copy_to_spool(build, &decoding, writer, err) == 0 && problems_check(&problems, err) == 0;
+    decoding.lines.bytes.skips_holes = true;
+    int result = copy_to_spool(build, &decoding, writer, err);
+    report_holes(&decoding.lines.bytes, &problems);
+    if (result == 0)
+        result = problems_check(&problems, err);
     problems_pack(&problems, &draft->metadata);
     problems_release(&problems);
     buf_release(&decoding.text);
     lines_close(&decoding.lines);
-    return done ? spool_flush(writer, err) : error_code(err);
+    return result < 0 ? result : spool_flush(writer, err);
 }
 
 static void read_part(void *arg, size_t index, struct part *part)

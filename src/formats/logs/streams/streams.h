@@ -1,6 +1,6 @@
 /*
- * Makes a stream of each log. A plain file is indexed in place, and a compressed or UTF-16 one is
- * decoded into a spool.
+ * Makes a stream of each log. A plain file is indexed in place, and a compressed, UTF-16 or sparse
+ * one is decoded into a spool.
  */
 #ifndef RANKFS_FORMATS_LOGS_STREAMS_STREAMS_H
 #define RANKFS_FORMATS_LOGS_STREAMS_STREAMS_H

@@ -1,7 +1,9 @@
 #include "formats/tau/trace/inspect.h"
 
 #include "base/hash.h"
+#include "base/holes.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -30,6 +32,7 @@ struct looker {
     const struct input *input;
     struct findings *findings;
     struct buf bytes;
+    struct hole hole; /* the first one */
 };
 
 static int look_at(struct looker *looker, uint64_t offset, uint64_t size, struct error *err)
@@ -84,6 +87,21 @@ static bool ends_properly(const struct looker *looker)
            tau_record_at(looker->bytes.data + (count - 1) * size, layout).id == TAU_ID_WALL_CLOCK;
 }
 
+/* The records end at a hole, before the zeros that fill the block in front of it. */
+static int count_records(struct looker *looker, struct error *err)
+{
+    struct files *files = &looker->inspection->env->files;
+    if (hole_find(files, looker->input, 0, &looker->hole, err) < 0)
+        return error_code(err);
+    struct hole zeros = looker->hole;
+    if (hole_widen(files, looker->input, 0, &zeros, err) < 0)
+        return error_code(err);
+    const size_t size = tau_record_size(looker->file->layout);
+    looker->file->records = MIN(howmany(zeros.start, size), looker->hole.start / size);
+    looker->bytes.size = (size_t)MIN(looker->bytes.size, looker->file->records * size);
+    return 0;
+}
+
 static int look(struct looker *looker, struct error *err)
 {
     const struct tau_catalog *catalog = looker->inspection->catalog;
@@ -94,7 +112,8 @@ static int look(struct looker *looker, struct error *err)
         return error_code(err);
     file->layout = tau_detect_layout(buf_str(&looker->bytes));
     const size_t size = tau_record_size(file->layout);
-    file->records = input->size / size;
+    if (count_records(looker, err) < 0)
+        return error_code(err);
     file->head = file->records ? hash_bytes(0, looker->bytes.data, size) : 0;
     if (file->records && !catalog->merged &&
         tau_record_at(looker->bytes.data, file->layout).id != TAU_ID_INIT)
@@ -105,8 +124,8 @@ static int look(struct looker *looker, struct error *err)
         (!small && look_at_end(looker, true, GLANCE, err) < 0))
         return error_code(err);
 
-    file->finished =
-        input->size % size == 0 && (catalog->merged ? file->records : ends_properly(looker));
+    file->finished = file->records * size == input->size &&
+                     (catalog->merged ? file->records : ends_properly(looker));
     const bool suspect = !file->finished || !catalog->nodes.items[file->node].whole ||
                          looker->findings->undefined.count;
     if (!small && suspect &&
@@ -133,6 +152,11 @@ static int inspect_one(void *arg, size_t i, struct error *err)
     const uint64_t length = file->records * tau_record_size(file->layout);
     if (input->size == 0)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, NOWHERE, "is empty");
+    else if (looker.hole.start < input->size)
+        problems_add(problems, SEVERITY_ERROR, input->path, AT_BYTE(length),
+                     "has a hole that was never written, up to byte %" PRIu64
+                     "; reading ends there",
+                     looker.hole.end);
     else if (length < input->size)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
                      "ends in a partial record of %u bytes, which is left out",

@@ -14,7 +14,8 @@ static void scan_span(const void *arg, const struct scan_window *window, struct 
     const struct tau_file *file = &catalog->files.items[window->input - catalog->run->inputs];
     const unsigned layout = file->layout;
     const size_t size = tau_record_size(layout);
-    const size_t count = MIN((window->wanted + size - 1) / size, window->bytes.size / size);
+    const uint64_t left = file->records - MIN(window->offset / size, file->records);
+    const size_t count = MIN(howmany(window->wanted, size), MIN(window->bytes.size / size, left));
     const int64_t continuation = streams->continuation;
     const size_t sample = span_sample(window->seed, count);
 
