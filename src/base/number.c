@@ -7,6 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+const uint64_t powers_of_ten[20] = {1,
+                                    10,
+                                    100,
+                                    1000,
+                                    10000,
+                                    100000,
+                                    1000000,
+                                    10000000,
+                                    100000000,
+                                    1000000000,
+                                    10000000000,
+                                    100000000000,
+                                    1000000000000,
+                                    10000000000000,
+                                    100000000000000,
+                                    1000000000000000,
+                                    10000000000000000,
+                                    100000000000000000,
+                                    1000000000000000000,
+                                    10000000000000000000U};
+
 /* The eight decimal digits of a value under 10^8, one a byte, the first in the lowest. */
 static inline uint64_t spread_digits(uint64_t value)
 {

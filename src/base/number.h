@@ -16,6 +16,20 @@ char *put_hex64(char *out, uint64_t value); /* always 16 digits */
 /* As few digits as read back to the same value. */
 char *put_double(char *out, double value);
 
+extern const uint64_t powers_of_ten[20];
+
+/* How many bytes put_u64 and put_i64 write. */
+static inline unsigned u64_size(uint64_t value)
+{
+    const unsigned at_least = (64 - (unsigned)__builtin_clzll(value | 1)) * 1233 >> 12; /* log 2 */
+    return at_least + ((value | 1) >= powers_of_ten[at_least]);
+}
+
+static inline unsigned i64_size(int64_t value)
+{
+    return value < 0 ? 1 + u64_size(0 - (uint64_t)value) : u64_size((uint64_t)value);
+}
+
 locale_t c_locale(void);
 
 static inline int64_t add_saturating(int64_t a, int64_t b)

@@ -1,5 +1,6 @@
 #include "merge/block.h"
 
+#include "base/hash.h"
 #include "base/number.h"
 
 #include <assert.h>
@@ -106,4 +107,44 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
         result = items_merge(&builder.items, builder.least, builder.most, out, err);
     items_release(&builder.items);
     return result;
+}
+
+int visit_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
+                record_visitor *visit, void *arg, struct error *err)
+{
+    assert(block + 1 < cuts->count);
+    const struct cut from = cuts->items[block], to = cuts->items[block + 1];
+    struct span_reader reader = {.env = plan->env};
+    struct items items = {0};
+    int result = 0;
+    for (size_t source = 0; result == 0 && source < plan->source_count; source++) {
+        span_reader_aim(&reader, plan->sources[source].stream, cut_end_span(plan, source, to));
+        for (size_t span = cut_first_span(plan, source, from); result == 0 && span < reader.end;
+             span++) {
+            items_clear(&items);
+            result = render_between(plan, source, span, from, to, &reader, &items, err);
+            if (result == 0)
+                result = visit(arg, buf_str(&items.text), err);
+        }
+    }
+    items_release(&items);
+    span_reader_release(&reader);
+    return result < 0 ? result : merge_plan_check(plan, err);
+}
+
+uint64_t block_hash(const struct merge_plan *plan, const struct cuts *cuts, size_t block)
+{
+    uint64_t hash = hash_bytes((uint64_t)plan->from, &cuts->items[block], 2 * sizeof(struct cut));
+    for (size_t source = 0; source < plan->source_count; source++) {
+        const struct merge_source *own = &plan->sources[source];
+        const size_t end = cut_end_span(plan, source, cuts->items[block + 1]);
+        if (end == 0)
+            continue;
+        const struct span last = stream_span(own->stream, end - 1); /* covers those before it */
+        const uint64_t parts[] = {
+            source, (uint64_t)own->shift, last.hash,
+            plan->ops->context_hash(plan->view, &(struct source_span){own, end - 1, &last})};
+        hash = hash_bytes(hash, parts, sizeof parts);
+    }
+    return hash;
 }

@@ -13,4 +13,12 @@ int render_between(const struct merge_plan *plan, size_t source, size_t span, st
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                  struct buf *out, struct error *err);
 
+/* Gives `visit` the same records without merging them: a span at a time, in no order. */
+typedef int record_visitor(void *arg, struct str records, struct error *err);
+int visit_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
+                record_visitor *visit, void *arg, struct error *err);
+
+/* Stands for the block's records, from the index alone. It needs a context_hash. */
+uint64_t block_hash(const struct merge_plan *plan, const struct cuts *cuts, size_t block);
+
 #endif

@@ -13,7 +13,9 @@ enum {
     /* Beyond this, fresh memory and cache misses cost more than reading spans twice. */
     ROOMY_BLOCK = 8 * 1024 * 1024,
     COST_OF_A_SOURCE = 2400,
-    MOST_AHEAD = 8
+    MOST_AHEAD = 8,
+    FEWEST_RECORDS = 64 * 1024,
+    MOST_RECORDS = 256 * 1024
 };
 
 /* How many blocks are in the making at once, besides the reader's own. */
@@ -47,15 +49,20 @@ size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut
                  is_before(plan, source, at, stream_span(stream, at).first_key, cut));
 }
 
+/* How much a block holds that has an average span of each source. */
+struct one_span_each {
+    double bytes, records;
+};
+
 /*
  * One candidate for a cut in each span, at the key of a record that was picked at random. They
  * follow the records' density, even where thousands of spans cover the same moment.
  */
 static int list_candidates(const struct merge_plan *plan, struct items *candidates,
-                           double *one_span_each, struct error *err)
+                           struct one_span_each *each, struct error *err)
 {
     const struct cut from = {.key = plan->from}, to = {.key = plan->to};
-    for (size_t source = 0; source < plan->source_count; source++) {
+    for (size_t source = 0; plan->from < plan->to && source < plan->source_count; source++) {
         const struct merge_source *own = &plan->sources[source];
         const size_t first = cut_first_span(plan, source, from),
                      end = cut_end_span(plan, source, to);
@@ -63,7 +70,7 @@ static int list_candidates(const struct merge_plan *plan, struct items *candidat
             continue;
         if (!ARRAY_RESERVE(candidates, end - first))
             return FAIL_MEMORY(err);
-        double bytes = 0;
+        double bytes = 0, records = 0;
         for (size_t i = first; i < end; i++) {
             const struct span span = stream_span(own->stream, i);
             const int64_t key = add_saturating(
@@ -71,8 +78,10 @@ static int list_candidates(const struct merge_plan *plan, struct items *candidat
             candidates->items[candidates->count++] = (struct item){
                 MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)source, (uint32_t)i};
             bytes += span.length;
+            records += span.count;
         }
-        *one_span_each += bytes / (double)(end - first);
+        each->bytes += bytes / (double)(end - first);
+        each->records += records / (double)(end - first);
     }
     return items_sort(candidates, err);
 }
@@ -94,7 +103,7 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
 }
 
 /* A span counts by its length, or for more if it expands more than the rest. */
-static size_t weigh(const struct merge_plan *plan, struct cut cut)
+static size_t weigh_bytes(const struct merge_plan *plan, struct cut cut)
 {
     const struct merge_source *source = &plan->sources[cut.source];
     const struct span span = stream_span(source->stream, cut.span);
@@ -104,34 +113,69 @@ static size_t weigh(const struct merge_plan *plan, struct cut cut)
     return MAX(span.length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
 }
 
+static size_t weigh_records(const struct merge_plan *plan, struct cut cut)
+{
+    return stream_span(plan->sources[cut.source].stream, cut.span).count;
+}
+
+/* Takes a candidate whenever the spans since the last one weigh `limit`. */
+static int pick(struct cuts *cuts, const struct merge_plan *plan, const struct items *candidates,
+                size_t (*weigh)(const struct merge_plan *, struct cut), size_t limit,
+                struct error *err)
+{
+    bool pushed = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
+    size_t weight = 0;
+    for (size_t i = 0; pushed && i < candidates->count; i++) {
+        const struct cut cut = {candidates->items[i].key, candidates->items[i].offset,
+                                candidates->items[i].size};
+        if (weight >= limit) {
+            assert(cut.key >= cuts->items[cuts->count - 1].key && cut.key < plan->to);
+            pushed = ARRAY_PUSH(cuts, cut);
+            weight = 0;
+        }
+        weight += weigh(plan, cut);
+    }
+    return pushed && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})
+               ? merge_plan_check(plan, err)
+               : FAIL_MEMORY(err);
+}
+
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
 {
     struct items candidates = {0};
-    double one_span_each = 0;
-    int result =
-        plan->from < plan->to ? list_candidates(plan, &candidates, &one_span_each, err) : 0;
-    cuts->block_size = choose_block_size(plan, one_span_each);
+    struct one_span_each each = {0};
+    int result = list_candidates(plan, &candidates, &each, err);
+    cuts->block_size = choose_block_size(plan, each.bytes);
     /* A longer queue keeps the threads from sleeping between blocks, if there is room for it. */
     const struct options *options = plan->env->options;
     const size_t longer = 3 * blocks_ahead(options);
     const bool fits = (double)((longer + 2) * cuts->block_size) * MAX(plan->expansion, 1) <
                       (double)options->memory / 16;
     cuts->queued = fits ? longer : blocks_ahead(options);
-    bool pushed = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
-    size_t bytes = 0;
-    for (size_t i = 0; result == 0 && pushed && i < candidates.count; i++) {
-        const struct cut cut = {candidates.items[i].key, candidates.items[i].offset,
-                                candidates.items[i].size};
-        if (bytes >= cuts->block_size) {
-            assert(cut.key >= cuts->items[cuts->count - 1].key && cut.key < plan->to);
-            pushed = ARRAY_PUSH(cuts, cut);
-            bytes = 0;
-        }
-        bytes += weigh(plan, cut);
-    }
-    if (result == 0 &&
-        !(pushed && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})))
-        result = FAIL_MEMORY(err);
+    if (result == 0)
+        result = pick(cuts, plan, &candidates, weigh_bytes, cuts->block_size, err);
     items_release(&candidates);
-    return result < 0 ? result : merge_plan_check(plan, err);
+    return result;
+}
+
+int cuts_choose_by_records(struct cuts *cuts, const struct merge_plan *plan, size_t record_size,
+                           struct error *err)
+{
+    const struct options *options = plan->env->options;
+    struct items candidates = {0};
+    struct one_span_each each = {0};
+    int result = list_candidates(plan, &candidates, &each, err);
+    /* It doubles, so that the early cuts of a growing run stay where they are. */
+    size_t records = FEWEST_RECORDS;
+    while (records < MOST_RECORDS && (double)records < each.records * SPANS_PER_SOURCE)
+        records *= 2;
+    if (options->block_size)
+        records = options->block_size / record_size + 1;
+    cuts->block_size = (size_t)((double)(records * record_size) / MAX(plan->expansion, 1));
+    const size_t in_the_making = records * 2 * (record_size + sizeof(struct item));
+    cuts->queued = MIN(blocks_ahead(options), options->memory / 2 / in_the_making);
+    if (result == 0)
+        result = pick(cuts, plan, &candidates, weigh_records, records, err);
+    items_release(&candidates);
+    return result;
 }

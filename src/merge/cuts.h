@@ -45,6 +45,13 @@ struct cuts {
 
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err);
 
+/*
+ * The same where the cuts show in the file's bytes, and so must not depend on the options. Each
+ * record becomes at most `record_size` bytes.
+ */
+int cuts_choose_by_records(struct cuts *cuts, const struct merge_plan *plan, size_t record_size,
+                           struct error *err);
+
 /* The source's first span that has a record from the cut on. */
 size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut);
 /* The source's first span that has no record before the cut. */

@@ -1,6 +1,7 @@
 #include "merge/items.h"
 
 #include "base/array.h"
+#include "base/varint.h"
 
 #include <stdlib.h>
 
@@ -20,11 +21,6 @@ char *items_room(struct items *items, size_t count, size_t size)
     if (size > UINT32_MAX - items->text.size || !ARRAY_RESERVE(items, count))
         return NULL;
     return buf_room(&items->text, size);
-}
-
-static unsigned bit_width(uint64_t value)
-{
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
 /* Gives the least key, and returns how many bits the others can differ from it in. */

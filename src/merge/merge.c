@@ -13,6 +13,7 @@ struct merge {
     struct content content;
     struct merge_plan plan;
     struct cuts cuts;
+    struct block_encoder *encoder; /* owned; may be NULL */
     size_t block_count;
     uint64_t serial;     /* keeps its blocks apart from those of all other merges */
     atomic_size_t users; /* the owner, and each block that is being rendered ahead */
@@ -54,6 +55,7 @@ static void merge_close(struct content *content)
     sizes_release(&merge->sizes);
     free(merge->cuts.items);
     free(merge->starts);
+    free(merge->encoder);
     pthread_mutex_destroy(&merge->sizes_lock);
     pthread_mutex_destroy(&merge->lock);
     free(merge);
@@ -67,9 +69,14 @@ struct block_request {
 static int build_block(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct block_request *request = arg;
-    struct buf *bytes = value;
-    const int result =
-        render_block(&request->merge->plan, &request->merge->cuts, request->index, bytes, err);
+    const struct merge *merge = request->merge;
+    struct buf *bytes = value, records = {0};
+    int result = render_block(&merge->plan, &merge->cuts, request->index,
+                              merge->encoder ? &records : bytes, err);
+    if (result == 0 && merge->encoder)
+        result =
+            merge->encoder->encode(merge->encoder, request->index, buf_str(&records), bytes, err);
+    buf_release(&records);
     *cost = bytes->capacity;
     return result;
 }
@@ -115,7 +122,7 @@ static void read_ahead(struct merge *merge, size_t index)
         return;
 
     /* Its memory will serve the next block, while it is still in the processor's cache. */
-    if (index >= 2)
+    if (index >= 2 && !merge->encoder)
         memo_forget(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, index - 2));
     for (size_t i = first; i < end; i++) {
         struct block_request *request = malloc(sizeof *request);
@@ -270,34 +277,66 @@ static void set_fingerprint_and_cost(struct merge *merge)
     merge->content.cost = cost + sizeof *merge + merge->plan.view_cost;
 }
 
-struct content *merge_open(struct merge_plan *plan, struct error *err)
+/* Takes over the plan and the cuts, also on failure. */
+static struct merge *new_merge(struct merge_plan *plan, struct cuts *cuts, struct error *err)
 {
     static const struct content_ops ops = {merge_size, merge_chunk, merge_close};
     static atomic_uint_fast64_t serial;
-    assert(plan->column < MOST_SIZE_COLUMNS);
-    assert(!plan->slot || plan->ops->size || plan->ops->context_hash);
     struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
-    if (!merge) {
+    uint64_t *starts = array_new(cuts->count, sizeof *starts);
+    if (!merge || !starts) {
         merge_plan_release(plan);
+        free(cuts->items);
+        free(starts);
+        free(merge);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
-    *merge = (struct merge){
-        .content.ops = &ops, .plan = *plan, .serial = serial++, .users = 1, .last_block = SIZE_MAX};
+    *merge = (struct merge){.content.ops = &ops,
+                            .plan = *plan,
+                            .cuts = *cuts,
+                            .block_count = cuts->count - 1,
+                            .serial = serial++,
+                            .users = 1,
+                            .starts = starts,
+                            .last_block = SIZE_MAX};
     *plan = (struct merge_plan){0};
     pthread_mutex_init(&merge->sizes_lock, NULL);
     pthread_mutex_init(&merge->lock, NULL);
-    int result = cuts_choose(&merge->cuts, &merge->plan, err);
-    merge->starts = array_new(merge->cuts.count, sizeof *merge->starts);
-    if (result == 0 && !merge->starts)
-        result = FAIL_MEMORY(err);
-    if (result < 0) {
-        merge_close(&merge->content);
+    for (size_t i = 1; i <= merge->block_count; i++)
+        starts[i] = UNKNOWN;
+    set_fingerprint_and_cost(merge);
+    return merge;
+}
+
+struct content *merge_open(struct merge_plan *plan, struct error *err)
+{
+    assert(plan->column < MOST_SIZE_COLUMNS);
+    assert(!plan->slot || plan->ops->size || plan->ops->context_hash);
+    struct cuts cuts = {0};
+    if (cuts_choose(&cuts, plan, err) < 0) {
+        merge_plan_release(plan);
+        free(cuts.items);
         return NULL;
     }
-    merge->block_count = merge->cuts.count - 1;
-    for (size_t i = 1; i <= merge->block_count; i++)
-        merge->starts[i] = UNKNOWN;
-    set_fingerprint_and_cost(merge);
+    struct merge *merge = new_merge(plan, &cuts, err);
+    return merge ? &merge->content : NULL;
+}
+
+struct content *merge_open_encoded(struct merge_plan *plan, struct cuts *cuts,
+                                   struct block_encoder *encoder, const uint64_t *sizes,
+                                   struct error *err)
+{
+    struct merge *merge = new_merge(plan, cuts, err);
+    if (!merge) {
+        free(encoder);
+        return NULL;
+    }
+    merge->encoder = encoder;
+    merge->content.cost += encoder->cost;
+    for (size_t i = 0; i < merge->block_count; i++)
+        merge->starts[i + 1] = merge->starts[i] + sizes[i];
+    merge->sizes.total = merge->starts[merge->block_count];
+    merge->sized = true;
     return &merge->content;
 }

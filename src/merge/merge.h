@@ -33,7 +33,7 @@ struct source_span {
 
 /* Views that are measured in one pass share a table of sizes, with a column each. */
 enum {
-    MOST_SIZE_COLUMNS = 3
+    MOST_SIZE_COLUMNS = 4
 };
 
 struct view_ops {
@@ -53,6 +53,8 @@ struct view_ops {
     void (*release)(void *view);
     /* Optional, if spans expand unevenly: roughly a lower bound on the size. Needs no bytes. */
     uint64_t (*least_size)(const void *view, const struct source_span *input);
+    /* Optional: true if the window changes this span, though it lies inside. Needs no bytes. */
+    bool (*depends_on_window)(const void *view, const struct source_span *input);
 };
 
 struct merge_plan {
@@ -74,6 +76,22 @@ struct merge_plan {
 
 /* Takes over all that the plan owns, also on failure. */
 struct content *merge_open(struct merge_plan *plan, struct error *err);
+
+/* Turns each block's records into other bytes. The first member of one allocation. */
+struct block_encoder {
+    int (*encode)(const struct block_encoder *encoder, size_t block, struct str records,
+                  struct buf *out, struct error *err);
+    size_t cost;
+};
+
+/*
+ * The same for a file of encoded blocks, whose `sizes` are known. It also takes over the cuts and
+ * the encoder. Such a block may be read in parts and in any order, and is merged once for all.
+ */
+struct cuts;
+struct content *merge_open_encoded(struct merge_plan *plan, struct cuts *cuts,
+                                   struct block_encoder *encoder, const uint64_t *sizes,
+                                   struct error *err);
 
 /* stream_check, for each source. */
 int merge_plan_check(const struct merge_plan *plan, struct error *err);

@@ -89,6 +89,8 @@ static int plan_source(struct measuring *measuring, size_t source, struct error 
         const struct span span = stream_span(plan->sources[source].stream, i);
         const struct source_span input = {&plan->sources[source], i, &span};
         struct task task = {source, i, i >= first_whole && i < end_whole};
+        if (task.whole && plan->ops->depends_on_window)
+            task.whole = !plan->ops->depends_on_window(plan->view, &input);
         uint64_t *size = &own->before[i - own->first + 1];
         if (task.whole && plan->ops->size) {
             *size = plan->ops->size(plan->view, &input);

@@ -270,6 +270,14 @@ struct call_type call_type_of(struct str name)
     return call_type_recorded(name, (struct call_type){CALL_WORK, PARADIGM_NONE});
 }
 
+const char *paradigm_name(enum paradigm paradigm)
+{
+    static const char *const names[] = {"",     "MPI",  "OpenMP",    "pthread", "GPU",
+                                        "NCCL", "gloo", "framework", "SHMEM",   "tracer"};
+    _Static_assert(COUNT_OF(names) == PARADIGM_COUNT, "each has a name");
+    return names[paradigm];
+}
+
 bool call_is_throttled(struct str name)
 {
     return str_find(name, "[THROTTLED]") != NULL;

@@ -72,10 +72,14 @@ enum __attribute__((packed)) paradigm {
     PARADIGM_GPU, /* CUDA's or HIP's runtime */
     PARADIGM_NCCL,
     PARADIGM_GLOO,
+    PARADIGM_FRAMEWORK, /* PyTorch's or Python's own code, which the program only calls */
     PARADIGM_SHMEM,
     PARADIGM_TRACER,
     PARADIGM_COUNT
 };
+
+/* Like "MPI"; "" for PARADIGM_NONE. No two are the same. */
+const char *paradigm_name(enum paradigm paradigm);
 
 /* A zeroed one is the program's own work. */
 struct call_type {

@@ -3,27 +3,36 @@
 #include "analysis/calls/calls_pack.h"
 #include "base/hash.h"
 #include "index/share.h"
+#include "model/detail.h"
 
 #include <stdlib.h>
+
+static size_t depth_at(const struct worker_calls *own, size_t span)
+{
+    const uint32_t innermost = own->checkpoints[span].frame;
+    return innermost ? own->frames.items[innermost - 1].depth + 1 : 0;
+}
 
 static int restore(struct call_tracker *tracker, const struct trace *trace,
                    const struct worker_calls *own, size_t worker, size_t span, struct error *err)
 {
     const struct checkpoint *checkpoint = &own->checkpoints[span];
-    size_t depth = 0;
-    for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
-        depth++;
     tracker->stack.count = 0;
-    if (!ARRAY_RESERVE(&tracker->stack, depth))
-        return FAIL_MEMORY(err);
-    tracker->stack.count = depth;
-    for (uint32_t frame = checkpoint->frame; frame; frame = own->frames.items[frame - 1].caller)
-        tracker->stack.items[--depth] = own->frames.items[frame - 1].name;
+    if (tracker_reserve(tracker, depth_at(own, span), err) < 0)
+        return error_code(err);
+    tracker->stack.count = depth_at(own, span);
+    for (uint32_t at = checkpoint->frame; at; at = own->frames.items[at - 1].caller) {
+        const struct frame *frame = &own->frames.items[at - 1];
+        tracker->stack.items[frame->depth] = frame->name;
+        tracker->timers.items[frame->depth] =
+            (struct call_timer){frame->start, frame->inner, frame->category};
+    }
     tracker->trace = trace;
     tracker->worker = worker;
     tracker->decoder = checkpoint->decoder;
     tracker->floor = checkpoint->floor;
     tracker->overflow = checkpoint->overflow;
+    tracker->lowest = tracker->stack.count;
     return 0;
 }
 
@@ -37,48 +46,56 @@ int tracker_seek(struct call_tracker *tracker, const struct calls *calls, size_t
 struct worker_pass {
     struct worker_calls *own;
     struct call_tracker tracker;
-    ARRAY(uint32_t) path; /* the frame of each open call, as of the last checkpoint */
-    struct map frames, counters;
+    struct strtab *categories;
+    struct map counters;
     struct events events;
 };
 
-static int remember_known(struct worker_pass *state, struct error *err)
+static int remember_counters(struct worker_pass *state, struct error *err)
 {
-    const struct worker_calls *own = state->own;
-    for (size_t i = 0; i < own->frames.count; i++) {
-        uint64_t *frame = map_put(&state->frames, (uint64_t)own->frames.items[i].caller << 32 |
-                                                      own->frames.items[i].name);
-        if (!frame)
-            return FAIL_MEMORY(err);
-        *frame = i + 1;
-    }
-    for (size_t i = 0; i < own->counters.count; i++)
-        if (!map_put(&state->counters, own->counters.items[i]))
+    for (size_t i = 0; i < state->own->counters.count; i++)
+        if (!map_put(&state->counters, state->own->counters.items[i]))
             return FAIL_MEMORY(err);
     return 0;
+}
+
+/* The innermost frame of the checkpoint before that the tracker still has, unchanged. */
+static uint32_t shared_frame(const struct worker_pass *state, size_t span)
+{
+    uint32_t at = state->own->checkpoints[span - 1].frame;
+    for (; at; at = state->own->frames.items[at - 1].caller) {
+        const struct frame *frame = &state->own->frames.items[at - 1];
+        if (frame->depth < state->tracker.lowest &&
+            frame->inner == state->tracker.timers.items[frame->depth].inner)
+            break;
+    }
+    return at;
 }
 
 static int set_checkpoint(struct worker_pass *state, size_t span, struct error *err)
 {
     struct call_tracker *tracker = &state->tracker;
-    uint32_t caller = 0;
-    state->path.count = MIN(state->path.count, tracker->lowest);
-    if (state->path.count)
-        caller = state->path.items[state->path.count - 1];
-    while (state->path.count < tracker->stack.count) {
-        const struct frame frame = {caller, tracker->stack.items[state->path.count]};
-        uint64_t *known = map_put(&state->frames, (uint64_t)frame.caller << 32 | frame.name);
-        if (!known || (!*known && !ARRAY_PUSH(&state->own->frames, frame)))
+    struct worker_calls *own = state->own;
+    uint32_t caller = shared_frame(state, span);
+    for (uint32_t depth = caller ? own->frames.items[caller - 1].depth + 1 : 0;
+         depth < tracker->stack.count; depth++) {
+        const struct call_timer *call = &tracker->timers.items[depth];
+        const struct frame frame = {
+            call->start, call->inner, caller, tracker->stack.items[depth], call->category, depth};
+        if (!ARRAY_PUSH(&own->frames, frame))
             return FAIL_MEMORY(err);
-        *known = *known ? *known : state->own->frames.count;
-        caller = (uint32_t)*known;
-        if (!ARRAY_PUSH(&state->path, caller))
-            return FAIL_MEMORY(err);
+        caller = (uint32_t)own->frames.count;
     }
     tracker->lowest = tracker->stack.count;
-    state->own->checkpoints[span] = (struct checkpoint){
-        tracker->decoder, tracker->floor, caller, tracker->overflow, state->own->totals.name_bytes};
+    own->checkpoints[span] = (struct checkpoint){tracker->decoder, tracker->floor, caller,
+                                                 tracker->overflow, own->totals.name_bytes};
     return 0;
+}
+
+static bool add_category(struct worker_pass *state, const struct event *enter)
+{
+    const struct str category = detail_at(enter->detail).category;
+    return category.size == 0 || strtab_add(state->categories, category) != STRTAB_NONE;
 }
 
 static int count_events(struct worker_pass *state, struct error *err)
@@ -89,6 +106,8 @@ static int count_events(struct worker_pass *state, struct error *err)
     for (size_t i = 0; i < state->events.count; i++) {
         const struct event *event = &state->events.items[i];
         totals.name_bytes += names[event->name].size;
+        if (event->detailed && event->kind == EVENT_ENTER && !add_category(state, event))
+            return FAIL_MEMORY(err);
         if (event->kind <= EVENT_LEAVE)
             continue;
         totals.messages += event->kind == EVENT_SEND || event->kind == EVENT_RECV;
@@ -119,27 +138,29 @@ static int index_worker(void *arg, size_t step, struct error *err)
     const struct trace *trace = pass->calls->trace;
     const struct stream *stream = trace->workers[worker].stream;
     struct calls_progress *progress = &pass->progress[worker];
-    struct worker_pass state = {&pass->calls->workers[worker],
-                                .tracker.problems = &progress->problems};
+    struct worker_pass state = {
+        &pass->calls->workers[worker],
+        {.problems = &progress->problems, .categories = &progress->categories},
+        &progress->categories};
     struct span_reader reader = {pass->env, stream, stream->span_count};
     int result = restore(&state.tracker, trace, state.own, worker, progress->spans, err);
     if (result == 0)
-        result = remember_known(&state, err);
+        result = remember_counters(&state, err);
     for (size_t i = progress->spans; result == 0 && i < stream->span_count; i++) {
-        progress->before_last = (struct calls_mark){state.own->totals, state.own->counters.count,
-                                                    progress->problems.count};
+        progress->before_last =
+            (struct calls_mark){state.own->totals, state.own->frames.count,
+                                state.own->counters.count, progress->problems.count};
         const char *bytes = span_read(&reader, i, err);
         if (!bytes || tracker_decode(&state.tracker, &reader.span, bytes, &state.events, err) < 0 ||
+            count_events(&state, err) < 0 ||
             tracker_nest(&state.tracker, state.events.items, state.events.count, NULL, err) < 0 ||
-            count_events(&state, err) < 0 || set_checkpoint(&state, i + 1, err) < 0)
+            set_checkpoint(&state, i + 1, err) < 0)
             result = error_code(err);
         pass->env->work_done += reader.span.length;
     }
     span_reader_release(&reader);
     tracker_release(&state.tracker);
-    free(state.path.items);
     free(state.events.items);
-    map_release(&state.frames);
     map_release(&state.counters);
     return result < 0 ? result : problems_check(&progress->problems, err);
 }
@@ -159,9 +180,7 @@ static void report_open_calls(struct calls *calls, size_t worker)
     const struct trace_worker *info = &calls->trace->workers[worker];
     const struct worker_calls *own = &calls->workers[worker];
     const uint32_t innermost = own->checkpoints[info->stream->span_count].frame;
-    size_t depth = 0;
-    for (uint32_t frame = innermost; frame; frame = own->frames.items[frame - 1].caller)
-        depth++;
+    const size_t depth = depth_at(own, info->stream->span_count);
     if (depth == 0)
         return;
     const struct str name = strtab_get(&calls->trace->names, own->frames.items[innermost - 1].name);
@@ -171,6 +190,29 @@ static void report_open_calls(struct calls *calls, size_t worker)
         "worker %s ends inside '%.*s' with %zu call%s still open, closed at its last event",
         worker_name(info->id).text, (int)MIN(name.size, 120), name.data, depth,
         depth == 1 ? "" : "s");
+}
+
+static int add_paradigms(struct strtab *categories, struct error *err)
+{
+    for (int i = PARADIGM_NONE + 1; i < PARADIGM_COUNT; i++)
+        if (strtab_add(categories, str_of(paradigm_name((enum paradigm)i))) == STRTAB_NONE)
+            return FAIL_MEMORY(err);
+    return 0;
+}
+
+/* Moves a worker's frames from its own categories to those of all. */
+static int join_categories(struct calls *calls, size_t worker, const struct strtab *own,
+                           struct error *err)
+{
+    for (uint32_t i = 0; i < strtab_count(own); i++)
+        if (strtab_add(&calls->categories, strtab_get(own, i)) == STRTAB_NONE)
+            return FAIL_MEMORY(err);
+    for (size_t i = 0; strtab_count(own) && i < calls->workers[worker].frames.count; i++) {
+        uint32_t *category = &calls->workers[worker].frames.items[i].category;
+        if (*category)
+            *category = strtab_find(&calls->categories, strtab_get(own, *category - 1)) + 1;
+    }
+    return 0;
 }
 
 static int plan_pass(struct pass *pass, const struct bundle *kept, struct error *err)
@@ -249,15 +291,20 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
     if (result == 0 && pass.due.count)
         result = run_pass(&pass, slot, err);
 
+    if (result == 0)
+        result = add_paradigms(&calls->categories, err);
     problems_join(&calls->problems, &trace->problems);
     for (size_t i = 0; i < trace->worker_count; i++) {
         join_problems(calls, i, &pass.progress[i].problems);
+        if (result == 0)
+            result = join_categories(calls, i, &pass.progress[i].categories, err);
+        strtab_release(&pass.progress[i].categories);
         if (result == 0)
             report_open_calls(calls, i);
         *cost += sizeof *calls->workers + calls->workers[i].frames.capacity * sizeof(struct frame) +
                  (trace->workers[i].stream->span_count + 1) * sizeof(struct checkpoint);
     }
-    *cost += problems_cost(&calls->problems);
+    *cost += problems_cost(&calls->problems) + strtab_cost(&calls->categories);
     free(pass.progress);
     free(pass.due.items);
     if (result == 0)
@@ -275,6 +322,7 @@ static void release_calls(void *value)
     }
     free(calls->workers);
     free(calls->order);
+    strtab_release(&calls->categories);
     problems_release(&calls->problems);
     memo_put(calls->trace);
 }

@@ -11,10 +11,15 @@
 
 #define NO_TIME INT64_MIN
 
-/* An open call. Checkpoints share the frames that they have in common. */
+/*
+ * An open call, as in the tracker. A checkpoint shares with the one before it the frames that have
+ * not changed. It has no padding, since it is cached as bytes.
+ */
 struct frame {
+    int64_t start;
+    uint64_t inner;
     uint32_t caller; /* an index + 1, or 0 */
-    uint32_t name;
+    uint32_t name, category, depth;
 };
 
 struct checkpoint {
@@ -41,6 +46,7 @@ struct calls {
     const struct trace *trace; /* pinned */
     struct worker_calls *workers;
     size_t *order;            /* all workers' indexes, in numeric order */
+    struct strtab categories; /* the paradigms' names, then those that the tracer recorded */
     struct problems problems; /* the trace's, and then those of its events */
 };
 

@@ -29,6 +29,14 @@ static bool translate(const struct names *names, uint32_t *name)
     return *name != STRTAB_NONE;
 }
 
+static bool is_sound(const struct worker_calls *own, size_t index, const struct strtab *categories)
+{
+    const struct frame *frame = &own->frames.items[index];
+    return frame->caller <= index && frame->category <= strtab_count(categories) &&
+           frame->depth < DEEPEST_CALL &&
+           frame->depth == (frame->caller ? own->frames.items[frame->caller - 1].depth + 1 : 0);
+}
+
 static bool unpack_worker(const struct trace *trace, struct unpacker *in, size_t spans,
                           struct worker_calls *own, struct calls_progress *progress)
 {
@@ -40,20 +48,24 @@ static bool unpack_worker(const struct trace *trace, struct unpacker *in, size_t
     own->counters.items = unpack_array(in, sizeof *own->counters.items, &own->counters.count);
     own->counters.capacity = own->counters.count;
     problems_unpack(&progress->problems, in);
+    strtab_unpack(&progress->categories, in);
     struct names names = {0};
     for (size_t left = unpack_count(in, sizeof(uint64_t)); left && !in->failed; left--)
         if (!ARRAY_PUSH(&names, strtab_find(&trace->names, unpack_bytes(in))))
             in->failed = true;
 
     bool valid = !in->failed && own->frames.items && own->counters.items &&
+                 progress->before_last.frames <= own->frames.count &&
                  progress->before_last.counters <= own->counters.count &&
                  progress->before_last.problems <= progress->problems.count;
     for (size_t i = 0; valid && i < own->frames.count; i++)
-        valid = own->frames.items[i].caller <= i && translate(&names, &own->frames.items[i].name);
+        valid = is_sound(own, i, &progress->categories) &&
+                translate(&names, &own->frames.items[i].name);
     for (size_t i = 0; valid && i < own->counters.count; i++)
         valid = translate(&names, &own->counters.items[i]);
     for (size_t i = 0; valid && i <= spans; i++)
-        valid = own->checkpoints[i].frame <= own->frames.count;
+        valid = own->checkpoints[i].frame <=
+                (i < spans ? progress->before_last.frames : own->frames.count);
     free(names.items);
     return valid;
 }
@@ -71,6 +83,7 @@ void calls_recall(const struct bundle *kept, const struct trace *trace, size_t w
             return;
         progress->spans--;
         own->totals = progress->before_last.totals;
+        own->frames.count = progress->before_last.frames;
         own->counters.count = progress->before_last.counters;
         problems_truncate(&progress->problems, progress->before_last.problems);
         return;
@@ -80,14 +93,15 @@ void calls_recall(const struct bundle *kept, const struct trace *trace, size_t w
     own->frames.count = own->counters.count = 0;
     progress->spans = 0;
     problems_release(&progress->problems);
+    strtab_release(&progress->categories);
 }
 
-static void pack_name(struct strtab *used, const struct trace *trace, uint32_t name,
-                      struct buf *out)
+static uint32_t own_id(struct strtab *used, const struct trace *trace, uint32_t name,
+                       struct buf *out)
 {
     const uint32_t id = strtab_add(used, strtab_get(&trace->names, name));
     out->failed |= id == STRTAB_NONE;
-    buf_add(out, &id, sizeof id);
+    return id;
 }
 
 void calls_pack(const struct calls *calls, size_t worker, const struct calls_progress *progress,
@@ -108,13 +122,17 @@ void calls_pack(const struct calls *calls, size_t worker, const struct calls_pro
     buf_add(out, own->checkpoints, (spans + 1) * sizeof *own->checkpoints);
     pack_u64(out, own->frames.count * sizeof(struct frame));
     for (size_t i = 0; i < own->frames.count; i++) {
-        buf_add(out, &own->frames.items[i].caller, sizeof(uint32_t));
-        pack_name(&used, trace, own->frames.items[i].name, out);
+        struct frame frame = own->frames.items[i];
+        frame.name = own_id(&used, trace, frame.name, out);
+        buf_add(out, &frame, sizeof frame);
     }
     pack_u64(out, own->counters.count * sizeof(uint32_t));
-    for (size_t i = 0; i < own->counters.count; i++)
-        pack_name(&used, trace, own->counters.items[i], out);
+    for (size_t i = 0; i < own->counters.count; i++) {
+        const uint32_t name = own_id(&used, trace, own->counters.items[i], out);
+        buf_add(out, &name, sizeof name);
+    }
     problems_pack(&progress->problems, out);
+    strtab_pack(&progress->categories, out);
     strtab_pack(&used, out);
     bundle_end_entry(out, begun);
     strtab_release(&used);

@@ -8,7 +8,7 @@
 /* How much had been gathered at the start of a span. */
 struct calls_mark {
     struct call_totals totals;
-    uint64_t counters, problems;
+    uint64_t frames, counters, problems;
 };
 
 /* How far the pass over one worker has come. */
@@ -16,6 +16,7 @@ struct calls_progress {
     size_t spans;
     struct calls_mark before_last; /* the last span may grow, and is then done again */
     struct problems problems;
+    struct strtab categories; /* until the pass has ended, its frames refer to these */
 };
 
 /* Fills the worker's checkpoints as far as the pack's still hold; at the least, the first. */

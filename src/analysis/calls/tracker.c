@@ -1,5 +1,7 @@
 #include "analysis/calls/tracker.h"
 
+#include "model/detail.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -43,6 +45,48 @@ static void report(const struct call_tracker *tracker, enum severity severity,
                  (int)MIN(name.size, LONGEST_QUOTE), name.data, what);
 }
 
+int tracker_reserve(struct call_tracker *tracker, size_t more, struct error *err)
+{
+    tracker->timers.count = tracker->stack.count;
+    return ARRAY_RESERVE(&tracker->stack, more) && ARRAY_RESERVE(&tracker->timers, more)
+               ? 0
+               : FAIL_MEMORY(err);
+}
+
+static inline void push(struct call_tracker *tracker, const struct event *enter)
+{
+    struct call_timer call = {tracker->floor};
+    if (enter->detailed && tracker->categories) /* STRTAB_NONE + 1 is 0 */
+        call.category = strtab_find(tracker->categories, detail_at(enter->detail).category) + 1;
+    tracker->timers.items[tracker->stack.count] = call;
+    tracker->stack.items[tracker->stack.count++] = enter->name;
+}
+
+static inline void pop(struct call_tracker *tracker, int64_t key)
+{
+    const size_t depth = --tracker->stack.count;
+    struct call_timer *const call = &tracker->timers.items[depth];
+    const uint64_t length = (uint64_t)tracker->floor - (uint64_t)call->start;
+    if (depth)
+        call[-1].inner += length;
+    if (tracker->ended)
+        *tracker->ended++ = (struct ended_call){key,
+                                                call->start,
+                                                tracker->floor,
+                                                length - call->inner,
+                                                tracker->stack.items[depth],
+                                                depth ? tracker->stack.items[depth - 1] : NO_CALLER,
+                                                (uint32_t)depth,
+                                                call->category};
+}
+
+void tracker_end_all(struct call_tracker *tracker, int64_t time)
+{
+    tracker->floor = MAX(tracker->floor, time);
+    while (tracker->stack.count)
+        pop(tracker, time);
+}
+
 /* For a leave that is not of the innermost call. Returns 1 if it is of one further out. */
 static int unwind(struct call_tracker *tracker, const struct event *leave, size_t to_come,
                   struct events *out, struct error *err)
@@ -61,7 +105,7 @@ static int unwind(struct call_tracker *tracker, const struct event *leave, size_
     report(tracker, SEVERITY_NOTE, leave, "while calls inside it are open; they are closed there");
     if (out && !ARRAY_RESERVE(out, count - depth + to_come))
         return FAIL_MEMORY(err);
-    for (; tracker->stack.count > depth; tracker->stack.count--)
+    for (; tracker->stack.count > depth; pop(tracker, leave->key))
         if (out)
             out->items[out->count++] =
                 (struct event){.key = leave->key,
@@ -75,10 +119,10 @@ static int unwind(struct call_tracker *tracker, const struct event *leave, size_
 int tracker_nest(struct call_tracker *tracker, const struct event *events, size_t count,
                  struct events *out, struct error *err)
 {
-    if (!ARRAY_RESERVE(&tracker->stack, count) || (out && !ARRAY_RESERVE(out, count)))
+    if (tracker_reserve(tracker, count, err) < 0 || (out && !ARRAY_RESERVE(out, count)))
         return FAIL_MEMORY(err);
     assert(tracker->stack.count <= DEEPEST_CALL);
-    uint32_t *const stack = tracker->stack.items;
+    const uint32_t *const stack = tracker->stack.items;
     for (size_t i = 0; i < count; i++) {
         const struct event *event = &events[i];
         tracker->floor = MAX(tracker->floor, event->time);
@@ -89,7 +133,7 @@ int tracker_nest(struct call_tracker *tracker, const struct event *events, size_
                            "beyond the limit of 100000 nested calls; viewers get none deeper");
                 continue;
             }
-            stack[tracker->stack.count++] = event->name;
+            push(tracker, event);
         } else if (event->kind == EVENT_LEAVE) {
             if (__builtin_expect(tracker->overflow != 0, 0)) {
                 tracker->overflow--;
@@ -103,7 +147,7 @@ int tracker_nest(struct call_tracker *tracker, const struct event *events, size_
                 if (!found)
                     continue;
             }
-            tracker->stack.count--;
+            pop(tracker, event->key);
             tracker->lowest = MIN(tracker->lowest, tracker->stack.count);
         }
         if (out) {
@@ -117,5 +161,6 @@ int tracker_nest(struct call_tracker *tracker, const struct event *events, size_
 void tracker_release(struct call_tracker *tracker)
 {
     free(tracker->stack.items);
+    free(tracker->timers.items);
     *tracker = (struct call_tracker){0};
 }

@@ -25,13 +25,9 @@ static inline char *put_number(char *out, unsigned field, uint64_t value)
     return put_varint(put_tag(out, field, WIRE_VARINT), value);
 }
 
-/* Takes at least `width` bytes for the number, so that the size does not tell its value. */
 static inline char *put_padded(char *out, unsigned field, uint64_t value, unsigned width)
 {
-    out = put_tag(out, field, WIRE_VARINT);
-    for (; width > 1; width--, value >>= 7)
-        *out++ = (char)(value | 0x80);
-    return put_varint(out, value);
+    return put_padded_varint(put_tag(out, field, WIRE_VARINT), value, width);
 }
 
 static inline char *put_fixed(char *out, unsigned field, uint64_t bits)
@@ -59,7 +55,7 @@ static inline char *end_nested(char *begun, char *end)
         begun[-1] = (char)size;
         return end;
     }
-    const size_t more = (size_t)(63 - __builtin_clzll(size)) / 7;
+    const size_t more = varint_size(size) - 1;
     memmove(begun + more, begun, size);
     return (char *)put_varint(begun - 1, size) + size;
 }

@@ -73,8 +73,7 @@ static inline char *begin_event(char *out, char phase, const struct writing *wri
 {
     out = PUT(out, ",\n{\"ph\":\"");
     *out++ = phase;
-    return put_time(put_snippet(out, writing->place),
-                    ticks_to_ns(event->time, writing->origin, writing->tick));
+    return put_time(put_snippet(out, writing->place), event_ns(writing, event));
 }
 
 /* JSON has no numbers for what is not finite. */
@@ -175,5 +174,18 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     }
 }
 
+static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
+{
+    const size_t fixed = strlen(",\n{\"ph\":\"B}") + writing->place.size;
+    uint64_t size = 0;
+    for (const struct event *event = events; event != events + count; event++) {
+        const uint64_t time = (uint64_t)MAX(event_ns(writing, event), 0);
+        if (is_bare(event))
+            size += fixed + u64_size(time / 1000) + (time % 1000 ? strlen(".000") : 0) +
+                    writing->names[event->name].size;
+    }
+    return size;
+}
+
 const struct trace_writer json_writer = {true,         72,          write_name, write_place,
-                                         write_header, write_event, "\n]}\n"};
+                                         write_header, write_event, measure,    "\n]}\n"};

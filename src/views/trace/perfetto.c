@@ -271,7 +271,7 @@ static char *write_event(char *out, const struct writing *writing, const struct 
 {
     if (event->kind == EVENT_LINK)
         return out;
-    const int64_t ns = ticks_to_ns(event->time, writing->origin, writing->tick);
+    const int64_t ns = event_ns(writing, event);
     char *const packet = begin_nested(out, TRACE_PACKET);
     out = put_number(packet, PACKET_TIMESTAMP, (uint64_t)MAX(ns, 0));
     out = put_number(out, PACKET_SEQUENCE, SEQUENCE);
@@ -280,5 +280,18 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     return end_nested(packet, end_nested(body, put_body(body, writing, event)));
 }
 
+/* Each tag, each small number and each length in such a packet takes one byte. */
+static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
+{
+    const size_t packet = 2, timestamp = 1, sequence = 2, flags = 2, body = 2, type = 2;
+    const size_t fixed = packet + timestamp + sequence + flags + body + type + writing->place.size;
+    uint64_t size = 0;
+    for (const struct event *event = events; event != events + count; event++)
+        if (is_bare(event))
+            size += fixed + varint_size((uint64_t)MAX(event_ns(writing, event), 0)) +
+                    (event->kind == EVENT_ENTER ? writing->names[event->name].size : 0);
+    return size;
+}
+
 const struct trace_writer perfetto_writer = {true,         28,          write_name, write_place,
-                                             write_header, write_event, ""};
+                                             write_header, write_event, measure,    ""};

@@ -9,16 +9,16 @@
 
 #include <math.h>
 
-static const struct column columns[] = {{"time_ns", COLUMN_I64},
-                                        {"rank", COLUMN_U64},
-                                        {"thread", COLUMN_U64},
-                                        {"kind"},
-                                        {"name"},
-                                        {"value", COLUMN_REAL},
-                                        {"peer", COLUMN_U64},
-                                        {"tag", COLUMN_I64},
-                                        {"bytes", COLUMN_I64},
-                                        {0}};
+const struct column event_columns[] = {{"time_ns", COLUMN_I64},
+                                       {"rank", COLUMN_U64},
+                                       {"thread", COLUMN_U64},
+                                       {"kind"},
+                                       {"name"},
+                                       {"value", COLUMN_REAL},
+                                       {"peer", COLUMN_U64},
+                                       {"tag", COLUMN_I64},
+                                       {"bytes", COLUMN_I64},
+                                       {0}};
 
 static void write_name(struct buf *out, struct str name, uint32_t id)
 {
@@ -40,7 +40,7 @@ static void write_place(struct buf *out, const struct trace *trace, size_t worke
 static void write_header(struct buf *out, const struct timeline *timeline)
 {
     (void)timeline;
-    tsv_header(columns, out);
+    tsv_header(event_columns, out);
 }
 
 static char *write_event(char *out, const struct writing *writing, const struct event *event)
@@ -49,7 +49,7 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     static const uint8_t kind_sizes[] = {6, 6, 5, 5, 6, 5};
     if (event->kind == EVENT_FLOW || event->kind == EVENT_LINK)
         return out;
-    out = put_i64(out, ticks_to_ns(event->time, writing->origin, writing->tick));
+    out = put_i64(out, event_ns(writing, event));
     out = put_snippet(out, writing->place);
     memcpy(out, kinds[event->kind], sizeof *kinds);
     out = put_snippet(out + kind_sizes[event->kind], writing->names[event->name]);
@@ -68,5 +68,15 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     return PUT(out, "\t\t\t\n");
 }
 
+static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
+{
+    const size_t fixed = writing->place.size + strlen("enter\t\t\t\t\t\n");
+    uint64_t size = 0;
+    for (const struct event *event = events; event != events + count; event++)
+        if (is_bare(event))
+            size += fixed + i64_size(event_ns(writing, event)) + writing->names[event->name].size;
+    return size;
+}
+
 const struct trace_writer tsv_writer = {false,        28,          write_name, write_place,
-                                        write_header, write_event, ""};
+                                        write_header, write_event, measure,    ""};

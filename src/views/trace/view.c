@@ -2,65 +2,20 @@
 
 #include "analysis/calls/flows.h"
 #include "analysis/trace/cursor.h"
-#include "base/hash.h"
-#include "views/trace/writer.h"
+#include "views/table/tsv.h"
+#include "views/trace/calls_tsv.h"
+#include "views/trace/plan.h"
+#include "views/trace/snippets.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static const struct trace_writer *const writers[TRACE_FORMATS] = {&tsv_writer, &json_writer,
-                                                                  &perfetto_writer};
-
 _Static_assert((int)TRACE_FORMATS <= (int)MOST_SIZE_COLUMNS, "one pass measures all formats");
 
-/* Each name and each worker's place, as each format writes it. A memo value. */
-struct snippets {
-    struct snippet *names[TRACE_FORMATS], *places[TRACE_FORMATS];
-    struct buf text[TRACE_FORMATS];
-};
-
-static int build_snippets(void *value, const void *arg, size_t *cost, struct error *err)
-{
-    const struct trace *trace = ((const struct calls_scope *)arg)->calls->trace;
-    struct snippets *snippets = value;
-    const size_t names = strtab_count(&trace->names), count = names + trace->worker_count;
-    for (size_t format = 0; format < TRACE_FORMATS; format++) {
-        struct buf *text = &snippets->text[format];
-        struct snippet *all = snippets->names[format] = array_new(count, sizeof *all);
-        if (!all)
-            return FAIL_MEMORY(err);
-        snippets->places[format] = all + names;
-        for (size_t i = 0; i < count; i++) {
-            const size_t before = text->size;
-            if (i < names)
-                writers[format]->name(text, strtab_get(&trace->names, (uint32_t)i), (uint32_t)i);
-            else
-                writers[format]->place(text, trace, i - names);
-            all[i].size = text->size - before;
-        }
-        buf_add(text, (const char[SPAN_SLACK]){0}, SPAN_SLACK);
-        if (text->failed)
-            return FAIL_MEMORY(err);
-        for (size_t i = 0, at = 0; i < count; at += all[i++].size)
-            all[i].data = text->data + at;
-        *cost += text->capacity + count * sizeof *all;
-    }
-    return 0;
-}
-
-static void release_snippets(void *value)
-{
-    struct snippets *snippets = value;
-    for (size_t format = 0; format < TRACE_FORMATS; format++) {
-        free(snippets->names[format]);
-        buf_release(&snippets->text[format]);
-    }
-}
-
 struct view {
-    const struct timeline *timeline; /* pinned */
+    struct trace_view base;
     const struct snippets *snippets; /* pinned */
-    const struct flows *flows;       /* pinned; NULL for events.tsv, and without messages */
+    const struct flows *flows;       /* pinned; only for viewers, and if there are messages */
     enum trace_format format;
     int64_t start;    /* in shifted ticks: what times count from */
     uint64_t *resume; /* by worker, the position that a batch begins at; else NULL */
@@ -68,15 +23,21 @@ struct view {
 
 static struct writing writing_for(const struct view *view, enum trace_format format, size_t worker)
 {
-    const struct trace *trace = view->timeline->trace;
+    const struct trace *trace = view->base.timeline->trace;
     return (struct writing){
         trace,
         view->snippets->names[format],
         worker,
         trace->workers[worker].id,
-        subtract_saturating(view->start, timeline_shift(view->timeline, worker)),
+        subtract_saturating(view->start, timeline_shift(view->base.timeline, worker)),
         trace->tick,
         view->snippets->places[format][worker]};
+}
+
+static struct call_writing call_writing_for(const struct view *view, size_t worker)
+{
+    return (struct call_writing){writing_for(view, TRACE_TSV, worker), view->base.timeline->calls,
+                                 view->snippets->categories};
 }
 
 /* A message in JSON has its worker's place three times. */
@@ -87,29 +48,19 @@ static size_t room_for(const struct writing *writing, const struct event *event)
            DETAIL_GROWTH * detail;
 }
 
-/* A merge has one window for all, so the view leaves out what lies beyond a worker's own steps. */
-static struct window step_window(const struct view *view, size_t worker)
-{
-    return view->timeline->selection.given & SELECT_STEP ? timeline_window(view->timeline, worker)
-                                                         : (struct window){INT64_MIN, INT64_MAX};
-}
-
-static int write_items(const struct view *view, enum trace_format format, size_t worker,
-                       const struct events *events, struct items *items, struct error *err)
+/* Writes the events, or with `only_rich` those that are not bare. */
+static inline int write_events(const struct view *view, enum trace_format format, size_t worker,
+                               struct event_range events, bool only_rich, struct items *items,
+                               struct error *err)
 {
     const struct writing writing = writing_for(view, format, worker);
     char *(*const write_event)(char *, const struct writing *, const struct event *) =
-        writers[format]->event;
-    const uint64_t resume = view->resume ? view->resume[worker] : 0;
-    const struct window own = step_window(view, worker);
-    const int64_t least = MAX(items->least, own.from);
-    const int64_t most = own.to == INT64_MAX ? items->most : MIN(items->most, own.to - 1);
-    const struct event *event = events->items, *const end = event + events->count;
-    while (event != end && (event->key < least || event->position < resume))
-        event++;
-    if (!items_room(items, (size_t)(end - event), 0))
+        event_writers[format]->event;
+    if (!items_room(items, events.count, 0))
         return FAIL_MEMORY(err);
-    for (; event != end && event->key <= most; event++) {
+    for (const struct event *event = events.first; event != events.first + events.count; event++) {
+        if (only_rich && is_bare(event))
+            continue;
         const size_t room = room_for(&writing, event);
         if (items->text.capacity - items->text.size < room && !items_room(items, 0, room))
             return FAIL_MEMORY(err);
@@ -119,73 +70,90 @@ static int write_items(const struct view *view, enum trace_format format, size_t
     return items->text.size > UINT32_MAX ? FAIL(err, EFBIG, "a block of events exceeds 4 GiB") : 0;
 }
 
-/* Leaves the span's events in items->decoded, and if they are `for_viewers` in items->nested. */
-static int load_events(const struct view *view, const struct source_span *input, bool for_viewers,
-                       const struct flows *flows, struct items *items, struct error *err)
+/* Leaves the span's events in items->nested. */
+static int load_for_viewers(const struct view *view, const struct source_span *input,
+                            struct items *items, struct error *err)
 {
-    const struct calls *calls = view->timeline->calls;
     const size_t worker = input->source->id;
-    struct call_tracker tracker = {calls->trace, worker,
-                                   calls->workers[worker].checkpoints[input->index].decoder};
+    struct call_tracker tracker = {0};
     items->nested.count = 0;
     const bool loaded =
-        (!for_viewers || tracker_seek(&tracker, calls, worker, input->index, err) == 0) &&
+        tracker_seek(&tracker, view->base.timeline->calls, worker, input->index, err) == 0 &&
         tracker_decode(&tracker, input->span, input->bytes, &items->decoded, err) == 0 &&
-        (!flows ||
-         flows_fill(flows, worker, input->index, &items->decoded, &items->spare, err) == 0) &&
-        (!for_viewers || tracker_nest(&tracker, items->decoded.items, items->decoded.count,
-                                      &items->nested, err) == 0);
+        (!view->flows ||
+         flows_fill(view->flows, worker, input->index, &items->decoded, &items->spare, err) == 0) &&
+        tracker_nest(&tracker, items->decoded.items, items->decoded.count, &items->nested, err) ==
+            0;
     tracker_release(&tracker);
     return loaded ? 0 : error_code(err);
 }
 
-static int render(const void *arg, const struct source_span *input, struct items *items,
-                  struct error *err)
+static int render_events(const void *arg, const struct source_span *input, struct items *items,
+                         struct error *err)
 {
     const struct view *view = arg;
-    const bool for_viewers = writers[view->format]->for_viewers;
-    if (load_events(view, input, for_viewers, view->flows, items, err) < 0)
+    const size_t worker = input->source->id;
+    const bool for_viewers = event_writers[view->format]->for_viewers;
+    if ((for_viewers ? load_for_viewers(view, input, items, err)
+                     : trace_view_decode(&view->base, input, items, err)) < 0)
         return error_code(err);
-    return write_items(view, view->format, input->source->id,
-                       for_viewers ? &items->nested : &items->decoded, items, err);
+    struct event_range events =
+        wanted_events(&view->base, worker, items, for_viewers ? &items->nested : &items->decoded);
+    for (; view->resume && events.count && events.first->position < view->resume[worker];
+         events.count--)
+        events.first++;
+    return write_events(view, view->format, worker, events, false, items, err);
 }
 
+static int render_calls(const void *arg, const struct source_span *input, struct items *items,
+                        struct error *err)
+{
+    const struct view *view = arg;
+    const struct call_writing writing = call_writing_for(view, input->source->id);
+    struct span_calls calls;
+    if (wanted_calls(&view->base, &view->base.rows, input, items, NULL, &calls, err) < 0)
+        return error_code(err);
+    return calls_tsv_write(&writing, calls.calls, calls.count, items, err);
+}
+
+/* One decoding serves all formats, and only the few events that are not bare are rendered. */
 static int measure(const void *arg, const struct source_span *input, struct items *items,
                    uint64_t sizes[MOST_SIZE_COLUMNS], struct error *err)
 {
     const struct view *view = arg;
-    if (load_events(view, input, true, NULL, items, err) < 0)
+    const size_t worker = input->source->id;
+    const struct call_rows uncut = {view->base.timeline};
+    const struct call_writing call_writing = call_writing_for(view, worker);
+    struct span_calls calls;
+    items->nested.count = 0;
+    if (wanted_calls(&view->base, &uncut, input, items, &items->nested, &calls, err) < 0)
         return error_code(err);
-    for (enum trace_format format = 0; format < TRACE_FORMATS; format++) {
+    sizes[TRACE_CALLS] = calls_tsv_measure(&call_writing, calls.calls, calls.count);
+    for (enum trace_format format = 0; format < EVENT_FORMATS; format++) {
+        const struct trace_writer *writer = event_writers[format];
+        const struct writing writing = writing_for(view, format, worker);
+        const struct event_range events = wanted_events(
+            &view->base, worker, items, writer->for_viewers ? &items->nested : &items->decoded);
         items_clear(items);
-        if (write_items(view, format, input->source->id,
-                        writers[format]->for_viewers ? &items->nested : &items->decoded, items,
-                        err) < 0)
+        if (write_events(view, format, worker, events, true, items, err) < 0)
             return error_code(err);
-        sizes[format] = items->text.size;
+        sizes[format] = items->text.size + writer->measure(&writing, events.first, events.count);
     }
     return 0;
-}
-
-static uint64_t context_hash(const void *arg, const struct source_span *input)
-{
-    const struct view *view = arg;
-    const struct trace *trace = view->timeline->trace;
-    const size_t worker = input->source->id;
-    const struct worker id = trace->workers[worker].id;
-    const uint64_t parts[] = {trace_context_hash(trace, worker, input->span),
-                              (uint64_t)timeline_origin(view->timeline, worker),
-                              (uint64_t)id.rank << 32 | id.thread, viewer_tid(trace, worker)};
-    const struct window own = step_window(view, worker);
-    return hash_bytes(hash_bytes(0, &own, sizeof own), parts, sizeof parts);
 }
 
 static uint64_t least_size(const void *arg, const struct source_span *input)
 {
     const struct view *view = arg;
     const struct checkpoint *before =
-        &view->timeline->calls->workers[input->source->id].checkpoints[input->index];
+        &view->base.timeline->calls->workers[input->source->id].checkpoints[input->index];
     return before[1].name_bytes - before[0].name_bytes;
+}
+
+static bool has_cut_calls(const void *arg, const struct source_span *input)
+{
+    return call_rows_are_cut(&((const struct view *)arg)->base.rows, input->source->id,
+                             input->index);
 }
 
 static void release_view(void *arg)
@@ -194,14 +162,13 @@ static void release_view(void *arg)
     free(view->resume);
     memo_put(view->flows);
     memo_put(view->snippets);
-    memo_put(view->timeline);
-    free(view);
+    trace_view_free(view);
 }
 
 /* The events that cut open calls at the window's edges belong to no span. */
 static int add_cuts(struct merge_plan *plan, const struct view *view, struct error *err)
 {
-    const struct timeline *timeline = view->timeline;
+    const struct timeline *timeline = view->base.timeline;
     struct events cuts[2] = {{0}};
     struct buf *const outs[] = {&plan->header, &plan->footer};
     int result = 0;
@@ -215,7 +182,7 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
             for (size_t j = 0; j < cuts[side].count; j++) {
                 char *room = buf_room(outs[side], room_for(&writing, &cuts[side].items[j]));
                 if (room)
-                    outs[side]->size += (size_t)(writers[view->format]->event(
+                    outs[side]->size += (size_t)(event_writers[view->format]->event(
                                                      room, &writing, &cuts[side].items[j]) -
                                                  room);
             }
@@ -226,49 +193,34 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
     return result;
 }
 
+static int write_last_calls(const void *view, size_t worker, const struct span_calls *calls,
+                            struct items *items, struct error *err)
+{
+    const struct call_writing writing = call_writing_for(view, worker);
+    return calls_tsv_write(&writing, calls->calls, calls->count, items, err);
+}
+
 /* Fills a zeroed plan with all but its header and footer. Release it even on failure. */
 static struct view *begin_plan(struct merge_plan *plan, const struct timeline *timeline,
                                enum trace_format format, struct error *err)
 {
-    static const struct view_ops ops = {render,  context_hash, NULL,
-                                        measure, release_view, least_size};
-    static const struct memo_type snippets_type = {sizeof(struct snippets), build_snippets,
-                                                   release_snippets};
-    const struct trace *trace = timeline->trace;
-    const struct scope whole = scope_whole(&timeline->scope);
-    struct view *view = plan->view = calloc(1, sizeof *view);
-    plan->ops = &ops;
-    plan->sources = array_new(timeline->worker_count, sizeof *plan->sources);
-    if (!view || !plan->sources) {
-        error_set(err, ENOMEM, "out of memory");
+    static const struct view_ops event_ops = {render_events, trace_view_hash, NULL,
+                                              measure,       release_view,    least_size};
+    static const struct view_ops call_ops = {render_calls, trace_view_hash, NULL,         measure,
+                                             release_view, least_size,      has_cut_calls};
+    const bool of_calls = format == TRACE_CALLS;
+    const size_t event_size =
+        of_calls ? CALL_TYPICAL_SIZE / 2 : event_writers[format]->typical_size;
+    plan->ops = of_calls ? &call_ops : &event_ops;
+    struct view *view = trace_plan_begin(plan, timeline, sizeof *view, event_size, true, err);
+    if (!view)
         return NULL;
-    }
-    *view = (struct view){memo_hold(timeline), calls_memo(&whole, trace, &snippets_type, err), NULL,
-                          format, timeline->start};
-
-    double input = 1, output = 0;
-    for (size_t i = 0; i < trace->worker_count; i++) {
-        const struct stream *stream = trace->workers[i].stream;
-        const struct call_totals *totals = &timeline->calls->workers[i].totals;
-        if (!selection_has_rank(&timeline->selection, trace->workers[i].id.rank))
-            continue;
-        plan->sources[plan->source_count++] =
-            (struct merge_source){stream, timeline_shift(timeline, i), i};
-        input += (double)stream_size(stream);
-        output += (double)(totals->name_bytes +
-                           (totals->events + 2 * totals->messages) * writers[format]->typical_size);
-    }
-    plan->env = timeline->scope.env;
-    plan->from = timeline->from;
-    plan->to = timeline->to;
+    view->format = format;
+    view->start = timeline->start;
+    view->snippets = snippets_get(timeline, err);
     plan->slot =
         run_slot(timeline->scope.run, timeline->clocks ? "synced trace sizes" : "trace sizes");
     plan->column = format;
-    plan->partial = timeline->selection.given & (SELECT_RANKS | SELECT_WINDOW);
-    plan->expansion = output / input;
-    plan->identity = timeline->selection.given & SELECT_STEP
-                         ? hash_u64(trace->identity, selection_hash(&timeline->selection))
-                         : trace->identity;
     return view->snippets ? view : NULL;
 }
 
@@ -280,23 +232,38 @@ static bool has_messages(const struct timeline *timeline)
     return false;
 }
 
+static int finish_event_plan(struct merge_plan *plan, struct view *view, struct error *err)
+{
+    const struct timeline *timeline = view->base.timeline;
+    const struct trace_writer *writer = event_writers[view->format];
+    writer->header(&plan->header, timeline);
+    if (writer->for_viewers && has_messages(timeline)) {
+        view->flows = flows_get(&timeline->scope, timeline->trace, err);
+        if (!view->flows)
+            return error_code(err);
+    }
+    if (writer->for_viewers && add_cuts(plan, view, err) < 0)
+        return error_code(err);
+    buf_text(&plan->footer, writer->footer);
+    return 0;
+}
+
+static int finish_call_plan(struct merge_plan *plan, struct error *err)
+{
+    tsv_header(call_columns, &plan->header);
+    return trace_plan_cut_calls(plan, write_last_calls, err);
+}
+
 struct content *trace_view_open(const struct timeline *timeline, enum trace_format format,
                                 struct error *err)
 {
-    const struct trace_writer *writer = writers[format];
     struct merge_plan plan = {0};
     struct view *view = begin_plan(&plan, timeline, format, err);
-    bool ready = view != NULL;
-    writer->header(&plan.header, timeline);
-    if (ready && writer->for_viewers && has_messages(timeline)) {
-        view->flows = flows_get(&timeline->scope, timeline->trace, err);
-        ready = view->flows != NULL;
-    }
-    if (!ready || (writer->for_viewers && add_cuts(&plan, view, err) < 0)) {
+    if (!view || (format == TRACE_CALLS ? finish_call_plan(&plan, err)
+                                        : finish_event_plan(&plan, view, err)) < 0) {
         merge_plan_release(&plan);
         return NULL;
     }
-    buf_text(&plan.footer, writer->footer);
     return merge_open(&plan, err);
 }
 
@@ -304,7 +271,7 @@ struct content *trace_view_open(const struct timeline *timeline, enum trace_form
 static int resume_sources(struct merge_plan *plan, struct view *view, struct batch *batch,
                           struct error *err)
 {
-    const struct trace *trace = view->timeline->trace;
+    const struct trace *trace = view->base.timeline->trace;
     view->resume = array_new(trace->worker_count, sizeof *view->resume);
     if (!view->resume)
         return FAIL_MEMORY(err);
@@ -336,7 +303,8 @@ static int resume_sources(struct merge_plan *plan, struct view *view, struct bat
 struct content *trace_view_follow(const struct timeline *timeline, struct batch *batch,
                                   struct error *err)
 {
-    static const struct view_ops later_batch = {render, NULL, NULL, NULL, release_view, least_size};
+    static const struct view_ops later_batch = {render_events, NULL,         NULL,
+                                                NULL,          release_view, least_size};
     struct merge_plan plan = {0};
     struct view *view = begin_plan(&plan, timeline, TRACE_TSV, err);
     if (!view || resume_sources(&plan, view, batch, err) < 0) {

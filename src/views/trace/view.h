@@ -1,4 +1,4 @@
-/* A timeline as one large file of events. */
+/* A timeline as one large file of text or packets. */
 #ifndef RANKFS_VIEWS_TRACE_VIEW_H
 #define RANKFS_VIEWS_TRACE_VIEW_H
 
@@ -10,6 +10,7 @@ enum trace_format {
     TRACE_TSV,
     TRACE_JSON,
     TRACE_PERFETTO,
+    TRACE_CALLS, /* calls.tsv, which has a line for each call and not for each event */
     TRACE_FORMATS
 };
 

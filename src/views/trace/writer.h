@@ -1,9 +1,10 @@
-/* One output format for events. trace_view.c does the rest: windows, order, sizes. */
+/* One output format for events. view.c does the rest: windows, order, sizes. */
 #ifndef RANKFS_VIEWS_TRACE_WRITER_H
 #define RANKFS_VIEWS_TRACE_WRITER_H
 
 #include "analysis/trace/timeline.h"
 #include "model/detail.h"
+#include "model/table.h"
 
 /* Text that was prepared once. SPAN_SLACK bytes behind it may be read. */
 struct snippet {
@@ -50,6 +51,17 @@ static inline char flow_letter(const struct event *event)
                                                    : 'f');
 }
 
+/* An enter or a leave with only a time and a name, as most events are. */
+static inline bool is_bare(const struct event *event)
+{
+    return event->kind <= EVENT_LEAVE && !event->detailed;
+}
+
+static inline int64_t event_ns(const struct writing *writing, const struct event *event)
+{
+    return ticks_to_ns(event->time, writing->origin, writing->tick);
+}
+
 struct trace_writer {
     /* It shows whole stacks (see tracker_nest) and flows, and not only what was recorded. */
     bool for_viewers;
@@ -60,10 +72,13 @@ struct trace_writer {
     void (*header)(struct buf *out, const struct timeline *timeline);
     /* Returns the end of what it wrote. The length must not depend on the event's flow. */
     char *(*event)(char *out, const struct writing *writing, const struct event *event);
+    /* The length of all that `event` would write for the bare ones among these. */
+    uint64_t (*measure)(const struct writing *writing, const struct event *events, size_t count);
     const char *footer;
 };
 
 extern const struct trace_writer tsv_writer, json_writer, perfetto_writer;
+extern const struct column event_columns[];
 
 /*
  * How viewers know a worker. They take id 0 for none, and Perfetto wants the ids of threads to
