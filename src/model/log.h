@@ -148,6 +148,8 @@ struct log_decoder {
     struct str rest;
     int64_t time, last_time;
     struct stamp_cache cache;
+    struct timed_line ahead[32]; /* from `next` to `count`: the lines at the front of `rest` */
+    size_t next, count;
 };
 
 static inline struct log_decoder log_decoder(const struct log *log, const struct log_worker *worker,
@@ -157,20 +159,21 @@ static inline struct log_decoder log_decoder(const struct log *log, const struct
         log->ops, worker, {bytes, span->length}, span->first_key, span->last_key};
 }
 
+/* For log_decode: fills `ahead` with at least one line. */
+void log_decoder_refill(struct log_decoder *decoder);
+
 /* Sets the next record's time, rank and bytes. False at the end. */
 static inline bool log_decode(struct log_decoder *decoder, struct log_record *record)
 {
     if (!decoder->rest.size)
         return false;
-    record->bytes = take_whole_line(&decoder->rest);
-    if (decoder->time != decoder->last_time) {
-        int64_t stated = stamp_cache_time(&decoder->cache, record->bytes);
-        if (stated == NO_TIME)
-            stated = decoder->ops->time(decoder->worker->syntax, record->bytes, decoder->time,
-                                        &decoder->cache);
-        if (stated <= decoder->last_time)
-            decoder->time = MAX(decoder->time, stated);
-    }
+    if (decoder->next == decoder->count)
+        log_decoder_refill(decoder);
+    const struct timed_line line = decoder->ahead[decoder->next++];
+    record->bytes = (struct str){decoder->rest.data, line.size};
+    decoder->rest = str_from(decoder->rest, line.size);
+    if (line.time <= decoder->last_time)
+        decoder->time = MAX(decoder->time, line.time);
     record->time = decoder->time;
     record->rank = decoder->worker->id.rank;
     return true;

@@ -32,14 +32,14 @@ void stamp_cache_set(struct stamp_cache *cache, struct str line, const struct st
     const struct str seconds = clock.size ? clock : stamp_field(stamp, 's');
     const size_t size = (size_t)(stamp->text.data - line.data) + stamp->text.size + 1;
     cache->size = 0;
-    if (stamp->kind == STAMP_ELAPSED || seconds.size < 2 || size < 8 || size >= line.size ||
+    if (stamp->kind == STAMP_ELAPSED || seconds.size < 2 || size < 8 || fraction.size > 9 || size >= line.size ||
         size > STAMP_CACHE_SIZE || memchr(seconds.data, '.', seconds.size) ||
         memchr(fraction.data, '.', fraction.size))
         return;
     cache->seconds_at = (size_t)(seconds.data - line.data) + seconds.size - 2;
     cache->fraction_at = fraction.size ? (size_t)(fraction.data - line.data) : 0;
     cache->fraction_mask = fraction.size < 8 ? (UINT64_C(1) << 8 * fraction.size) - 1 : UINT64_MAX;
-    cache->nine_digits = fraction.size > 8;
+    cache->fraction_size = fraction.size;
     cache->most_seconds = clock.size ? 59 : 99;
     const int64_t digits =
         cache->fraction_at + 8 <= line.size ? stamp_cache_digits(cache, line.data) : -1;
@@ -49,6 +49,7 @@ void stamp_cache_set(struct stamp_cache *cache, struct str line, const struct st
     cache->size = size;
     memcpy(cache->bytes, line.data, size);
     cache->following = size + 8 <= line.size ? eight_bytes(line.data + size) : 0;
+    memset(cache->mask, 0, sizeof cache->mask);
     memset(cache->mask, 0xff, size);
     memset(cache->mask + cache->seconds_at, 0xf0, 2);
     memset(cache->mask + cache->fraction_at, 0xf0, fraction.size);

@@ -24,9 +24,8 @@ struct stamp_cache {
     char mask[STAMP_CACHE_SIZE];  /* the bits of them that must recur */
     size_t size;                  /* up to the stamp's end, and one byte more */
     uint64_t following;           /* the eight bytes from there on */
-    size_t seconds_at, fraction_at;
+    size_t seconds_at, fraction_at, fraction_size;
     uint64_t fraction_mask; /* has the bytes of its first eight digits */
-    bool nine_digits;
     unsigned most_seconds;
     uint64_t telling[2]; /* a bit for each ASCII byte that, at `size`, may go on with the stamp */
     int64_t time;        /* with 0 for those digits */
@@ -55,7 +54,7 @@ static inline int64_t stamp_cache_digits(const struct stamp_cache *cache, const 
 {
     const uint64_t each = UINT64_C(0x0101010101010101);
     const unsigned tens = line[cache->seconds_at] & 15, ones = line[cache->seconds_at + 1] & 15;
-    const unsigned ninth = cache->nine_digits ? line[cache->fraction_at + 8] & 15 : 0;
+    const unsigned ninth = cache->fraction_size > 8 ? line[cache->fraction_at + 8] & 15 : 0;
     uint64_t digits = eight_bytes(line + cache->fraction_at) & cache->fraction_mask & 15 * each;
     /* The mask has let through the six bytes that follow '9'. */
     if ((digits + 6 * each) & 16 * each || ones > 9 || ninth > 9 ||
@@ -68,6 +67,15 @@ static inline int64_t stamp_cache_digits(const struct stamp_cache *cache, const 
     return (tens * 10 + ones) * SECOND + (int64_t)(digits * 10 + ninth);
 }
 
+/* Whether a line that begins with the cached bytes may have a longer stamp. */
+static inline bool stamp_may_go_on(const struct stamp_cache *cache, struct str line)
+{
+    const size_t size = cache->size;
+    const unsigned next = line.data[size] & 127;
+    return cache->telling[next / 64] >> next % 64 & 1 &&
+           (line.size < size + 8 || eight_bytes(line.data + size) != cache->following);
+}
+
 /* The line's time, or NO_TIME if the shortcut does not apply. */
 static inline int64_t stamp_cache_time(const struct stamp_cache *cache, struct str line)
 {
@@ -77,12 +85,22 @@ static inline int64_t stamp_cache_time(const struct stamp_cache *cache, struct s
     uint64_t difference = stamp_cache_difference(cache, line.data, size - 8);
     for (size_t at = 0; at < size - 8; at += 8)
         difference |= stamp_cache_difference(cache, line.data, at);
-    const unsigned next = line.data[size] & 127;
-    if (difference || (cache->telling[next / 64] >> next % 64 & 1 &&
-                       (line.size < size + 8 || eight_bytes(line.data + size) != cache->following)))
+    if (difference || stamp_may_go_on(cache, line))
         return NO_TIME;
     const int64_t digits = stamp_cache_digits(cache, line.data);
     return digits < 0 ? NO_TIME : cache->time + digits;
 }
+
+struct timed_line {
+    int64_t time;
+    size_t size; /* with its line end */
+};
+
+/* Does that for the ended lines at the front of `text`, while it applies. Returns how many. */
+size_t stamp_cache_lines(const struct stamp_cache *cache, struct str text, struct timed_line *lines,
+                         size_t most);
+/* The same without vector instructions. */
+size_t stamp_cache_lines_portable(const struct stamp_cache *cache, struct str text,
+                                  struct timed_line *lines, size_t most);
 
 #endif

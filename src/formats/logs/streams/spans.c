@@ -44,7 +44,7 @@ static bool is_wild(struct filling *filling, int64_t time, struct str rest)
     return 2 * back > seen + first;
 }
 
-static void add_time(struct scan *scan, int64_t time, bool dated)
+static inline void add_time(struct scan *scan, int64_t time, bool dated)
 {
     uint64_t *summary = scan->own;
     if (scan->key == NO_TIME)
@@ -92,29 +92,26 @@ static bool add_line(struct filling *filling, struct str text, struct str rest)
     return true;
 }
 
-/*
- * Takes the lines that start before `end`, for as long as the cache knows their times and these
- * rise. Of such lines there is nothing else to note.
- */
+/* Takes the lines that start before `end`, for as long as the cache knows their times. */
 static void add_alike_lines(struct filling *filling, struct str bytes, size_t end)
 {
-    int64_t key = filling->scan->key;
-    size_t at = filling->span->length;
-    uint32_t count = 0;
-    for (; at < end && filling->least_wild == INT64_MAX; count++) {
-        const char *start = bytes.data + at;
-        const char *last = memchr(start, '\n', MIN(bytes.size - at, LONGEST_LOG_LINE));
-        const struct str line = {start, last ? (size_t)(last + 1 - start) : 0};
-        const int64_t time = stamp_cache_time(&filling->cache, line);
-        if (time == NO_TIME || time < key)
-            break;
-        key = time;
-        at += line.size;
+    struct timed_line lines[64];
+    struct scan scan = *filling->scan;
+    size_t at = filling->span->length, found = COUNT_OF(lines);
+    while (found == COUNT_OF(lines) && at < end && filling->least_wild == INT64_MAX) {
+        const struct str rest = {bytes.data + at, MIN(bytes.size - at, LONGEST_LOG_LINE)};
+        found = stamp_cache_lines(&filling->cache, rest, lines, COUNT_OF(lines));
+        for (size_t i = 0; i < found && at < end; at += lines[i++].size) {
+            scan.own[SUMMARY_LINES]++;
+            if (lines[i].time >= scan.key)
+                scan.key = lines[i].time;
+            else
+                add_time(&scan, lines[i].time, false);
+        }
     }
-    filling->scan->key = key;
-    filling->scan->own[SUMMARY_LINES] += count;
-    filling->span->count += count;
+    filling->span->count += (uint32_t)(scan.own[SUMMARY_LINES] - filling->scan->own[SUMMARY_LINES]);
     filling->span->length = (uint32_t)at;
+    *filling->scan = scan;
 }
 
 void log_span_fill(const void *syntax, const struct scan_window *window, struct scan *scan,
