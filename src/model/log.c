@@ -36,11 +36,15 @@ void log_decoder_refill(struct log_decoder *decoder)
 {
     struct str rest = decoder->rest;
     decoder->next = 0;
-    decoder->count = stamp_cache_lines(&decoder->cache, rest, decoder->ahead, COUNT_OF(decoder->ahead));
+    decoder->count =
+        stamp_cache_lines(&decoder->cache, rest, decoder->ahead, COUNT_OF(decoder->ahead));
     if (decoder->count)
         return;
     const struct str bytes = take_whole_line(&rest);
-    const int64_t time = decoder->time == decoder->last_time ? NO_TIME : decoder->ops->time(decoder->worker->syntax, bytes, decoder->time, &decoder->cache);
+    const int64_t time =
+        decoder->time == decoder->last_time
+            ? NO_TIME
+            : decoder->ops->time(decoder->worker->syntax, bytes, decoder->time, &decoder->cache);
     decoder->ahead[decoder->count++] = (struct timed_line){time, bytes.size};
 }
 

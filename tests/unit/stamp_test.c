@@ -65,7 +65,8 @@ static void the_cache_agrees_with_the_parser_with_and_without_vectors(void **sta
             add_random_line(&text, patterns[i], &seed);
         char *exact = malloc(text.size); /* so that a sanitizer sees any read past the end */
         assert_non_null(exact);
-        assert_true(compare_shortcuts((struct str){memcpy(exact, text.data, text.size), text.size}) > 500);
+        assert_true(
+            compare_shortcuts((struct str){memcpy(exact, text.data, text.size), text.size}) > 500);
         free(exact);
         buf_release(&text);
     }
@@ -96,7 +97,8 @@ static void a_stamp_can_be_read_in_the_format_that_is_shown(void **state)
 
 static void a_format_must_give_a_time(void **state)
 {
-    static const char *const formats[] = {"text", "%F", "%H:%M %", "%T %q", "%T %T", "%s %T", "%d %T", "%s %Q"};
+    static const char *const formats[] = {"text",  "%F",    "%H:%M %", "%T %q",
+                                          "%T %T", "%s %T", "%d %T",   "%s %Q"};
     struct error err;
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         assert_int_equal(stamp_format_check(formats[i], &err), -EINVAL);

@@ -32,8 +32,8 @@ void stamp_cache_set(struct stamp_cache *cache, struct str line, const struct st
     const struct str seconds = clock.size ? clock : stamp_field(stamp, 's');
     const size_t size = (size_t)(stamp->text.data - line.data) + stamp->text.size + 1;
     cache->size = 0;
-    if (stamp->kind == STAMP_ELAPSED || seconds.size < 2 || size < 8 || fraction.size > 9 || size >= line.size ||
-        size > STAMP_CACHE_SIZE || memchr(seconds.data, '.', seconds.size) ||
+    if (stamp->kind == STAMP_ELAPSED || seconds.size < 2 || size < 8 || fraction.size > 9 ||
+        size >= line.size || size > STAMP_CACHE_SIZE || memchr(seconds.data, '.', seconds.size) ||
         memchr(fraction.data, '.', fraction.size))
         return;
     cache->seconds_at = (size_t)(seconds.data - line.data) + seconds.size - 2;

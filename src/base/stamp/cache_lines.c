@@ -103,8 +103,10 @@ static AVX2 size_t take_with_avx2(const struct stamp_cache *cache, struct str *t
 static bool suits_avx2(const struct stamp_cache *cache)
 {
     const size_t gap = cache->fraction_at - cache->seconds_at;
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && cache->size <= STRIDE &&
-           (!cache->fraction_size || (cache->fraction_at > cache->seconds_at && gap + cache->fraction_size <= DIGIT_WINDOW));
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           cache->size <= STRIDE &&
+           (!cache->fraction_size ||
+            (cache->fraction_at > cache->seconds_at && gap + cache->fraction_size <= DIGIT_WINDOW));
 }
 #endif
 

@@ -136,7 +136,7 @@ bool stamp_take_at(struct str *line, const struct stamp_place *place,
 struct vote {
     const struct stamp *stamp;
     size_t file;
-    bool named, shared;
+    bool named, shared, extended;
 };
 
 /* Threads write a little out of order, and no clock leaps by months as a counter's digits do. */
@@ -177,6 +177,7 @@ static void cast(struct place_learner *learner, const struct stamp_place *place,
     votes->line = learner->lines;
     votes->count++;
     votes->shared += vote->shared;
+    votes->extended += vote->extended;
     votes->named &= vote->named;
     votes->given &= vote->stamp->given;
     count_step(votes, vote->stamp);
@@ -207,9 +208,9 @@ static bool is_key(const struct word_walk *walk, bool named)
 /* As in "loss 0.5" or "bytes: 1741079702", where the word tells what the number is. */
 static bool is_measurement(const struct word_walk *walk)
 {
-    const struct str word = walk->previous;
+    const struct str word = walk->previous, gap = str_trim(walk->gap);
     return word.size && word.data[word.size - 1] >= 'a' &&
-           (!walk->mark || strchr(":=", walk->mark));
+           (!gap.size || str_is(gap, ":") || str_is(gap, "="));
 }
 
 static bool has_message(struct str rest)
@@ -274,7 +275,8 @@ void place_learner_add(struct place_learner *learner, size_t file, struct str li
             continue;
         free_from = rest.data;
         const struct vote vote = {&stamp, file, names_time(walk.previous, stamp.kind),
-                                  walk.rest.data == known};
+                                  walk.rest.data == known,
+                                  known && known > walk.rest.data && known < rest.data};
         vote_for_places(learner, &walk, &vote, walk.rest.data - line.data < FARTHEST_START);
     }
 }
@@ -291,7 +293,8 @@ static bool rises_like_a_clock(const struct place_votes *votes)
 static bool is_convincing(const struct place_learner *learner, const struct place_votes *votes)
 {
     const struct stamp_place *place = &votes->place;
-    const size_t gained = votes->count - votes->shared, rivals = learner->known - votes->shared;
+    const size_t gained = votes->count - votes->shared,
+                 rivals = learner->known - votes->shared - votes->extended;
     if (votes->given)
         return gained > learner->known;
     const bool vague =

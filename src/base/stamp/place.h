@@ -42,6 +42,7 @@ struct place_learner {
         struct stamp_place place;
         bool named, given;    /* by a word such as "time"; in the user's format */
         size_t count, shared; /* lines; those whose known stamp it is */
+        size_t extended;      /* those whose known stamp is only a part of it */
         size_t rises, falls;
         size_t file, line; /* of the last */
         int64_t time;

@@ -6,7 +6,7 @@
 #include "formats/logs/lines/record.h"
 #include "formats/logs/problems.h"
 #include "formats/logs/ranks.h"
-#include "formats/logs/streams/streams.h"
+#include "formats/logs/streams/outliers.h"
 #include "formats/logs/torchrun/failure.h"
 #include "formats/logs/torchrun/ranks.h"
 
@@ -16,7 +16,8 @@
 struct text_log {
     struct log log;
     struct log_streams streams; /* in the order of the run's inputs */
-    struct log_syntax syntax;   /* all workers share one */
+    struct log_syntax syntax;   /* of all workers but the outliers */
+    struct log_outliers outliers;
 };
 
 static int gather_workers(struct log *log, const struct run *run, struct error *err)
@@ -91,12 +92,17 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
     const struct run_input **inputs = array_new(log->workers.count, sizeof *inputs);
     if (!inputs)
         return FAIL_MEMORY(err);
-    for (size_t i = 0; i < log->workers.count; i++)
+    for (size_t i = 0; i < log->workers.count; i++) {
         inputs[i] = log->workers.items[i].input;
+        log->workers.items[i].syntax = &own->syntax;
+    }
     const int result = index_inputs(own, scope, inputs, err);
     free(inputs);
     if (result < 0)
         return result;
+    log_report_assumptions(&log->problems, &own->syntax);
+    if (log_outliers_index(&own->outliers, log, own->streams.of_input, scope, err) < 0)
+        return error_code(err);
 
     log->start = INT64_MAX;
     for (size_t i = 0; i < log->workers.count; i++)
@@ -108,7 +114,6 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
         struct stream *stream = own->streams.of_input[i];
         struct log_worker *worker = &log->workers.items[i];
         worker->stream = stream;
-        worker->syntax = &own->syntax;
         worker->line_count = stream->scan.own[SUMMARY_LINES];
         worker->latest = stream->scan.key;
         worker->earliest = log_worker_timed(worker) ? stream->scan.earliest : NO_TIME;
@@ -201,7 +206,9 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
     env_report(scope->env, &log->problems);
     log->ops = &text_log_ops;
     log->identity = hash_u64(syntax_hash(&own->syntax), own->syntax.counting_labels);
-    *cost = log_seal(log) + streams_cost(&own->streams.plain) + streams_cost(&own->streams.decoded);
+    log->identity = log_outliers_hash(&own->outliers, log->identity);
+    *cost = log_seal(log) + streams_cost(&own->streams.plain) +
+            streams_cost(&own->streams.decoded) + log_outliers_cost(&own->outliers);
     return 0;
 }
 
@@ -209,6 +216,7 @@ static void release_log(void *value)
 {
     struct text_log *own = value;
     log_release(&own->log);
+    log_outliers_release(&own->outliers);
     log_streams_release(&own->streams);
 }
 

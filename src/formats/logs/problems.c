@@ -37,7 +37,7 @@ static void report_file(struct problems *problems, const struct log_worker *work
                      "has no line end, and may still be being written");
 }
 
-static void report_assumptions(struct problems *problems, const struct log_syntax *syntax)
+void log_report_assumptions(struct problems *problems, const struct log_syntax *syntax)
 {
     if (syntax->format_unused)
         problems_add(problems, SEVERITY_NOTE, "", NOWHERE,
@@ -47,7 +47,7 @@ static void report_assumptions(struct problems *problems, const struct log_synta
         problems_add(problems, SEVERITY_NOTE, "", NOWHERE, "%s", syntax->doubts.order);
     if (syntax->doubts.zone[0])
         problems_add(problems, SEVERITY_NOTE, "", NOWHERE, "%s", syntax->doubts.zone);
-    if (syntax->stamps.place.kinds == 1U << STAMP_ELAPSED && !syntax->stamps.style.format)
+    if (syntax_counts_from_start(syntax) && !syntax->stamps.style.format)
         problems_add(
             problems, SEVERITY_NOTE, "", NOWHERE,
             "a rising number on the lines is taken for the time since the start, and all "
@@ -70,8 +70,6 @@ int log_find_problems(struct log *log, struct env *env, struct error *err)
     int result = 0;
     for (size_t i = 0; i < log->workers.count && result == 0; i++) {
         const struct log_worker *worker = &log->workers.items[i];
-        if (!i)
-            report_assumptions(&log->problems, worker->syntax);
         report_file(&log->problems, worker);
         if (worker->basis == RANK_ASSIGNED)
             log->problems.failed |= !ranges_add(&assigned, worker->id.rank, worker->id.rank);

@@ -7,4 +7,7 @@
 /* Adds to the log's problems. */
 int log_find_problems(struct log *log, struct env *env, struct error *err);
 
+/* Notes what the files could not settle about their stamps. */
+void log_report_assumptions(struct problems *problems, const struct log_syntax *syntax);
+
 #endif

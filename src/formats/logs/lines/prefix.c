@@ -5,6 +5,7 @@
 enum {
     LONGEST_PREFIX = 200,
     LONGEST_BAR = 1000,
+    LEAST_EPOCH = 1000000000, /* such a number is a time, and no label */
     ESCAPE = 0x1b
 };
 
@@ -75,7 +76,7 @@ static bool take_label(struct str *text, struct line_prefix *line)
             return false;
     }
     if (!role.size) {
-        if (line->label_count == MOST_LOG_COUNTERS)
+        if (line->label_count == MOST_LOG_COUNTERS || number >= LEAST_EPOCH)
             return false;
         line->labels[line->label_count++] = number;
     } else if (str_is(role, "rank") && number < NO_RANK) {

@@ -118,7 +118,7 @@ static unsigned learn_counting_labels(const struct sample *sample)
 
 /* The stamps that some rules find in a sample. */
 struct census {
-    size_t counts[STAMP_KINDS], lines, given;
+    size_t counts[STAMP_KINDS], lines, stamped, given;
     struct stamp first[STAMP_KINDS];
 };
 
@@ -133,6 +133,7 @@ static struct census take_census(const struct sample *sample, const struct stamp
         const struct stamp *stamp = line->forwarded.kind ? &line->forwarded : &line->own;
         if (stamp->kind && !census.counts[stamp->kind]++)
             census.first[stamp->kind] = *stamp;
+        census.stamped += stamp->kind != STAMP_NONE;
         census.given += line->own.kind && line->own.given;
     }
     return census;
@@ -155,10 +156,7 @@ static struct stamp_place learn_place(const struct sample *sample, const struct 
 {
     struct place_learner learner = {rules->style};
     const struct census census = take_census(sample, rules);
-    size_t stamped = 0;
-    for (enum stamp_kind kind = STAMP_DATED; kind < STAMP_KINDS; kind++)
-        stamped += census.counts[kind];
-    if ((rules->style.format ? census.given : stamped) >= census.lines)
+    if ((rules->style.format ? census.given : census.stamped) >= census.lines)
         return (struct stamp_place){0};
     for (struct sample_walk walk = {sample, rules}; next_line(&walk);) {
         const struct stamp *own = &walk.line.own;
@@ -227,6 +225,7 @@ static int learn(struct log_syntax *syntax, const struct sample *sample,
     const struct census census = take_census(sample, rules);
     syntax->calendar.anchor = choose_anchor(&census, &syntax->calendar, sample->modified);
     syntax->dated = census.counts[STAMP_DATED] || census.counts[STAMP_ELAPSED];
+    syntax->well_stamped = census.stamped > 1 && census.stamped * 3 >= census.lines;
     syntax->format_unused = options->stamp && census.lines && !census.given;
     return 0;
 }

@@ -9,7 +9,8 @@ struct log_syntax {
     struct stamp_rules stamps;
     /* Its anchor is a date that a log names, or else the last possible one before the mtimes. */
     struct calendar calendar;
-    bool dated; /* no anchor is needed, or a log names one */
+    bool dated;        /* no anchor is needed, or a log names one */
+    bool well_stamped; /* a good part of the sample's lines have a stamp */
     /* A bit for each of a prefix's `labels` that only rises in a file: a step, and no rank. */
     unsigned counting_labels;
 
@@ -20,6 +21,11 @@ struct log_syntax {
 
 int syntax_learn(struct log_syntax *syntax, struct env *env, const struct run_input *const *inputs,
                  size_t count, struct error *err);
+
+static inline bool syntax_counts_from_start(const struct log_syntax *syntax)
+{
+    return syntax->stamps.place.kinds == 1U << STAMP_ELAPSED;
+}
 
 /* Covers all that the lines' times depend on. */
 uint64_t syntax_hash(const struct log_syntax *syntax);
