@@ -182,6 +182,18 @@ class Findings(CausesCase):
             self.assertEqual((first["ranks"], first["function"]), ("1", "output"))
             self.assertAlmostEqual(float(first["lost_s"]), 0.006, delta=0.0003)
 
+    def test_a_rank_that_waited_in_a_smaller_group_is_not_slow(self):
+        program = Program(4)
+        for _ in range(STEPS):
+            for rank in range(4):
+                program.work(rank, 5000 if rank == 3 else 3000, "ocean" if rank < 2 else "air")
+            for group in (0, 1), (2, 3):
+                program.collective("MPI_Allreduce", 5, group)
+            program.collective("MPI_Barrier", 5)
+        verdict = self.cat(self.run_of(program)[0], "merged/diagnosis/verdict.txt").decode()
+        self.assertRegex(verdict, r"^Rank 3 holds the job up in air\.\n.*\nIt spends 0.012 s longer")
+        self.assertNotIn("Rank 2", verdict)
+
     def test_a_slow_machine_comes_before_its_largest_function(self):
         lengths = {"a": 2000, "b": 1500, "c": 1000, "d": 500}
         program = self.slow(4, lambda step, rank, name: lengths[name] * (rank == 2), functions=lengths)

@@ -48,7 +48,7 @@ struct measured_run {
 struct cause {
     uint32_t worker, site;
     double short_term, long_term; /* the waiting that it caused directly, and further on */
-    double loss;                  /* their sum, less what a master is meant to wait (master.h) */
+    double loss; /* their sum as the findings see it; see master.h and delay_log.h */
 };
 
 /* A zeroed one is empty. */

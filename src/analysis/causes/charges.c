@@ -78,19 +78,22 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
         settle(&sweep->claims[delay->waiter], delay->end - delay->ns, delay->end);
     if (delay->total <= 0)
         return 0;
-    struct waiting rate = {delay->scale, delay->expected ? 0 : delay->scale};
-    add_times(&rate, caused, 1 / delay->total);
-    if (delay->passed_on > 0 &&
-        !add_claim(&sweep->claims[delay->delayer], (struct claim){delay->from, rate}))
-        return FAIL_MEMORY(err);
+    const double loss = caused.loss + (delay->expected ? 0 : delay->scale * delay->total);
+    const double further = caused.all / delay->total, by_work = loss * delay_work_share(delay);
+    if (delay->passed_on > 0) {
+        const struct waiting rate = {delay->scale + further, (loss - by_work) / delay->passed_on};
+        if (!add_claim(&sweep->claims[delay->delayer], (struct claim){delay->from, rate}))
+            return FAIL_MEMORY(err);
+    }
+    const double work = delay->total - delay->passed_on;
     for (const struct delay_part *part = parts; part < parts + delay->part_count; part++) {
         const struct charge charge = {.worker = delay->delayer,
                                       .site = (uint32_t)part->site,
                                       .at = part->at,
                                       .extra = part->ns,
                                       .short_term = delay->scale * part->ns,
-                                      .long_term = caused.all / delay->total * part->ns,
-                                      .loss = rate.loss * part->ns};
+                                      .long_term = further * part->ns,
+                                      .loss = work > 0 ? by_work * part->ns / work : 0};
         if (sweep->visit(sweep->arg, &charge, err) < 0)
             return error_code(err);
     }

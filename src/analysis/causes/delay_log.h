@@ -13,6 +13,7 @@
 #define RANKFS_ANALYSIS_CAUSES_DELAY_LOG_H
 
 #include "analysis/waits/sync_log.h"
+#include "base/array.h"
 #include "base/scratch.h"
 
 /* The work that the delayer did in one site beyond the waiter's. */
@@ -31,12 +32,23 @@ struct delay {
     int64_t from, until; /* the delayer's interval */
     double passed_on;    /* the delayer's own waiting in it */
     double total;        /* that and the parts */
+    double net;          /* all its work less all the waiter's, in whichever sites */
     double scale;        /* the waiting that each nanosecond of those caused here */
     uint32_t part_count;
     uint16_t kind; /* an enum sync_kind */
     bool ends_point;
     bool expected; /* the waiter is a master, which is meant to wait for this */
 };
+
+/*
+ * For the findings: the share of the wait that is due to the delayer's work, and not to its own
+ * waiting. Where the two run different code, the parts have all of the delayer's, and overstate it.
+ */
+static inline double delay_work_share(const struct delay *delay)
+{
+    const double work = MIN(MAX(delay->net, 0), delay->total - delay->passed_on);
+    return delay->passed_on > 0 ? work / (work + delay->passed_on) : 1;
+}
 
 int delay_log_add(struct scratch *log, const struct delay *delay, const struct delay_part *parts,
                   struct error *err);

@@ -118,6 +118,14 @@ static bool compare_work(struct sweep *sweep, struct delay *delay)
     return true;
 }
 
+static double total_work(const struct work *work)
+{
+    int64_t sum = -work->by_site.items[SITE_WAITING].ns;
+    for (size_t i = 0; i < work->used.count; i++)
+        sum += work->by_site.items[work->used.items[i]].ns;
+    return (double)sum;
+}
+
 /* Fills in the delay of a wait from `start` to `delay->end`. */
 static int explain(struct sweep *sweep, const struct sync_point *point, int64_t start,
                    struct delay *delay, struct error *err)
@@ -137,6 +145,7 @@ static int explain(struct sweep *sweep, const struct sync_point *point, int64_t 
     sweep->wait_path = delay->path;
     if (!compare_work(sweep, delay))
         return FAIL_MEMORY(err);
+    delay->net = total_work(&sweep->delayer) - total_work(&sweep->waiter);
 
     /* Intervals that did not begin together leave a wait that no work explains. */
     const bool capped =

@@ -71,18 +71,26 @@ static void gain(struct replay *replay, uint32_t worker, size_t s, double extra,
     scenario->excess[worker].in_groups += point->kind == SYNC_GROUP ? extra : 0;
 }
 
+/* What the delayer has still to gain for this waiter's sake. It never gains more than the wait. */
+static double still_due(const struct replay *replay, size_t s, const struct waiter *waiter,
+                        const struct progress *delayer)
+{
+    const double gone = MAX(delayer->ahead[s] - replay->workers[waiter->worker].ahead[s], 0);
+    return fmin(fmin(waiter->through[s], MAX(waiter->ns - gone, 0)),
+                not_gained(delayer, s, waiter->extra[s], waiter->from));
+}
+
 /*
- * How much slower the delayer was than the others, beyond what it has gained. Those that were as
- * slow count for little, unless they are most: of waits 0, 6 and 6 it is 6, and of 0, 0 and 6 it
- * is 3.
+ * How much slower the delayer was than the others; if it is given, beyond what it has gained. Those
+ * that were as slow count for little, unless they are most: of waits 0, 6 and 6 it is 6, and of 0,
+ * 0 and 6 it is 3.
  */
 static double typical_delay(const struct replay *replay, size_t s, const struct progress *delayer)
 {
     double sum = 0, squares = 0;
     for (size_t i = 0; i < replay->waiters.count; i++) {
         const struct waiter *waiter = &replay->waiters.items[i];
-        const double through =
-            fmin(waiter->through[s], not_gained(delayer, s, waiter->extra[s], waiter->from));
+        const double through = delayer ? still_due(replay, s, waiter, delayer) : waiter->through[s];
         sum += through;
         squares += through * through;
     }
@@ -104,15 +112,18 @@ static void replay_point(struct replay *replay, const struct delay *last, size_t
     if (last->kind == SYNC_TEAM)
         workers[last->delayer].ahead[s] = workers[last->opener].ahead[s];
 
-    static const struct progress no_gains;
-    const double delay = end - waiters > 1 ? typical_delay(replay, s, &no_gains) : 0;
+    const double delay = end - waiters > 1 ? typical_delay(replay, s, NULL) : 0;
     gain(replay, last->delayer, s, typical_delay(replay, s, &workers[last->delayer]), last);
-    double ahead = workers[last->delayer].ahead[s];
+    const double delayer_ahead = workers[last->delayer].ahead[s];
+    double ahead = delayer_ahead;
     for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
-        /* In a group, those that were nearly as slow are made no slower too. */
+        /* In a group, those that were nearly as slow are made no slower too, unless they are ahead.
+         */
+        const struct progress *progress = &workers[waiter->worker];
         const double lead =
             replay->scenarios[s].function_count ? waiter->extra[s] : waiter->through[s];
-        gain(replay, waiter->worker, s, not_gained(&workers[waiter->worker], s, delay - lead, from),
+        const double behind = delayer_ahead - lead - progress->ahead[s];
+        gain(replay, waiter->worker, s, fmin(not_gained(progress, s, delay - lead, from), behind),
              last);
         ahead = MIN(ahead, workers[waiter->worker].ahead[s] + waiter->ns);
     }
@@ -127,7 +138,7 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
 {
     struct replay *replay = arg;
     struct waiter waiter = {delay->waiter, delay->from, (double)delay->ns};
-    const double by_work = (delay->total - delay->passed_on) * MIN(delay->scale, 1);
+    const double by_work = MIN(delay->total, (double)delay->ns) * delay_work_share(delay);
     for (size_t s = 0; s < replay->count; s++) {
         for (const struct delay_part *part = parts; part < parts + delay->part_count; part++)
             if (scenario_has(&replay->scenarios[s], &replay->sites->items[part->site]))
