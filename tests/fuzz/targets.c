@@ -69,6 +69,21 @@ static bool try_log_pattern(const struct fuzz_try *try)
     return sound;
 }
 
+/* The input is a format, a line end, and a log. Without a valid format, the stamps are learnt. */
+static bool try_stamps(const struct fuzz_try *try)
+{
+    struct str log = try->input;
+    struct buf option = prefixed("stamp=", str_take_until(&log, '\n'));
+    const int code = set_option(buf_cstr(&option));
+    fixture_write(try->fixture, "out.0.log", log);
+    fixture_write(try->fixture, "out.1.log", log);
+    const bool sound =
+        (!code || code == EINVAL) &&
+        read_runs(try->fixture, code ? "cache_max=0" : buf_cstr(&option), try->depth, false);
+    buf_release(&option);
+    return sound;
+}
+
 static bool some_operand(const void *arg, uint64_t index, double *value)
 {
     (void)arg;
@@ -138,6 +153,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"superpmi-selectors", try_path, DATA "superpmi"},
     {"options", try_option},
     {"log-pattern", try_log_pattern, DATA "logs"},
+    {"log-stamps", try_stamps},
     {"handles", try_handles, DATA "cilk"},
     {"cache", try_record, DATA "tau"},
     {"cache-tau-merged", try_record, DATA "tau-merged"},

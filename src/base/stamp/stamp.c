@@ -25,7 +25,7 @@ static void go_back(struct stamp_reader *in, size_t at, unsigned field_count)
 static void take_any_fraction(struct stamp_reader *in)
 {
     const char mark = peek(in, 0);
-    if (mark == ':' ? digits_ahead(in, 1) == 3 && (peek(in, 4) == ' ' || peek(in, 4) == ']')
+    if (mark == ':' ? digits_ahead(in, 1) == 3 && strchr(" ])>|\"", peek(in, 4))
                     : (mark == '.' || mark == ',') && is_digit(peek(in, 1))) {
         in->at++;
         take_fraction(in);
@@ -253,12 +253,29 @@ static bool take_any(struct stamp_reader *in, unsigned kinds)
            (kinds & (1U << STAMP_ELAPSED | 1U << STAMP_DIGITS) && take_seconds(in, size));
 }
 
-/* Most words are turned down here. Names of days and months start with a capital. */
-static bool may_start_stamp(struct str text)
+/* For text that starts with a digit. False for most numbers, such as 123 and 0.1234. */
+static bool may_start_date(struct str text)
 {
-    if (!text.size || is_digit(text.data[0]))
-        return text.size;
+    size_t size = 1;
+    while (size < text.size && size < 6 && is_digit(text.data[size]))
+        size++;
+    if (size == 6 || size + 2 >= text.size)
+        return size == 6;
+    if (size == 3 || size == 5)
+        return false;
+    /* A month's name, or a number of up to two digits, comes next. */
+    const char *next = text.data + size;
+    return !is_digit(next[1]) || !is_digit(next[2]) || size + 3 == text.size || !is_digit(next[3]);
+}
+
+/* Most words are turned down here. Names of days and months start with a capital. */
+static bool may_start_stamp(struct str text, unsigned kinds)
+{
+    if (!text.size)
+        return false;
     const char first = text.data[0];
+    if (is_digit(first))
+        return kinds & (1U << STAMP_ELAPSED | 1U << STAMP_DIGITS) || may_start_date(text);
     return first >= 'A' && first <= 'Z' && text.size > STR("09:15:02").size &&
            (is_digit(text.data[1]) || strchr("ADFJMNOSTW", first));
 }
@@ -273,7 +290,7 @@ bool stamp_take(struct str *text, const struct stamp_style *style, unsigned kind
         *text = rest;
         return true;
     }
-    if (may_start_stamp(*text)) {
+    if (may_start_stamp(*text, kinds)) {
         struct stamp_reader in = stamp_begin(stamp, *text, style);
         if (take_any(&in, kinds) && kinds >> stamp->kind & 1) {
             stamp_end(&in, text);

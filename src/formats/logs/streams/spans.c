@@ -54,7 +54,7 @@ static inline void add_time(struct scan *scan, int64_t time, bool dated)
     if (time < scan->key && !summary[SUMMARY_STEPS_BACK]++)
         summary[SUMMARY_FIRST_STEP_BACK] = summary[SUMMARY_LINES];
     scan->key = MAX(scan->key, time);
-    if (time > scan->key - DAY) /* a clock that was not set is not the run's start */
+    if (time > scan->key - HALF_YEAR) /* a clock that was not set is not the run's start */
         scan->earliest = MIN(scan->earliest, time);
 }
 
