@@ -52,10 +52,14 @@ static const struct rule mpi_functions[] = {
     {"Get_accumulate", CALL_ONE_SIDED},
     {"Fetch_and_op", CALL_ONE_SIDED},
     {"Compare_and_swap", CALL_ONE_SIDED},
-    {"Win_fence", CALL_ONE_SIDED},
-    {"Win_start", CALL_ONE_SIDED},
-    {"Win_wait", CALL_ONE_SIDED},
-    {"Win_lock*", CALL_ONE_SIDED},
+    {"Win_fence", CALL_FENCE},
+    {"Win_post", CALL_EXPOSURE_BEGIN},
+    {"Win_start", CALL_ACCESS_BEGIN},
+    {"Win_complete", CALL_ACCESS_END},
+    {"Win_wait", CALL_EXPOSURE_END},
+    {"Win_lock*", CALL_REMOTE_WAIT},
+    {"Win_unlock*", CALL_REMOTE_WAIT},
+    {"Win_flush*", CALL_REMOTE_WAIT},
     {"Barrier", CALL_ALL_TO_ALL},
     {"Allreduce", CALL_ALL_TO_ALL},
     {"Allgather*", CALL_ALL_TO_ALL},
@@ -68,6 +72,63 @@ static const struct rule mpi_functions[] = {
     {"Scan", CALL_SOME_TO_SOME},
     {"Exscan", CALL_SOME_TO_SOME},
     {"Neighbor_*", CALL_SOME_TO_SOME},
+    {"Comm_create", CALL_COLLECTIVE_SETUP},
+    {"Comm_create_group", CALL_COLLECTIVE_SETUP},
+    {"Comm_create_from_group", CALL_COLLECTIVE_SETUP},
+    {"Comm_dup", CALL_COLLECTIVE_SETUP},
+    {"Comm_dup_with_info", CALL_COLLECTIVE_SETUP},
+    {"Comm_split", CALL_COLLECTIVE_SETUP},
+    {"Comm_split_type", CALL_COLLECTIVE_SETUP},
+    {"Intercomm_*", CALL_COLLECTIVE_SETUP},
+    {"Cart_create", CALL_COLLECTIVE_SETUP},
+    {"Cart_sub", CALL_COLLECTIVE_SETUP},
+    {"Graph_create", CALL_COLLECTIVE_SETUP},
+    {"Dist_graph_create*", CALL_COLLECTIVE_SETUP},
+    {"Win_create", CALL_COLLECTIVE_SETUP},
+    {"Win_create_dynamic", CALL_COLLECTIVE_SETUP},
+    {"Win_allocate*", CALL_COLLECTIVE_SETUP},
+    {"Win_free", CALL_COLLECTIVE_SETUP},
+    {"Comm_idup*", CALL_NONBLOCKING_COLLECTIVE},
+    {"File_iread_all", CALL_NONBLOCKING_COLLECTIVE},
+    {"File_iread_at_all", CALL_NONBLOCKING_COLLECTIVE},
+    {"File_iwrite_all", CALL_NONBLOCKING_COLLECTIVE},
+    {"File_iwrite_at_all", CALL_NONBLOCKING_COLLECTIVE},
+    {"File_open", CALL_COLLECTIVE_IO},
+    {"File_close", CALL_COLLECTIVE_IO},
+    {"File_sync", CALL_COLLECTIVE_IO},
+    {"File_set_view", CALL_COLLECTIVE_IO},
+    {"File_set_size", CALL_COLLECTIVE_IO},
+    {"File_preallocate", CALL_COLLECTIVE_IO},
+    {"File_read_all*", CALL_COLLECTIVE_IO},
+    {"File_read_at_all*", CALL_COLLECTIVE_IO},
+    {"File_read_ordered*", CALL_COLLECTIVE_IO},
+    {"File_write_all*", CALL_COLLECTIVE_IO},
+    {"File_write_at_all*", CALL_COLLECTIVE_IO},
+    {"File_write_ordered*", CALL_COLLECTIVE_IO},
+};
+
+/* What follows "shmem_", or any later underscore, as in "shmem_int_sum_to_all". */
+static const struct rule shmem_functions[] = {
+    {"init", CALL_INIT},
+    {"init_thread", CALL_INIT},
+    {"finalize", CALL_FINALIZE},
+    {"barrier*", CALL_ALL_TO_ALL},
+    {"sync*", CALL_ALL_TO_ALL},
+    {"team_sync", CALL_ALL_TO_ALL},
+    {"alltoall*", CALL_ALL_TO_ALL},
+    {"collect*", CALL_ALL_TO_ALL},
+    {"fcollect*", CALL_ALL_TO_ALL},
+    {"to_all", CALL_ALL_TO_ALL},
+    {"reduce", CALL_ALL_TO_ALL},
+    {"broadcast*", CALL_ONE_TO_ALL},
+    {"malloc*", CALL_COLLECTIVE_SETUP},
+    {"calloc", CALL_COLLECTIVE_SETUP},
+    {"realloc", CALL_COLLECTIVE_SETUP},
+    {"align", CALL_COLLECTIVE_SETUP},
+    {"free", CALL_COLLECTIVE_SETUP},
+    {"team_split*", CALL_COLLECTIVE_SETUP},
+    {"wait*", CALL_REMOTE_WAIT},
+    {"set_lock", CALL_REMOTE_WAIT},
 };
 
 /* The names that tracers make up, in any case. */
@@ -144,7 +205,6 @@ static const struct rule symbols[] = {
     {"hipStreamSynchronize*", CALL_WAITING, PARADIGM_GPU},
     {"ncclKernel_*", CALL_WAITING, PARADIGM_NCCL},
     {"ncclDevKernel_*", CALL_WAITING, PARADIGM_NCCL},
-    {"shmem_barrier*", CALL_WAITING, PARADIGM_SHMEM},
     /* The threads that MPI libraries start for themselves */
     {"progress_engine$", CALL_SERVICE_LOOP},
     {"opal_progress_thread_engine$", CALL_SERVICE_LOOP},
@@ -237,6 +297,34 @@ static enum call_kind mpi_kind(struct str function)
     return listed_mpi_kind(function);
 }
 
+static enum call_kind shmem_kind(struct str name)
+{
+    struct str rest = first_word(name);
+    enum call_kind kind = CALL_WORK;
+    while (kind == CALL_WORK && rest.size) {
+        str_take_until(&rest, '_');
+        kind = look_up(shmem_functions, COUNT_OF(shmem_functions), rest, false).kind;
+    }
+    return kind;
+}
+
+/* Programs have a shmem_init of their own too, so without a record only these names count. */
+static bool is_shmem_collective(struct str name)
+{
+    const enum call_kind kind = str_starts(name, "shmem_") ? shmem_kind(name) : CALL_WORK;
+    return call_is_blocking_collective(kind) && !call_may_synchronise(kind);
+}
+
+static struct call_type shmem_type(struct str name, struct call_type recorded)
+{
+    const enum call_kind kind = shmem_kind(name);
+    if (kind != CALL_WORK)
+        return (struct call_type){kind, PARADIGM_SHMEM};
+    if (recorded.paradigm == PARADIGM_SHMEM && !call_communicates(recorded.kind))
+        recorded.kind = CALL_COMMUNICATION;
+    return recorded;
+}
+
 static struct call_type type_outside_mpi(struct str name)
 {
     const struct call_type region = look_up(tracer_regions, COUNT_OF(tracer_regions), name, true);
@@ -259,6 +347,9 @@ struct call_type call_type_recorded(struct str name, struct call_type recorded)
         if (!call_communicates(recorded.kind))
             recorded.kind = CALL_COMMUNICATION;
     }
+    if (recorded.paradigm == PARADIGM_SHMEM ||
+        (recorded.paradigm == PARADIGM_NONE && is_shmem_collective(name)))
+        return shmem_type(name, recorded);
     const struct call_type named = type_outside_mpi(name);
     const bool agrees = recorded.paradigm == PARADIGM_NONE || recorded.paradigm == named.paradigm;
     const bool is_known = named.kind != CALL_WORK || named.paradigm != PARADIGM_NONE;

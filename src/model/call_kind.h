@@ -23,8 +23,10 @@ enum __attribute__((packed)) call_kind {
     CALL_TRACER_OVERHEAD, /* the tracer's own, which even a thread that does nothing has */
 
     /* Limits of the measurement: */
-    CALL_FINALIZE,    /* the program's part of the run ends where this begins */
-    CALL_TRACING_OFF, /* the tracer was switched off meanwhile */
+    CALL_FINALIZE,       /* the program's part of the run ends where this begins */
+    CALL_TRACING_OFF,    /* the tracer was switched off meanwhile */
+    CALL_UNKNOWN_RECORD, /* only of a mark, which stands for what a format could not read */
+    CALL_TRACER_PAUSE,   /* it held the thread up, as to write out its buffer */
 
     /* A team of threads in one rank: */
     CALL_PARALLEL_REGION,
@@ -52,7 +54,12 @@ enum __attribute__((packed)) call_kind {
     CALL_REQUEST_WAIT,
     CALL_PROBE,
     CALL_MATCHED_PROBE,
-    CALL_ONE_SIDED,
+    CALL_ONE_SIDED,      /* a transfer, which some other call must synchronise */
+    CALL_REMOTE_WAIT,    /* for a lock or a flag, which any rank may give */
+    CALL_EXPOSURE_BEGIN, /* a rank opens its window to some others */
+    CALL_ACCESS_BEGIN,   /* which wait for that here, */
+    CALL_ACCESS_END,     /* or else here */
+    CALL_EXPOSURE_END,   /* and it waits until they are done */
     CALL_NONBLOCKING_COLLECTIVE,
 
     /* Communication in blocking collectives, by who waits for whom: */
@@ -60,6 +67,11 @@ enum __attribute__((packed)) call_kind {
     CALL_ONE_TO_ALL,
     CALL_ALL_TO_ONE,
     CALL_SOME_TO_SOME, /* scans and neighbourhood collectives */
+
+    /* Blocking collectives that need not make anyone wait, though they mostly do: */
+    CALL_COLLECTIVE_SETUP, /* of a communicator, a topology or a window */
+    CALL_COLLECTIVE_IO,
+    CALL_FENCE,
 
     CALL_KIND_COUNT
 };
@@ -108,6 +120,29 @@ static inline bool call_communicates(enum call_kind kind)
 static inline bool call_is_blocking_collective(enum call_kind kind)
 {
     return kind >= CALL_ALL_TO_ALL;
+}
+
+static inline bool call_may_synchronise(enum call_kind kind)
+{
+    return kind >= CALL_COLLECTIVE_SETUP;
+}
+
+static inline bool call_bounds_epoch(enum call_kind kind)
+{
+    return kind >= CALL_EXPOSURE_BEGIN && kind <= CALL_EXPOSURE_END;
+}
+
+/* Whether it starts a send or a receive that a later call completes. */
+static inline bool call_starts_transfer(enum call_kind kind)
+{
+    return kind == CALL_NONBLOCKING_SEND || kind == CALL_NONBLOCKING_SYNC_SEND ||
+           kind == CALL_NONBLOCKING_RECV || kind == CALL_REQUEST_START;
+}
+
+/* Whether it is a receive from start to end. */
+static inline bool call_posts_and_completes(enum call_kind kind)
+{
+    return kind == CALL_RECV || kind == CALL_SEND_RECV;
 }
 
 /* Whether other workers' calls or the limits of the measurement can depend on such a call. */

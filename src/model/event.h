@@ -29,13 +29,12 @@ enum __attribute__((packed)) link_kind {
      * sends. `tag` is the call_kind of the blocking form. `name` is the operation's.
      */
     LINK_JOIN,
-    LINK_COMPLETE,     /* of a collective's request, or a send's */
-    LINK_BLIND_POST,   /* a receive is posted, and its end will have no record */
-    LINK_PARTNER,      /* a one-sided call synchronises with the rank in `peer` */
-    LINK_PAUSE,        /* the tracer holds the thread up, for `integer` nanoseconds */
-    LINK_RESUME,       /* it has held the thread up ever since the event before */
-    LINK_TASK_CREATE,  /* the running task creates this one */
-    LINK_TASK_SWITCH,  /* the thread turns to this task, or with 0 back to its own work */
+    LINK_COMPLETE,    /* of a collective, or of a send that began `integer` nanoseconds ago, or 0 */
+    LINK_PARTNER,     /* a one-sided call synchronises with the rank in `peer` */
+    LINK_PAUSE,       /* the tracer holds the thread up, for `integer` nanoseconds */
+    LINK_RESUME,      /* it has held the thread up ever since the event before */
+    LINK_TASK_CREATE, /* the running task creates this one */
+    LINK_TASK_SWITCH, /* the thread turns to this task, or with 0 back to its own work */
     LINK_TASK_COMPLETE /* of this task */
 };
 

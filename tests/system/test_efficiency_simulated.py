@@ -166,7 +166,9 @@ class Labelled(EfficiencyCase):
                 ("MPI_Recv", [("recv", 9, 0)], "a rank that has no trace"),
                 ("MPI_Send", [], "TAU_TRACK_MESSAGE"),
                 ("MPI_Barrier", [], "do not pair up"),
-                ("MPI_Iallreduce", [], "non-blocking collectives"),
+                ("MPI_Iallreduce", [], "do not pair up"),
+                ("MPI_Wait", [], "no known call has started"),
+                ("MPI_Win_lock", [], "without a known partner"),
                 ("MPI_Put", [], "one-sided calls")):
             with self.subTest(reason):
                 program = self.begun()
@@ -186,7 +188,7 @@ class Labelled(EfficiencyCase):
         for name, basis, words in (("MEASUREMENT OFF", "assumed", "switched tracing off"),
                                    ("!$omp task", "unknown", "OpenMP tasks"),
                                    ("!$omp critical", "assumed", "got locks"),
-                                   ("MPI_Win_fence", "unknown", "one-sided calls")):
+                                   ("MPI_Put", "unknown", "one-sided calls")):
             with self.subTest(name):
                 program = self.begun()
                 program.call(0, name, START + 3000)
@@ -209,7 +211,8 @@ class Labelled(EfficiencyCase):
             program.call(rank, "MPI_Wait", START + 4010)
         found = self.tau(program, "/time=2500us..")
         self.assertEqual(found.basis["critical_path_s"], "assumed")
-        self.assertIn("complete by its start", found.words)
+        self.assertEqual([(row["worker"], row["seconds"]) for row in found.waits], [])
+        self.assertIn("which call completes", found.words)
 
     def test_edges_that_even_otf2_does_not_give(self):
         def issend(program):
@@ -251,13 +254,13 @@ class Labelled(EfficiencyCase):
         for rank in range(3):
             program.call(rank, "MPI_Recv", START + 5000, ("recv", (rank + 1) % 3, 0))
             program.call(rank, "MPI_Send", START + 5001, ("send", (rank - 1) % 3, 0))
-        self.assert_no_path(self.tau(program), "inconsistent")
+        self.assert_no_path(self.tau(program), "in a circle")
 
     def test_collectives_whose_names_differ(self):
         program = self.begun()
         program.call(0, "MPI_Barrier", START + 3000)
         program.call(1, "MPI_Allreduce", START + 3000)
-        self.assert_no_path(self.tau(program), "sub-communicators")
+        self.assert_no_path(self.tau(program), "do not pair up")
 
     def test_too_many_messages_in_flight(self):
         for verb in "send", "recv":
@@ -279,7 +282,7 @@ class Labelled(EfficiencyCase):
             program.call(rank, "MPI_Wait", START + 2020, ("recv", 1 - rank, 0))
         found = self.tau(program)
         self.assertAlmostEqual(found.value["critical_path_s"], 0.002)
-        self.assertIn("non-blocking is taken not to wait", found.words)
+        self.assertIn("MPI_Ssend to a non-blocking receive", found.words)
 
     def test_a_wait_in_a_probe_is_for_the_sender(self):
         program = self.begun()

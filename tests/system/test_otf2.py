@@ -1,6 +1,7 @@
 """merged/otf2/: against otf2-print, and with damaged archives."""
 
 import collections
+import json
 import os
 import random
 import re
@@ -8,7 +9,7 @@ import subprocess
 
 from efficiency import EfficiencyCase
 from programs import START, Program, need_otf2
-from support import BUILD, SOURCE, corpus, rows
+from support import BUILD, SOURCE, corpus, recorded, rows
 
 SAMPLE = SOURCE / "tests" / "data" / "otf2"
 RUN = "merged/otf2/eztrace_log"
@@ -146,17 +147,65 @@ class Otf2(EfficiencyCase):
             path.write_bytes(data)
         self.assertGreater(noticed, 12)
 
-    def test_receives_that_complete_out_of_order_are_an_assumption(self):
-        for order, basis in ((1, 2), "exact"), ((2, 1), "assumed"):
-            program, results = Program(2), self.fresh()
-            program.call(1, "MPI_Irecv", START, ("post", 1), ("post", 2))
-            for request in order:
-                program.work(0, 100)
-                program.call(0, "MPI_Send", program.now[0], ("send", 1, 0))
-                program.call(1, "MPI_Wait", START + 300, ("irecv", 0, 0, 0, request))
-            program.finish()
-            found = self.read(results, program.write_otf2(results))
-            self.assertEqual(found.basis["critical_path_s"], basis)
+    def edge(self, case):
+        """The results of a constructed case, which has no problem, and their events."""
+        results = recorded("cases", "edges", f"otf2-{case}", "results")
+        self.assertEqual(self.table(results, "merged/otf2/traces/check/problems.tsv"), [])
+        return results, self.table(results, "merged/otf2/traces/trace/events.tsv")
+
+    def test_edges_of_efficiency(self):
+        for case, metric, value, basis in (("comm-split", "critical_path_s", 2, "exact"),
+                                           ("buffer-flush-record", "max_useful_s", 1, "exact"),
+                                           ("shmem", "load_balance", 0.55, "exact"),
+                                           ("metric-location", "load_balance", 1, "exact"),
+                                           ("samples", "load_balance", 1, "assumed")):
+            with self.subTest(case):
+                found = self.read(self.edge(case)[0], "merged/otf2/traces")
+                self.assertAlmostEqual(found.value[metric], value, delta=0.01)
+                self.assertEqual(found.basis[metric], basis)
+
+    def test_metrics_are_scaled_and_named_by_their_scope(self):
+        self.assertEqual({(row["name"], row["value"]) for row in self.edge("metric-scale")[1]
+                          if row["kind"] == "value"},
+                         {("power (node0)", "250"), ("power (node1)", "90")})
+
+    def test_arrows_follow_the_requests(self):
+        for case, sizes in ("irecv-order", {111, 222}), ("cancel", {222}):
+            results, events = self.edge(case)
+            trace = json.loads(self.cat(results, "merged/otf2/traces/trace/trace.json"))
+            size_at = {(row["kind"], int(row["time_ns"])): int(row["bytes"])
+                       for row in events if row["peer"]}
+            arrows = collections.defaultdict(list)
+            for event in trace["traceEvents"]:
+                kind = {"s": "send", "f": "recv"}.get(event["ph"])
+                if kind:
+                    arrows[event["id"]].append(size_at[kind, event["ts"] * 1000])
+            self.assertEqual(sorted(arrows.values()), [[size, size] for size in sorted(sizes)])
+            self.assertEqual({int(row["bytes"]) for row in events if row["peer"]}, sizes)
+
+    def test_a_suspended_task_has_no_open_calls(self):
+        program = Program(1)
+        for task, verb, name in (1, "enter", "f"), (2, "enter", "g"), (1, "leave", "f"), \
+                (2, "leave", "g"):
+            program.mark(0, "switch", task)
+            program.mark(0, verb, name)
+        program.mark(0, "switch", 0)
+        program.finish()
+        run = program.write_otf2(self.results)
+        self.assertEqual(self.table(self.results, f"{run}/check/problems.tsv"), [])
+        self.assertEqual([row["kind"][0] + row["name"]
+                          for row in self.table(self.results, f"{run}/trace/events.tsv")
+                          if len(row["name"]) == 1], ["ef", "lf", "eg", "lg"] * 2)
+
+    def test_a_flush_is_no_work(self):
+        program = Program(1)
+        program.work(0, 1000)
+        program.mark(0, "flush", 5000)
+        program.now[0] += 5000
+        program.finish()
+        found = self.read(self.results, program.write_otf2(self.results))
+        self.assertAlmostEqual(found.value["max_useful_s"], 0.001)
+        self.assertIn("held threads up for 0.005 s", found.words)
 
     def test_peers_are_world_ranks(self):
         script = """comm 0 1 2

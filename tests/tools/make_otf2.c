@@ -8,7 +8,14 @@
  *     send TIME PEER COMM TAG      and recv; PEER is a rank within COMM
  *     post TIME REQUEST
  *     irecv TIME PEER COMM TAG REQUEST
+ *     isend TIME PEER COMM TAG REQUEST
+ *     sent TIME REQUEST            and cancel
  *     collective TIME COMM ROOT
+ *     join TIME REQUEST            starts a non-blocking all-reduce
+ *     joined TIME COMM REQUEST
+ *     partners TIME COMM           a one-sided call synchronises with its members
+ *     create TIME TASK             and switch and complete
+ *     flush TIME LENGTH
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,6 +78,27 @@ static OTF2_ErrorCode write_event(struct script *script, struct str verb, struct
         return OTF2_EvtWriter_MpiIrecvRequest(out, NULL, time, n[0]);
     if (str_is(verb, "irecv"))
         return OTF2_EvtWriter_MpiIrecv(out, NULL, time, n[0], n[1], n[2], 8, n[3]);
+    if (str_is(verb, "isend"))
+        return OTF2_EvtWriter_MpiIsend(out, NULL, time, n[0], n[1], n[2], 8, n[3]);
+    if (str_is(verb, "sent"))
+        return OTF2_EvtWriter_MpiIsendComplete(out, NULL, time, n[0]);
+    if (str_is(verb, "cancel"))
+        return OTF2_EvtWriter_MpiRequestCancelled(out, NULL, time, n[0]);
+    if (str_is(verb, "join"))
+        return OTF2_EvtWriter_NonBlockingCollectiveRequest(out, NULL, time, n[0]);
+    if (str_is(verb, "joined"))
+        return OTF2_EvtWriter_NonBlockingCollectiveComplete(
+            out, NULL, time, OTF2_COLLECTIVE_OP_ALLREDUCE, n[0], UINT32_MAX, 8, 8, n[1]);
+    if (str_is(verb, "partners"))
+        return OTF2_EvtWriter_RmaGroupSync(out, NULL, time, 0, 0, n[0] + 1);
+    if (str_is(verb, "create"))
+        return OTF2_EvtWriter_ThreadTaskCreate(out, NULL, time, 0, 0, n[0]);
+    if (str_is(verb, "switch"))
+        return OTF2_EvtWriter_ThreadTaskSwitch(out, NULL, time, 0, 0, n[0]);
+    if (str_is(verb, "complete"))
+        return OTF2_EvtWriter_ThreadTaskComplete(out, NULL, time, 0, 0, n[0]);
+    if (str_is(verb, "flush"))
+        return OTF2_EvtWriter_BufferFlush(out, NULL, time, time + n[0]);
     if (str_is(verb, "collective"))
         return OTF2_EvtWriter_MpiCollectiveEnd(out, NULL, time, OTF2_COLLECTIVE_OP_BARRIER, n[0],
                                                n[1], 0, 0);

@@ -33,6 +33,10 @@ static void every_spelling_of_an_mpi_function_is_known(void **state)
         {"MPI_Scatterv", {CALL_ONE_TO_ALL, PARADIGM_MPI}},
         {"mpi_iallreduce_", {CALL_NONBLOCKING_COLLECTIVE, PARADIGM_MPI}},
         {"MPI_Allgather_init", {CALL_NONBLOCKING_COLLECTIVE, PARADIGM_MPI}},
+        {"MPI_Comm_split", {CALL_COLLECTIVE_SETUP, PARADIGM_MPI}},
+        {"MPI_Comm_create_keyval", {CALL_COMMUNICATION, PARADIGM_MPI}},
+        {"MPI_File_iwrite_all", {CALL_NONBLOCKING_COLLECTIVE, PARADIGM_MPI}},
+        {"MPI_Win_create_errhandler", {CALL_COMMUNICATION, PARADIGM_MPI}},
         {"MPI_Send_init", {CALL_COMMUNICATION, PARADIGM_MPI}},
         {"MPI_Isend", {CALL_NONBLOCKING_SEND, PARADIGM_MPI}},
         {"MPI_Init", {CALL_INIT, PARADIGM_MPI}},
@@ -53,6 +57,7 @@ static void tracers_and_libraries_are_known(void **state)
         {"__pthread_join@@GLIBC_2.34", {CALL_WAITING, PARADIGM_PTHREAD}},
         {"[PTHREAD] progress_engine [{a.c} {1}]", {CALL_SERVICE_LOOP, PARADIGM_NONE}},
         {"[PTHREAD] addr=<0x7f00>", {CALL_TRACER_OVERHEAD, PARADIGM_TRACER}},
+        {"shmem_double_max_to_all", {CALL_ALL_TO_ALL, PARADIGM_SHMEM}},
         {"FLUSH", {CALL_TRACER_OVERHEAD, PARADIGM_TRACER}},
     };
     check(examples, COUNT_OF(examples));

@@ -147,7 +147,7 @@ static enum call_count count_row(enum call_kind kind)
     case CALL_NONBLOCKING_COLLECTIVE:
         return COUNT_ICOLLECTIVE;
     default:
-        if (call_is_blocking_collective(kind))
+        if (call_is_blocking_collective(kind) && !call_may_synchronise(kind))
             return COUNT_COLLECTIVE;
         return call_communicates(kind) && kind != CALL_TRACER_BARRIER ? COUNT_OTHER_MPI
                                                                       : CALL_COUNT_KINDS;

@@ -1,301 +1,201 @@
 #include "analysis/waits/collectives.h"
 
-#include "analysis/waits/threads.h"
+#include "analysis/waits/operations.h"
+#include "analysis/waits/overlaps.h"
 
-#include "base/clock.h"
+#include <string.h>
 
-#include <assert.h>
-#include <stdlib.h>
-
-/* How far apart two clocks may be that are taken to agree. */
-#define CLOCK_SLACK (MILLISECOND / 10)
-
-struct arrival {
-    struct path_lengths lengths;
-    int64_t time; /* without its rank's clock offset */
-    uint32_t rank;
-    struct sync_call call;
+enum {
+    MOST_OPEN_JOINS = 1024 /* of one rank; the oldest is given up for a further one */
 };
 
-struct operation {
-    uint64_t key;
-    enum call_kind kind;
-    bool by_timing; /* who waits for whom is not known */
-    bool all_wait;  /* for the last; known once all have arrived */
-    uint32_t size, departed;
-    uint32_t root; /* an index into the ranks, or NO_RANK */
-    ARRAY(struct arrival) arrivals;
-    struct arrival all;       /* the longest paths, with the last arrival's time and call */
-    struct arrival from_root; /* its `rank` is NO_RANK until the root has arrived */
-    int64_t last_since_start; /* the last arrival, if each rank's start is the same moment */
-    size_t sorted;            /* so many arrivals are in order, each with the longest paths yet */
-    uint32_t name;
-    struct operation *next_free;
+/* A non-blocking collective that a rank has started. */
+struct join {
+    struct operation *operation; /* NULL if there is nobody to wait for */
+    uint64_t request;            /* 0 if the call that completes it must be inferred */
+    int64_t time;
+    uint32_t worker;
+    bool is_due, is_seated; /* the present call completes it; the operation knows that */
 };
 
-static bool is_rooted(const struct operation *operation)
+static void remove_join(struct requests *requests, size_t at)
 {
-    return !operation->by_timing && operation->kind != CALL_ALL_TO_ALL;
+    struct join *join = &requests->joins.items[at];
+    memmove(join, join + 1, (--requests->joins.count - at) * sizeof *join);
 }
 
-/* How many of a communicator's members are walked. `communicator` is an index + 1, or 0 for all. */
-static int count_members(struct walk *walk, uint32_t communicator, uint32_t *size,
+static int abandon_join(struct walk *walk, struct rank *rank, size_t at, struct error *err)
+{
+    const struct join join = rank->requests.joins.items[at];
+    remove_join(&rank->requests, at);
+    if (!join.operation)
+        return 0;
+    const int64_t last = MAX(join.operation->all.time + rank->clock_offset, join.time);
+    const struct sync_member member = {{join.worker, last, last}, join.time};
+    if (operation_seat(walk, join.operation, member, err) < 0)
+        return error_code(err);
+    operation_depart(walk, join.operation);
+    return 0;
+}
+
+int collectives_abandon(struct walk *walk, struct rank *rank, struct error *err)
+{
+    while (rank->requests.joins.count)
+        if (abandon_join(walk, rank, rank->requests.joins.count - 1, err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+static int add_join(struct walk *walk, struct rank *rank, struct thread *thread,
+                    const struct operation_type *type, uint64_t request, struct error *err)
+{
+    struct join join = {.request = request, .time = thread->call.enter, .worker = thread->worker};
+    if ((rank->requests.joins.count == MOST_OPEN_JOINS && abandon_join(walk, rank, 0, err) < 0) ||
+        operation_arrive(walk, rank, thread, type, &join.operation, err) < 0)
+        return error_code(err);
+    return ARRAY_PUSH(&rank->requests.joins, join) ? 0 : FAIL_MEMORY(err);
+}
+
+static uint32_t group_of(const struct walk *walk, const struct walk_event *event)
+{
+    return event->channel <= walk->trace->communicators.count ? event->channel : UNNAMED_GROUP;
+}
+
+int collective_join(struct walk *walk, struct rank *rank, struct thread *thread,
+                    const struct walk_event *link, struct error *err)
+{
+    const bool has_kind = link->tag >= CALL_ALL_TO_ALL && link->tag < CALL_KIND_COUNT;
+    const struct operation_type type = {group_of(walk, link), link->name,
+                                        has_kind ? (enum call_kind)link->tag : CALL_SOME_TO_SOME,
+                                        link->peer, link->number};
+    if (type.group == UNNAMED_GROUP)
+        call_sum_count(&walk->stats.inferences[INFERRED_MEMBERS], rank, &thread->call);
+    return add_join(walk, rank, thread, &type, link->flow, err);
+}
+
+bool collective_mark_complete(struct rank *rank, uint64_t request)
+{
+    for (size_t i = 0; request && i < rank->requests.joins.count; i++) {
+        struct join *join = &rank->requests.joins.items[i];
+        if (join->request == request && !join->is_due)
+            return join->is_due = true;
+    }
+    return false;
+}
+
+static int join_blocking(struct walk *walk, struct rank *rank, const struct operation_type *type,
                          struct error *err)
 {
-    *size = (uint32_t)walk->rank_count;
-    if (!communicator)
+    struct completion *completion = &rank->completion;
+    const struct call *call = &completion->thread->call;
+    if (operation_arrive(walk, rank, completion->thread, type, &completion->operation, err) < 0)
+        return error_code(err);
+    if (!completion->operation)
         return 0;
-    uint64_t *known = map_put(&walk->sizes, communicator);
-    if (!known)
-        return FAIL_MEMORY(err);
-    if (!*known) {
-        *known = 1;
-        const struct communicator *group = &walk->trace->communicators.items[communicator - 1];
-        for (size_t i = 0; i < group->count; i++)
-            *known += walk_find_rank(walk, walk->trace->members.items[group->first + i]) != NO_RANK;
-    }
-    *size = (uint32_t)(*known - 1);
+    if (type->group == UNNAMED_GROUP)
+        call_sum_count(&walk->stats.inferences[INFERRED_MEMBERS], rank, call);
+    return operation_seat(walk, completion->operation,
+                          (struct sync_member){sync_call_of(call), call->enter}, err);
+}
+
+int collective_of_all(struct walk *walk, struct rank *rank, struct error *err)
+{
+    struct completion *completion = &rank->completion;
+    const struct call *call = &completion->thread->call;
+    const struct operation_type type = {UNNAMED_GROUP, call->name, call->kind, NO_ROOT};
+    if (join_blocking(walk, rank, &type, err) < 0)
+        return error_code(err);
+    if (completion->operation)
+        operation_depart(walk, completion->operation);
+    completion->operation = NULL;
     return 0;
 }
 
-static struct operation *new_operation(struct walk *walk)
+int collective_begin(struct walk *walk, struct rank *rank, const struct walk_event *leave,
+                     struct error *err)
 {
-    struct operation *operation = walk->free_operation;
-    if (operation) {
-        walk->free_operation = operation->next_free;
-        return operation;
-    }
-    if (!ARRAY_RESERVE(&walk->all_operations, 1) || !(operation = calloc(1, sizeof *operation)))
-        return NULL;
-    walk->all_operations.items[walk->all_operations.count++] = operation;
-    return operation;
-}
-
-/* The operation that is this rank's next on the communicator. `model` is for a new one. */
-static struct operation *next_operation(struct walk *walk, size_t rank, uint32_t communicator,
-                                        struct operation *model)
-{
-    uint64_t *sequence = map_put(&walk->sequences, (uint64_t)communicator << 32 | rank);
-    if (!sequence)
-        return NULL;
-    model->key = (uint64_t)communicator << 32 | (uint32_t)(*sequence)++;
-    uint64_t *slot = map_put(&walk->operations, model->key);
-    if (!slot)
-        return NULL;
-    if (!*slot) {
-        struct operation *operation = new_operation(walk);
-        if (!operation)
-            return NULL;
-        model->arrivals = operation->arrivals;
-        model->arrivals.count = 0;
-        *operation = *model;
-        *slot = (uintptr_t)operation;
-    }
-    return (struct operation *)(uintptr_t)*slot; /* NOLINT(performance-no-int-to-ptr): a map */
-}
-
-static void raise_arrival(struct arrival *largest, const struct arrival *other)
-{
-    path_lengths_raise(&largest->lengths, &other->lengths);
-    if (other->time > largest->time) {
-        largest->time = other->time;
-        largest->call = other->call;
-    }
-}
-
-static void wake_members(struct walk *walk, const struct operation *operation)
-{
-    for (size_t i = 0; i < operation->arrivals.count; i++) {
-        struct rank *member = &walk->ranks[operation->arrivals.items[i].rank];
-        if (member->completion.operation == operation)
-            walk_wake(walk, member);
-    }
-}
-
-/* Call it when all have arrived. */
-static int report(struct walk *walk, struct operation *operation, struct error *err)
-{
-    walk->sync_members.count = 0;
-    operation->all_wait = !is_rooted(operation);
-    for (size_t i = 0; i < operation->arrivals.count; i++) {
-        const struct sync_call call = operation->arrivals.items[i].call;
-        if (operation->by_timing && call.leave + CLOCK_SLACK < operation->all.call.enter)
-            operation->all_wait = false;
-        if (!ARRAY_PUSH(&walk->sync_members, (struct sync_member){call, call.enter}))
-            return FAIL_MEMORY(err);
-    }
-    const struct sync_operation whole = {.members = walk->sync_members.items,
-                                         .count = walk->sync_members.count,
-                                         .group = (uint32_t)(operation->key >> 32),
-                                         .name = operation->name,
-                                         .sequence = (uint64_t)(uint32_t)operation->key + 1,
-                                         .bytes = UNKNOWN_BYTES,
-                                         .all_wait = operation->all_wait};
-    return sync_log_collective(walk->syncs, &whole, err);
-}
-
-static int arrive(struct walk *walk, struct rank *rank, struct operation *operation,
-                  struct error *err)
-{
-    struct thread *thread = rank->completion.thread;
-    if (thread_publish(walk, thread, err) < 0)
-        return error_code(err);
-    const struct arrival arrival = {thread->lengths, thread->call.enter - rank->clock_offset,
-                                    (uint32_t)(rank - walk->ranks), sync_call_of(&thread->call)};
-    if (!ARRAY_PUSH(&operation->arrivals, arrival))
-        return FAIL_MEMORY(err);
-    raise_arrival(&operation->all, &arrival);
-    operation->last_since_start =
-        MAX(operation->last_since_start, thread->call.enter - rank->start);
-    if (operation->name != thread->call.name)
-        walk->stats.mismatched += walk_can_check(walk, thread->call.leave);
-    const bool is_source = arrival.rank == operation->root && operation->kind == CALL_ONE_TO_ALL;
-    if (is_source)
-        operation->from_root = arrival;
-    if (is_source || operation->arrivals.count == operation->size)
-        wake_members(walk, operation);
-    rank->completion.operation = operation;
-    return operation->arrivals.count == operation->size ? report(walk, operation, err) : 0;
-}
-
-int collective_arrive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
-                      struct error *err)
-{
-    const struct call *call = &rank->completion.thread->call;
-    const size_t known = walk->trace->communicators.count;
-    const uint32_t communicator = known && !leave->is_cut ? leave->channel : 0;
-    if (known && (!communicator || communicator > known)) {
-        walk->stats.unrecorded += !leave->is_cut;
-        return 0;
-    }
-    struct operation model = {.kind = call->kind,
-                              .name = call->name,
-                              .by_timing = !known || call->kind == CALL_SOME_TO_SOME,
-                              .all.time = INT64_MIN,
-                              .from_root.rank = NO_RANK,
-                              .last_since_start = INT64_MIN};
-    model.root = is_rooted(&model) ? walk_find_rank(walk, leave->peer) : NO_RANK;
-    if (is_rooted(&model) && leave->peer == NO_ROOT) {
-        walk->stats.unrecorded++;
-        return 0;
-    }
-    if (count_members(walk, communicator, &model.size, err) < 0)
-        return error_code(err);
-    if (model.size <= 1 || !walk_admit(walk, &walk->in_flight))
-        return 0;
-    walk->stats.collectives++;
-    walk->stats.threads_communicate |= rank->threads_communicate;
-    struct operation *operation =
-        next_operation(walk, (size_t)(rank - walk->ranks), communicator, &model);
-    return operation ? arrive(walk, rank, operation, err) : FAIL_MEMORY(err);
-}
-
-static int by_time(const void *left, const void *right)
-{
-    const struct arrival *a = left, *b = right;
-    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->rank, b->rank);
-}
-
-/* Stands for all that have arrived by `time`; NULL if none has. */
-static const struct arrival *arrived_by(struct operation *operation, int64_t time)
-{
-    struct arrival *arrivals = operation->arrivals.items;
-    if (operation->sorted != operation->arrivals.count) {
-        operation->sorted = operation->arrivals.count;
-        array_sort(arrivals, operation->sorted, sizeof *arrivals, by_time);
-        for (size_t i = 1; i < operation->sorted; i++)
-            path_lengths_raise(&arrivals[i].lengths, &arrivals[i - 1].lengths);
-    }
-    size_t at;
-    BISECT(at, operation->sorted, arrivals[at].time <= time);
-    return at ? &arrivals[at - 1] : NULL;
-}
-
-/*
- * Clocks may be apart, so a rank has left early only if it seems so both on the clocks as they are
- * and with the tracer's sync marks laid on each other.
- */
-static const struct arrival *source_by_timing(struct walk *walk, const struct rank *rank,
-                                              struct operation *operation, const struct call *call)
-{
-    const int64_t left = call->leave - rank->clock_offset + CLOCK_SLACK;
-    const bool after_all =
-        operation->all.time <= left ||
-        (rank->has_mark && operation->last_since_start <= call->leave - rank->start + CLOCK_SLACK);
-    if (after_all && operation->arrivals.count >= operation->size) {
-        check_order(walk, operation->all.time, left);
-        return &operation->all;
-    }
-    walk->stats.guessed += walk_can_check(walk, call->leave);
-    return arrived_by(operation, left);
-}
-
-static void depart(struct walk *walk, struct rank *rank, struct operation *operation)
-{
-    rank->completion.operation = NULL;
-    rank->forced = false;
-    if (++operation->departed < operation->size || operation->departed < operation->arrivals.count)
-        return;
-    assert(walk->in_flight >= operation->arrivals.count);
-    walk->in_flight -= operation->arrivals.count;
-    map_remove(&walk->operations, operation->key);
-    operation->next_free = walk->free_operation;
-    walk->free_operation = operation;
-}
-
-int collective_leave(struct walk *walk, struct rank *rank, struct error *err)
-{
-    struct operation *operation = rank->completion.operation;
     struct thread *thread = rank->completion.thread;
     const struct call *call = &thread->call;
-    const bool is_root = operation->root == (uint32_t)(rank - walk->ranks);
+    if (call->kind == CALL_NONBLOCKING_COLLECTIVE) {
+        const struct operation_type type = {INFERRED_GROUP, call->name, CALL_ALL_TO_ALL, NO_ROOT};
+        if (thread->has_links || !walk_resorts_to(walk, FALLBACK_CLOCKS))
+            return 0;
+        call_sum_count(&walk->stats.inferences[INFERRED_COMPLETION], rank, call);
+        return add_join(walk, rank, thread, &type, 0, err);
+    }
+    /* A record makes a collective even of a call whose name says nothing. */
+    const uint32_t group = leave->kind == EVENT_LEAVE ? group_of(walk, leave) : UNNAMED_GROUP;
+    const bool is_collective = call_is_blocking_collective(call->kind) || group != UNNAMED_GROUP;
+    const bool lacks_record = leave->is_cut && walk->trace->communicators.count;
+    if (!is_collective || lacks_record || overlaps_apply(walk, call->kind))
+        return 0;
+    const struct operation_type type = {group, call->name, call->kind, leave->peer, leave->number};
+    return join_blocking(walk, rank, &type, err);
+}
 
-    const struct arrival *source = &operation->all;
-    bool ready = operation->arrivals.count >= operation->size;
-    if (is_rooted(operation) && operation->kind == CALL_ONE_TO_ALL) {
-        source = is_root || operation->root == NO_RANK ? NULL : &operation->from_root;
-        ready = operation->from_root.rank != NO_RANK;
-    } else if (is_rooted(operation) && !is_root) {
-        source = NULL;
-    }
-    if (source && !ready && !rank->forced && !walk->stats.overflowed) {
-        rank->blocked = operation->by_timing ? BLOCKED_MAYBE : BLOCKED_SURELY;
+/* Marks the joins without a request that the present call is taken to complete. */
+static int infer_completions(struct walk *walk, struct rank *rank)
+{
+    const struct completion *completion = &rank->completion;
+    const struct call *call = &completion->thread->call;
+    const struct requests *requests = &rank->requests;
+    struct join *const joins = requests->joins.items;
+    if (joins[0].request || (call->kind != CALL_REQUEST_WAIT && call->kind != CALL_REQUEST_TEST))
+        return 0;
+    if (walk_is_early(walk, rank, CLOCK_SLACK))
         return 1;
+    const bool has_other_reason = completion->is_tied || requests->open;
+    bool found = false;
+    for (struct join *join = joins; join < joins + requests->joins.count; join++) {
+        const struct operation *operation = join->operation;
+        const int64_t last = operation ? operation->all.time + rank->clock_offset : call->enter;
+        join->is_due |= !join->request && (!operation || operation_is_full(operation)) &&
+                        last <= call->leave + CLOCK_SLACK &&
+                        (!has_other_reason || last >= call->enter);
+        found |= join->is_due;
     }
-    if (operation->by_timing) {
-        source = source_by_timing(walk, rank, operation, call);
-    } else if (source && !ready) {
-        walk->stats.mismatched += walk_can_check(walk, call->leave);
-        source = NULL;
-    } else if (source) {
-        check_order(walk, source->time, call->leave - rank->clock_offset);
-    }
-    if (source) {
-        thread_receive(thread, &source->lengths);
-        if (wait_add(walk, WAIT_COLLECTIVE, call, source->call.worker,
-                     wait_length(rank, call, source->time + rank->clock_offset), err) < 0 ||
-            (!operation->all_wait &&
-             sync_log_pair(walk->syncs, sync_call_of(call), source->call, false, err) < 0))
-            return error_code(err);
-    }
-    depart(walk, rank, operation);
+    if (!found && !has_other_reason && call->kind == CALL_REQUEST_WAIT)
+        found = joins[0].is_due = true;
+    if (found)
+        call_sum_count(&walk->stats.inferences[INFERRED_COMPLETION], rank, call);
     return 0;
 }
 
-void collectives_finish(struct walk *walk)
+static int complete_join(struct walk *walk, struct rank *rank, struct join *join, struct error *err)
 {
-    if (!walk->stats.cut_short)
-        walk->stats.mismatched += walk->operations.count;
+    rank->completion.is_tied = true;
+    if (!join->operation)
+        return 0;
+    const struct sync_member member = {sync_call_of(&rank->completion.thread->call), join->time};
+    if (!join->is_seated && operation_seat(walk, join->operation, member, err) < 0)
+        return error_code(err);
+    join->is_seated = true;
+    return operation_wait(walk, rank, join->operation, join->request != 0, err);
 }
 
-void collectives_release(struct walk *walk)
+int collective_end(struct walk *walk, struct rank *rank, const struct walk_event *leave,
+                   struct error *err)
 {
-    for (size_t i = 0; i < walk->all_operations.count; i++) {
-        free(walk->all_operations.items[i]->arrivals.items);
-        free(walk->all_operations.items[i]);
+    struct requests *requests = &rank->requests;
+    if (rank->completion.operation && !rank->completion.ends_joins) {
+        const int status = operation_wait(walk, rank, rank->completion.operation, true, err);
+        if (status)
+            return status;
     }
-    free(walk->all_operations.items);
-    map_release(&walk->sequences);
-    map_release(&walk->operations);
-    map_release(&walk->sizes);
+    if (!requests->joins.count)
+        return 0;
+    if (!rank->completion.ends_joins && !leave->is_cut && infer_completions(walk, rank))
+        return 1;
+    rank->completion.ends_joins = true;
+    for (size_t at = 0; at < requests->joins.count;) {
+        if (!requests->joins.items[at].is_due) {
+            at++;
+            continue;
+        }
+        const int status = complete_join(walk, rank, &requests->joins.items[at], err);
+        if (status)
+            return status;
+        remove_join(requests, at);
+    }
+    return 0;
 }

@@ -10,12 +10,20 @@
 /* Later times, which only damage gives, are clamped to this, so that a sum of three fits. */
 #define LATEST_TIME (INT64_C(1) << 61)
 
-/* What the walk needs of an event. Times never fall. */
+/*
+ * What the walk needs of an event; see model/event.h. Times never fall. A pause of the tracer comes
+ * as the enter and leave of a call with the link's name.
+ */
 struct walk_event {
     int64_t time;
     uint32_t name, peer, channel;
     enum event_kind kind;
-    bool is_cut; /* it was not recorded, but closes a call that the trace leaves open */
+    enum link_kind link;
+    int16_t shift;
+    int32_t tag;    /* of a link */
+    int64_t number; /* the `integer` of a link, or the `bytes` of a collective's leave */
+    uint64_t flow;  /* of a link or a receive */
+    bool is_cut;    /* it was not recorded, but closes a call that the trace leaves open */
 };
 
 /* A zeroed one is closed. */

@@ -1,83 +1,76 @@
 #include "analysis/waits/messages.h"
 
+#include "analysis/waits/census.h"
+#include "analysis/waits/queues.h"
+#include "analysis/waits/receivers.h"
 #include "analysis/waits/threads.h"
 
 #include <assert.h>
+#include <string.h>
 
-/* A send that has not been received. */
-struct message {
-    struct path_lengths lengths;
-    struct call call;
-    uint64_t sync_send;
-    uint32_t next; /* in its queue or the free list: an index + 1, or 0 */
+enum {
+    /* A later message on a channel stands for those that are forgotten. */
+    MOST_MAIL = 1 << 16
 };
 
-static uint64_t queue_key(size_t sender, uint32_t channel)
+struct mail {
+    int64_t sent; /* on the receiver's clock */
+    uint64_t queue;
+};
+
+static size_t index_of(const struct walk *walk, const struct rank *rank)
 {
-    return (uint64_t)sender << 32 | channel;
+    return (size_t)(rank - walk->ranks);
 }
 
-static struct message *message_at(const struct walk *walk, uint32_t id)
+/* The walk runs nearly in the order of time, so an item's place is near the end. */
+static bool add_mail(struct rank *receiver, struct mail mail)
 {
-    return &walk->messages.items[id - 1];
-}
-
-/* An index + 1, or 0 if memory is out. */
-static uint32_t new_message(struct walk *walk)
-{
-    const uint32_t id = walk->free_message;
-    if (!id)
-        return ARRAY_RESERVE(&walk->messages, 1) ? (uint32_t)++walk->messages.count : 0;
-    walk->free_message = message_at(walk, id)->next;
-    return id;
+    size_t first = receiver->inbox_first, count = receiver->inbox.count;
+    first = receiver->inbox_first = count - first > MOST_MAIL ? first + 1 : first;
+    if (first > count / 2) {
+        memmove(receiver->inbox.items, receiver->inbox.items + first,
+                (count - first) * sizeof mail);
+        count = receiver->inbox.count -= first;
+        first = receiver->inbox_first = 0;
+    }
+    if (!ARRAY_PUSH(&receiver->inbox, mail))
+        return false;
+    struct mail *const items = receiver->inbox.items;
+    for (; count > first && items[count - 1].sent > mail.sent; count--)
+        items[count] = items[count - 1];
+    items[count] = mail;
+    return true;
 }
 
 static int post(struct walk *walk, struct rank *sender, struct thread *thread,
                 struct transfer transfer, uint64_t sync_send, struct error *err)
 {
     struct rank *receiver = &walk->ranks[transfer.peer];
-    const uint64_t key = queue_key((size_t)(sender - walk->ranks), transfer.channel);
+    const uint64_t key = queue_key(index_of(walk, sender), transfer.channel);
     if (thread_publish(walk, thread, err) < 0)
         return error_code(err);
-    const uint32_t id = new_message(walk);
-    uint64_t *queue = id ? map_put(&receiver->queues, key) : NULL;
-    if (!queue)
+    const struct message message = {thread->lengths, thread->call, sync_send};
+    const struct mail mail = {on_clock_of(receiver, sender, thread->call.enter), key};
+    if (!queue_append(walk, receiver, key, &message) ||
+        (census_surplus(walk, index_of(walk, sender), transfer.peer, transfer.channel) > 0 &&
+         !add_mail(receiver, mail)))
         return FAIL_MEMORY(err);
-    *message_at(walk, id) = (struct message){thread->lengths, thread->call, sync_send};
-    if (*queue)
-        message_at(walk, (uint32_t)*queue)->next = id;
-    *queue = (*queue ? *queue >> 32 : id) << 32 | id;
-    if (receiver->blocked && receiver->completion.stage == COMPLETION_RECEIVES &&
-        receiver->awaited == key)
+    sender->requests.unreceived += call_starts_transfer(thread->call.kind);
+    if (receiver->blocked && receiver->awaited == key)
         walk_wake(walk, receiver);
     return 0;
-}
-
-/* Takes the first message off a queue. It stays readable until the next one is posted. */
-static const struct message *fetch(struct walk *walk, struct rank *receiver, uint64_t key)
-{
-    uint64_t *queue = map_find(&receiver->queues, key);
-    if (!queue)
-        return NULL;
-    const uint32_t id = (uint32_t)(*queue >> 32);
-    struct message *message = message_at(walk, id);
-    if (message->next)
-        *queue = (uint64_t)message->next << 32 | (uint32_t)*queue;
-    else
-        map_remove(&receiver->queues, key);
-    message->next = walk->free_message;
-    walk->free_message = id;
-    assert(walk->in_flight > 0);
-    walk->in_flight--;
-    return message;
 }
 
 int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
                     const struct walk_event *event, struct error *err)
 {
+    const int64_t age = (int64_t)MIN(event->flow - 1, (uint64_t)event->time);
     const struct transfer transfer = {walk_find_rank(walk, event->peer), event->channel,
-                                      event->kind == EVENT_SEND};
+                                      event->kind == EVENT_SEND, event->shift,
+                                      event->flow ? event->time - age : NO_TIME};
     thread->has_records = true;
+    thread->has_receives |= !transfer.is_send;
     walk->stats.messages++;
     walk->stats.threads_communicate |= rank->threads_communicate;
     if (transfer.peer == NO_RANK) {
@@ -107,20 +100,17 @@ int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, s
     return 0;
 }
 
-static bool posts_and_completes(enum call_kind kind)
-{
-    return kind == CALL_RECV || kind == CALL_SEND_RECV;
-}
-
 /* The end of a synchronous send depends on the start of the receive that matches it. */
 static int acknowledge(struct walk *walk, struct rank *sender, struct thread *receiver,
-                       uint64_t sync_send, struct error *err)
+                       const struct message *message, struct error *err)
 {
-    const bool waiting = sender->completion.sync_send == sync_send;
-    if (!posts_and_completes(receiver->call.kind)) {
+    const struct call *send = &message->call;
+    const bool waiting = sender->completion.sync_send == message->sync_send;
+    if (!call_posts_and_completes(receiver->call.kind)) {
         walk->stats.sync_sends_to_nonblocking++;
     } else if (!waiting) {
-        walk->stats.cycles += walk_can_check(walk, receiver->call.leave);
+        if (walk_can_check(walk, send->leave) && walk_resorts_to(walk, FALLBACK_CENSUS))
+            doubt_add(walk, DOUBT_CIRCLE, sender, send);
     } else {
         if (thread_publish(walk, receiver, err) < 0)
             return error_code(err);
@@ -135,35 +125,18 @@ static int acknowledge(struct walk *walk, struct rank *sender, struct thread *re
     return 0;
 }
 
-static int record_late_receiver(struct walk *walk, const struct rank *sender,
-                                const struct call *send, const struct rank *receiver,
-                                const struct call *receive, struct error *err)
-{
-    const int64_t posted = receive->enter - receiver->clock_offset + sender->clock_offset;
-    /* A standard send that returned before the receive began has not waited for it. */
-    const bool waited =
-        send->kind == CALL_SYNC_SEND || (send->kind == CALL_SEND && posted < send->leave);
-    if (!waited || !posts_and_completes(receive->kind))
-        return 0;
-    const int64_t ns = wait_length(sender, send, posted);
-    if (send->kind == CALL_SEND)
-        walk->stats.blocked_sends = add_saturating(walk->stats.blocked_sends, ns);
-    if (sync_log_pair(walk->syncs, sync_call_of(send), sync_call_of(receive), true, err) < 0)
-        return error_code(err);
-    return wait_add(walk, WAIT_LATE_RECEIVER, send, receive->worker, ns, err);
-}
-
-static int deliver(struct walk *walk, struct rank *sender, struct rank *rank,
-                   const struct message *message, struct error *err)
+static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
+                   const struct message *message, int64_t posted, struct error *err)
 {
     struct completion *completion = &rank->completion;
     struct thread *thread = completion->thread;
-    if (record_late_receiver(walk, sender, &message->call, rank, &thread->call, err) < 0 ||
-        (message->sync_send && acknowledge(walk, sender, thread, message->sync_send, err) < 0))
+    struct rank *sender = &walk->ranks[queue_sender(key)];
+    if (receivers_match(walk, sender, &message->call, rank, posted, err) < 0 ||
+        (message->sync_send && acknowledge(walk, sender, thread, message, err) < 0))
         return error_code(err);
     thread_receive(thread, &message->lengths);
 
-    const int64_t sent = message->call.enter - sender->clock_offset + rank->clock_offset;
+    const int64_t sent = on_clock_of(rank, sender, message->call.enter);
     check_order(walk, sent, thread->call.leave);
     if (!completion->has_latest || sent > completion->latest.enter) {
         completion->latest = message->call;
@@ -173,59 +146,134 @@ static int deliver(struct walk *walk, struct rank *sender, struct rank *rank,
     return 0;
 }
 
-/* A call that receives several messages has waited for the last of their senders. */
-static int record_late_sender(struct walk *walk, const struct rank *rank, struct error *err)
+/*
+ * Delivers a queue's messages that were sent before the present call ended. A send that outlasts
+ * the call is more likely waiting for a later one, so it is taken only if the call `lacks` a
+ * message. Returns how many there were, up to 1.
+ */
+static int deliver_due(struct walk *walk, struct rank *rank, uint64_t key, int64_t posted,
+                       bool lacks, struct error *err)
 {
-    const struct completion *completion = &rank->completion;
-    const struct call *waiters[] = {&completion->thread->probe, &completion->thread->call};
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        if (wait_add(walk, WAIT_LATE_SENDER, waiters[i], completion->latest.worker,
-                     wait_length(rank, waiters[i], completion->latest.enter), err) < 0 ||
-            sync_log_pair(walk->syncs, sync_call_of(waiters[i]), sync_call_of(&completion->latest),
-                          true, err) < 0)
+    const struct call *call = &rank->completion.thread->call;
+    const int64_t end = on_clock_of(&walk->ranks[queue_sender(key)], rank, call->leave);
+    const int64_t slack = rank->completion.thread->has_receives ? CLOCK_SLACK : 0;
+    int found = 0;
+    for (const struct message *message; (message = queue_first(walk, rank, key)); found = 1) {
+        const bool is_needed = lacks && !found;
+        if (is_needed ? message->call.enter > end + slack : message->call.leave > end)
+            break;
+        if (deliver(walk, rank, key, queue_take(walk, rank, key, 0), posted, err) < 0)
             return error_code(err);
+    }
+    return found;
+}
+
+static int receive_by_time(struct walk *walk, struct rank *rank, const struct transfer *transfer,
+                           int64_t surplus, struct error *err)
+{
+    if (walk_is_early(walk, rank, CLOCK_SLACK))
+        return 1;
+    const int found = deliver_due(walk, rank, rank->awaited, transfer->posted, true, err);
+    call_sum_count(&walk->stats.inferences[INFERRED_MESSAGE], rank, &rank->completion.thread->call);
+    /* With a surplus, an earlier call has taken the message, and this one had no need to wait. */
+    if (found == 0 && surplus < 0)
+        rank->completion.doubt = DOUBT_NO_SEND;
+    return MIN(found, 0);
+}
+
+static int receive(struct walk *walk, struct rank *rank, const struct transfer *transfer,
+                   struct error *err)
+{
+    rank->awaited = queue_key(transfer->peer, transfer->channel);
+    const int64_t surplus =
+        census_surplus(walk, transfer->peer, index_of(walk, rank), transfer->channel);
+    if (surplus)
+        return receive_by_time(walk, rank, transfer, surplus, err);
+    const struct message *message = queue_take(walk, rank, rank->awaited, transfer->shift);
+    if (message)
+        return deliver(walk, rank, rank->awaited, message, transfer->posted, err);
+    const bool may_come = !walk->ranks[transfer->peer].done;
+    if (may_come && !rank->forced && !walk->stats.overflowed) {
+        rank->blocked = BLOCKED_SURELY;
+        return 1;
+    }
+    if (walk_can_check(walk, rank->completion.thread->call.leave) &&
+        walk_resorts_to(walk, FALLBACK_CENSUS))
+        rank->completion.doubt = may_come ? DOUBT_CIRCLE : DOUBT_NO_SEND;
     return 0;
 }
 
-int messages_receive(struct walk *walk, struct rank *rank, struct error *err)
+/* For a call that has no receive record, and may have received all the same. */
+static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error *err)
+{
+    const struct call *call = &rank->completion.thread->call;
+    const bool blocks = call_posts_and_completes(call->kind);
+    const bool completes = call->kind == CALL_REQUEST_WAIT || call->kind == CALL_REQUEST_TEST;
+    if (!blocks && !(completes && rank->requests.has_posted))
+        return 0;
+    /* A test does not wait, so it can make do with what is known. */
+    if (call->kind != CALL_REQUEST_TEST && walk_is_early(walk, rank, CLOCK_SLACK))
+        return 1;
+    const bool lacks = call->kind == CALL_RECV || (completes && rank->requests.open);
+    while (rank->inbox_first < rank->inbox.count &&
+           rank->inbox.items[rank->inbox_first].sent <= call->leave)
+        if (deliver_due(walk, rank, rank->inbox.items[rank->inbox_first++].queue, NO_TIME, lacks,
+                        err) < 0)
+            return error_code(err);
+    if (rank->completion.has_latest)
+        call_sum_count(&walk->stats.inferences[INFERRED_MESSAGE], rank, call);
+    return 0;
+}
+
+/* A call that receives several messages has waited for the last of their senders. */
+static int record_late_sender(struct walk *walk, struct rank *rank, struct error *err)
+{
+    const struct call *send = &rank->completion.latest, *probe = &rank->completion.thread->probe;
+    const struct call *call = &rank->completion.thread->call;
+    if (wait_add(walk, WAIT_LATE_SENDER, probe, send->worker, wait_length(rank, probe, send->enter),
+                 err) < 0 ||
+        sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0 ||
+        wait_extend(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err) < 0)
+        return error_code(err);
+    return sync_log_pair(walk->syncs, sync_call_of(call), sync_call_of(send), true, err);
+}
+
+int messages_receive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
+                     struct error *err)
 {
     struct completion *completion = &rank->completion;
     const struct thread *thread = completion->thread;
     for (; completion->transfer < thread->transfers.count; completion->transfer++) {
-        const struct transfer transfer = thread->transfers.items[completion->transfer];
-        if (transfer.is_send)
+        const struct transfer *transfer = &thread->transfers.items[completion->transfer];
+        if (transfer->is_send)
             continue;
-        struct rank *sender = &walk->ranks[transfer.peer];
-        rank->awaited = queue_key(transfer.peer, transfer.channel);
-        const struct message *message = fetch(walk, rank, rank->awaited);
-        if (message) {
-            if (deliver(walk, sender, rank, message, err) < 0)
-                return error_code(err);
-        } else if (!rank->forced && !sender->done && !walk->stats.overflowed) {
-            rank->blocked = BLOCKED_SURELY;
-            return 1;
-        } else if (walk_can_check(walk, thread->call.leave)) {
-            walk->stats.unmatched_receives++;
-            walk->stats.cycles += !sender->done;
-        }
+        const int status = receive(walk, rank, transfer, err);
+        if (status)
+            return status;
         rank->forced = false;
         assert(walk->receiving > 0);
         walk->receiving--;
+    }
+    if (walk->census.count && !thread->has_receives && !leave->is_cut) {
+        const int status = receive_unrecorded(walk, rank, err);
+        if (status)
+            return status;
     }
     return completion->has_latest ? record_late_sender(walk, rank, err) : 0;
 }
 
 void messages_finish(struct walk *walk)
 {
-    for (size_t r = 0; r < walk->rank_count; r++) {
-        const struct rank *rank = &walk->ranks[r];
+    for (struct rank *rank = walk->ranks; rank < walk->ranks + walk->rank_count; rank++) {
         if (rank->threads[0].unfinished)
             continue; /* its messages may still have been on their way */
         for (size_t i = 0; i < rank->queues.capacity; i++) {
             const struct map_slot *slot = &rank->queues.slots[i];
-            uint32_t id = slot->used ? (uint32_t)(slot->value >> 32) : 0;
-            for (; id; id = message_at(walk, id)->next)
-                walk->stats.unmatched_sends++;
+            const struct message *message = slot->used ? queue_first(walk, rank, slot->key) : NULL;
+            for (; message; message = queue_next(walk, message))
+                if (!message->is_taken && walk_resorts_to(walk, FALLBACK_CENSUS))
+                    doubt_add(walk, DOUBT_NO_RECEIVE, &walk->ranks[queue_sender(slot->key)],
+                              &message->call);
         }
     }
 }

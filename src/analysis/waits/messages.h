@@ -1,4 +1,9 @@
-/* Point-to-point dependencies: the k-th send and receive between two ranks on one channel match. */
+/*
+ * Point-to-point dependencies: the k-th send and receive between two ranks on one channel match.
+ *
+ * On an odd channel (census.h), a receive takes all that was sent before it ended. If receive
+ * records are missing there, so does any call that could have completed one.
+ */
 #ifndef RANKFS_ANALYSIS_WAITS_MESSAGES_H
 #define RANKFS_ANALYSIS_WAITS_MESSAGES_H
 
@@ -11,8 +16,9 @@ int messages_record(struct walk *walk, struct rank *rank, struct thread *thread,
 /* When the call ends: queues its sends at their receivers. */
 int messages_send(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err);
 
-/* Then matches its receives. 1 if a send has not been seen yet, and the rank is now blocked. */
-int messages_receive(struct walk *walk, struct rank *rank, struct error *err);
+/* A stage of completion.c: matches its receives. */
+int messages_receive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
+                     struct error *err);
 
 /* After the walk: counts the sends that nobody received. */
 void messages_finish(struct walk *walk);

@@ -1,8 +1,6 @@
 /* What must be known before the walk: the ranks, what each thread is, and where programs start. */
 #include "analysis/waits/walk.h"
 
-#include "base/clock.h"
-
 /* Sync marks that are further apart were set on clocks that disagree. */
 #define MOST_MARK_SPREAD (50 * MILLISECOND)
 
@@ -48,15 +46,13 @@ static int list_ranks(struct walk *walk, struct error *err)
         rank->thread_count++;
     }
     if (rank && !(timeline->selection.given & SELECT_RANKS))
-        walk->stats.missing_ranks |= rank->number >= walk->rank_count;
+        walk->stats.missing_ranks |=
+            rank->number >= walk->rank_count || walk->trace->world_size > walk->rank_count;
     return 0;
 }
 
-/* Looks at an event of a thread. True when it has seen enough. */
-typedef bool event_visitor(const struct walk *walk, void *arg, const struct event *event);
-
-static int scan_thread(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
-                       struct error *err)
+int walk_scan(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
+              struct error *err)
 {
     struct cursor cursor;
     cursor_open(&cursor, walk->timeline, worker);
@@ -100,13 +96,13 @@ static int scan_rank(void *arg, size_t index, struct error *err)
     const int64_t mark = walk->timeline->calls->workers[main].totals.sync_mark;
     rank->has_init = rank->has_mark = mark != NO_TIME;
     rank->start = rank->has_mark ? timeline_ns(walk->timeline, main, mark) : NO_TIME;
-    if (!rank->has_mark && scan_thread(walk, main, find_start, rank, err) < 0)
+    if (!rank->has_mark && walk_scan(walk, main, find_start, rank, err) < 0)
         return error_code(err);
     rank->start = MIN(rank->start, LATEST_TIME);
 
     const bool has_teams = walk->present[CALL_PARALLEL_REGION] || walk->present[CALL_WORKER_THREAD];
     for (size_t i = 1; has_teams && i < rank->thread_count; i++)
-        if (scan_thread(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
+        if (walk_scan(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
             return error_code(err);
     return 0;
 }
@@ -163,6 +159,30 @@ static void compare_marks(struct walk *walk)
         walk->ranks[r].clock_offset = walk->ranks[r].start - first;
 }
 
+/* Without sync marks, times can be compared only with the shifts that clock=sync would apply. */
+static int estimate_offsets(struct walk *walk, struct error *err)
+{
+    struct selection selection = walk->timeline->selection;
+    selection.given |= SELECT_CLOCK;
+    struct scope scope = walk->timeline->scope;
+    scope.selection = &selection;
+    const struct timeline *aligned = timeline_get(&scope, walk->trace, err);
+    if (!aligned)
+        return error_code(err);
+    int64_t least = 0, most = 0;
+    const int64_t first = timeline_shift(aligned, walk->ranks[0].threads[0].worker);
+    for (struct rank *rank = walk->ranks; rank < walk->ranks + walk->rank_count; rank++) {
+        const int64_t offset =
+            ticks_to_ns(first, timeline_shift(aligned, rank->threads[0].worker), walk->trace->tick);
+        rank->clock_offset = MAX(MIN(offset, LATEST_TIME / 2), -LATEST_TIME / 2);
+        least = MIN(least, rank->clock_offset);
+        most = MAX(most, rank->clock_offset);
+    }
+    walk->stats.worst_clock_violation = most - least;
+    memo_put(aligned);
+    return 0;
+}
+
 int walk_set_up(struct walk *walk, struct error *err)
 {
     if (list_call_kinds(walk, err) < 0 || list_ranks(walk, err) < 0 ||
@@ -171,5 +191,7 @@ int walk_set_up(struct walk *walk, struct error *err)
     count_threads(walk);
     cut_window(walk);
     compare_marks(walk);
-    return 0;
+    const bool needs_offsets =
+        walk->fallbacks && !walk->timeline->clocks && !walk->ranks[0].has_mark;
+    return needs_offsets ? estimate_offsets(walk, err) : 0;
 }

@@ -7,16 +7,29 @@
 #include "analysis/waits/stats.h"
 #include "analysis/waits/sync_log.h"
 #include "analysis/waits/waits.h"
+#include "base/clock.h"
 #include "base/number.h"
 #include "base/priority_queue.h"
 
 #define NO_RANK UINT32_MAX
 
+/* How far apart two clocks may be that are taken to agree. */
+#define CLOCK_SLACK (MILLISECOND / 10)
+
+/* What a walk resorts to where the records do not tie the calls together. Each costs a new start.
+ */
+enum fallback {
+    FALLBACK_CLOCKS = 1 << 0,        /* the times of different ranks are compared */
+    FALLBACK_CENSUS = 1 << 1,        /* odd channels, see census.h, are matched by those times */
+    FALLBACK_LOOSE_UNNAMED = 1 << 2, /* so are collectives that name no communicator */
+    FALLBACK_LOOSE_ALL = 1 << 3      /* and those that do */
+};
+
 /* What a thread's time counts as at the moment. */
 enum mode {
     MODE_USEFUL,
     MODE_COMMUNICATING,
-    MODE_RUNTIME, /* inside OpenMP's */
+    MODE_RUNTIME, /* inside OpenMP's, or held up by the tracer */
     MODE_IDLE     /* an OpenMP worker without work */
 };
 
@@ -41,6 +54,21 @@ static inline struct sync_call sync_call_of(const struct call *call)
 struct transfer {
     uint32_t peer, channel; /* `peer` is an index into the walk's ranks */
     bool is_send;
+    int16_t shift;  /* see struct event */
+    int64_t posted; /* when the receive was, or NO_TIME if that is not recorded */
+};
+
+/* A rank's entry into a call that others may wait for. */
+struct arrival {
+    struct path_lengths lengths;
+    int64_t time; /* without its rank's clock offset */
+    uint32_t rank;
+    struct sync_call call;
+};
+
+/* A time from `first` to `last`, both included. */
+struct period {
+    int64_t first, last;
 };
 
 enum thread_kind {
@@ -66,7 +94,17 @@ struct thread {
 
     struct call call, probe; /* `probe` is a blocking one just before `call`; else all zero */
     ARRAY(struct transfer) transfers;
-    bool has_records; /* the call has some, even if they are not in `transfers` */
+    int64_t quiet_since; /* the end of the call before `call` */
+
+    /* What the records of the call have said so far: */
+    bool has_records;         /* of messages, even if they are not in `transfers` */
+    bool has_receives;        /* the same */
+    bool has_links;           /* that start or complete a request, or name a partner */
+    struct period sends_done; /* when the sends that it completes began; empty if `last` is less */
+    ARRAY(uint32_t) partners; /* indexes into the ranks */
+
+    uint64_t task;                /* the one that it runs, or 0 */
+    struct path_lengths children; /* of the completed tasks that it created outside any task */
 
     uint32_t regions; /* open parallel regions; a worker's being at work counts as one */
     uint64_t phase;   /* the team's, when the thread last joined in */
@@ -94,18 +132,43 @@ enum blocked {
 
 /* How far a rank has got with ending its current call, so that it can go on after being blocked. */
 struct completion {
-    enum {
-        COMPLETION_NOT_BEGUN,
-        COMPLETION_RECEIVES,
-        COMPLETION_COLLECTIVE,
-        COMPLETION_SYNC_SEND
-    } stage;
+    unsigned stage; /* 0 if it has not begun; see completion.c */
     struct thread *thread;
     size_t transfer;    /* the next one to look at */
     struct call latest; /* the last send among those received so far */
     bool has_latest;
-    uint64_t sync_send; /* the number of a synchronous send whose receive is not seen yet, or 0 */
+    bool is_tied;         /* something is known that it may have waited for */
+    bool ends_joins;      /* it has got to its non-blocking collectives */
+    enum doubt doubt;     /* why the rest of its time may hide a wait */
+    int64_t waited_until; /* its waits so far reach to here */
+    uint64_t sync_send;   /* the number of a synchronous send whose receive is not seen yet, or 0 */
     struct operation *operation; /* the collective that it is in, or NULL */
+};
+
+/* A rank's non-blocking calls. */
+struct requests {
+    uint64_t open;     /* sends and receives since its last round of waits, less those waits */
+    bool has_waited;   /* since it last started any */
+    bool has_posted;   /* a receive, ever */
+    bool are_recorded; /* the trace says which call completes a send */
+
+    /* receivers.c: */
+    ARRAY(struct sync_call) posts;  /* of its latest round of receives */
+    ARRAY(struct idle_wait) waits;  /* that may yet turn out to be for a receiver */
+    ARRAY(struct receipt) receipts; /* of sends whose wait it has not reached */
+    uint64_t unreceived;            /* non-blocking sends */
+
+    ARRAY(struct join) joins; /* collectives.c: those not completed, oldest first */
+};
+
+/* overlaps.c: a rank's part in the calls that are matched by their times. */
+struct attendance {
+    uint64_t round, entries;   /* of its call's gathering, when it entered */
+    bool found_others;         /* inside that */
+    uint32_t left_name;        /* of the last such call that it left */
+    int64_t left;              /* when, without its clock offset */
+    struct arrival source;     /* the last to enter that call */
+    struct arrival signals[2]; /* its last opening of a window, and its last end of an access */
 };
 
 struct rank {
@@ -121,10 +184,15 @@ struct rank {
     bool has_init, has_mark, threads_communicate, done;
 
     enum blocked blocked;
-    bool forced; /* it must go on without what it is blocked on */
+    bool forced;  /* it must go on without what it is blocked on */
+    int64_t lead; /* how far past its present event the others must be before it goes on */
     struct completion completion;
     uint64_t awaited;  /* the key in `queues` that it is blocked on */
     struct map queues; /* from sender << 32 | channel to first << 32 | last of its messages */
+    ARRAY(struct mail) inbox; /* messages.c: those that may get no receive record, by time */
+    size_t inbox_first;
+    struct requests requests;
+    struct attendance attendance;
 };
 
 struct walk {
@@ -133,6 +201,8 @@ struct walk {
     int64_t from, to;           /* the window */
     enum call_kind *call_kinds; /* by name; CALL_WORK for all that the walk does not follow */
     bool present[CALL_KIND_COUNT];
+    unsigned fallbacks, wanted; /* sets of enum fallback: in use, and found to be needed */
+    struct map census;          /* see census.h */
 
     struct rank *ranks; /* ascending */
     size_t rank_count;
@@ -156,21 +226,49 @@ struct walk {
 
     ARRAY(struct sync_member) sync_members; /* room for reporting one operation */
 
-    /* messages.c: */
+    /* queues.c and messages.c: */
     ARRAY(struct message) messages;
     uint32_t free_message; /* an index + 1, or 0 */
     uint64_t sync_sends;   /* how many have been numbered */
 
-    /* collectives.c: */
+    /* operations.c: */
     struct map sequences;  /* from communicator << 32 | rank to how many calls it has made */
     struct map operations; /* from communicator << 32 | that number to an unfinished one */
     struct map sizes;      /* from a communicator to how many of its members are walked, + 1 */
     ARRAY(struct operation *) all_operations;
     struct operation *free_operation;
+
+    /* overlaps.c: */
+    struct map gathering_of; /* from a name to its index + 1 */
+    ARRAY(struct gathering) gatherings;
+    struct arrival signals[2]; /* the latest of any rank */
+
+    /* tasks.c: */
+    struct map task_of; /* from a hash of a rank and a task to its index + 1 */
+    ARRAY(struct task) tasks;
 };
 
 /* Unblocks the rank, if it is blocked. */
 void walk_wake(struct walk *walk, struct rank *rank);
+
+/*
+ * Whether another rank, which is not blocked, has still to take events from before `lead` past this
+ * rank's present one. If so, the caller returns 1, and is given that event again later.
+ */
+bool walk_is_early(struct walk *walk, struct rank *rank, int64_t lead);
+
+/* Whether the fallback is in use. If not, the walk will stop, and start again with it. */
+static inline bool walk_resorts_to(struct walk *walk, enum fallback fallback)
+{
+    walk->wanted |= FALLBACK_CLOCKS | fallback;
+    return walk->fallbacks & fallback;
+}
+
+/* A time of `from` on the clock of `to`. */
+static inline int64_t on_clock_of(const struct rank *to, const struct rank *from, int64_t time)
+{
+    return time - from->clock_offset + to->clock_offset;
+}
 
 /* The index of the rank with this number, or NO_RANK. */
 uint32_t walk_find_rank(const struct walk *walk, uint32_t number);
@@ -191,7 +289,8 @@ static inline bool walk_can_check(const struct walk *walk, int64_t time)
 /* Counts one more in `in_flight` or `receiving`. False, for good, once there are too many. */
 static inline bool walk_admit(struct walk *walk, size_t *count)
 {
-    walk->stats.overflowed |= *count >= walk->most_in_flight;
+    walk->stats.overflowed |=
+        *count >= walk->most_in_flight && walk_resorts_to(walk, FALLBACK_CENSUS);
     *count += !walk->stats.overflowed;
     return !walk->stats.overflowed;
 }

@@ -4,6 +4,36 @@
 
 #include "model/call_kind.h"
 
+/* Why nothing can be said of whom a call waited for. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_NO_SEND,    /* for its receive */
+    DOUBT_NO_RECEIVE, /* for its send */
+    DOUBT_CIRCLE,     /* the call that it pairs with comes only after it */
+    DOUBT_COLLECTIVE, /* some member has no call to go with it */
+    DOUBT_REQUEST,    /* it waits for a request that no known call has started */
+    DOUBT_PARTNER,    /* it names none, and the times show none */
+    DOUBT_COUNT
+};
+
+/* What was taken from the order and the times of calls, because no record says it. */
+enum inference {
+    INFERRED_RECEIVER,   /* when a late receiver got ready, or in which call its sender waited */
+    INFERRED_MESSAGE,    /* which call receives it */
+    INFERRED_COMPLETION, /* of a non-blocking collective */
+    INFERRED_MEMBERS,    /* of a collective: all ranks */
+    INFERRED_OVERLAP,    /* of a collective: those that are in it at the same time */
+    INFERRED_PARTNER,    /* of an exchange or a one-sided call */
+    INFERENCE_COUNT
+};
+
+/* Calls within the window, and their time. */
+struct call_sum {
+    uint64_t count;
+    int64_t ns, longest;
+    uint32_t name; /* of the longest */
+};
+
 struct walk_stats {
     /* Calls by kind. Those of CALL_WORK are not counted. */
     uint64_t entered[CALL_KIND_COUNT];        /* before the window's end */
@@ -11,18 +41,21 @@ struct walk_stats {
     uint64_t entered_within[CALL_KIND_COUNT]; /* those of them that began within it */
     uint64_t with_records[CALL_KIND_COUNT], without_records[CALL_KIND_COUNT]; /* of messages */
 
-    uint64_t messages; /* send and receive records */
-    uint64_t unmatched_sends, unmatched_receives;
-    uint64_t cycles;                    /* times that ranks were blocked on each other */
+    uint64_t messages;                  /* send and receive records */
     uint64_t absent_peers;              /* records that name a rank without a trace */
     uint64_t unselected_peers;          /* records that name a rank outside ranks= */
     uint64_t sync_sends_to_nonblocking; /* synchronous sends whose receive is non-blocking */
     int64_t blocked_sends;              /* time that standard sends waited for their receivers */
 
-    uint64_t collectives; /* blocking collective calls */
-    uint64_t guessed;     /* those whose dependencies were taken from their times */
-    uint64_t mismatched;  /* those that do not pair up with the other members' */
-    uint64_t unrecorded;  /* those without a record of their communicator or root */
+    int64_t unnamed_gain; /* what collectives without a communicator have added to paths */
+    uint64_t guessed;     /* collective calls that were left before some member had entered */
+
+    struct call_sum doubts[DOUBT_COUNT], inferences[INFERENCE_COUNT];
+    int64_t doubt;          /* the time of all `doubts` */
+    struct call_sum pauses; /* in which the tracer held a thread up */
+    struct call_sum
+        blocked;        /* calls that wait, for nothing that is recorded, and count as useful */
+    bool follows_tasks; /* their switches are recorded */
 
     size_t other_threads, untimed_threads, timed_threads; /* see enum thread_kind */
     bool nested;                                          /* parallel regions are */

@@ -1,7 +1,11 @@
 #include "analysis/waits/threads.h"
 
 #include "analysis/waits/collectives.h"
+#include "analysis/waits/completion.h"
 #include "analysis/waits/messages.h"
+#include "analysis/waits/overlaps.h"
+#include "analysis/waits/receivers.h"
+#include "analysis/waits/tasks.h"
 #include "analysis/waits/team.h"
 
 #include <assert.h>
@@ -17,6 +21,15 @@ int thread_publish(struct walk *walk, struct thread *thread, struct error *err)
         return 0;
     return path_log_append(&walk->path_log, &thread->lengths.link, thread->worker, &thread->pending,
                            err);
+}
+
+int thread_arrival(struct walk *walk, const struct rank *rank, struct thread *thread,
+                   struct arrival *arrival, struct error *err)
+{
+    const int status = thread_publish(walk, thread, err);
+    *arrival = (struct arrival){thread->lengths, thread->call.enter - rank->clock_offset,
+                                (uint32_t)(rank - walk->ranks), sync_call_of(&thread->call)};
+    return status;
 }
 
 void thread_receive(struct thread *thread, const struct path_lengths *lengths)
@@ -45,7 +58,10 @@ int thread_work(struct walk *walk, const struct rank *rank, struct thread *threa
     lengths->path = add_saturating(lengths->path, end - start);
     lengths->process = add_saturating(lengths->process, end - start);
     lengths->outside = add_saturating(lengths->outside, end - start);
-    while (!pending_work_add(&thread->pending, innermost(thread), start, end))
+    const uint32_t name = innermost(thread);
+    if (name != STRTAB_NONE && trace_call(walk->trace, name).kind == CALL_WAITING)
+        call_sum_add(&walk->stats.blocked, name, end - start);
+    while (!pending_work_add(&thread->pending, name, start, end))
         if (thread_publish(walk, thread, err) < 0)
             return error_code(err);
     return 0;
@@ -69,64 +85,16 @@ static void begin_call(struct thread *thread, const struct walk_event *event, en
     /* Between a probe and its receive, programs ask for the message's size. */
     if (probed || thread->call.kind != CALL_COMMUNICATION)
         thread->probe = probed ? thread->call : (struct call){0};
+    thread->quiet_since = thread->call.leave;
     thread->call = (struct call){.enter = event->time,
                                  .leave = event->time,
                                  .worker = thread->worker,
                                  .name = event->name,
                                  .caller = innermost(thread),
                                  .kind = kind};
-    thread->has_records = false;
-}
-
-/* Everything is published before anything is waited for, so that an exchange cannot deadlock. */
-static int begin_completion(struct walk *walk, struct rank *rank, struct thread *thread,
-                            const struct walk_event *event, struct error *err)
-{
-    struct call *call = &thread->call;
-    call->leave = event->time;
-    rank->completion = (struct completion){.stage = COMPLETION_RECEIVES, .thread = thread};
-    if (!event->is_cut)
-        (thread->has_records ? walk->stats.with_records
-                             : walk->stats.without_records)[call->kind]++;
-    if (messages_send(walk, rank, thread, err) < 0 ||
-        (call_is_blocking_collective(call->kind) && collective_arrive(walk, rank, event, err) < 0))
-        return error_code(err);
-
-    const int64_t length = wait_length(rank, call, INT64_MAX);
-    thread->communication += length;
-    thread->lengths.outside = add_saturating(thread->lengths.outside, length);
-    walk->call_times[call->name] = add_saturating(walk->call_times[call->name], length);
-    return 0;
-}
-
-static int end_call(struct walk *walk, struct rank *rank, struct thread *thread,
-                    const struct walk_event *event, struct error *err)
-{
-    struct completion *completion = &rank->completion;
-    if (completion->stage == COMPLETION_NOT_BEGUN &&
-        begin_completion(walk, rank, thread, event, err) < 0)
-        return error_code(err);
-    if (completion->stage == COMPLETION_RECEIVES) {
-        const int status = thread->transfers.count ? messages_receive(walk, rank, err) : 0;
-        if (status)
-            return status;
-        completion->stage = COMPLETION_COLLECTIVE;
-    }
-    if (completion->stage == COMPLETION_COLLECTIVE) {
-        const int status = completion->operation ? collective_leave(walk, rank, err) : 0;
-        if (status)
-            return status;
-        completion->stage = COMPLETION_SYNC_SEND;
-    }
-    if (completion->sync_send && !rank->forced) {
-        rank->blocked = BLOCKED_MAYBE;
-        return 1;
-    }
-    rank->forced = false;
-    completion->sync_send = 0;
-    completion->stage = COMPLETION_NOT_BEGUN;
-    thread->transfers.count = 0;
-    return 0;
+    thread->has_records = thread->has_receives = thread->has_links = false;
+    thread->sends_done = (struct period){INT64_MAX, INT64_MIN};
+    thread->partners.count = 0;
 }
 
 /* Not the calls that MPI makes to itself, nor each worker's copy of one region. */
@@ -149,6 +117,9 @@ static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
                  const struct walk_event *event, struct error *err)
 {
     const enum call_kind kind = walk->call_kinds[event->name];
+    const bool by_time = thread->mode != MODE_COMMUNICATING && overlaps_apply(walk, kind);
+    if (by_time && walk_is_early(walk, rank, 0))
+        return 1;
     /* As for the workers, the time up to a region's first timer goes to starting the team. */
     if (thread->is_forking && kind == CALL_WORK)
         thread->since = event->time;
@@ -160,6 +131,8 @@ static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
     const enum mode outer = thread->mode;
     if (kind == CALL_FINALIZE && outer != MODE_COMMUNICATING) {
         rank->done = true;
+    } else if (kind == CALL_TRACER_PAUSE) {
+        thread->mode = outer == MODE_USEFUL ? MODE_RUNTIME : outer;
     } else if (outer != MODE_COMMUNICATING && (kind != CALL_WORK || outer == MODE_IDLE)) {
         if (team_enter(walk, rank, thread, kind, event, err) < 0)
             return error_code(err);
@@ -168,6 +141,8 @@ static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
             thread->mode = MODE_COMMUNICATING;
             rank->threads_communicate |= thread->kind != THREAD_MAIN;
         }
+        if (by_time && overlaps_enter(walk, rank, thread, err) < 0)
+            return error_code(err);
     }
     return ARRAY_PUSH(&thread->stack, (struct open_call){event->name, outer}) ? 0
                                                                               : FAIL_MEMORY(err);
@@ -178,17 +153,23 @@ static int leave(struct walk *walk, struct rank *rank, struct thread *thread,
 {
     assert(thread->stack.count && innermost(thread) == event->name);
     const struct open_call open = thread->stack.items[thread->stack.count - 1];
+    const enum call_kind kind = walk->call_kinds[open.name];
+    if (kind == CALL_TRACER_PAUSE && open.outer != MODE_IDLE)
+        call_sum_count(
+            &walk->stats.pauses, rank,
+            &(struct call){.enter = thread->since, .leave = event->time, .name = open.name});
     if (account(walk, rank, thread, event->time, err) < 0)
         return error_code(err);
     if (thread->mode == MODE_COMMUNICATING && open.outer != MODE_COMMUNICATING) {
-        const int status = end_call(walk, rank, thread, event, err);
+        const int status = complete_call(walk, rank, thread, event, err);
         if (status)
             return status;
     }
     thread->stack.count--;
     thread->is_forking = false;
     thread->mode = open.outer;
-    const enum call_kind kind = walk->call_kinds[open.name];
+    if (kind == CALL_TASK || kind == CALL_TASK_WAIT)
+        tasks_leave(walk, rank, thread, kind);
     if (event->time < MIN(rank->from, rank->to) && is_counted(kind, open.outer))
         walk->stats.left_before[kind]++;
     if (open.outer == MODE_COMMUNICATING ||
@@ -197,18 +178,38 @@ static int leave(struct walk *walk, struct rank *rank, struct thread *thread,
     return team_leave(walk, rank, thread, kind, err);
 }
 
-/* A message outside any call into MPI is a call of its own, which takes no time. */
-static int lone_message(struct walk *walk, struct rank *rank, struct thread *thread,
-                        const struct walk_event *event, struct error *err)
+/* Takes a message or a link of the thread's present call. */
+static int add_to_call(struct walk *walk, struct rank *rank, struct thread *thread,
+                       const struct walk_event *event, struct error *err)
 {
-    if (rank->completion.stage == COMPLETION_NOT_BEGUN) {
+    if (event->kind != EVENT_LINK)
+        return messages_record(walk, rank, thread, event, err);
+    thread->has_links = true;
+    if (event->link == LINK_JOIN)
+        return collective_join(walk, rank, thread, event, err);
+    if (event->link == LINK_PARTNER) {
+        const uint32_t partner = walk_find_rank(walk, event->peer);
+        return partner == NO_RANK || ARRAY_PUSH(&thread->partners, partner) ? 0 : FAIL_MEMORY(err);
+    }
+    if (!collective_mark_complete(rank, event->flow))
+        receivers_mark_complete(rank, thread, event);
+    return 0;
+}
+
+/* A record outside any call that communicates is a call of its own, which takes no time. */
+static int take_record(struct walk *walk, struct rank *rank, struct thread *thread,
+                       const struct walk_event *event, struct error *err)
+{
+    if (thread->mode == MODE_COMMUNICATING)
+        return add_to_call(walk, rank, thread, event, err);
+    if (!rank->completion.stage) {
         if (account(walk, rank, thread, event->time, err) < 0)
             return error_code(err);
         begin_call(thread, event, CALL_COMMUNICATION);
-        if (messages_record(walk, rank, thread, event, err) < 0)
+        if (add_to_call(walk, rank, thread, event, err) < 0)
             return error_code(err);
     }
-    return end_call(walk, rank, thread, event, err);
+    return complete_call(walk, rank, thread, event, err);
 }
 
 int thread_take(struct walk *walk, struct rank *rank, struct thread *thread,
@@ -221,9 +222,16 @@ int thread_take(struct walk *walk, struct rank *rank, struct thread *thread,
         return leave(walk, rank, thread, event, err);
     case EVENT_SEND:
     case EVENT_RECV:
-        return thread->mode == MODE_COMMUNICATING ? messages_record(walk, rank, thread, event, err)
-                                                  : lone_message(walk, rank, thread, event, err);
+        return take_record(walk, rank, thread, event, err);
+    case EVENT_LINK:
+        if (event->link < LINK_TASK_CREATE)
+            return take_record(walk, rank, thread, event, err);
+        return account(walk, rank, thread, event->time, err) < 0
+                   ? error_code(err)
+                   : tasks_take(walk, rank, thread, event, err);
     default:
+        if (event->kind == EVENT_MARK)
+            count_call(walk, rank, thread, walk->call_kinds[event->name], event->time);
         /* Outside every call, only such events show that the thread is still alive. */
         return thread->stack.count ? 0 : account(walk, rank, thread, event->time, err);
     }

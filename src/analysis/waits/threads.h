@@ -4,7 +4,7 @@
 
 #include "analysis/waits/state.h"
 
-/* Takes the thread's next event. 1 if the rank is now blocked, and must see the event again. */
+/* Takes the thread's next event. 1 if the rank cannot go on yet, and must see the event again. */
 int thread_take(struct walk *walk, struct rank *rank, struct thread *thread,
                 const struct walk_event *event, struct error *err);
 
@@ -14,6 +14,10 @@ int thread_work(struct walk *walk, const struct rank *rank, struct thread *threa
 
 /* Writes the thread's pending work to the path log, so that others can continue its path. */
 int thread_publish(struct walk *walk, struct thread *thread, struct error *err);
+
+/* The same, and describes the thread's entry into its present call. */
+int thread_arrival(struct walk *walk, const struct rank *rank, struct thread *thread,
+                   struct arrival *arrival, struct error *err);
 
 /* The thread depends on another rank, or on a thread of its own rank, and takes the longer paths.
  */

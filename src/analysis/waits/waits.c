@@ -43,6 +43,41 @@ int wait_add(struct walk *walk, enum wait_kind kind, const struct call *waiter, 
     return 0;
 }
 
+int wait_extend(struct walk *walk, struct rank *rank, enum wait_kind kind, uint32_t waited_for,
+                int64_t until, struct error *err)
+{
+    struct completion *completion = &rank->completion;
+    struct call rest = completion->thread->call;
+    rest.enter = completion->waited_until;
+    completion->waited_until = MAX(rest.enter, MIN(until, rest.leave));
+    completion->is_tied = true;
+    return wait_add(walk, kind, &rest, waited_for, wait_length(rank, &rest, until), err);
+}
+
+void call_sum_add(struct call_sum *sum, uint32_t name, int64_t ns)
+{
+    if (sum->count++ == 0 || ns > sum->longest) {
+        sum->longest = ns;
+        sum->name = name;
+    }
+    sum->ns = add_saturating(sum->ns, ns);
+}
+
+void call_sum_count(struct call_sum *sum, const struct rank *rank, const struct call *call)
+{
+    if (call->leave >= rank->from && call->enter <= rank->to)
+        call_sum_add(sum, call->name, wait_length(rank, call, INT64_MAX));
+}
+
+void doubt_add(struct walk *walk, enum doubt doubt, const struct rank *rank,
+               const struct call *call)
+{
+    const int64_t ns = wait_length(rank, call, INT64_MAX);
+    call_sum_count(&walk->stats.doubts[doubt], rank, call);
+    walk->stats.doubt = add_saturating(walk->stats.doubt, ns);
+    walk->call_times[call->name] = subtract_saturating(walk->call_times[call->name], ns);
+}
+
 static int largest_first(const void *left, const void *right)
 {
     const struct wait *a = left, *b = right;

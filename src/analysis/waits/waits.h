@@ -2,6 +2,7 @@
 #ifndef RANKFS_ANALYSIS_WAITS_WAITS_H
 #define RANKFS_ANALYSIS_WAITS_WAITS_H
 
+#include "analysis/waits/stats.h"
 #include "base/error.h"
 
 #include <stddef.h>
@@ -37,6 +38,21 @@ struct walk;
 int64_t wait_length(const struct rank *rank, const struct call *waiter, int64_t until);
 int wait_add(struct walk *walk, enum wait_kind kind, const struct call *waiter, uint32_t waited_for,
              int64_t ns, struct error *err);
+
+/*
+ * The rank's present call has waited for a call that began at `until`, on the rank's own clock.
+ * Adds what its waits so far do not cover.
+ */
+int wait_extend(struct walk *walk, struct rank *rank, enum wait_kind kind, uint32_t waited_for,
+                int64_t until, struct error *err);
+
+void call_sum_add(struct call_sum *sum, uint32_t name, int64_t ns);
+/* Counts the call, unless it lies outside the window. */
+void call_sum_count(struct call_sum *sum, const struct rank *rank, const struct call *call);
+/* The same for a call, or what is left of one, that may hide a wait. */
+void doubt_add(struct walk *walk, enum doubt doubt, const struct rank *rank,
+               const struct call *call);
+
 void waits_sort(struct walk *walk); /* largest first */
 
 #endif

@@ -1,8 +1,10 @@
 /* The scheduler: whose events come next. */
 #include "analysis/waits/walk.h"
 
+#include "analysis/waits/census.h"
 #include "analysis/waits/collectives.h"
 #include "analysis/waits/messages.h"
+#include "analysis/waits/operations.h"
 #include "analysis/waits/threads.h"
 
 #include <assert.h>
@@ -27,8 +29,16 @@ uint32_t walk_find_rank(const struct walk *walk, uint32_t number)
 
 static void schedule(struct walk *walk, const struct rank *rank)
 {
-    pq_set(&walk->ready, (struct pq_entry){rank->blocked, rank->end - rank->clock_offset,
-                                           (uint32_t)(rank - walk->ranks)});
+    pq_set(&walk->ready,
+           (struct pq_entry){rank->blocked, rank->end + rank->lead - rank->clock_offset,
+                             (uint32_t)(rank - walk->ranks)});
+}
+
+bool walk_is_early(struct walk *walk, struct rank *rank, int64_t lead)
+{
+    rank->lead = lead;
+    schedule(walk, rank);
+    return &walk->ranks[walk->ready.heap[0].id] != rank;
 }
 
 void walk_wake(struct walk *walk, struct rank *rank)
@@ -62,12 +72,6 @@ static int advance(struct walk *walk, struct rank *rank, struct thread *thread, 
     return 1;
 }
 
-static bool is_walked(const struct walk *walk, const struct thread *thread)
-{
-    return thread->kind == THREAD_MAIN ||
-           (thread->kind != THREAD_OTHER && !walk->stats.untimed_threads);
-}
-
 /* Under step=, each rank has a window of its own. */
 static void narrow_rank(struct rank *rank, const struct timeline *selected)
 {
@@ -89,7 +93,7 @@ static int open_rank(struct walk *walk, struct rank *rank, const struct timeline
     size_t walked = 0;
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];
-        if (!is_walked(walk, thread))
+        if (!walk_follows(walk, thread))
             continue;
         walked++;
         thread->mode = thread->kind == THREAD_MAIN ? MODE_USEFUL : MODE_IDLE;
@@ -98,7 +102,8 @@ static int open_rank(struct walk *walk, struct rank *rank, const struct timeline
     if (walked > 1 && !pq_init(&rank->ready, rank->thread_count))
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < rank->thread_count; i++)
-        if (is_walked(walk, &rank->threads[i]) && advance(walk, rank, &rank->threads[i], err) < 0)
+        if (walk_follows(walk, &rank->threads[i]) &&
+            advance(walk, rank, &rank->threads[i], err) < 0)
             return error_code(err);
     schedule(walk, rank);
     return 0;
@@ -109,6 +114,8 @@ static void close_thread(struct thread *thread)
     event_reader_close(&thread->reader);
     free(thread->stack.items);
     free(thread->transfers.items);
+    free(thread->partners.items);
+    thread->partners.items = NULL;
     thread->stack.items = NULL;
     thread->transfers.items = NULL;
 }
@@ -116,6 +123,8 @@ static void close_thread(struct thread *thread)
 static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
 {
     rank->to = MIN(rank->to, rank->end);
+    if (collectives_abandon(walk, rank, err) < 0)
+        return error_code(err);
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];
         /* A window may end within a region; otherwise the main thread has joined the others. */
@@ -135,9 +144,10 @@ static int take_event(struct walk *walk, struct rank *rank, struct error *err)
     struct thread *thread = &rank->threads[rank->ready.heap ? rank->ready.heap[0].id : 0];
     rank->end = thread->reader.event.time;
     int status = thread_take(walk, rank, thread, &thread->reader.event, err);
-    assert(status < 0 || (status > 0) == (rank->blocked != NOT_BLOCKED));
+    assert(status != 0 || rank->blocked == NOT_BLOCKED);
     if (status)
         return MIN(status, 0);
+    rank->lead = 0;
     status = advance(walk, rank, thread, err);
     if (status == 0 && rank->ready.heap)
         pq_pop(&rank->ready);
@@ -177,10 +187,11 @@ static int open_timeline(struct walk *walk, const struct timeline *selected, str
     return walk->timeline ? 0 : error_code(err);
 }
 
-int walk_run(struct walk *walk, const struct timeline *selected, struct error *err)
+/* Stops as soon as it wants a fallback that it has not got. */
+static int walk_once(struct walk *walk, const struct timeline *selected, struct error *err)
 {
-    *walk = (struct walk){0};
-    if (open_timeline(walk, selected, err) < 0 || walk_set_up(walk, err) < 0)
+    if (open_timeline(walk, selected, err) < 0 || walk_set_up(walk, err) < 0 ||
+        (walk->fallbacks & FALLBACK_CENSUS && census_take(walk, err) < 0))
         return error_code(err);
     walk->syncs =
         sync_log_new(selected->scope.env, walk->trace->worker_count, walk->from, walk->to, err);
@@ -191,25 +202,55 @@ int walk_run(struct walk *walk, const struct timeline *selected, struct error *e
     for (size_t r = 0; r < walk->rank_count; r++)
         if (open_rank(walk, &walk->ranks[r], selected, err) < 0)
             return error_code(err);
-    while (walk->ready.count)
+    while (walk->ready.count && walk->wanted == walk->fallbacks)
         if (pool_check(walk->timeline->scope.env->cpus, err) < 0 || take_turn(walk, err) < 0)
             return error_code(err);
-    messages_finish(walk);
-    collectives_finish(walk);
+    if (walk->wanted == walk->fallbacks) {
+        messages_finish(walk);
+        operations_finish(walk);
+    }
+    return 0;
+}
+
+int walk_run(struct walk *walk, const struct timeline *selected, struct error *err)
+{
+    for (unsigned fallbacks = 0;;) {
+        *walk = (struct walk){.fallbacks = fallbacks, .wanted = fallbacks};
+        if (walk_once(walk, selected, err) < 0)
+            return error_code(err);
+        if (walk->wanted == fallbacks)
+            break;
+        fallbacks = walk->wanted;
+        walk_release(walk);
+    }
     waits_sort(walk);
     return 0;
+}
+
+static void release_rank(struct rank *rank)
+{
+    pq_release(&rank->ready);
+    map_release(&rank->queues);
+    free(rank->team.members.items);
+    free(rank->inbox.items);
+    free(rank->requests.posts.items);
+    free(rank->requests.waits.items);
+    free(rank->requests.receipts.items);
+    free(rank->requests.joins.items);
 }
 
 void walk_release(struct walk *walk)
 {
     for (size_t i = 0; i < walk->thread_count; i++)
         close_thread(&walk->threads[i]);
-    for (size_t r = 0; r < walk->rank_count; r++) {
-        pq_release(&walk->ranks[r].ready);
-        free(walk->ranks[r].team.members.items);
-        map_release(&walk->ranks[r].queues);
-    }
-    collectives_release(walk);
+    for (size_t r = 0; r < walk->rank_count; r++)
+        release_rank(&walk->ranks[r]);
+    operations_release(walk);
+    map_release(&walk->census);
+    map_release(&walk->gathering_of);
+    map_release(&walk->task_of);
+    free(walk->gatherings.items);
+    free(walk->tasks.items);
     pq_release(&walk->ready);
     cursor_buffers_release(&walk->buffers);
     scratch_release(&walk->path_log);

@@ -14,7 +14,12 @@
  * share one: a rank that needs a length which is not yet published is blocked until it is. So the
  * path depends only on each thread's own durations, and clock skew cannot change it. Of the ranks
  * that are not blocked, the earliest runs, which keeps few messages in flight. If all are blocked,
- * the trace is incomplete or inconsistent: one is forced on, and the statistics say so.
+ * one is forced on.
+ *
+ * That needs records that pair up. Where they do not, the walk starts again with a fallback (see
+ * state.h), and finds the partners of just those calls from the clocks. Such a call ends only once
+ * all other ranks have been walked up to its time. If that finds nobody either, the call loses its
+ * own edge, and its time is counted as in doubt.
  *
  * Under time= the whole trace is still walked, so that messages pair up rightly, and only time
  * within the window is counted. Not thread-safe.
@@ -30,5 +35,16 @@ void walk_release(struct walk *walk);
 
 /* setup.c, for walk_run: fills in the kinds of calls, the ranks and their threads. */
 int walk_set_up(struct walk *walk, struct error *err);
+
+/* Looks at an event of a thread. True when it has seen enough. */
+typedef bool event_visitor(const struct walk *walk, void *arg, const struct event *event);
+int walk_scan(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
+              struct error *err);
+
+static inline bool walk_follows(const struct walk *walk, const struct thread *thread)
+{
+    return thread->kind == THREAD_MAIN ||
+           (thread->kind != THREAD_OTHER && !walk->stats.untimed_threads);
+}
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "formats/otf2/reader.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define USUAL_RESOLUTION 1000000000
@@ -23,6 +24,24 @@ static bool define_list(struct definitions *all, struct map *map, const struct r
     for (size_t i = skipped; i < record->count; i++)
         all->ids.items[all->ids.count++] = (uint32_t)MIN(record->words[i], NO_ID);
     return define(map, record->words[0], all->lists.count) && ARRAY_PUSH(&all->lists, list);
+}
+
+static bool define_counter(struct definitions *all, const uint64_t *word)
+{
+    const double scale = pow((double)word[2], (double)(int64_t)word[3]);
+    uint64_t bits;
+    memcpy(&bits, &scale, sizeof bits);
+    return define(&all->counters, word[0], word[1]) &&
+           (word[3] == 0 || !isnormal(scale) || define(&all->scales, word[0], bits));
+}
+
+static bool define_world(struct definitions *all, const struct record *record)
+{
+    all->world.count = 0;
+    for (size_t i = 0; i < record->count; i++)
+        if (!ARRAY_PUSH(&all->world, record->words[i]))
+            return false;
+    return true;
 }
 
 /* False if memory is out. */
@@ -47,23 +66,26 @@ static bool take(struct definitions *all, const struct record *record)
     case RECORD_REGION:
         return define(&all->regions, word[0], word[2] << 32 | word[1]);
     case RECORD_CONTEXT:
-        return define(&all->contexts, word[0], word[1]);
+        return define(&all->contexts, word[0], word[2] << 32 | word[1]);
     case RECORD_WORLD:
-        all->world.count = 0;
-        for (size_t i = 0; i < record->count; i++)
-            if (!ARRAY_PUSH(&all->world, word[i]))
-                return false;
-        return true;
+        return define_world(all, record);
+    case RECORD_OTHER_WORLD:
+        return all->world.count || define_world(all, record);
     case RECORD_GROUP:
         return define_list(all, &all->groups, record, 2, (enum group_kind)word[1]);
     case RECORD_COMMUNICATOR:
         return define(&all->communicators, word[0], word[2] << 32 | word[1]);
     case RECORD_COUNTER:
-        return define(&all->counters, word[0], word[1]);
+        return define_counter(all, word);
+    case RECORD_WINDOW:
+        return define(&all->windows, word[0], word[1]);
+    case RECORD_NODE:
+        return define(&all->nodes, word[0], word[1]);
     case RECORD_COUNTER_SET:
         return define_list(all, &all->counter_sets, record, 1, GROUP_LOCAL_RANKS);
     case RECORD_COUNTER_SET_USE:
-        return define(&all->counter_set_uses, word[0], word[1]);
+        return define(&all->counter_set_uses, word[0], word[1]) &&
+               define(&all->scopes, word[0], word[2] << 56 | (word[3] << 8 >> 8));
     default:
         return true;
     }
@@ -127,9 +149,19 @@ static int read_archive(struct definitions *all, const struct scope *scope, stru
 /* Calls `visit` for each map, and adds up what it returns. */
 static size_t each_map(struct definitions *all, size_t (*visit)(struct map *))
 {
-    struct map *const maps[] = {&all->strings,          &all->creators,      &all->regions,
-                                &all->contexts,         &all->communicators, &all->counters,
-                                &all->counter_set_uses, &all->groups,        &all->counter_sets};
+    struct map *const maps[] = {&all->strings,
+                                &all->creators,
+                                &all->regions,
+                                &all->contexts,
+                                &all->communicators,
+                                &all->counters,
+                                &all->counter_set_uses,
+                                &all->groups,
+                                &all->counter_sets,
+                                &all->windows,
+                                &all->nodes,
+                                &all->scales,
+                                &all->scopes};
     size_t sum = 0;
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         sum += visit(maps[i]);

@@ -28,18 +28,22 @@ struct definitions {
     struct chunk_sizes chunk_sizes;
     uint64_t resolution, first_tick;
     ARRAY(struct location) locations; /* in the order of their workers */
-    ARRAY(uint64_t) world;            /* the location of each MPI rank */
+    ARRAY(uint64_t) world;            /* the location of each rank */
     struct strtab texts;
     ARRAY(uint32_t) ids;
     ARRAY(struct id_list) lists;
 
     /* From an id to: */
-    struct map strings;              /* its number in `texts` */
-    struct map creators;             /* the process that made a process, or NO_ID */
-    struct map regions;              /* its call_type_word << 32 | its name */
-    struct map contexts;             /* its region */
-    struct map communicators;        /* its other group << 32 | its group */
-    struct map counters;             /* its name */
+    struct map strings;       /* its number in `texts` */
+    struct map creators;      /* the process that made a process, or NO_ID */
+    struct map regions;       /* its call_type_word << 32 | its name */
+    struct map contexts;      /* the context around it << 32 | its region */
+    struct map communicators; /* its other group << 32 | its group */
+    struct map windows;       /* its communicator */
+    struct map nodes;         /* its name */
+    struct map counters;      /* its name */
+    struct map scales; /* for a counter that has one: the bits of the double that scales it */
+    struct map scopes; /* for a use of a counter set: its enum scope_kind << 56 | the scope's id */
     struct map counter_set_uses;     /* its counter set */
     struct map groups, counter_sets; /* its index in `lists` */
 

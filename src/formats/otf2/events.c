@@ -1,23 +1,18 @@
-#include "formats/otf2/events.h"
+#include "formats/otf2/translation.h"
 
 #include "base/clock.h"
-#include "model/spooled_trace.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
-
-/* How EZTrace writes MPI_PROC_NULL: as the library's own negative constant. */
-#define LEAST_NON_RANK ((uint64_t)INT32_MAX + 1)
+#include <stdlib.h>
 
 /* Times are held within some 70 years of the first tick, so that differences cannot overflow. */
 #define FURTHEST_TIME (INT64_C(1) << 61)
 
-enum {
-    MOST_OPEN_REQUESTS = 1 << 20
-};
-
-static int64_t nanoseconds(const struct definitions *definitions, uint64_t tick)
+int64_t nanoseconds(const struct translator *t, uint64_t tick)
 {
+    const struct definitions *definitions = t->definitions;
     __extension__ __int128 ns = tick;
     ns -= definitions->first_tick;
     if (definitions->resolution != SECOND)
@@ -25,12 +20,16 @@ static int64_t nanoseconds(const struct definitions *definitions, uint64_t tick)
     return (int64_t)MAX(MIN(ns, FURTHEST_TIME), -FURTHEST_TIME);
 }
 
-static int emit(struct translator *t, struct event *event, uint64_t tick, struct error *err)
+int stamp_event(const struct translator *t, struct event *event, uint64_t tick, struct error *err)
 {
-    if (event->name == STRTAB_NONE)
-        return FAIL_MEMORY(err);
-    event->time = nanoseconds(t->definitions, tick);
-    return spool_event(t->writer, event, err);
+    event->time = nanoseconds(t, tick);
+    return event->name == STRTAB_NONE ? FAIL_MEMORY(err) : 0;
+}
+
+int emit_event(struct translator *t, struct event *event, uint64_t tick, struct error *err)
+{
+    return stamp_event(t, event, tick, err) < 0 ? error_code(err)
+                                                : requests_write(&t->requests, event, err);
 }
 
 /*
@@ -51,7 +50,7 @@ static uint32_t name_of(struct translator *t, uint64_t string, uint64_t id,
                     : trace_name(t->trace, name, 0);
 }
 
-static uint32_t region_name(struct translator *t, uint64_t region)
+uint32_t region_name(struct translator *t, uint64_t region)
 {
     uint64_t *known = map_put(&t->names, region);
     if (known && !*known) {
@@ -62,155 +61,51 @@ static uint32_t region_name(struct translator *t, uint64_t region)
     return known ? (uint32_t)*known - 1 : STRTAB_NONE;
 }
 
-static int take_call(struct translator *t, const struct record *record, struct error *err)
+struct event link_event(struct translator *t, enum link_kind kind, uint64_t flow)
 {
-    const bool by_context =
-        record->kind == RECORD_ENTER_CONTEXT || record->kind == RECORD_LEAVE_CONTEXT;
-    const uint64_t id = record->words[1];
-    struct event event = {.kind = EVENT_ENTER};
-    if (record->kind == RECORD_LEAVE || record->kind == RECORD_LEAVE_CONTEXT) {
-        event = t->collective;
-        event.kind = EVENT_LEAVE;
-        t->collective = (struct event){0};
-        t->calls++;
+    const uint32_t name =
+        t->stack.count ? t->stack.items[t->stack.count - 1] : trace_name(t->trace, STR(""), 0);
+    return (struct event){.kind = EVENT_LINK, .link = kind, .name = name, .flow = flow};
+}
+
+/* "power (node1)" for the values of "power" that are about another place than their recorder. */
+static uint32_t name_with_scope(struct translator *t, uint32_t name, uint64_t use)
+{
+    static const char *const kinds[SCOPE_KINDS] = {NULL, "location", "process", "node", "group"};
+    const struct definitions *all = t->definitions;
+    const uint64_t *scope = map_find(&all->scopes, use);
+    const char *kind = scope ? kinds[(*scope >> 56) % SCOPE_KINDS] : NULL;
+    if (!kind || name == STRTAB_NONE)
+        return name;
+    const uint64_t id = *scope << 8 >> 8;
+    const char *node =
+        *scope >> 56 == SCOPE_NODE ? definitions_string(all, defined(&all->nodes, id)) : NULL;
+    struct buf text = {0};
+    buf_str_add(&text, strtab_get(&t->trace->names, name));
+    if (node)
+        buf_printf(&text, " (%s)", node);
+    else
+        buf_printf(&text, " (%s %" PRIu64 ")", kind, id);
+    name = text.failed ? STRTAB_NONE : trace_name(t->trace, buf_str(&text), 0);
+    buf_release(&text);
+    return name;
+}
+
+/* `scale` is as in struct definitions, or NULL. */
+static void set_value(struct event *event, uint64_t kind, uint64_t bits, const uint64_t *scale)
+{
+    event->value_type = kind == VALUE_KIND_REAL ? VALUE_REAL : VALUE_INTEGER;
+    event->integer = (int64_t)bits;
+    if (kind != VALUE_KIND_REAL && (scale || (kind == VALUE_KIND_UNSIGNED && bits > INT64_MAX))) {
+        event->value_type = VALUE_REAL;
+        event->real = kind == VALUE_KIND_UNSIGNED ? (double)bits : (double)(int64_t)bits;
     }
-    event.name = region_name(t, by_context ? defined(&t->definitions->contexts, id) : id);
-    return emit(t, &event, record->words[0], err);
-}
-
-static const struct id_list *group_of(const struct translator *t, uint64_t id)
-{
-    return definitions_list(t->definitions, &t->definitions->groups, id);
-}
-
-/* The world rank behind a rank in a group; NO_ID if there is none. */
-static uint32_t world_rank(const struct translator *t, const struct id_list *group, uint64_t rank)
-{
-    if (!group)
-        return NO_ID;
-    if (group->kind == GROUP_SELF)
-        return t->location->worker.rank;
-    if (group->kind == GROUP_LOCAL_RANKS)
-        rank = rank < group->count ? t->definitions->ids.items[group->first + rank] : NO_ID;
-    return rank < t->definitions->world.count ? (uint32_t)rank : NO_ID;
-}
-
-static bool has_member(const struct translator *t, const struct id_list *group, uint32_t rank)
-{
-    for (size_t i = 0; i < group->count; i++)
-        if (t->definitions->ids.items[group->first + i] == rank)
-            return true;
-    return group->kind == GROUP_SELF;
-}
-
-/* On an inter-communicator, peers are in the group that this rank is not in. */
-static int peers_group(struct translator *t, uint64_t communicator, const struct id_list **group,
-                       struct error *err)
-{
-    const uint64_t *groups = map_find(&t->definitions->communicators, communicator);
-    *group = groups ? group_of(t, (uint32_t)*groups) : NULL;
-    if (!*group || *groups >> 32 == NO_ID)
-        return 0;
-    enum {
-        NOT_LOOKED_UP,
-        OUTSIDE,
-        INSIDE
-    };
-    uint64_t *membership = map_put(&t->memberships, (uint32_t)*groups);
-    if (!membership)
-        return FAIL_MEMORY(err);
-    if (*membership == NOT_LOOKED_UP)
-        *membership = has_member(t, *group, t->location->worker.rank) ? INSIDE : OUTSIDE;
-    if (*membership == INSIDE)
-        *group = group_of(t, *groups >> 32);
-    return 0;
-}
-
-static int take_post(struct translator *t, uint64_t request, struct error *err)
-{
-    /* EZTrace never ends them. If one that is forgotten does end, its order is not known. */
-    if (t->posted.count == MOST_OPEN_REQUESTS) {
-        map_release(&t->posted);
-        t->forgot_posts = true;
-    }
-    uint64_t *post = map_put(&t->posted, request);
-    if (!post)
-        return FAIL_MEMORY(err);
-    *post = ++t->posts;
-    return 0;
-}
-
-/*
- * MPI pairs receives with sends in the order in which they were posted, and rankfs in that in which
- * they complete. The two differ if a receive completes in a later call than one posted after it.
- */
-static int check_receive_order(struct translator *t, const struct event *event,
-                               const struct record *record, struct error *err)
-{
-    const uint64_t *request = record->count > 5 ? &record->words[5] : NULL;
-    const uint64_t *posted = request ? map_find(&t->posted, *request) : NULL;
-    const uint64_t post = posted ? *posted : ++t->posts;
-    if (posted)
-        map_remove(&t->posted, *request);
-    else if (request && t->forgot_posts)
-        t->trace->exact_channels = false;
-    /* The newest post that has completed, above the call in which it did. */
-    uint64_t *newest = map_put(&t->completed, (uint64_t)event->peer << 32 | event->channel);
-    if (!newest)
-        return FAIL_MEMORY(err);
-    if ((uint32_t)post > *newest >> 32)
-        *newest = post << 32 | (uint32_t)t->calls;
-    else if ((uint32_t)*newest != (uint32_t)t->calls)
-        t->trace->exact_channels = false;
-    return 0;
-}
-
-static int take_message(struct translator *t, const struct record *record, struct error *err)
-{
-    const uint64_t peer = record->words[1], communicator = record->words[2];
-    const uint32_t tag = (uint32_t)record->words[3];
-    const struct id_list *group;
-    if (peer >= LEAST_NON_RANK)
-        return 0;
-    if (peers_group(t, communicator, &group, err) < 0)
-        return error_code(err);
-    const bool is_send = record->kind == RECORD_SEND;
-    struct event event = {
-        .kind = is_send ? EVENT_SEND : EVENT_RECV,
-        .name = trace_name(t->trace, str_of(is_send ? "MPI_SEND" : "MPI_RECV"), 0),
-        .bytes = record->words[4] > INT64_MAX ? UNKNOWN_BYTES : (int64_t)record->words[4],
-        .peer = world_rank(t, group, peer),
-        .tag = (int32_t)tag};
-    if (event.peer == NO_ID) {
-        t->unaddressed++;
-        return 0;
-    }
-    uint64_t *channel = map_put(&t->channels, communicator << 32 | tag);
-    if (!channel)
-        return FAIL_MEMORY(err);
-    if (!*channel)
-        *channel = t->channels.count;
-    event.channel = (uint32_t)*channel - 1;
-    if (!is_send && check_receive_order(t, &event, record, err) < 0)
-        return error_code(err);
-    return emit(t, &event, record->words[0], err);
-}
-
-static int take_collective(struct translator *t, const struct record *record, struct error *err)
-{
-    const uint64_t id = record->words[1], root = record->words[2];
-    const uint64_t *groups = map_find(&t->definitions->communicators, id);
-    const struct id_list *group = groups ? group_of(t, (uint32_t)*groups) : NULL;
-    if (!group || *groups >> 32 != NO_ID)
-        return 0;
-    uint64_t *index = map_put(&t->communicators, id);
-    if (!index)
-        return FAIL_MEMORY(err);
-    if (!*index)
-        *index = t->communicators.count;
-    t->collective.channel = (uint32_t)*index;
-    t->collective.peer = root < LEAST_NON_RANK ? world_rank(t, group, root) : NO_ROOT;
-    return 0;
+    if (!scale)
+        return;
+    double factor;
+    memcpy(&factor, scale, sizeof factor);
+    /* A thousandth has no exact form, but a thousand has. */
+    event->real = factor < 1 ? event->real / round(1 / factor) : event->real * factor;
 }
 
 static int take_values(struct translator *t, const struct record *record, struct error *err)
@@ -220,17 +115,13 @@ static int take_values(struct translator *t, const struct record *record, struct
     const struct id_list *set =
         definitions_list(all, &all->counter_sets, use ? *use : record->words[1]);
     for (size_t i = 0; 2 * i + 3 < record->count; i++) {
-        const uint64_t kind = record->words[2 * i + 2], bits = record->words[2 * i + 3];
         const uint64_t counter = set && i < set->count ? all->ids.items[set->first + i] : NO_ID;
+        const uint32_t name = name_of(t, defined(&all->counters, counter), i, NULL);
         struct event event = {.kind = EVENT_VALUE,
-                              .name = name_of(t, defined(&all->counters, counter), i, NULL),
-                              .value_type = kind == VALUE_KIND_REAL ? VALUE_REAL : VALUE_INTEGER,
-                              .integer = (int64_t)bits};
-        if (kind == VALUE_KIND_UNSIGNED && bits > INT64_MAX) {
-            event.value_type = VALUE_REAL;
-            event.real = (double)bits;
-        }
-        if (emit(t, &event, record->words[0], err) < 0)
+                              .name = name_with_scope(t, name, record->words[1])};
+        set_value(&event, record->words[2 * i + 2], record->words[2 * i + 3],
+                  map_find(&all->scales, counter));
+        if (emit_event(t, &event, record->words[0], err) < 0)
             return error_code(err);
     }
     return 0;
@@ -239,52 +130,88 @@ static int take_values(struct translator *t, const struct record *record, struct
 static int take_mark(struct translator *t, const struct record *record, struct error *err)
 {
     static const char *const names[MARK_KINDS] = {
-        "PROGRAM_BEGIN", "PROGRAM_END",    "THREAD_BEGIN",   "THREAD_END",
-        "BUFFER_FLUSH",  "MEASUREMENT_ON", "MEASUREMENT_OFF"};
-    struct event event = {
-        .kind = EVENT_MARK,
-        .name = trace_name(t->trace, str_of(names[record->words[1] % MARK_KINDS]), 0)};
-    return emit(t, &event, record->words[0], err);
+        "PROGRAM_BEGIN",  "PROGRAM_END",     "THREAD_BEGIN",  "THREAD_END",
+        "MEASUREMENT_ON", "MEASUREMENT_OFF", "UNKNOWN_RECORD"};
+    const uint64_t kind = record->words[1] % MARK_KINDS;
+    static const struct call_type types[MARK_KINDS] = {
+        [MARK_MEASUREMENT_OFF] = {CALL_TRACING_OFF, PARADIGM_TRACER},
+        [MARK_UNKNOWN] = {CALL_UNKNOWN_RECORD, PARADIGM_TRACER}};
+    struct event event = {.kind = EVENT_MARK,
+                          .name = trace_call_name(t->trace, str_of(names[kind]), types[kind])};
+    return emit_event(t, &event, record->words[0], err);
+}
+
+static int take_flush(struct translator *t, const struct record *record, struct error *err)
+{
+    const uint64_t start = record->words[0], end = record->words[1];
+    const uint32_t name = trace_call_name(t->trace, STR("BUFFER_FLUSH"),
+                                          (struct call_type){CALL_TRACER_PAUSE, PARADIGM_TRACER});
+    struct event mark = {.kind = EVENT_MARK, .name = name};
+    struct event pause = {.kind = EVENT_LINK,
+                          .link = LINK_PAUSE,
+                          .name = name,
+                          .integer = nanoseconds(t, end) - nanoseconds(t, start)};
+    if (emit_event(t, &mark, start, err) < 0)
+        return error_code(err);
+    return end > start && end != UINT64_MAX ? emit_event(t, &pause, start, err) : 0;
+}
+
+static int take_task(struct translator *t, const struct record *record, struct error *err)
+{
+    struct event link =
+        link_event(t, record->kind == RECORD_TASK_CREATE ? LINK_TASK_CREATE : LINK_TASK_COMPLETE,
+                   record->words[1]);
+    return emit_event(t, &link, record->words[0], err);
+}
+
+static int take_post(struct translator *t, const struct record *record, struct error *err)
+{
+    return requests_post(&t->requests, record->words[1], nanoseconds(t, record->words[0]), err);
+}
+
+static int end_location(struct translator *t, struct error *err)
+{
+    t->trace->exact_channels &= !t->requests.lost_order;
+    return end_stack(t, err) < 0 ? error_code(err) : requests_flush(&t->requests, err);
 }
 
 int translator_take(struct translator *t, const struct record *record, struct error *err)
 {
-    switch (record->kind) {
-    case RECORD_ENTER:
-    case RECORD_LEAVE:
-    case RECORD_ENTER_CONTEXT:
-    case RECORD_LEAVE_CONTEXT:
-        return take_call(t, record, err);
-    case RECORD_SEND:
-    case RECORD_RECV:
-        return take_message(t, record, err);
-    case RECORD_RECV_POSTED:
-        return take_post(t, record->words[1], err);
-    case RECORD_COLLECTIVE_END:
-        return take_collective(t, record, err);
-    case RECORD_VALUES:
-        return take_values(t, record, err);
-    case RECORD_MARK:
-        return take_mark(t, record, err);
-    default:
-        return 0;
-    }
+    static int (*const takers[RECORD_KINDS])(struct translator *, const struct record *,
+                                             struct error *) = {
+        [RECORD_ENTER] = take_call,
+        [RECORD_LEAVE] = take_call,
+        [RECORD_ENTER_CONTEXT] = take_call,
+        [RECORD_LEAVE_CONTEXT] = take_call,
+        [RECORD_SAMPLE] = take_sample,
+        [RECORD_TASK_CREATE] = take_task,
+        [RECORD_TASK_SWITCH] = take_task_switch,
+        [RECORD_TASK_COMPLETE] = take_task,
+        [RECORD_SEND] = take_message,
+        [RECORD_RECV] = take_message,
+        [RECORD_RECV_POSTED] = take_post,
+        [RECORD_SEND_DONE] = take_send_done,
+        [RECORD_COLLECTIVE_END] = take_collective,
+        [RECORD_WINDOW_COLLECTIVE_END] = take_collective,
+        [RECORD_JOIN] = take_join,
+        [RECORD_JOIN_DONE] = take_join_done,
+        [RECORD_PARTNERS] = take_partners,
+        [RECORD_FLUSH] = take_flush,
+        [RECORD_VALUES] = take_values,
+        [RECORD_MARK] = take_mark};
+    if (record->kind == RECORD_DONE || record->kind == RECORD_FAILED)
+        return end_location(t, err);
+    if (record->kind == RECORD_CANCELLED)
+        requests_cancel(&t->requests, record->words[1]);
+    return takers[record->kind] ? takers[record->kind](t, record, err) : 0;
 }
 
 void translator_begin(struct translator *t, const struct location *location,
                       struct spool_writer *writer)
 {
-    map_release(&t->names);
-    map_release(&t->channels);
-    map_release(&t->communicators);
-    map_release(&t->memberships);
-    map_release(&t->posted);
-    map_release(&t->completed);
-    t->location = location;
-    t->writer = writer;
-    t->collective = (struct event){0};
-    t->posts = t->calls = t->unnamed = t->unaddressed = 0;
-    t->forgot_posts = false;
+    translator_release(t);
+    *t = (struct translator){t->definitions, t->trace, .location = location,
+                             .requests.writer = writer};
 }
 
 void translator_end(struct translator *t)
@@ -300,8 +227,10 @@ void translator_end(struct translator *t)
 
 void translator_release(struct translator *t)
 {
-    struct map *const maps[] = {&t->names,       &t->channels, &t->communicators,
-                                &t->memberships, &t->posted,   &t->completed};
+    struct map *const maps[] = {&t->names, &t->channels, &t->communicators, &t->memberships,
+                                &t->suspended};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_release(maps[i]);
+    requests_release(&t->requests);
+    free(t->stack.items);
 }

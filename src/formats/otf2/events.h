@@ -4,7 +4,7 @@
 
 #include "formats/otf2/definitions.h"
 #include "formats/otf2/reader.h"
-#include "index/spool.h"
+#include "formats/otf2/requests.h"
 
 /* Zero it, then set the first two. Each location's events have a numbering of their own. */
 struct translator {
@@ -19,13 +19,19 @@ struct translator {
     /* Private: */
     struct map names; /* from a region's id to its name + 1 */
     const struct location *location;
-    struct spool_writer *writer;
-    struct event collective; /* `peer` and `channel` for the next leave */
-    struct map memberships;  /* from a group's id to whether the rank is in it; see peers_group */
-    struct map posted, completed;  /* see check_receive_order */
-    uint64_t posts, calls;         /* receives posted, and calls left */
+    struct requests requests;
+    struct event collective;       /* `peer`, `channel` and `bytes` for the next leave */
+    struct map memberships;        /* from a group's id to whether the rank is in it */
     uint64_t unnamed, unaddressed; /* events that refer to what is not defined */
-    bool forgot_posts;             /* `posted` has overflowed */
+
+    /* stack.c: */
+    ARRAY(uint32_t) stack; /* the names of the open calls */
+    bool in_sample;        /* they are those of the sample at the tick `sampled_at` */
+    bool has_calls;        /* any that were recorded */
+    uint64_t sampled_at;
+    uint64_t task;        /* the one that runs, or 0 */
+    size_t task_depth;    /* how many of the open calls are not its own */
+    struct map suspended; /* from a hash of a task and a depth to the name of its call there */
 };
 
 void translator_begin(struct translator *translator, const struct location *location,

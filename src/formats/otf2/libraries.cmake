@@ -5,7 +5,8 @@ endif()
 if(RANKFS_OTF2 AND OTF2_FOUND)
   # The program that calls libotf2. It is started often, and made to crash, so it has no sanitizers.
   set(child ${CMAKE_CURRENT_LIST_DIR}/child)
-  add_executable(otf2_child ${child}/main.c ${child}/library.c base/io.c)
+  add_executable(otf2_child ${child}/main.c ${child}/library.c ${child}/answer.c
+                            ${child}/on_definitions.c ${child}/on_events.c base/io.c)
   target_include_directories(otf2_child PRIVATE .)
   target_compile_options(otf2_child PRIVATE -fno-sanitize=all)
   target_link_options(otf2_child PRIVATE -fno-sanitize=all -s)

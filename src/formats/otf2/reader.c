@@ -12,15 +12,41 @@ enum {
     CANCEL_CHECK_MS = 100
 };
 
-static const uint8_t least_words[RECORD_KINDS] = {
-    [RECORD_FAILED] = 2,        [RECORD_CLOCK] = 2,          [RECORD_STRING] = 2,
-    [RECORD_PROCESS] = 2,       [RECORD_LOCATION] = 6,       [RECORD_REGION] = 3,
-    [RECORD_CONTEXT] = 2,       [RECORD_GROUP] = 2,          [RECORD_COMMUNICATOR] = 3,
-    [RECORD_COUNTER] = 2,       [RECORD_COUNTER_SET] = 1,    [RECORD_COUNTER_SET_USE] = 2,
-    [RECORD_ENTER] = 2,         [RECORD_LEAVE] = 2,          [RECORD_ENTER_CONTEXT] = 2,
-    [RECORD_LEAVE_CONTEXT] = 2, [RECORD_SEND] = 5,           [RECORD_RECV] = 5,
-    [RECORD_RECV_POSTED] = 2,   [RECORD_COLLECTIVE_END] = 3, [RECORD_VALUES] = 2,
-    [RECORD_MARK] = 2};
+static const uint8_t least_words[RECORD_KINDS] = {[RECORD_FAILED] = 2,
+                                                  [RECORD_CLOCK] = 2,
+                                                  [RECORD_STRING] = 2,
+                                                  [RECORD_PROCESS] = 2,
+                                                  [RECORD_LOCATION] = 6,
+                                                  [RECORD_REGION] = 3,
+                                                  [RECORD_CONTEXT] = 3,
+                                                  [RECORD_GROUP] = 2,
+                                                  [RECORD_COMMUNICATOR] = 3,
+                                                  [RECORD_WINDOW] = 2,
+                                                  [RECORD_NODE] = 2,
+                                                  [RECORD_COUNTER] = 4,
+                                                  [RECORD_COUNTER_SET] = 1,
+                                                  [RECORD_COUNTER_SET_USE] = 4,
+                                                  [RECORD_ENTER] = 2,
+                                                  [RECORD_LEAVE] = 2,
+                                                  [RECORD_ENTER_CONTEXT] = 2,
+                                                  [RECORD_LEAVE_CONTEXT] = 2,
+                                                  [RECORD_SAMPLE] = 2,
+                                                  [RECORD_TASK_CREATE] = 2,
+                                                  [RECORD_TASK_SWITCH] = 2,
+                                                  [RECORD_TASK_COMPLETE] = 2,
+                                                  [RECORD_SEND] = 5,
+                                                  [RECORD_RECV] = 5,
+                                                  [RECORD_RECV_POSTED] = 2,
+                                                  [RECORD_SEND_DONE] = 2,
+                                                  [RECORD_CANCELLED] = 2,
+                                                  [RECORD_COLLECTIVE_END] = 4,
+                                                  [RECORD_WINDOW_COLLECTIVE_END] = 4,
+                                                  [RECORD_JOIN] = 2,
+                                                  [RECORD_JOIN_DONE] = 6,
+                                                  [RECORD_PARTNERS] = 2,
+                                                  [RECORD_FLUSH] = 2,
+                                                  [RECORD_VALUES] = 2,
+                                                  [RECORD_MARK] = 2};
 
 #if RANKFS_HAVE_OTF2
 /* child/, linked as a program. The build generates these. */

@@ -47,25 +47,39 @@ enum record_kind {
     RECORD_PROCESS,         /* id, the process that made it or NO_ID */
     RECORD_LOCATION,        /* id, name, process, is a CPU thread, has events, its worker_kind */
     RECORD_REGION,          /* id, name, call_type_word of its role and paradigm */
-    RECORD_CONTEXT,         /* id, region */
+    RECORD_CONTEXT,         /* id, region, the context around it or NO_ID */
     RECORD_WORLD,           /* the location of each MPI rank */
+    RECORD_OTHER_WORLD,     /* the same of another library, whose ranks count if there is no MPI */
     RECORD_GROUP,           /* id, an enum group_kind, ranks */
     RECORD_COMMUNICATOR,    /* id, group, the other group of an inter-communicator or NO_ID */
-    RECORD_COUNTER,         /* id, name */
+    RECORD_WINDOW,          /* id, communicator */
+    RECORD_NODE,            /* id, name */
+    RECORD_COUNTER,         /* id, name, and the base and exponent that scale its values */
     RECORD_COUNTER_SET,     /* id, counters */
-    RECORD_COUNTER_SET_USE, /* id, counter set */
+    RECORD_COUNTER_SET_USE, /* id, counter set, an enum scope_kind, the id of the scope */
 
     /* Events. The first word is the time. */
-    RECORD_ENTER,          /* region */
-    RECORD_LEAVE,          /* region */
-    RECORD_ENTER_CONTEXT,  /* context */
-    RECORD_LEAVE_CONTEXT,  /* context */
-    RECORD_SEND,           /* peer, communicator, tag, bytes */
-    RECORD_RECV,           /* peer, communicator, tag, bytes, and a request if it had one */
-    RECORD_RECV_POSTED,    /* request */
-    RECORD_COLLECTIVE_END, /* communicator, root */
-    RECORD_VALUES,         /* counter set, and for each counter an enum value_kind and its bits */
-    RECORD_MARK,           /* an enum mark_kind */
+    RECORD_ENTER,                 /* region */
+    RECORD_LEAVE,                 /* region */
+    RECORD_ENTER_CONTEXT,         /* context */
+    RECORD_LEAVE_CONTEXT,         /* context */
+    RECORD_SAMPLE,                /* context */
+    RECORD_TASK_CREATE,           /* task, as in model/event.h */
+    RECORD_TASK_SWITCH,           /* task */
+    RECORD_TASK_COMPLETE,         /* task */
+    RECORD_SEND,                  /* peer, communicator, tag, bytes, and a request if it has one */
+    RECORD_RECV,                  /* the same */
+    RECORD_RECV_POSTED,           /* request */
+    RECORD_SEND_DONE,             /* request */
+    RECORD_CANCELLED,             /* request */
+    RECORD_COLLECTIVE_END,        /* communicator, root, bytes sent */
+    RECORD_WINDOW_COLLECTIVE_END, /* window, root, bytes sent */
+    RECORD_JOIN,                  /* request */
+    RECORD_JOIN_DONE, /* communicator, root, bytes sent, request, call_kind of the blocking form */
+    RECORD_PARTNERS,  /* the group that a one-sided call synchronises with */
+    RECORD_FLUSH,     /* when it ends */
+    RECORD_VALUES,    /* counter set, and for each counter an enum value_kind and its bits */
+    RECORD_MARK,      /* an enum mark_kind */
     RECORD_KINDS
 };
 
@@ -83,14 +97,24 @@ enum value_kind {
     VALUE_KIND_REAL
 };
 
+/* What a counter's values are about. */
+enum scope_kind {
+    SCOPE_RECORDER,
+    SCOPE_LOCATION,
+    SCOPE_PROCESS,
+    SCOPE_NODE,
+    SCOPE_GROUP,
+    SCOPE_KINDS
+};
+
 enum mark_kind {
     MARK_PROGRAM_BEGIN,
     MARK_PROGRAM_END,
     MARK_THREAD_BEGIN,
     MARK_THREAD_END,
-    MARK_BUFFER_FLUSH,
     MARK_MEASUREMENT_ON,
     MARK_MEASUREMENT_OFF,
+    MARK_UNKNOWN, /* a record that libotf2 does not know */
     MARK_KINDS
 };
 
