@@ -259,6 +259,16 @@ class Small(Case):
             self.path("Diff-1-0.mcl").write_bytes(mcl(*contexts))
             self.assertEqual(b"-c refuses" in self.read("summary.txt", "merged/superpmi/1"), marked)
 
+    def test_asserts_without_a_method_or_cut_by_the_jit_are_grouped_too(self):
+        name = "C:M[" + "int," * 3000
+        texts = ["n < 4", f"Assertion failed 'x' in '{name}"[:8191], f"Assertion failed '{'y' * 9000}"[:8191],
+                 "Assertion failed 'x' in 'small' (IL size 7)", "Assertion failed 'half"]
+        self.path("stdout-9-0.txt").write_text("".join(
+            f"ISSUE: <ASSERT> #{context} a.cpp (3) - {text}\n" for context, text in enumerate(texts, 1)))
+        found = rows(self.read("asserts.tsv", "merged/superpmi/9"))
+        self.assertEqual([(row["expression"][:5], row["methods"], row["context"], row["method"]) for row in found],
+                         [("x", "2", "4", "small"), ("n < 4", "1", "1", ""), ("yyyyy", "1", "3", "")])
+
     def test_an_unreadable_log_has_no_counts(self):
         self.path("stderr-7-1.txt").unlink()
         self.path("stderr-7-1.txt").symlink_to("nowhere")

@@ -7,6 +7,11 @@
 #define ESCAPE '\033'
 #define ASSERT_START "ISSUE: <ASSERT> "
 
+enum {
+    /* The JIT formats an assert's text in 8 KiB, and cuts off what does not fit. */
+    LEAST_CUT_ASSERT = 8000
+};
+
 /* The first that fits a line counts. */
 static const struct form {
     const char *start;
@@ -126,29 +131,64 @@ static bool take_last(struct str *text, const char *separator, struct str *after
     return false;
 }
 
+/* Cuts `text` at the first `separator`, and gives what came after it. */
+static bool take_first(struct str *text, const char *separator, struct str *after)
+{
+    const char *found = str_find(*text, separator);
+    if (!found)
+        return false;
+    *after = str_from(*text, (size_t)(found - text->data) + strlen(separator));
+    text->size = (size_t)(found - text->data);
+    return true;
+}
+
+/* An expression holds quotes and brackets of its own, so a whole text is read from its end. */
+static bool parse_whole_text(struct str text, struct spmi_assert *out)
+{
+    struct spmi_assert whole = *out;
+    struct str size;
+    if (!str_ends(text, ")") || !take_last(&text, "' (IL size ", &size) ||
+        !str_take_u64(&size, &whole.il_size) || !take_last(&text, "' in '", &whole.method))
+        return false;
+    take_last(&whole.method, "' during '", &whole.phase);
+    whole.expression = text;
+    *out = whole;
+    return true;
+}
+
+/* It has as many of the parts as there was room for. */
+static void parse_cut_text(struct str text, struct spmi_assert *out)
+{
+    struct str rest;
+    if (take_first(&text, "' in '", &out->method)) {
+        take_first(&out->method, "' (", &rest);
+        take_first(&out->method, "' during '", &out->phase);
+    }
+    out->expression = text;
+}
+
 bool spmi_parse_assert(struct str line, struct spmi_assert *out)
 {
-    static const char middle[] = ") - Assertion failed '";
-    *out = (struct spmi_assert){.phase = STR("")};
-    line = str_trim_end(line);
-    if (!str_take(&line, ASSERT_START) || !str_ends(line, ")"))
+    static const char lead[] = "Assertion failed '";
+    *out = (struct spmi_assert){.il_size = SPMI_UNKNOWN, .method = STR(""), .phase = STR("")};
+    struct str text, number;
+    if (!str_take(&line, ASSERT_START))
         return false;
     if (str_take(&line, "#") && !(take_context(&line, &out->context) && str_take(&line, " ")))
         return false;
-    const char *split = str_find(line, middle);
-    if (!split)
+    if (!take_first(&line, ") - ", &text) || !take_last(&line, " (", &number) ||
+        !str_to_u64(number, &out->line))
         return false;
-    out->file = (struct str){line.data, (size_t)(split - line.data)};
-    out->expression = str_from(line, out->file.size + sizeof middle - 1);
-
-    /* An expression holds quotes and brackets of its own, so the line is read from its end. */
-    struct str number, size;
-    if (!take_last(&out->file, " (", &number) || !str_to_u64(number, &out->line) ||
-        !take_last(&out->expression, "' (IL size ", &size) || !str_take_u64(&size, &out->il_size) ||
-        !take_last(&out->expression, "' in '", &out->method))
-        return false;
-    take_last(&out->method, "' during '", &out->phase);
-    return true;
+    out->file = line;
+    const bool fills_buffer = text.size >= LEAST_CUT_ASSERT;
+    out->expression = text = str_trim_end(text);
+    /* Without a current method, the JIT prints the expression alone. */
+    if (memcmp(text.data, lead, MIN(text.size, strlen(lead))) != 0)
+        return true;
+    if (!str_take(&text, lead) || parse_whole_text(text, out))
+        return out->il_size != SPMI_UNKNOWN;
+    parse_cut_text(text, out);
+    return fills_buffer;
 }
 
 struct str spmi_missing_map(struct str line)

@@ -38,10 +38,10 @@ struct str spmi_without_colours(struct str line, struct buf *room);
 
 struct spmi_message spmi_classify(struct str line);
 
-/* Its texts are borrowed from the line. Those that an era does not print are empty. */
+/* Its texts are borrowed from the line. Those that it does not have are empty. */
 struct spmi_assert {
     uint32_t context;
-    uint64_t line, il_size;
+    uint64_t line, il_size; /* the size may be SPMI_UNKNOWN */
     struct str file, expression, method, phase;
 };
 

@@ -167,12 +167,14 @@ static void add_asserts(const struct spmi_asserts *asserts, struct buf *out)
         add_name(parsed->expression, out);
         buf_text(out, " (");
         escape_plain(out, parsed->file);
-        buf_printf(out, ":%" PRIu64 ")\n    in %zu method%s; the smallest has IL size %" PRIu64,
-                   parsed->line, cause->methods, plural(cause->methods), parsed->il_size);
+        buf_printf(out, ":%" PRIu64 ")\n    in %zu method%s",
+                   parsed->line, cause->methods, plural(cause->methods));
+        if (parsed->il_size != SPMI_UNKNOWN)
+            buf_printf(out, "; the smallest has IL size %" PRIu64, parsed->il_size);
         if (parsed->context != SPMI_NO_CONTEXT)
             buf_printf(out, ": -c %u%s", parsed->context,
                        cause->occurrences->inferred ? " (inferred)" : "");
-        buf_text(out, "\n    ");
+        buf_text(out, parsed->method.size ? "\n    " : "");
         add_name(parsed->method, out);
         buf_char(out, '\n');
     }

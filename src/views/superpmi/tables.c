@@ -81,7 +81,10 @@ static void occurrence_cells(const struct spmi_occurrence *occurrence, struct ta
     table_str(out, parsed->file);
     table_u64(out, parsed->line);
     table_str(out, parsed->expression);
-    table_u64(out, parsed->il_size);
+    if (parsed->il_size == SPMI_UNKNOWN)
+        table_unknown(out);
+    else
+        table_u64(out, parsed->il_size);
     context_cell(out, parsed->context);
     table_text(out, spmi_basis(parsed->context, occurrence->inferred));
     table_u64(out, occurrence->worker);
