@@ -170,6 +170,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"hpcrun", try_file, DATA "hpctoolkit", "ranks-000001-000-007f0100-3284-0.hpcrun"},
     {"hpctrace", try_file, DATA "hpctoolkit", "ranks-000001-000-007f0100-3284-0.hpctrace"},
     {"hpcstruct", try_file, DATA "hpctoolkit", "structs/ranks.hpcstruct"},
+    {"hpclogical", try_file, DATA "hpctoolkit-python", "logical/python.0badc0de"},
     {"formula", try_formula},
     {"experiment", try_file, DATABASE, "experiment.xml"},
     {"metric-db", try_file, DATABASE, "1.cpi-000001-000-a8c00270-160444-0.metric-db"},

@@ -183,6 +183,43 @@ class Profiles(Base):
         self.assertIn("burn", self.exclusive(folder=f"{RUN}/profile/REALTIME_sec"))
 
 
+class Runtimes(Base):
+    def test_openmps_waits_are_no_work(self):
+        for code, name, waits in ((b"OMPBarrW", "barrier wait", True), (b"OMPTaskW", "task wait", True),
+                                  (b"OMPMtexW", "mutex wait", True), (b"OMPOvrHd", "overhead", False)):
+            nodes = [*NODES[:4], (7, 6, 0, int.from_bytes(code, "big"), 3.0)]
+            self.write(hpc.name("hpcrun"), hpc.sparse([APP], nodes))
+            summary = self.cat(self.results, f"{TIME}/summary.txt").decode()
+            self.assertIn(f"<omp {name}>", summary)
+            self.assertEqual("75.0% of it in MPI or waiting" in summary, waits, name)
+
+    def write_python(self, rank, function, mangling=b"\0"):
+        """Each process numbers its functions as it meets them."""
+        path = f"logical/python.{rank:08x}"
+        nodes = [*NODES[:3], (6, 4, 1, function << 32 | 5, 2.0)]
+        self.write(hpc.name("hpcrun", rank), hpc.sparse([f"/gone/measurements/{path}"], nodes, **{"mpi-rank": rank}))
+        stanzas = [number.to_bytes(4, "big") + hpc.text(name) + mangling + hpc.text("/gone/train.py") + bytes([0, 0, 0, 3])
+                   for number, name in ((function, "train_step"), (9, "unused"))]
+        return self.write(path, b"HPCLOGICAL" + b"".join(stanzas))
+
+    def test_pythons_functions_merge_over_processes_and_versions(self):
+        self.write_python(0, 1)
+        self.write_python(1, 2, mangling=b"")
+        self.assertEqual([(row["function"], row["exclusive"], row["line"])
+                          for row in self.table(self.results, f"{TIME}/functions.tsv") if row["module"]],
+                         [("train_step", "4", "3")])
+        self.assertEqual(self.cat(self.results, f"{TIME}/lines.tsv").splitlines()[1:], [b"/gone/train.py\t5\t4"])
+        self.assertEqual(self.problems(), [])
+
+    def test_a_damaged_list_of_pythons_functions_costs_only_its_rest(self):
+        path = self.write_python(0, 1)
+        path.write_bytes(path.read_bytes()[:-3])
+        self.assertEqual(self.exclusive(), {"train_step": 2})
+        self.assert_problem("error: logical/python.00000000: is cut short")
+        path.unlink()
+        self.assertIn(b"copy logical/ along", self.cat(self.results, f"{TIME}/summary.txt"))
+
+
 class Traces(Base):
     def test_samples_become_calls(self):
         self.write_run()

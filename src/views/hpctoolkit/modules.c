@@ -27,7 +27,8 @@ int hpc_modules_table(const struct scope *scope, struct table *out, struct error
                                         [MODULE_MISSING] = "missing",
                                         [MODULE_STRUCTURE] = "hpcstruct",
                                         [MODULE_BINARY] = RANKFS_HAVE_LIBDW ? "binary" : "unread",
-                                        [MODULE_KERNEL] = "kernel"};
+                                        [MODULE_KERNEL] = "kernel",
+ [MODULE_LOGICAL] = "logical"};
     static const struct column columns[] = {{"module"},
                                             {"file"},
                                             {"names"},
@@ -43,13 +44,13 @@ int hpc_modules_table(const struct scope *scope, struct table *out, struct error
     table_columns(out, columns);
     database_rows(profile, out);
     const struct hpc_symbol_files *symbol_files = profile->symbols->symbol_files;
-    size_t kernels = 0;
+    size_t kernels = 0, logicals = 0;
     for (size_t i = 0; i < symbol_files->scan->modules.count; i++) {
         const struct hpc_module *module = &symbol_files->scan->modules.items[i];
         const struct module_files *found = &symbol_files->modules[i];
-        const char *counted_as = module->path;
-        if (is_kernel_module(module->path) && found->kind != MODULE_UNUSED)
-            counted_as = kernels++ ? NULL : KERNEL_MODULE;
+        const char *counted_as = found->kind == MODULE_UNUSED ? module->path : hpc_merged_module(module->path);
+        if (counted_as != module->path && (is_kernel_module(module->path) ? kernels++ : logicals++))
+            counted_as = NULL;
         table_text(out, module->path);
         table_text(out, found->count ? symbol_files->files.items[found->first].path : NULL);
         table_text(out, kinds[found->kind]);

@@ -25,6 +25,20 @@ static const struct placeholder {
     {"GPU Sync", "gpu_op_sync", "<gpu sync>", {CALL_WAITING, PARADIGM_GPU}},
     {"GPURange", NULL, "<gpu range>"},
     {"OMP Idle", "ompt_idle_state", "<omp idle>", {CALL_WAITING, PARADIGM_OPENMP}},
+    {"OMPBarrW", "ompt_barrier_wait_state", "<omp barrier wait>", {CALL_WAITING, PARADIGM_OPENMP}},
+    {"OMPTaskW", "ompt_task_wait_state", "<omp task wait>", {CALL_WAITING, PARADIGM_OPENMP}},
+    {"OMPMtexW", "ompt_mutex_wait_state", "<omp mutex wait>", {CALL_WAITING, PARADIGM_OPENMP}},
+    {"OMPOvrHd", "ompt_overhead_state", "<omp overhead>", {CALL_WORK, PARADIGM_OPENMP}},
+    {"OMP Work", NULL, "<omp work>", {CALL_WORK, PARADIGM_OPENMP}},
+    {"OMPETask", NULL, "<omp expl task>", {CALL_TASK, PARADIGM_OPENMP}},
+    {"OMPITask", NULL, "<omp impl task>", {CALL_WORK, PARADIGM_OPENMP}},
+    {"OMPUresv", "ompt_region_unresolved", "<omp region unresolved>", {CALL_WORK, PARADIGM_OPENMP}},
+    {"OMTAlloc", NULL, "<omp tgt alloc>"},
+    {"OMTDelte", NULL, "<omp tgt delete>"},
+    {"OMTCpIn ", NULL, "<omp tgt copyin>"},
+    {"OMTCpOut", NULL, "<omp tgt copyout>"},
+    {"OMTKernl", NULL, "<omp tgt kernel>"},
+    {"OMT None", NULL, "<omp tgt none>"},
 };
 
 static struct function_spec function_of(struct str name, struct call_type call)

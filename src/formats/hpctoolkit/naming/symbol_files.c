@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "formats/hpctoolkit/naming/hpcstruct.h"
+#include "formats/hpctoolkit/naming/logical.h"
 #include "symbols/binary.h"
 #include "symbols/debug_files.h"
 #include "symbols/search.h"
@@ -154,13 +155,16 @@ bool is_saved_module(const char *path)
     return strstr(path, "vdso/") || strstr(path, "gpubins/") || strstr(path, "cubins/");
 }
 
-static int find_kernel(struct hpc_symbol_files *symbol_files, const struct scope *scope,
+/* For a module whose names hpcrun saves in a folder of the measurements. */
+static int find_saved_names(struct hpc_symbol_files *symbol_files, const struct scope *scope,
                        size_t module, struct error *err)
 {
-    const char *name = path_base(symbol_files->scan->modules.items[module].path);
+    const char *recorded = symbol_files->scan->modules.items[module].path;
+    const bool is_kernel = is_kernel_module(recorded);
+    const char *name = path_base(recorded);
     name += name[0] == '<';
     char inside[PATH_MAX], path[PATH_MAX];
-    snprintf(inside, sizeof inside, "kernel_symbols/%.*s", (int)strcspn(name, ">"), name);
+    snprintf(inside, sizeof inside, "%s/%.*s", is_kernel ? "kernel_symbols" : "logical", (int)strcspn(name, ">"), name);
     if (!path_join(path, scope->run->directory, inside))
         return 0;
     const struct input *file = add_file(symbol_files, scope->env, path, err);
@@ -168,7 +172,7 @@ static int find_kernel(struct hpc_symbol_files *symbol_files, const struct scope
         return error_code(err);
     if (!file->error)
         symbol_files->modules[module] =
-            (struct module_files){MODULE_KERNEL, symbol_files->files.count - 1, 1};
+            (struct module_files){is_kernel ? MODULE_KERNEL : MODULE_LOGICAL, symbol_files->files.count - 1, 1};
     return 0;
 }
 
@@ -204,8 +208,8 @@ static int adopt_binary(struct hpc_symbol_files *symbol_files, struct env *env, 
 
 static bool wants_binary(const struct hpc_symbol_files *symbol_files, size_t module)
 {
-    return symbol_files->modules[module].kind == MODULE_MISSING &&
-           !is_kernel_module(symbol_files->scan->modules.items[module].path);
+    const char *path = symbol_files->scan->modules.items[module].path;
+    return symbol_files->modules[module].kind == MODULE_MISSING && !is_kernel_module(path) && !is_logical_module(path);
 }
 
 static int find_binaries(struct hpc_symbol_files *symbol_files, const struct scope *scope,
@@ -241,7 +245,7 @@ static int find_all(struct hpc_symbol_files *symbol_files, const struct scope *s
         return error_code(err);
     for (size_t i = 0; i < scan->modules.count; i++)
         if (symbol_files->modules[i].kind == MODULE_MISSING && !wants_binary(symbol_files, i) &&
-            find_kernel(symbol_files, scope, i, err) < 0)
+            find_saved_names(symbol_files, scope, i, err) < 0)
             return error_code(err);
     return find_binaries(symbol_files, scope, err);
 }

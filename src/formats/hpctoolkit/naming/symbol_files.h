@@ -13,7 +13,8 @@ enum module_kind {
     MODULE_MISSING,
     MODULE_STRUCTURE,
     MODULE_BINARY,
-    MODULE_KERNEL
+    MODULE_KERNEL,
+    MODULE_LOGICAL
 };
 
 struct module_files {

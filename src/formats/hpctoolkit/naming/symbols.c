@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/naming/symbols.h"
 
 #include "formats/hpctoolkit/naming/hpcstruct.h"
+#include "formats/hpctoolkit/naming/logical.h"
 #include "formats/hpctoolkit/naming/placeholders.h"
 #include "symbols/binary.h"
 #include "symbols/kallsyms.h"
@@ -37,6 +38,8 @@ static int look_up_module(void *arg, size_t index, struct error *err)
         result = lookup_in_hpcstruct(lookup, batch->env, files, err);
     else if (found->kind == MODULE_KERNEL)
         result = lookup_in_kallsyms(lookup, batch->env, files, err);
+    else if (found->kind == MODULE_LOGICAL)
+        result = lookup_in_logical(lookup, batch->env, files, err);
     else if (found->kind == MODULE_BINARY)
         result = lookup_in_binary(lookup, batch->env, files, found->count, err);
     return result == 0 && lookup->failed ? FAIL_MEMORY(err) : result;
@@ -60,9 +63,10 @@ static void reverse_from(struct hpc_frames *frames, size_t first)
     }
 }
 
-static bool add_chain(struct hpc_symbols *symbols, const char *module, const struct lookup *lookup,
+static bool add_chain(struct hpc_symbols *symbols, const char *path, const struct lookup *lookup,
                       size_t index, struct buf *scratch)
 {
+    const char *module = hpc_merged_module(path);
     const struct strtab *strings = &lookup->strings;
     const size_t first = symbols->chains.count;
     struct source_line at = lookup->answers[index].at;
@@ -75,7 +79,7 @@ static bool add_chain(struct hpc_symbols *symbols, const char *module, const str
                                          routine.start.line};
         if (!function.name.size) {
             scratch->size = 0;
-            buf_printf(scratch, "%s+0x%" PRIx64, path_base(module), lookup->addresses[index]);
+            buf_printf(scratch, "%s+0x%" PRIx64, path_base(is_logical_module(path) ? path : module), lookup->addresses[index]);
             function.name = buf_str(scratch);
         } else if (symbols->scan->old_versions &&
                    (strstr(module, "libmonitor") || strstr(module, "libhpcrun"))) {
@@ -90,6 +94,11 @@ static bool add_chain(struct hpc_symbols *symbols, const char *module, const str
     return true;
 }
 
+const char *hpc_merged_module(const char *path)
+{
+    return is_kernel_module(path) ? KERNEL_MODULE : is_logical_module(path) ? LOGICAL_MODULE : path;
+}
+
 static bool add_module(struct hpc_symbols *symbols, size_t index, const struct lookup *lookup)
 {
     const char *path = symbols->scan->modules.items[index].path;
@@ -102,7 +111,7 @@ static bool add_module(struct hpc_symbols *symbols, size_t index, const struct l
     for (size_t i = 0; ok && i < lookup->count; i++) {
         module->starts[i] = (uint32_t)symbols->chains.count;
         module->named += lookup->answers[i].routine != 0;
-        ok = add_chain(symbols, is_kernel_module(path) ? KERNEL_MODULE : path, lookup, i, &scratch);
+        ok = add_chain(symbols, path, lookup, i, &scratch);
     }
     module->starts[lookup->count] = (uint32_t)symbols->chains.count;
     buf_release(&scratch);

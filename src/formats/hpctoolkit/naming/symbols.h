@@ -6,8 +6,12 @@
 #include "formats/hpctoolkit/measurements/cct.h"
 #include "formats/hpctoolkit/naming/symbol_files.h"
 
-/* Every host has a kernel module of its own. Their functions are merged under this one. */
+/* Every host has a kernel module of its own, and every process one for its interpreter's code. */
 #define KERNEL_MODULE "vmlinux"
+#define LOGICAL_MODULE "<logical>"
+
+/* The module under which the functions of this one are merged: one of those two, or `path`. */
+const char *hpc_merged_module(const char *path);
 
 struct module_symbols {
     uint32_t *starts; /* where each address's chain starts, and where the last one ends */

@@ -2,6 +2,7 @@
 #include "formats/hpctoolkit/profile/profile.h"
 
 #include "base/escape.h"
+#include "formats/hpctoolkit/naming/logical.h"
 
 static void add_map_side(struct buf *out, struct str path)
 {
@@ -89,11 +90,13 @@ void hpc_remarks(const struct hpc_profile *profile, const struct env *env, struc
     const struct hpc_symbol_files *symbol_files = profile->symbols->symbol_files;
     const struct hpc_scan *scan = symbol_files->scan;
     struct pick missing = {0}, moved = {0}, newer = {0}, unread = {0};
+    bool lacks_logical = false;
     for (size_t i = 0; i < scan->modules.count; i++) {
         const struct module_files *found = &symbol_files->modules[i];
         const char *path = scan->modules.items[i].path;
-        if (found->kind == MODULE_MISSING && !is_kernel_module(path))
+        if (found->kind == MODULE_MISSING && hpc_merged_module(path) == path)
             consider(&missing, profile, i);
+        lacks_logical |= found->kind == MODULE_MISSING && is_logical_module(path);
         if (found->kind == MODULE_BINARY && !RANKFS_HAVE_LIBDW)
             consider(&unread, profile, i);
         else if (found->newer)
@@ -103,6 +106,8 @@ void hpc_remarks(const struct hpc_profile *profile, const struct env *env, struc
     }
     if (missing.count)
         remark_missing(&missing, profile, out);
+    if (lacks_logical)
+        buf_text(out, "Interpreted functions lack names: copy logical/ along with the measurements.\n");
     if (moved.count)
         remark_moved(&moved, profile, env, out);
     if (newer.count) {
