@@ -33,6 +33,9 @@ enum finding_kind {
     FINDING_NONE
 };
 
+/* Of the runtime. Two runs of one program often differ by less, so less is not worth a name. */
+#define LEAST_LOSS (1.0 / 20)
+
 #define NO_NUMBER INT64_MIN
 
 enum {

@@ -10,9 +10,6 @@
 
 #include "analysis/causes/causes.h"
 
-/* Of the runtime. Two runs of one program often differ by less, so less is not worth a name. */
-#define LEAST_LOSS (1.0 / 20)
-
 /* A cause has "most" of the waiting if it has twice as much as all others together. */
 #define MOST (2.0 / 3)
 
