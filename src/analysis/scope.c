@@ -1,6 +1,8 @@
 #include "analysis/scope.h"
 
 #include "analysis/causes/findings.h"
+#include "analysis/hangs/trace/evidence.h"
+#include "analysis/profile/findings.h"
 #include "formats/format.h"
 
 const struct trace *scope_trace(const struct scope *scope, enum trace_aspect aspect,
@@ -47,7 +49,7 @@ const struct efficiency *scope_efficiency(const struct scope *scope, struct erro
     return efficiency;
 }
 
-int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err)
+static int add_slowness(const struct scope *scope, struct evidence *out, struct error *err)
 {
     const struct efficiency *efficiency = scope_efficiency(scope, err);
     if (!efficiency)
@@ -55,4 +57,25 @@ int scope_slowness(const struct scope *scope, struct evidence *out, struct error
     findings_copy(efficiency->causes, out);
     memo_put(efficiency);
     return evidence_check(out, err);
+}
+
+int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err)
+{
+    const struct scope whole = scope_whole(scope);
+    const struct timeline *timeline = scope_timeline(&whole, err);
+    const int result = timeline ? trace_end_evidence(timeline, out, err) : error_code(err);
+    memo_put(timeline);
+    /* Who was slow before a standstill that has no known culprit would be taken for that culprit.
+     */
+    if (result < 0 || (out->findings.count && out->findings.items[0].kind == FINDING_UNKNOWN))
+        return result;
+    return add_slowness(scope, out, err);
+}
+
+int scope_profile_evidence(const struct scope *scope, struct evidence *out, struct error *err)
+{
+    const struct profile *profile = scope->run->format->profile(scope, err);
+    const int result = profile ? profile_evidence(profile, out, err) : error_code(err);
+    memo_put(profile);
+    return result;
 }

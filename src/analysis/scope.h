@@ -17,7 +17,10 @@ const struct timeline *scope_timeline(const struct scope *scope, struct error *e
 const struct overview *scope_overview(const struct scope *scope, struct error *err);
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
 
-/* Adds the findings of its slowness. */
+/* Fills the empty `out` with how the traced job ended, and the findings of its slowness. */
 int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err);
+
+/* The same from the profile of a run that has TRAIT_PROFILE. */
+int scope_profile_evidence(const struct scope *scope, struct evidence *out, struct error *err);
 
 #endif

@@ -244,8 +244,6 @@ int judge_standstill(struct judgement *out, struct standstill *still, const stru
 {
     *out = (struct judgement){0};
     struct judging judging = {out, still, still->history, known};
-    if (find_cycles(still, err) < 0)
-        return error_code(err);
     read_known(&judging);
     if (still->history->blind)
         doubt_idleness(&judging);

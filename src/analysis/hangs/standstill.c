@@ -45,11 +45,6 @@ static void take_stance(struct standstill *still, uint32_t rank, enum stance sta
     still->ranks[rank].stance = MAX(still->ranks[rank].stance, stance);
 }
 
-static void add_wait(struct standstill *still, uint32_t from, uint32_t to)
-{
-    still->failed |= !ARRAY_PUSH(&still->waits, (struct wait){from, to});
-}
-
 static uint32_t group_node(const struct standstill *still, uint32_t group)
 {
     return (uint32_t)still->history->ranks.count + group;
@@ -169,13 +164,13 @@ static void follow_waits(struct standstill *still, const struct front *front)
             continue;
         }
         holding++;
-        add_wait(still, node, member->rank);
+        wait_graph_add(&still->graph, node, member->rank);
     }
     for (size_t i = 0; i < group->member_count; i++) {
         const struct history_member *member = &group->members[i];
         if (!current_here(still, member))
             continue;
-        add_wait(still, member->rank, node);
+        wait_graph_add(&still->graph, member->rank, node);
         still->ranks[member->rank].guessed = front->has_unplaced;
         if (holding || !is_at_head(still, front, member))
             take_stance(still, member->rank, STANCE_WAITING);
@@ -217,7 +212,7 @@ static void follow_transfer(struct standstill *still, uint32_t index)
         take_stance(still, index, STANCE_JAMMED);
     } else {
         take_stance(still, index, STANCE_WAITING);
-        add_wait(still, index, peer);
+        wait_graph_add(&still->graph, index, peer);
     }
 }
 
@@ -295,12 +290,12 @@ static void follow_blindly(struct standstill *still, struct front *front, bool r
         if (entered < front->most)
             blame(still, member->rank, front, next_recorded(history, ahead, entered));
         if (entered < front->most && entered <= front->least)
-            add_wait(still, node, member->rank);
+            wait_graph_add(&still->graph, node, member->rank);
         still->staggered |= member->placed && entered > front->least && entered < front->most;
         const bool is_open = entered == front->most && !passed;
         if (member->placed && (entered > front->least || (is_open && front->has_unplaced))) {
             take_stance(still, member->rank, STANCE_WAITING);
-            add_wait(still, member->rank, node);
+            wait_graph_add(&still->graph, member->rank, node);
         } else if (is_open && may_lack_members) {
             take_stance(still, member->rank, STANCE_UNSURE);
         }
@@ -336,6 +331,8 @@ int standstill_find(struct standstill *still, const struct history *history, str
     *still = (struct standstill){history, array_new(history->ranks.count, sizeof *still->ranks)};
     if (!still->ranks)
         return FAIL_MEMORY(err);
+    still->graph =
+        (struct wait_graph){history->ranks.count, history->ranks.count + history->groups.count};
     const struct history_group *groups = history->groups.items;
     for (uint32_t i = 0; !history->blind && i < history->groups.count; i++)
         if (!groups[i].miscounted)
@@ -349,11 +346,15 @@ int standstill_find(struct standstill *still, const struct history *history, str
     for (uint32_t i = 0; i < history->groups.count; i++)
         follow_group(still, i, ranks_unseen);
     follow_transfers(still);
-    return still->failed ? FAIL_MEMORY(err) : 0;
+    if (wait_graph_find_cycles(&still->graph, err) < 0)
+        return error_code(err);
+    for (size_t i = 0; i < history->ranks.count; i++)
+        still->ranks[i].in_cycle = still->graph.in_cycle[i];
+    return 0;
 }
 
 void standstill_release(struct standstill *still)
 {
     free(still->ranks);
-    free(still->waits.items);
+    wait_graph_release(&still->graph);
 }

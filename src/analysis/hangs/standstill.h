@@ -4,13 +4,11 @@
  * With tensor groups {0,1} and {2,3} and data groups {0,2} and {1,3}, say that rank 3 stops before
  * its tensor group's collective. Rank 2 waits there. Ranks 0 and 1 go on to their data groups, and
  * wait for 2 and 3. So 2 and 3 are both missing somewhere, but only 3 is idle.
- *
- * A wait goes from a rank to its group, and from there to the members that hold the group up, so
- * that there are no more edges than members.
  */
 #ifndef RANKFS_ANALYSIS_HANGS_STANDSTILL_H
 #define RANKFS_ANALYSIS_HANGS_STANDSTILL_H
 
+#include "analysis/hangs/wait_graph.h"
 #include "model/history/history.h"
 
 /* Of several that apply to a rank, the last counts. */
@@ -31,7 +29,7 @@ struct standing {
     bool late;      /* it entered its last collective only after the others had given up */
     bool unstarted; /* it is stuck before its collective, and not in it */
     bool guessed;   /* whom it waits for is less than certain */
-    bool in_cycle;  /* set by find_cycles */
+    bool in_cycle;  /* it and others wait for each other, and for nobody else */
 
     /* The collective that it missed or is stuck in, if `sequence` is not 0. */
     uint32_t group;
@@ -39,26 +37,17 @@ struct standing {
     int64_t since; /* when the first rank began to wait in that group */
 };
 
-/* Nodes are the indexes of ranks, and behind them those of groups. */
-struct wait {
-    uint32_t from, to;
-};
-
 struct standstill {
     const struct history *history;
-    struct standing *ranks; /* one for each of the history's */
-    ARRAY(struct wait) waits;
-    uint64_t widest_lag; /* how many collectives a blind group's members are apart at most */
-    bool staggered;      /* some blind group's members are in three or more places */
-    bool failed;         /* memory ran out; sticky */
+    struct standing *ranks;  /* one for each of the history's */
+    struct wait_graph graph; /* of the history's ranks and groups */
+    uint64_t widest_lag;     /* how many collectives a blind group's members are apart at most */
+    bool staggered;          /* some blind group's members are in three or more places */
 };
 
 /* Call standstill_release even if this fails. */
 int standstill_find(struct standstill *standstill, const struct history *history,
                     struct error *err);
 void standstill_release(struct standstill *standstill);
-
-/* Marks the ranks that wait for each other and for nobody else. */
-int find_cycles(struct standstill *standstill, struct error *err);
 
 #endif

@@ -24,8 +24,8 @@ struct judging {
     ARRAY(struct load) loads;
     double runtime;
     double most_work, mean_work, mean_waiting;
-    double excess;    /* of all that are above the mean, together */
-    size_t at_fault;  /* how many are */
+    double excess;   /* of all that are above the mean, together */
+    size_t at_fault; /* how many are */
     bool is_straggler;
 };
 
@@ -52,8 +52,10 @@ static void list_loads(struct judging *judging)
     const struct profile *profile = judging->profile;
     for (size_t i = 0; i < profile->workers.count; i++) {
         const struct worker_cost cost = metric_worker(judging->metric, i);
-        const struct load load = {profile->workers.items[i].id, cost.total - cost.waiting, cost.waiting};
-        struct load *last = judging->loads.count ? &judging->loads.items[judging->loads.count - 1] : NULL;
+        const struct load load = {profile->workers.items[i].id, cost.total - cost.waiting,
+                                  cost.waiting};
+        struct load *last =
+            judging->loads.count ? &judging->loads.items[judging->loads.count - 1] : NULL;
         if (profile->workers.items[i].idle)
             continue;
         if (!last || !judging->spots.by_rank || last->id.rank != load.id.rank)
@@ -83,7 +85,8 @@ static void measure(struct judging *judging)
     const double count = (double)judging->loads.count;
     for (size_t i = 0; i < judging->loads.count; i++) {
         const struct load load = judging->loads.items[i];
-        judging->runtime = fmax(judging->runtime, fmax(load.work + load.waiting - outside, load.work));
+        judging->runtime =
+            fmax(judging->runtime, fmax(load.work + load.waiting - outside, load.work));
         judging->most_work = fmax(judging->most_work, load.work);
         judging->mean_work += load.work / count;
         judging->mean_waiting += load.waiting / count;
@@ -108,7 +111,8 @@ static double mark_above(struct judging *judging, double least)
 /* Returns how much longer the slowest works than it would if the work were as the others'. */
 static double find_culprits(struct judging *judging)
 {
-    const double count = (double)judging->loads.count, lead = judging->most_work - judging->mean_work;
+    const double count = (double)judging->loads.count,
+                 lead = judging->most_work - judging->mean_work;
     if (!(lead > 0))
         return 0;
     judging->excess = mark_above(judging, 0);
@@ -125,7 +129,8 @@ static bool is_at_fault(const struct judging *judging, struct worker worker)
 {
     for (size_t i = 0; i < judging->loads.count; i++) {
         const struct load *load = &judging->loads.items[i];
-        if (judging->spots.by_rank ? load->id.rank == worker.rank : worker_compare(load->id, worker) == 0)
+        if (judging->spots.by_rank ? load->id.rank == worker.rank
+                                   : worker_compare(load->id, worker) == 0)
             return load->at_fault;
     }
     return false;
@@ -148,29 +153,33 @@ static const struct hotspot *find_function(const struct judging *judging)
 static struct finding *add(const struct judging *judging, enum finding_kind kind, const char *text)
 {
     struct evidence *out = judging->out;
-    struct finding *finding = evidence_add(out, kind, kind == FINDING_UNKNOWN ? BASIS_UNKNOWN : BASIS_ASSUMED);
+    struct finding *finding =
+        evidence_add(out, kind, kind == FINDING_UNKNOWN ? BASIS_UNKNOWN : BASIS_ASSUMED);
     if (!finding)
         return NULL;
     finding->text = text;
-    finding->details = "A profile has only sums. To see who waits for whom, and when, record a trace.\n";
-    finding->paths[0] = judging->metric
-                            ? evidence_printf(out, "profile/%s/summary.txt", judging->metric->folder)
-                            : "check/problems.tsv";
+    finding->details =
+        "A profile has only sums. To see who waits for whom, and when, record a trace.\n";
+    finding->paths[0] =
+        judging->metric ? evidence_printf(out, "profile/%s/summary.txt", judging->metric->folder)
+                        : "check/problems.tsv";
     return finding;
 }
 
 static const char *say_culprits(const struct judging *judging, const struct finding *finding)
 {
     struct evidence *out = judging->out;
-    const char *where = finding->function
-                            ? evidence_printf(out, " in %s", evidence_name(out, str_of(finding->function)))
-                            : "";
+    const char *where =
+        finding->function
+            ? evidence_printf(out, " in %s", evidence_name(out, str_of(finding->function)))
+            : "";
     const bool one = ranges_size(&finding->ranks) == 1;
     if (!judging->spots.by_rank)
         return evidence_printf(out, "The threads' work is uneven%s.", where);
     if (judging->is_straggler)
-        return evidence_printf(out, "%s %s the job up%s.", evidence_ranks(out, &finding->ranks, true),
-                               one ? "holds" : "hold", where);
+        return evidence_printf(out, "%s %s the job up%s.",
+                               evidence_ranks(out, &finding->ranks, true), one ? "holds" : "hold",
+                               where);
     return evidence_printf(out, "Work is uneven%s, where %s %s more than the mean.", where,
                            evidence_ranks(out, &finding->ranks, false), one ? "has" : "have");
 }
@@ -179,10 +188,12 @@ static void add_delay(const struct judging *judging, double lost)
 {
     struct evidence *out = judging->out;
     const bool is_straggler = judging->is_straggler && judging->spots.by_rank;
-    struct finding *finding = add(judging, is_straggler ? FINDING_STRAGGLER : FINDING_IMBALANCE, "");
+    struct finding *finding =
+        add(judging, is_straggler ? FINDING_STRAGGLER : FINDING_IMBALANCE, "");
     if (!finding)
         return;
-    for (const struct load *load = judging->loads.items; load < judging->loads.items + judging->loads.count; load++)
+    for (const struct load *load = judging->loads.items;
+         load < judging->loads.items + judging->loads.count; load++)
         if (load->at_fault)
             out->failed |= !ranges_add(&finding->ranks, load->id.rank, load->id.rank);
     const struct hotspot *spot = find_function(judging);
@@ -194,7 +205,8 @@ static void add_delay(const struct judging *judging, double lost)
     finding->waiting_s = waiting * metric_seconds(judging->metric);
     finding->text = say_culprits(judging, finding);
     finding->details = evidence_printf(
-        out, "That costs about %s of the run's %s (%.0f%%), and others wait %s in all.\n"
+        out,
+        "That costs about %s of the run's %s (%.0f%%), and others wait %s in all.\n"
         "The slowest works for %s, and the mean is %s.\n%s",
         say_time(judging, lost), say_time(judging, judging->runtime), 100 * lost / judging->runtime,
         say_time(judging, waiting), say_time(judging, judging->most_work),
@@ -211,14 +223,19 @@ static void judge(struct judging *judging)
     if (lost >= least && waited_for)
         add_delay(judging, lost);
     else if (lost >= least)
-        add(judging, FINDING_UNKNOWN, "The work is uneven, but the profile does not show that anybody waits for it.");
+        add(judging, FINDING_UNKNOWN,
+            "The work is uneven, but the profile does not show that anybody waits for it.");
     else if (judging->mean_waiting >= least)
         add(judging, FINDING_UNKNOWN,
-            evidence_printf(out, "The work is even in sum, yet %.0f%% of the time goes into communication or waiting, and a profile cannot show why.",
+            evidence_printf(out,
+                            "The work is even in sum, yet %.0f%% of the time goes into "
+                            "communication or waiting, and a profile cannot show why.",
                             100 * judging->mean_waiting / judging->runtime));
     else
         add(judging, FINDING_NONE,
-            evidence_printf(out, "Nobody holds the job up: neither uneven work nor waiting costs a twentieth of the run's %s.",
+            evidence_printf(out,
+                            "Nobody holds the job up: neither uneven work nor waiting costs a "
+                            "twentieth of the run's %s.",
                             say_time(judging, judging->runtime)));
 }
 
@@ -230,11 +247,14 @@ int profile_evidence(const struct profile *profile, struct evidence *out, struct
         measure(&judging);
     }
     if (problems_count(&profile->problems, SEVERITY_UNFINISHED))
-        add(&judging, FINDING_UNKNOWN, "The run is unfinished, so the sums in its profiles cannot be compared.");
+        add(&judging, FINDING_UNKNOWN,
+            "The run is unfinished, so the sums in its profiles cannot be compared.");
     else if (!(judging.runtime > 0))
-        add(&judging, FINDING_UNKNOWN, "The profile measures no time, so it cannot show who is late.");
+        add(&judging, FINDING_UNKNOWN,
+            "The profile measures no time, so it cannot show who is late.");
     else if (judging.loads.count < 2)
-        add(&judging, FINDING_UNKNOWN, "The profile has one busy worker, and nobody to compare it with.");
+        add(&judging, FINDING_UNKNOWN,
+            "The profile has one busy worker, and nobody to compare it with.");
     else
         judge(&judging);
     free(judging.loads.items);

@@ -1,22 +1,17 @@
 /* stacks.txt: the ranks that are in the same place, together; the smallest sets first. */
 #include "views/history/views.h"
 
+#include "analysis/hangs/places.h"
 #include "base/escape.h"
 #include "base/hash.h"
+#include "views/text/human.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-struct place_of_ranks {
-    const struct history_rank *first;
-    struct ranges ranks;
-    size_t count;
-    bool several_groups, several_peers;
-};
-
-struct places {
-    struct place_of_ranks *items;
-    size_t count, capacity;
+/* The marks of a place: what its ranks do not have in common. */
+enum {
+    SEVERAL_GROUPS = 1 << 0,
+    SEVERAL_PEERS = 1 << 1
 };
 
 /* Groups of one description, such as all tensor groups, count as one place. */
@@ -34,59 +29,40 @@ static uint64_t key_of(const struct history *history, const struct history_rank 
 
 static bool gather(const struct history *history, struct places *places)
 {
-    struct map indexes = {0};
-    bool fits = true;
-    for (size_t i = 0; fits && i < history->ranks.count; i++) {
-        const struct history_rank *rank = &history->ranks.items[i];
-        uint64_t *index = map_put(&indexes, key_of(history, rank));
-        if (index && !*index && ARRAY_PUSH(places, (struct place_of_ranks){rank}))
-            *index = places->count;
-        fits = index && *index && places->items;
-        if (!fits)
-            break;
-        struct place_of_ranks *place = &places->items[*index - 1];
-        place->count++;
-        place->several_groups |= rank->current.group != place->first->current.group;
-        place->several_peers |= rank->current.peer != place->first->current.peer;
-        fits = ranges_add(&place->ranks, rank->rank, rank->rank);
+    const struct history_rank *ranks = history->ranks.items;
+    for (size_t i = 0; i < history->ranks.count; i++) {
+        struct shared_place *place = places_add(places, key_of(history, &ranks[i]),
+                                                (struct worker){ranks[i].rank, NO_THREAD}, i);
+        if (!place)
+            return false;
+        const struct history_operation *first = &ranks[place->first].current;
+        place->marks |= (ranks[i].current.group != first->group ? SEVERAL_GROUPS : 0) |
+                        (ranks[i].current.peer != first->peer ? SEVERAL_PEERS : 0);
     }
-    map_release(&indexes);
-    return fits;
+    places_sort(places);
+    return true;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-    const struct place_of_ranks *left = a, *right = b;
-    return left->count != right->count ? COMPARE(left->count, right->count)
-                                       : COMPARE(left->first->rank, right->first->rank);
-}
-
-static void add_ranks(const struct ranges *ranks, struct buf *out)
-{
-    buf_text(out, ranges_size(ranks) == 1 ? "Rank " : "Ranks ");
-    ranges_format(ranks, out);
-    buf_text(out, ": ");
-}
-
-static void add_operation(const struct history *history, const struct place_of_ranks *place,
+static void add_operation(const struct history *history, const struct shared_place *place,
                           struct buf *out)
 {
     static const char *const states[] = {[OPERATION_ENTERED] = "last entered ",
                                          [OPERATION_QUEUED] = "not finished: ",
                                          [OPERATION_STARTED] = "started and not finished: ",
                                          [OPERATION_FINISHED] = "last finished "};
-    const struct history_operation *current = &place->first->current;
+    const struct history_operation *current = &history->ranks.items[place->first].current;
+    const bool several_groups = place->marks & SEVERAL_GROUPS;
     const struct signature *called = &history->signatures.items[current->signature];
     const struct history_group *group = &history->groups.items[current->group];
     buf_text(out, states[current->state]);
     escape_plain(out, str_of(called->name));
     if (is_collective_kind(called->kind))
         buf_printf(out, " %" PRIu64, current->sequence);
-    else if (current->peer != NO_PEER && !place->several_peers)
+    else if (current->peer != NO_PEER && !(place->marks & SEVERAL_PEERS))
         buf_printf(out, " %s rank %" PRIu32, called->kind == OPERATION_SEND ? "to" : "from",
                    current->peer);
-    buf_text(out, place->several_groups ? " in their groups" : " in group ");
-    if (!place->several_groups)
+    buf_text(out, several_groups ? " in their groups" : " in group ");
+    if (!several_groups)
         escape_plain(out, str_of(group->name));
     if (group->description[0]) {
         buf_text(out, " (");
@@ -97,16 +73,17 @@ static void add_operation(const struct history *history, const struct place_of_r
     escape_plain(out, str_of(called->sizes));
 }
 
-static void add_place(const struct history *history, const struct place_of_ranks *place,
+static void add_place(const struct history *history, const struct shared_place *place,
                       struct buf *out)
 {
-    add_ranks(&place->ranks, out);
-    if (place->first->has_current)
+    const struct history_rank *first = &history->ranks.items[place->first];
+    ranks_heading(out, &place->ranks, NULL);
+    if (first->has_current)
         add_operation(history, place, out);
     else
         buf_text(out, "no operation in the dump");
     buf_char(out, '\n');
-    for (struct str rest = str_of(place->first->stack); rest.size;) {
+    for (struct str rest = str_of(first->stack); rest.size;) {
         buf_text(out, "    ");
         escape_plain(out, str_take_until(&rest, '\n'));
         buf_char(out, '\n');
@@ -117,16 +94,14 @@ int history_stacks(const struct history *history, struct buf *out, struct error 
 {
     struct places places = {0};
     const bool fits = gather(history, &places);
-    array_sort(places.items, places.count, sizeof *places.items, compare_places);
     if (history->unrecorded.count) {
-        add_ranks(&history->unrecorded, out);
+        ranks_heading(out, &history->unrecorded, NULL);
         buf_text(out, "no usable dump\n");
     }
     for (size_t i = 0; i < places.count; i++) {
         buf_text(out, out->size ? "\n" : "");
         add_place(history, &places.items[i], out);
-        ranges_release(&places.items[i].ranks);
     }
-    free(places.items);
+    places_release(&places);
     return fits ? 0 : FAIL_MEMORY(err);
 }

@@ -23,12 +23,10 @@ static void database_rows(const struct hpc_profile *profile, struct table *out)
 
 int hpc_modules_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    static const char *const kinds[] = {[MODULE_UNUSED] = "unused",
-                                        [MODULE_MISSING] = "missing",
-                                        [MODULE_STRUCTURE] = "hpcstruct",
-                                        [MODULE_BINARY] = RANKFS_HAVE_LIBDW ? "binary" : "unread",
-                                        [MODULE_KERNEL] = "kernel",
- [MODULE_LOGICAL] = "logical"};
+    static const char *const kinds[] = {
+        [MODULE_UNUSED] = "unused",       [MODULE_MISSING] = "missing",
+        [MODULE_STRUCTURE] = "hpcstruct", [MODULE_BINARY] = RANKFS_HAVE_LIBDW ? "binary" : "unread",
+        [MODULE_KERNEL] = "kernel",       [MODULE_LOGICAL] = "logical"};
     static const struct column columns[] = {{"module"},
                                             {"file"},
                                             {"names"},
@@ -48,7 +46,8 @@ int hpc_modules_table(const struct scope *scope, struct table *out, struct error
     for (size_t i = 0; i < symbol_files->scan->modules.count; i++) {
         const struct hpc_module *module = &symbol_files->scan->modules.items[i];
         const struct module_files *found = &symbol_files->modules[i];
-        const char *counted_as = found->kind == MODULE_UNUSED ? module->path : hpc_merged_module(module->path);
+        const char *counted_as =
+            found->kind == MODULE_UNUSED ? module->path : hpc_merged_module(module->path);
         if (counted_as != module->path && (is_kernel_module(module->path) ? kernels++ : logicals++))
             counted_as = NULL;
         table_text(out, module->path);

@@ -167,8 +167,8 @@ static void add_asserts(const struct spmi_asserts *asserts, struct buf *out)
         add_name(parsed->expression, out);
         buf_text(out, " (");
         escape_plain(out, parsed->file);
-        buf_printf(out, ":%" PRIu64 ")\n    in %zu method%s",
-                   parsed->line, cause->methods, plural(cause->methods));
+        buf_printf(out, ":%" PRIu64 ")\n    in %zu method%s", parsed->line, cause->methods,
+                   plural(cause->methods));
         if (parsed->il_size != SPMI_UNKNOWN)
             buf_printf(out, "; the smallest has IL size %" PRIu64, parsed->il_size);
         if (parsed->context != SPMI_NO_CONTEXT)

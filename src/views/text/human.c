@@ -130,6 +130,17 @@ void name_within(struct buf *out, struct str name, size_t width)
         buf_text(out, "...");
 }
 
+void ranks_heading(struct buf *out, const struct ranges *ranks, const struct ranges *threads)
+{
+    buf_printf(out, "Rank%s ", plural(ranges_size(ranks)));
+    ranges_format(ranks, out);
+    if (threads && threads->count) {
+        buf_printf(out, ", thread%s ", plural(ranges_size(threads)));
+        ranges_format(threads, out);
+    }
+    buf_text(out, ": ");
+}
+
 void metric_title(struct buf *out, const struct metric *metric)
 {
     escape_plain(out, metric->name);

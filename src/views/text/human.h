@@ -48,6 +48,9 @@ static inline const char *plural(uint64_t count)
 /* Appends a name for a terminal, cut to `width` characters with "..." if it is longer. */
 void name_within(struct buf *out, struct str name, size_t width);
 
+/* Appends "Rank 3: ", or with `threads`, which may be NULL or empty, "Ranks 0-3, threads 1-2: ". */
+void ranks_heading(struct buf *out, const struct ranges *ranks, const struct ranges *threads);
+
 /* Appends the metric's name, and its unit if human_amount does not show that. */
 void metric_title(struct buf *out, const struct metric *metric);
 

@@ -67,7 +67,8 @@ static uint32_t name_of(struct lookup *lookup, const struct stanza *stanza)
 static void answer(struct lookup *lookup, const struct stanza *stanza)
 {
     size_t at = lookup_seek(lookup, (uint64_t)stanza->id << 32);
-    if (at == lookup->count || lookup->addresses[at] >> 32 != stanza->id || lookup->answers[at].routine)
+    if (at == lookup->count || lookup->addresses[at] >> 32 != stanza->id ||
+        lookup->answers[at].routine)
         return;
     const uint32_t file = lookup_string(lookup, stanza->file);
     const uint32_t routine =
@@ -80,8 +81,8 @@ static void parse(struct lookup *lookup, const char *path, struct str bytes)
 {
     struct fields in = {bytes};
     if (!str_is(take_bytes(&in, strlen(MAGIC)), MAGIC)) {
-        problems_add(&lookup->problems, bytes.size ? SEVERITY_ERROR : SEVERITY_UNFINISHED, path, NOWHERE,
-                     "%s, so its functions have no names",
+        problems_add(&lookup->problems, bytes.size ? SEVERITY_ERROR : SEVERITY_UNFINISHED, path,
+                     NOWHERE, "%s, so its functions have no names",
                      bytes.size ? "does not begin with " MAGIC : "is empty until its process ends");
         return;
     }
@@ -91,7 +92,8 @@ static void parse(struct lookup *lookup, const char *path, struct str bytes)
     if (in.at < bytes.size)
         problems_add(&lookup->problems, SEVERITY_ERROR, path, AT_BYTE(in.at),
                      "%s, so the functions from here on have no names",
-                     bytes.size == LARGEST_FILE ? "exceeds the limit of 64 MiB" : "is cut short or damaged");
+                     bytes.size == LARGEST_FILE ? "exceeds the limit of 64 MiB"
+                                                : "is cut short or damaged");
 }
 
 int lookup_in_logical(struct lookup *lookup, struct env *env, const struct input *file,

@@ -157,22 +157,23 @@ bool is_saved_module(const char *path)
 
 /* For a module whose names hpcrun saves in a folder of the measurements. */
 static int find_saved_names(struct hpc_symbol_files *symbol_files, const struct scope *scope,
-                       size_t module, struct error *err)
+                            size_t module, struct error *err)
 {
     const char *recorded = symbol_files->scan->modules.items[module].path;
     const bool is_kernel = is_kernel_module(recorded);
     const char *name = path_base(recorded);
     name += name[0] == '<';
     char inside[PATH_MAX], path[PATH_MAX];
-    snprintf(inside, sizeof inside, "%s/%.*s", is_kernel ? "kernel_symbols" : "logical", (int)strcspn(name, ">"), name);
+    snprintf(inside, sizeof inside, "%s/%.*s", is_kernel ? "kernel_symbols" : "logical",
+             (int)strcspn(name, ">"), name);
     if (!path_join(path, scope->run->directory, inside))
         return 0;
     const struct input *file = add_file(symbol_files, scope->env, path, err);
     if (!file)
         return error_code(err);
     if (!file->error)
-        symbol_files->modules[module] =
-            (struct module_files){is_kernel ? MODULE_KERNEL : MODULE_LOGICAL, symbol_files->files.count - 1, 1};
+        symbol_files->modules[module] = (struct module_files){
+            is_kernel ? MODULE_KERNEL : MODULE_LOGICAL, symbol_files->files.count - 1, 1};
     return 0;
 }
 
@@ -209,7 +210,8 @@ static int adopt_binary(struct hpc_symbol_files *symbol_files, struct env *env, 
 static bool wants_binary(const struct hpc_symbol_files *symbol_files, size_t module)
 {
     const char *path = symbol_files->scan->modules.items[module].path;
-    return symbol_files->modules[module].kind == MODULE_MISSING && !is_kernel_module(path) && !is_logical_module(path);
+    return symbol_files->modules[module].kind == MODULE_MISSING && !is_kernel_module(path) &&
+           !is_logical_module(path);
 }
 
 static int find_binaries(struct hpc_symbol_files *symbol_files, const struct scope *scope,

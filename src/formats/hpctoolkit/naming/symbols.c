@@ -79,7 +79,8 @@ static bool add_chain(struct hpc_symbols *symbols, const char *path, const struc
                                          routine.start.line};
         if (!function.name.size) {
             scratch->size = 0;
-            buf_printf(scratch, "%s+0x%" PRIx64, path_base(is_logical_module(path) ? path : module), lookup->addresses[index]);
+            buf_printf(scratch, "%s+0x%" PRIx64, path_base(is_logical_module(path) ? path : module),
+                       lookup->addresses[index]);
             function.name = buf_str(scratch);
         } else if (symbols->scan->old_versions &&
                    (strstr(module, "libmonitor") || strstr(module, "libhpcrun"))) {

@@ -107,7 +107,8 @@ void hpc_remarks(const struct hpc_profile *profile, const struct env *env, struc
     if (missing.count)
         remark_missing(&missing, profile, out);
     if (lacks_logical)
-        buf_text(out, "Interpreted functions lack names: copy logical/ along with the measurements.\n");
+        buf_text(out,
+                 "Interpreted functions lack names: copy logical/ along with the measurements.\n");
     if (moved.count)
         remark_moved(&moved, profile, env, out);
     if (newer.count) {

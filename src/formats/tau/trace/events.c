@@ -151,15 +151,29 @@ static uint64_t context_hash(const struct trace *trace, size_t worker, const str
                         streams->split ? INT32_MAX : tau_span_largest_id(span));
 }
 
+/* With TAU_TRACK_SIGNALS, TAU records an event like "TAU_SIGNAL (Terminated)", and then exits. */
+static unsigned flags_of(enum tau_meaning meaning, struct str name)
+{
+    static const char *const faults[] = {"Segmentation fault", "Bus error", "Illegal instruction",
+                                         "Floating point exception", "Aborted"};
+    if (meaning == TAU_FLUSH)
+        return NAME_FLUSH;
+    if (meaning == TAU_MARK && str_is(name, "TauTraceClockOffsetStart"))
+        return NAME_SYNC_MARK;
+    if (!str_take(&name, "TAU_SIGNAL (") || str_find(name, " : ")) /* its twin with a call path */
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        if (str_starts(name, faults[i]))
+            return NAME_SIGNAL | NAME_FAULT;
+    return NAME_SIGNAL;
+}
+
 static uint32_t add_name(struct trace *trace, const struct tau_dictionary *dictionary,
                          uint32_t global, struct str name)
 {
     const struct tau_definition *definition = &dictionary->definitions.items[global - 1];
-    if (definition->meaning != TAU_TIMER) {
-        const bool syncs =
-            definition->meaning == TAU_MARK && str_is(name, "TauTraceClockOffsetStart");
-        return trace_name(trace, name, syncs ? NAME_SYNC_MARK : 0);
-    }
+    if (definition->meaning != TAU_TIMER)
+        return trace_name(trace, name, flags_of(definition->meaning, name));
     const bool in_mpi = str_is(strtab_get(&dictionary->words, definition->group), "MPI");
     const struct call_type recorded = {.paradigm = in_mpi ? PARADIGM_MPI : PARADIGM_NONE};
     return trace_call_name(trace, name, call_type_recorded(name, recorded));
@@ -193,13 +207,17 @@ static void add_worker(struct tau_trace *own, size_t i)
     const struct tau_streams *streams = own->streams;
     const struct tau_file *file = tau_file_of(streams, i);
     const struct stream *stream = &streams->streams.items[i];
+    const struct input *input = &streams->catalog->run->inputs[file->input].file;
     const struct trace_worker worker = {
         .id = tau_worker_of(streams, i),
-        .file = streams->catalog->run->inputs[file->input].file.path,
+        .file = input->path,
         .stream = stream,
         .unfinished = streams->split ? !stream->scan.own[TAU_SCAN_CLOSED] : !file->finished,
-        .unsettled = streams->catalog->nodes.items[file->node].cut_short};
+        .unsettled = streams->catalog->nodes.items[file->node].cut_short,
+        .marks_flushes = file->records * tau_record_size(file->layout) == input->size};
     own->trace.workers[own->trace.worker_count++] = worker;
+    /* Times are from 1970, unless an old TAU kept only 32 bits of them. */
+    own->trace.dated |= stream->span_count && stream->scan.earliest > UINT32_MAX;
 
     struct problems *problems = &own->trace.problems;
     if (streams->split && worker.unfinished)

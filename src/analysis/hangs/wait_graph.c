@@ -1,11 +1,9 @@
 /*
- * Finds the sets of ranks that wait for each other and for nobody else.
- *
- * From each waiting rank that has no colour yet, its own colour spreads to all who wait for it,
- * directly or not. So all of one colour reach its root. If all that the root waits for has that
- * colour too, then those nodes reach each other and nothing else.
+ * To find cycles: from each waiting rank that has no colour yet, its own colour spreads to all who
+ * wait for it, directly or not. So all of one colour reach its root. If all that the root waits for
+ * has that colour too, then those nodes reach each other and nothing else.
  */
-#include "analysis/hangs/standstill.h"
+#include "analysis/hangs/wait_graph.h"
 
 #include <stdlib.h>
 
@@ -21,19 +19,30 @@ struct search {
     bool *reached;
 };
 
-static bool index_waits(struct adjacency *out, const struct standstill *still, size_t nodes,
+void wait_graph_add(struct wait_graph *graph, uint32_t from, uint32_t to)
+{
+    graph->failed |= !ARRAY_PUSH(&graph->waits, (struct wait){from, to});
+}
+
+void wait_graph_release(struct wait_graph *graph)
+{
+    free(graph->waits.items);
+    free(graph->in_cycle);
+}
+
+static bool index_waits(struct adjacency *out, const struct wait_graph *graph, size_t nodes,
                         bool backward)
 {
     out->starts = array_new(nodes + 2, sizeof *out->starts);
-    out->targets = array_new(still->waits.count, sizeof *out->targets);
+    out->targets = array_new(graph->waits.count, sizeof *out->targets);
     if (!out->starts || !out->targets)
         return false;
-    const struct wait *waits = still->waits.items;
-    for (size_t i = 0; i < still->waits.count; i++)
+    const struct wait *waits = graph->waits.items;
+    for (size_t i = 0; i < graph->waits.count; i++)
         out->starts[(backward ? waits[i].to : waits[i].from) + 2]++;
     for (size_t node = 0; node < nodes; node++)
         out->starts[node + 2] += out->starts[node + 1];
-    for (size_t i = 0; i < still->waits.count; i++) {
+    for (size_t i = 0; i < graph->waits.count; i++) {
         const uint32_t from = backward ? waits[i].to : waits[i].from;
         out->targets[out->starts[from + 1]++] = backward ? waits[i].from : waits[i].to;
     }
@@ -81,30 +90,31 @@ static size_t gather_closed(struct search *search, uint32_t root)
     return count;
 }
 
-static void mark_cycle(struct standstill *still, const uint32_t *nodes, size_t count)
+static void mark_cycle(struct wait_graph *graph, const uint32_t *nodes, size_t count)
 {
     size_t ranks = 0;
     for (size_t i = 0; i < count; i++)
-        ranks += nodes[i] < still->history->ranks.count;
+        ranks += nodes[i] < graph->rank_count;
     for (size_t i = 0; ranks > 1 && i < count; i++)
-        if (nodes[i] < still->history->ranks.count)
-            still->ranks[nodes[i]].in_cycle = true;
+        if (nodes[i] < graph->rank_count)
+            graph->in_cycle[nodes[i]] = true;
 }
 
-int find_cycles(struct standstill *still, struct error *err)
+int wait_graph_find_cycles(struct wait_graph *graph, struct error *err)
 {
-    const size_t ranks = still->history->ranks.count, nodes = ranks + still->history->groups.count;
+    const size_t ranks = graph->rank_count, nodes = graph->node_count;
     struct search search = {.colours = array_new(nodes, sizeof *search.colours),
                             .queue = array_new(nodes, sizeof *search.queue),
                             .reached = array_new(nodes, sizeof *search.reached)};
-    const bool fits = search.colours && search.queue && search.reached &&
-                      index_waits(&search.forward, still, nodes, false) &&
-                      index_waits(&search.backward, still, nodes, true);
+    graph->in_cycle = array_new(ranks, sizeof *graph->in_cycle);
+    const bool fits = !graph->failed && graph->in_cycle && search.colours && search.queue &&
+                      search.reached && index_waits(&search.forward, graph, nodes, false) &&
+                      index_waits(&search.backward, graph, nodes, true);
     for (uint32_t rank = 0; fits && rank < ranks; rank++) {
-        if (search.colours[rank] || still->ranks[rank].stance != STANCE_WAITING)
+        if (search.colours[rank] || search.forward.starts[rank] == search.forward.starts[rank + 1])
             continue;
         spread_colour(&search, rank);
-        mark_cycle(still, search.queue, gather_closed(&search, rank));
+        mark_cycle(graph, search.queue, gather_closed(&search, rank));
     }
     free(search.forward.starts);
     free(search.forward.targets);
