@@ -21,12 +21,13 @@ struct entry {
     TAILQ_ENTRY(entry) link; /* in `idle`, while built, listed and not pinned */
     size_t pins, cost;
     int64_t used_at; /* when it was last put, other than by a value that went */
-    bool built, listed;
+    bool built, listed, marked;
     alignas(max_align_t) char value[];
 };
 
 struct memo {
     size_t budget, spared;
+    atomic_uint_fast64_t marks;
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t settled;
     struct map entries;
@@ -89,6 +90,14 @@ static void leave_idle(struct memo *memo, struct entry *entry)
     memo->idle_count--;
 }
 
+static void pin(struct memo *memo, struct entry *entry)
+{
+    if (entry->pins++ == 0)
+        leave_idle(memo, entry);
+    if (entry->marked)
+        memo_mark(memo);
+}
+
 static void unlist(struct memo *memo, struct entry *entry)
 {
     if (!entry->listed)
@@ -131,12 +140,14 @@ static struct entry *add(struct memo *memo, const struct memo_type *type, uint64
 static const void *build(struct memo *memo, struct entry *entry, const void *arg, struct error *err)
 {
     size_t cost = 0;
+    const uint64_t marks = memo->marks;
     const int result = entry->type->build(entry->value, arg, &cost, err);
     pthread_mutex_lock(&memo->lock);
     if (result < 0) {
         unlist(memo, entry);
     } else {
         entry->built = true;
+        entry->marked = memo->marks != marks;
         entry->cost = cost + sizeof *entry + entry->type->size;
         memo->cost += entry->listed ? entry->cost : 0;
     }
@@ -160,8 +171,7 @@ const void *memo_get(struct memo *memo, const struct memo_type *type, uint64_t k
     while ((entry = find(memo, key)) && !entry->built)
         pthread_cond_wait(&memo->settled, &memo->lock);
     if (entry) {
-        if (entry->pins++ == 0)
-            leave_idle(memo, entry);
+        pin(memo, entry);
         pthread_mutex_unlock(&memo->lock);
         return entry->value;
     }
@@ -180,8 +190,8 @@ const void *memo_find(struct memo *memo, const struct memo_type *type, uint64_t 
     pthread_mutex_lock(&memo->lock);
     struct entry *entry = find(memo, full_key(type, key));
     const bool found = entry && entry->built;
-    if (found && entry->pins++ == 0)
-        leave_idle(memo, entry);
+    if (found)
+        pin(memo, entry);
     pthread_mutex_unlock(&memo->lock);
     return found ? entry->value : NULL;
 }
@@ -245,6 +255,16 @@ void memo_put(const void *value)
     pthread_mutex_unlock(&memo->lock);
     if (unused && !listed)
         destroy(entry);
+}
+
+void memo_mark(struct memo *memo)
+{
+    memo->marks++;
+}
+
+uint64_t memo_marks(const struct memo *memo)
+{
+    return memo->marks;
 }
 
 void memo_set_obsolete(const void *value, bool obsolete)

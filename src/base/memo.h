@@ -49,6 +49,14 @@ void memo_forget_value(const void *value);
 const void *memo_hold(const void *value);
 void memo_put(const void *value);
 
+/*
+ * Marks what is being built right now. A mark spreads to each value that is being built while a
+ * marked one is asked for. So work has used no marked value if memo_marks is the same after it as
+ * before. The reverse need not hold, since other threads count too.
+ */
+void memo_mark(struct memo *memo);
+uint64_t memo_marks(const struct memo *memo);
+
 /* Says whether a pinned value, with all that borrows from it, is of no use to new callers. */
 void memo_set_obsolete(const void *value, bool obsolete);
 

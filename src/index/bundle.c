@@ -24,6 +24,14 @@ struct unpacker bundle_find(const struct bundle *bundle, uint64_t key)
     return in;
 }
 
+struct unpacker bundle_take(struct bundle *bundle, uint64_t key)
+{
+    const struct unpacker in = bundle_find(bundle, key);
+    if (map_find(&bundle->entries, key))
+        map_remove(&bundle->entries, key);
+    return in;
+}
+
 void bundle_release(struct bundle *bundle)
 {
     buf_release(&bundle->record);

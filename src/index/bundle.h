@@ -16,6 +16,9 @@ void bundle_load(struct bundle *bundle, struct cache *cache, uint64_t slot, uint
 /* A reader that has already failed, if there is no such entry. */
 struct unpacker bundle_find(const struct bundle *bundle, uint64_t key);
 
+/* The same, and the bundle no longer has the entry. Not thread-safe. */
+struct unpacker bundle_take(struct bundle *bundle, uint64_t key);
+
 void bundle_release(struct bundle *bundle);
 
 /* To write one: pack each entry into `record` between these two calls, then cache_store it. */

@@ -23,6 +23,7 @@ struct indexing {
     struct stream *streams;
     struct scan *resumes; /* each stream's summary as it was before its last span */
     struct bundle cached;
+    struct buf others;    /* its entries for the inputs of the run that are not asked for */
     struct work_list due; /* the streams that the bundle does not cover */
 };
 
@@ -52,7 +53,7 @@ static void reset(struct stream *stream)
 static bool load_cached(struct indexing *indexing, size_t i)
 {
     struct stream *stream = &indexing->streams[i];
-    struct unpacker in = bundle_find(&indexing->cached, hash_text(0, indexing->inputs[i]->name));
+    struct unpacker in = bundle_take(&indexing->cached, hash_text(0, indexing->inputs[i]->name));
     if (in.failed)
         return false;
     const bool unchanged = unpack_u64(&in) == signature_of(stream->input);
@@ -187,6 +188,19 @@ static void pack_stream(const struct indexing *indexing, size_t i, struct buf *r
     bundle_end_entry(record, begun);
 }
 
+static void keep_others(struct indexing *indexing, const struct run *run)
+{
+    for (size_t i = 0; i < run->input_count && indexing->cached.entries.count; i++) {
+        const uint64_t key = hash_text(0, run->inputs[i].name);
+        const struct unpacker entry = bundle_take(&indexing->cached, key);
+        if (entry.failed)
+            continue;
+        const size_t begun = bundle_begin_entry(&indexing->others, key);
+        buf_str_add(&indexing->others, entry.rest);
+        bundle_end_entry(&indexing->others, begun);
+    }
+}
+
 static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uint64_t version,
                      struct error *err)
 {
@@ -203,6 +217,8 @@ static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uin
 
     const bool sharing = env->share.members != 0;
     struct buf record = {0};
+    if (!sharing)
+        buf_str_add(&record, buf_str(&indexing->others));
     for (size_t i = 0; i < (sharing ? due->count : count); i++)
         pack_stream(indexing, sharing ? due->items[i].index : i, &record);
     const int result = sharing ? share_leave(env, slot, version, &record, err) : 0;
@@ -233,9 +249,14 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
         if (input->size && !load_cached(&indexing, i))
             indexing.due.items[indexing.due.count++] = (struct work_item){i, input->size};
     }
+    if (indexing.due.count)
+        keep_others(&indexing, scope->run);
     bundle_release(&indexing.cached);
     if (result == 0 && indexing.due.count)
-        result = index_due(&indexing, count, slot, version, err);
+        result = buf_check(&indexing.others, err) < 0
+                     ? error_code(err)
+                     : index_due(&indexing, count, slot, version, err);
+    buf_release(&indexing.others);
     free(indexing.due.items);
     free(indexing.resumes);
     return result;

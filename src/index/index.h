@@ -35,7 +35,10 @@ struct scanner {
 /* A window grows no larger. If a record does not fit, the stream ends before it. */
 #define LONGEST_RECORD ((size_t)64 << 20)
 
-/* Fills the empty `streams`, one for each input and in their order. Release it even on failure. */
+/*
+ * Fills the empty `streams`, one for each input and in their order. Release it even on failure.
+ * What the cache has of the run's other inputs stays there.
+ */
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
                 const struct run_input *const *inputs, size_t count, struct error *err);
 

@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 /*
- * A batch that stays a merge keeps a whole version of the index alive. That is right for the first
- * and for huge ones. The usual trickle is written out to a scratch file instead.
+ * A batch that stays a merge keeps a whole version alive, and is lost once an input of that is
+ * replaced. So batches are written out to a scratch file, unless that would keep a caller waiting.
  */
 #define LARGEST_WRITTEN_BATCH ((uint64_t)64 << 20)
+#define LARGEST_WRITTEN_FIRST ((uint64_t)4 << 20) /* a mere listing asks for this one */
 
 /* How far a stream has been shown, and how to know it again. */
 struct progress {
@@ -158,7 +159,7 @@ static int add_batch(struct follow *follow, const struct scope *scope, struct er
         part.content ? part.content->ops->size(part.content, &part.size, err) : error_code(err);
     if (result == 0 && !ARRAY_RESERVE(&follow->shown, follow->staged.count))
         result = FAIL_MEMORY(err);
-    if (result == 0 && (part.size == 0 || (!batch.first && part.size <= LARGEST_WRITTEN_BATCH)))
+    if (result == 0 && part.size <= (batch.first ? LARGEST_WRITTEN_FIRST : LARGEST_WRITTEN_BATCH))
         result = part.size ? write_out(follow, &part, err) : 1;
     if (result > 0) {
         content_close(part.content);

@@ -57,11 +57,10 @@ struct pool *env_readers(const struct env *env)
     return more && files_are_slow(&env->files) ? env->waiters : env->cpus;
 }
 
-void env_needs_memory(struct env *env, uint64_t bytes)
+uint64_t env_memory_for_results(struct env *env)
 {
-    uint_fast64_t known = env->memory_needed;
-    while (known < bytes && !atomic_compare_exchange_weak(&env->memory_needed, &known, bytes))
-        continue;
+    memo_mark(env->models);
+    return env->options->memory;
 }
 
 void env_log(struct env *env, const char *format, ...)

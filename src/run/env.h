@@ -37,8 +37,6 @@ struct env {
     struct share share; /* changes only while no other thread is at work */
     /* A small file, or a large one's size, goes to the cache if it took this many ns. */
     atomic_int_fast64_t worth_keeping;
-    /* No result so far would differ under any memory= from this one up; see env_needs_memory. */
-    atomic_uint_fast64_t memory_needed;
 
     log_function *log; /* may be NULL */
     void *log_arg;
@@ -56,8 +54,11 @@ void env_release(struct env *env);
 /* For a pass that reads inputs and keeps little: the cpus, or more threads if reads are slow. */
 struct pool *env_readers(const struct env *env);
 
-/* For work whose result says less if memory= is below `bytes`. UINT64_MAX if it does say less. */
-void env_needs_memory(struct env *env, uint64_t bytes);
+/*
+ * memory=, for a limit that can change a result. Call it while a model is built. The cache keeps
+ * the files that are made from that model for this memory= alone, and all others for any.
+ */
+uint64_t env_memory_for_results(struct env *env);
 
 /* Logs a line, unless the same one was logged before. */
 void env_log(struct env *env, const char *format, ...) PRINTF_LIKE(2, 3);

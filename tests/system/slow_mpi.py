@@ -70,6 +70,19 @@ class Team(Case):
         self.assertAlmostEqual(sum(work) / size, 4, delta=0.1)  # spans, calls, messages and sizes
         self.assertLess(max(work), 2.4 * size)
 
+    def test_the_rewriting_of_chrome_traces_is_shared(self):
+        path = "merged/chrome/trace/trace.json"
+        for count in 4, 6:  # the second time, only two are new
+            for rank in range(count):
+                if not (trace := self.results / f"node.{rank}.pt.trace.json").exists():
+                    trace.write_bytes(subprocess.check_output([BUILD / "make_chrome", str(rank), "1000000"]))
+            done = self.mpi(2, "export", self.results, path, self.out / "file", "-v")
+            self.assertNotIn(b"warning", done.stderr)
+            work = [int(row["indexed_bytes"]) for row in rows(done.stdout)]
+            self.assertLess(max(work), 1.3 * min(work))
+            self.assertTrue((self.out / "file").read_bytes() ==
+                            self.cat(self.results, path, "-o", f"cache={self.scratch / str(count)}"))
+
     def test_a_cache_that_keeps_nothing_ends_in_a_warning(self):
         self.make_run(20_000)
         path = "merged/tau/trace/trace.json"

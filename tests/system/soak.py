@@ -5,13 +5,15 @@ import os
 import re
 import resource
 import shutil
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import SOURCE, wait_for
+from support import SOURCE
 
 CACHE_MAX, MEMORY, DESCRIPTORS = 20 << 20, 64 << 20, 256
 OPTIONS = f"cache_max={CACHE_MAX},memory={MEMORY}"
+LEASE_SECONDS = 1.4  # for so long a name may keep its old version
 
 
 @dataclass
@@ -75,8 +77,8 @@ def follow(job, mount, versions):
     for _ in range(versions):
         before = {path: path.stat().st_ino for path in markers}
         job.change()
-        for path, inode in before.items():
-            wait_for(lambda path=path, inode=inode: path.stat().st_ino != inode, f"a new {path}")
+        time.sleep(LEASE_SECONDS)
         for path in files:
             path.read_bytes()
+        assert markers and all(path.stat().st_ino != before[path] for path in markers)
         yield

@@ -116,12 +116,81 @@ static void loops_nest_fail_and_cancel(void **state)
     pool_free(nest.pool);
 }
 
+static void what_is_obsolete_goes_with_all_that_borrows_from_it(void **state)
+{
+    struct memo *memo = memo_new(1 << 20, 0);
+    struct error err;
+    const int good = 1;
+    const int *parent = memo_get(memo, &number_type, 1, &good, NULL, &err);
+    const int *read = memo_get(memo, &number_type, 2, &good, parent, &err);
+    memo_put(memo_get(memo, &number_type, 3, &good, parent, &err));
+    memo_put(memo_get(memo, &number_type, 4, &good, NULL, &err));
+    assert_false(memo_drop_obsolete(memo, 0));
+    memo_set_obsolete(parent, true);
+    memo_put(parent);
+    assert_false(memo_drop_obsolete(memo, INT64_MAX));
+    assert_true(memo_drop_obsolete(memo, 0));
+    assert_true(memo_has(memo, &number_type, 1) && memo_has(memo, &number_type, 2));
+    assert_false(memo_has(memo, &number_type, 3));
+    memo_put(read);
+    while (memo_drop_obsolete(memo, 0))
+        continue;
+    assert_false(memo_has(memo, &number_type, 1));
+    assert_true(memo_has(memo, &number_type, 4));
+    assert_true(memo_drop_unused(memo, 0));
+    memo_free(memo);
+}
+
+struct link {
+    struct memo *memo;
+    uint64_t key;
+};
+
+/* Value 0 is marked, and each other is built from the one before it. */
+static int build_link(void *value, const void *arg, size_t *cost, struct error *err);
+static const struct memo_type link_type = {1, build_link, NULL};
+
+static void use_link(struct memo *memo, uint64_t key)
+{
+    struct error err;
+    memo_put(memo_get(memo, &link_type, key, &(struct link){memo, key}, NULL, &err));
+}
+
+static int build_link(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct link *link = arg;
+    *cost = 0;
+    if (link->key)
+        use_link(link->memo, link->key - 1);
+    else
+        memo_mark(link->memo);
+    return 0;
+}
+
+static void a_mark_spreads_to_what_is_built_from_it(void **state)
+{
+    struct memo *memo = memo_new(1 << 20, 0);
+    struct error err;
+    const int good = 1;
+    use_link(memo, 0);
+    use_link(memo, 1);
+    const uint64_t marks = memo_marks(memo);
+    for (int turn = 0; turn < 2; turn++)
+        memo_put(memo_get(memo, &number_type, 1, &good, NULL, &err));
+    assert_int_equal(memo_marks(memo), marks);
+    use_link(memo, 1);
+    assert_int_not_equal(memo_marks(memo), marks);
+    memo_free(memo);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_map_agrees_with_an_array),
         cmocka_unit_test(a_value_is_built_once_for_all_threads),
         cmocka_unit_test(pins_outlast_the_budget_and_failures_are_forgotten),
+        cmocka_unit_test(what_is_obsolete_goes_with_all_that_borrows_from_it),
+        cmocka_unit_test(a_mark_spreads_to_what_is_built_from_it),
         cmocka_unit_test(loops_nest_fail_and_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -182,8 +182,8 @@ static int open_timeline(struct walk *walk, const struct timeline *selected, str
     walk->trace = selected->trace;
     walk->from = selected->first_ns;
     walk->to = selected->to == INT64_MAX ? INT64_MAX : selected->last_ns;
-    walk->most_in_flight =
-        MIN(MAX(scope.env->options->memory / 2 / COST_IN_FLIGHT, LEAST_IN_FLIGHT), INT32_MAX);
+    walk->most_in_flight = MIN(
+        MAX(env_memory_for_results(scope.env) / 2 / COST_IN_FLIGHT, LEAST_IN_FLIGHT), INT32_MAX);
     return walk->timeline ? 0 : error_code(err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/lines.h"
+#include "formats/logs/find/find.h"
 #include "index/parts.h"
 
 #include <inttypes.h>
@@ -11,14 +12,27 @@ enum {
     SPANS_PER_READ = 8 /* of a file that is decoded */
 };
 
+enum treatment {
+    IN_PLACE,
+    DECODED, /* also if it is left out, since only that finds its damage */
+    UNREAD,
+    TREATMENTS
+};
+
+struct classified {
+    enum treatment treatment;
+    int error; /* why it cannot be read, or 0 */
+};
+
 struct build {
     struct env *env;
     const struct log_syntax *syntax;
     const struct run_input *const *inputs; /* all at first, and later those that are decoded */
     size_t count;
-    bool *encoded; /* for each of all inputs */
+    struct classified *classified; /* for each of all inputs */
     struct log_streams *streams;
     struct problems *problems;
+    const struct selection *selection;
 };
 
 static int classify(void *arg, size_t index, struct error *err)
@@ -30,7 +44,13 @@ static int classify(void *arg, size_t index, struct error *err)
     int result = input->size ? input_load(&build->env->files, input, TEXT_PEEK, &head, err) : 0;
     if (result == 0)
         result = hole_find(&build->env->files, input, 0, &hole, err);
-    build->encoded[index] = text_needs_decoding(buf_str(&head)) || hole.start < hole.end;
+    const bool encoded = text_needs_decoding(buf_str(&head)) || hole.start < hole.end;
+    const bool selected =
+        selection_has_rank(build->selection, role_number(build->inputs[index]->role));
+    build->classified[index] = (struct classified){encoded    ? DECODED
+                                                   : selected ? IN_PLACE
+                                                              : UNREAD,
+                                                   result < 0 ? err->code : input->error};
     buf_release(&head);
     return result < 0 && !input_is_unreadable(err) ? result : 0;
 }
@@ -161,32 +181,50 @@ static int build_decoded(struct build *build, uint64_t slot, uint64_t version, s
     return parts_get(&build->streams->decoded, build->env, &recipe, err);
 }
 
+static int leave_unread(const struct build *build, size_t count, struct error *err)
+{
+    struct streams *unread = &build->streams->unread;
+    unread->items = array_new(count, sizeof *unread->items);
+    if (!unread->items)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < build->count; i++)
+        if (build->classified[i].treatment == UNREAD)
+            unread->items[unread->count++] = (struct stream){.input = &build->inputs[i]->file,
+                                                             .spool = -1,
+                                                             .scan = EMPTY_SCAN,
+                                                             .error = build->classified[i].error};
+    return 0;
+}
+
 /* `sorted` has room for all inputs. */
-static int build_both(struct build *build, const struct scope *scope, const char *purpose,
-                      const struct run_input **sorted, struct error *err)
+static int build_all(struct build *build, const struct scope *scope, const char *purpose,
+                     const struct run_input **sorted, struct error *err)
 {
     const size_t count = build->count;
     if (pool_for(build->env->waiters, count, classify, build, err) < 0)
         return error_code(err);
-    size_t plain = 0;
+    size_t counts[TREATMENTS] = {0};
     for (size_t i = 0; i < count; i++)
-        plain += !build->encoded[i];
-    for (size_t i = 0, next[] = {0, plain}; i < count; i++)
-        sorted[next[build->encoded[i]]++] = build->inputs[i];
+        counts[build->classified[i].treatment]++;
+    const size_t plain = counts[IN_PLACE];
+    for (size_t i = 0, next[] = {0, plain, plain + counts[DECODED]}; i < count; i++)
+        sorted[next[build->classified[i].treatment]++] = build->inputs[i];
+    if (leave_unread(build, counts[UNREAD], err) < 0)
+        return error_code(err);
 
     const struct scanner scanner = {purpose, syntax_hash(build->syntax), log_span_fill,
                                     build->syntax};
     struct log_streams *streams = build->streams;
     build->inputs = sorted + plain;
-    build->count = count - plain;
+    build->count = counts[DECODED];
     if (index_build(&streams->plain, scope, &scanner, sorted, plain, err) < 0 ||
         pool_for(build->env->cpus, plain, add_tail, build, err) < 0 ||
-        (plain < count && build_decoded(build, hash_text(run_slot(scope->run, purpose), "decoded"),
-                                        scanner.settings, err) < 0))
+        (build->count && build_decoded(build, hash_text(run_slot(scope->run, purpose), "decoded"),
+                                       scanner.settings, err) < 0))
         return error_code(err);
-    struct stream *next[] = {streams->plain.items, streams->decoded.items};
+    struct stream *next[] = {streams->plain.items, streams->decoded.items, streams->unread.items};
     for (size_t i = 0; i < count; i++)
-        streams->of_input[i] = next[build->encoded[i]]++;
+        streams->of_input[i] = next[build->classified[i].treatment]++;
     return 0;
 }
 
@@ -194,15 +232,16 @@ int log_streams_build(struct log_streams *streams, const struct scope *scope, co
                       const struct log_syntax *syntax, const struct run_input *const *inputs,
                       size_t count, struct problems *problems, struct error *err)
 {
-    struct build build = {scope->env, syntax,  inputs, count, array_new(count, sizeof(bool)),
-                          streams,    problems};
+    struct build build = {
+        scope->env, syntax,   inputs,          count, array_new(count, sizeof(struct classified)),
+        streams,    problems, scope->selection};
     const struct run_input **sorted = array_new(count, sizeof *sorted);
     streams->of_input = array_new(count, sizeof *streams->of_input);
-    const int result = build.encoded && sorted && streams->of_input
-                           ? build_both(&build, scope, purpose, sorted, err)
+    const int result = build.classified && sorted && streams->of_input
+                           ? build_all(&build, scope, purpose, sorted, err)
                            : FAIL_MEMORY(err);
     free(sorted);
-    free(build.encoded);
+    free(build.classified);
     return result;
 }
 
@@ -211,5 +250,6 @@ void log_streams_release(struct log_streams *streams)
     free(streams->of_input);
     streams_release(&streams->plain);
     streams_release(&streams->decoded);
+    streams_release(&streams->unread);
     *streams = (struct log_streams){0};
 }

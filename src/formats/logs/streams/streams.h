@@ -9,11 +9,14 @@
 
 /* A zeroed one is empty. */
 struct log_streams {
-    struct stream **of_input; /* owned; points into the two below */
-    struct streams plain, decoded;
+    struct stream **of_input; /* owned; points into the three below */
+    struct streams plain, decoded, unread;
 };
 
-/* Fills the empty `streams`; release it even on failure. `purpose` names them in the cache. */
+/*
+ * Fills the empty `streams`; release it even on failure. `purpose` names them in the cache. A plain
+ * file whose name has a rank that the scope leaves out is not read, and gets an empty stream.
+ */
 int log_streams_build(struct log_streams *streams, const struct scope *scope, const char *purpose,
                       const struct log_syntax *syntax, const struct run_input *const *inputs,
                       size_t count, struct problems *problems, struct error *err);
