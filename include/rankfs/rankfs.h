@@ -189,6 +189,14 @@ int rankfs_check(struct rankfs_node *run,
                  void (*each)(void *arg, enum rankfs_severity severity, const char *line),
                  void *arg, struct rankfs_error *err);
 
+/*
+ * Reports the files that look like workers' output and are in no run, a line for each group of
+ * them. It searches and returns as rankfs_runs does.
+ */
+int rankfs_check_unread(struct rankfs *fs, size_t most_directories,
+                        void (*each)(void *arg, enum rankfs_severity severity, const char *line),
+                        void *arg, struct rankfs_error *err);
+
 /* Computes all that the files at or under a merged node need, and leaves it in the cache. */
 int rankfs_index(struct rankfs_node *node, struct rankfs_error *err);
 

@@ -65,8 +65,12 @@ int command_check(const struct invocation *invocation)
         return EXIT_USAGE;
     size_t counts[RANKFS_NOTE + 1] = {0};
     const long runs = for_each_run(fs, invocation->operands.items[0], check_run, counts);
+    struct rankfs_error err;
+    const int searched = rankfs_check_unread(fs, SIZE_MAX, print_problem, counts, &err);
+    if (searched < 0 && runs >= 0)
+        complain("%s", err.message);
     rankfs_close(fs);
-    if (runs < 0 || fflush(stdout) != 0 || ferror(stdout))
+    if (runs < 0 || searched < 0 || fflush(stdout) != 0 || ferror(stdout))
         return EXIT_USAGE;
     if (runs)
         complain("checked %ld run%s: %zu error%s, %zu unfinished, %zu note%s", runs,

@@ -72,6 +72,12 @@ struct format {
     unsigned gathers;
 };
 
+/* False for a run that gathers others, or that is a part of one in the directory above. */
+static inline bool found_is_listed(const struct found *run)
+{
+    return !run->format->gathers && !run->covered;
+}
+
 /* Gives a run that `find` has added the format's traits, and the selectors of its models. */
 void format_complete(struct found *run);
 

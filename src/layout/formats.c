@@ -68,6 +68,7 @@ int run_problems(const struct scope *scope, struct problems *out, struct error *
 {
     const struct format *format = scope->run->format;
     const struct layout *layout = layout_of(scope->run);
+    problems_join(out, &scope->run->notes);
     if (layout->problems)
         return layout->problems(scope, out, err);
     if (trace_problems(scope, out, err) < 0 || profile_problems(scope, out, err) < 0 ||

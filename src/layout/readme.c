@@ -11,7 +11,24 @@ static void pad_to(struct buf *out, size_t line_start, size_t column)
     while (!out->failed && out->size < line_start + column);
 }
 
-void readme_of_directory(const struct finder *finder, struct buf *out)
+void readme_of_unread(const char *heading, const struct problems *unread, struct buf *out)
+{
+    const size_t most = 100;
+    out->failed |= unread->failed;
+    if (unread->count)
+        buf_printf(out, "\n%s:\n\n", heading);
+    for (size_t i = 0; i < MIN(unread->count, most); i++) {
+        buf_text(out, "  ");
+        escape_plain(out, str_of(unread->items[i].file));
+        buf_text(out, "\n      ");
+        escape_plain(out, str_of(unread->items[i].message));
+        buf_char(out, '\n');
+    }
+    if (unread->count > most)
+        buf_text(out, "  and more, which `rankfs check` names\n");
+}
+
+void readme_of_directory(const struct finder *finder, const char *below, struct buf *out)
 {
     buf_text(out, "The files under this folder take no space: rankfs computes them when they are "
                   "read.\n\n");
@@ -30,12 +47,19 @@ void readme_of_directory(const struct finder *finder, struct buf *out)
         buf_char(out, '\n');
         own_runs += !run->format->gathers;
     }
-    if (own_runs) {
+    if (own_runs)
         buf_text(out, "\nEach has a README.txt of its own.\n");
+    struct problems unread = {0};
+    unread_problems(finder, true, &unread);
+    readme_of_unread("Not read", &unread, out);
+    problems_release(&unread);
+    buf_text(out, below ? below : "");
+    if (own_runs)
         return;
-    }
-    buf_text(out, "\nNo run was found in this directory itself. Any directory below it that holds "
-                  "one\nhas a merged/ of its own. rankfs looks for:\n\n");
+    if (!below || !str_starts(str_of(below), README_RUNS_BELOW))
+        buf_text(out, "\nNo run was found in this directory itself. Any directory below it that "
+                      "holds one\nhas a merged/ of its own.\n");
+    buf_text(out, "\nrankfs looks for:\n\n");
     for (size_t i = 0; format_at(i); i++)
         if (!format_at(i)->gathers)
             buf_printf(out, "  %-14s %s\n", format_at(i)->title, format_at(i)->looks_for);

@@ -39,18 +39,32 @@ enum peek_kind {
     PEEK_KINDS
 };
 
-struct peek {
-    struct files *files;
-    const struct input *input;
-    size_t most;
-    enum peek_kind kind;
-};
+int finder_examine(const struct finder *finder, const char *path, const struct memo_type *type,
+                   uint64_t detail, const void **value, struct error *err)
+{
+    char full[PATH_MAX];
+    *value = NULL;
+    if (!path_join(full, finder->directory, path))
+        return 0;
+    struct input input = {.path = full};
+    int result = input_stat(&finder->env->files, &input, err);
+    if (result == 0 && input.size) {
+        const struct examination examination = {&finder->env->files, &input, detail};
+        *value = memo_get(finder->env->models, type, input_hash(detail, &input), &examination, NULL,
+                          err);
+        if (!*value && !input_is_unreadable(err) && err->code != ESTALE)
+            result = error_code(err);
+    }
+    input_release(&input);
+    return result;
+}
 
-static int read_tail(const struct peek *peek, struct buf *out, struct error *err)
+static int read_tail(const struct examination *peek, size_t most, struct buf *out,
+                     struct error *err)
 {
     if (input_load(peek->files, peek->input, TEXT_PEEK, out, err) < 0)
         return error_code(err);
-    const size_t size = text_needs_decoding(buf_str(out)) ? 0 : MIN(peek->input->size, peek->most);
+    const size_t size = text_needs_decoding(buf_str(out)) ? 0 : MIN(peek->input->size, most);
     out->size = 0;
     char *room = buf_room(out, size);
     if (!room)
@@ -61,12 +75,13 @@ static int read_tail(const struct peek *peek, struct buf *out, struct error *err
 
 static int read_head(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    const struct peek *peek = arg;
+    const struct examination *peek = arg;
+    const size_t most = peek->detail / PEEK_KINDS;
+    const enum peek_kind kind = peek->detail % PEEK_KINDS;
     struct buf *head = value;
-    const int result = peek->kind == PEEK_TAIL ? read_tail(peek, head, err)
-                       : peek->kind == PEEK_TEXT
-                           ? text_head(peek->files, peek->input, peek->most, head, err)
-                           : input_load(peek->files, peek->input, peek->most, head, err);
+    const int result = kind == PEEK_TAIL   ? read_tail(peek, most, head, err)
+                       : kind == PEEK_TEXT ? text_head(peek->files, peek->input, most, head, err)
+                                           : input_load(peek->files, peek->input, most, head, err);
     *cost = head->capacity;
     return result;
 }
@@ -75,23 +90,12 @@ static int peek_at(const struct finder *finder, const char *path, size_t most, e
                    struct buf *out, struct error *err)
 {
     static const struct memo_type head_type = {sizeof(struct buf), read_head, buf_release_value};
-    char full[PATH_MAX];
-    if (!path_join(full, finder->directory, path))
-        return 0;
-    struct input input = {.path = full};
-    int result = input_stat(&finder->env->files, &input, err);
-    if (result == 0 && input.size) {
-        const struct peek peek = {&finder->env->files, &input, most, kind};
-        const struct buf *head =
-            memo_get(finder->env->models, &head_type, input_hash(PEEK_KINDS * most + kind, &input),
-                     &peek, NULL, err);
-        if (head)
-            buf_str_add(out, buf_str(head));
-        else if (!input_is_unreadable(err) && err->code != ESTALE)
-            result = error_code(err);
-        memo_put(head);
-    }
-    input_release(&input);
+    const void *head;
+    const int result =
+        finder_examine(finder, path, &head_type, PEEK_KINDS * most + kind, &head, err);
+    if (head)
+        buf_str_add(out, buf_str(head));
+    memo_put(head);
     return result < 0 ? result : buf_check(out, err);
 }
 
@@ -168,6 +172,18 @@ bool finder_reads_below(const struct finder *finder, const char *folder, const c
     char path[PATH_MAX];
     return path_join(path, folder, file) &&
            strtab_find(&finder->below, str_of(path)) != STRTAB_NONE;
+}
+
+void finder_settle(struct finder *finder, const struct finder *above)
+{
+    unread_settle(finder, above);
+    for (size_t i = 0; above && i < finder->runs.count; i++) {
+        struct found *run = finder->runs.items[i];
+        run->covered = run->inputs.count;
+        for (size_t j = 0; j < run->inputs.count && run->covered; j++)
+            run->covered =
+                finder_reads_below(above, path_base(finder->directory), run->inputs.items[j].name);
+    }
 }
 
 void finder_finish(struct finder *finder)

@@ -44,6 +44,20 @@ struct finder {
 /* A folder's listing, owned by the finder; empty if it is unreadable. NULL without memory. */
 const struct listing *finder_list(struct finder *finder, const char *path, struct error *err);
 
+/* What the build function of an examination gets for `arg`. */
+struct examination {
+    struct files *files;
+    const struct input *input;
+    uint64_t detail;
+};
+
+/*
+ * Sets *value to what `type` makes of a file, pinned; or to NULL if the file is empty, unreadable
+ * or no regular file. It is remembered, for each `detail`, until the file changes.
+ */
+int finder_examine(const struct finder *finder, const char *path, const struct memo_type *type,
+                   uint64_t detail, const void **value, struct error *err);
+
 /*
  * Appends a file's first `most` bytes, or nothing if it is unreadable or no regular file. They are
  * remembered until the file changes.
@@ -78,6 +92,9 @@ bool finder_is_claimed(const struct finder *finder, const char *path);
 
 /* Whether a file in one of its folders is an input. */
 bool finder_reads_below(const struct finder *finder, const char *folder, const char *file);
+
+/* After the search: sets aside what is read by `above`, the parent's finder, which may be NULL. */
+void finder_settle(struct finder *finder, const struct finder *above);
 
 /* Frees all that only the search needed; `listing`, `unread` and `runs` stay. */
 void finder_finish(struct finder *finder);

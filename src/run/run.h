@@ -33,6 +33,7 @@ struct run {
     unsigned traits, selectors;
     struct run_input *inputs; /* in the order in which the format found them */
     size_t input_count;
+    struct problems notes;           /* the finder's, about files that were left out */
     ARRAY(const struct run *) parts; /* pinned; only a run that gathers others has them */
 
     uint64_t id;      /* the same for every version; names the run's files in the cache */

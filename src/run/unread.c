@@ -223,14 +223,14 @@ void unread_settle(struct finder *finder, const struct finder *above)
     strtab_release(&unread->explained);
 }
 
-void unread_problems(const struct finder *finder, struct problems *out)
+void unread_problems(const struct finder *finder, bool all, struct problems *out)
 {
     const struct unread *unread = &finder->unread;
     for (size_t i = 0; i < unread->groups.count; i++) {
         const struct unread_group *group = &unread->groups.items[i];
         char full[PATH_MAX];
         const char *file = path_join(full, finder->directory, group->name) ? full : group->name;
-        if (group->told_by_run)
+        if (group->told_by_run && !all)
             continue;
         if (group->count == 1)
             problems_add(out, group->severity, file, NOWHERE, "not read: %s", group->reason);

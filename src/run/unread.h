@@ -53,8 +53,8 @@ int unread_complete(struct finder *finder, struct error *err);
 /* After that: drops the files that are inputs here, or of `above`: the parent's finder, or NULL. */
 void unread_settle(struct finder *finder, const struct finder *above);
 
-/* Appends the groups that no run tells of. */
-void unread_problems(const struct finder *finder, struct problems *out);
+/* Appends a problem for each group; for one that a run tells of, only with `all`. */
+void unread_problems(const struct finder *finder, bool all, struct problems *out);
 
 size_t unread_cost(const struct unread *unread);
 void unread_release(struct unread *unread);

@@ -22,34 +22,9 @@ struct search {
     struct sibling_search siblings;
     struct strtab irregular; /* the offered paths that are no files */
     unsigned overlaps;
+    path_visitor *visit; /* or NULL */
+    void *arg;
 };
-
-static int each_in(struct finder *finder, const char *folder, bool (*enters)(const char *folder),
-                   int (*each)(void *, const char *, const struct listed *, struct error *),
-                   void *arg, struct error *err)
-{
-    const struct listing *listing = finder_list(finder, folder, err);
-    int result = listing ? 0 : error_code(err);
-    for (size_t i = 0; listing && i < listing->count && result == 0; i++) {
-        const struct listed *item = &listing->items[i];
-        char path[PATH_MAX];
-        if (item->name[0] == '.' || is_compressed_copy(listing, item->name) ||
-            !path_join(path, folder, item->name) || finder_is_claimed(finder, path))
-            continue;
-        result = each(arg, path, item, err);
-        if (result == 0 && item->type == DT_DIR && !folder[0] && enters(item->name))
-            result = each_in(finder, item->name, enters, each, arg, err);
-    }
-    return result;
-}
-
-int worker_files_each(struct finder *finder, bool (*enters)(const char *folder),
-                      int (*each)(void *arg, const char *path, const struct listed *item,
-                                  struct error *err),
-                      void *arg, struct error *err)
-{
-    return each_in(finder, "", enters, each, arg, err);
-}
 
 struct found *worker_files_run(struct finder *finder, const char *prefix,
                                const struct sibling_set *set, struct error *err)
@@ -61,15 +36,37 @@ struct found *worker_files_run(struct finder *finder, const char *prefix,
     return finder_run(finder, folder, err);
 }
 
-static int offer(void *arg, const char *path, const struct listed *item, struct error *err)
+static int offer(struct search *search, const char *path, const struct listed *item,
+                 struct error *err)
 {
-    struct search *search = arg;
-    if (!search->format->wants(input_name(item->name)))
-        return 0;
     siblings_offer(&search->siblings, path);
-    return is_listed_as_file(item) || strtab_add(&search->irregular, str_of(path)) != STRTAB_NONE
+    const bool regular = item->type == DT_REG || item->type == DT_LNK;
+    return regular || strtab_add(&search->irregular, str_of(path)) != STRTAB_NONE
                ? 0
                : FAIL_MEMORY(err);
+}
+
+/* Takes what the format wants, in the directory and in the folders of workers. */
+static int gather(struct search *search, const char *folder, struct error *err)
+{
+    uint64_t rank;
+    const bool at_once = search->visit && (!folder[0] || is_rank_folder_name(folder, &rank));
+    const struct listing *listing = finder_list(search->finder, folder, err);
+    int result = listing ? 0 : error_code(err);
+    for (size_t i = 0; listing && i < listing->count && result == 0; i++) {
+        const struct listed *item = &listing->items[i];
+        char path[PATH_MAX];
+        if (item->name[0] == '.')
+            continue;
+        if (item->type == DT_DIR && !folder[0] && is_worker_folder_name(item->name))
+            result = gather(search, item->name, err);
+        if (result == 0 && search->format->wants(input_name(item->name)) &&
+            !is_compressed_copy(listing, item->name) && path_join(path, folder, item->name) &&
+            !finder_is_claimed(search->finder, path))
+            result =
+                at_once ? search->visit(search->arg, path, err) : offer(search, path, item, err);
+    }
+    return result;
 }
 
 static bool is_file(const struct search *search, const char *path)
@@ -229,13 +226,36 @@ static int take_set(void *arg, const struct sibling_set *set, struct error *err)
                       set->name);
 }
 
+static int run_search(struct search *search, struct error *err)
+{
+    int result = gather(search, "", err);
+    if (result == 0)
+        result = siblings_sort(&search->siblings, err);
+    siblings_release(&search->siblings);
+    strtab_release(&search->irregular);
+    return result;
+}
+
 int worker_files_find(struct finder *finder, const struct worker_files *format, struct error *err)
 {
     struct search search = {finder, format, {take_set, overlap, may_be_rank_0, &search}};
-    int result = worker_files_each(finder, is_worker_folder_name, offer, &search, err);
-    if (result == 0)
-        result = siblings_sort(&search.siblings, err);
-    siblings_release(&search.siblings);
-    strtab_release(&search.irregular);
+    return run_search(&search, err);
+}
+
+static int visit_set(void *arg, const struct sibling_set *set, struct error *err)
+{
+    const struct search *search = arg;
+    const bool wanted = siblings_are_workers(set) && belongs_here(search, set);
+    int result = 0;
+    for (size_t i = 0; wanted && i < set->count && result == 0; i++)
+        result = search->visit(search->arg, set->items[i].path, err);
     return result;
+}
+
+int worker_files_visit(struct finder *finder, const struct worker_files *format,
+                       path_visitor *visit, void *arg, struct error *err)
+{
+    struct search search = {
+        finder, format, {visit_set, overlap, NULL, &search}, .visit = visit, .arg = arg};
+    return run_search(&search, err);
 }

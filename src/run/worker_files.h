@@ -52,18 +52,14 @@ int worker_files_find(struct finder *finder, const struct worker_files *format, 
 struct found *worker_files_run(struct finder *finder, const char *prefix,
                                const struct sibling_set *set, struct error *err);
 
-/*
- * For a format that puts all its files into one run. Calls `each` for all that is not claimed,
- * hidden or a compressed copy, in the directory and in those of its folders that `enters` picks.
- */
-int worker_files_each(struct finder *finder, bool (*enters)(const char *folder),
-                      int (*each)(void *arg, const char *path, const struct listed *item,
-                                  struct error *err),
-                      void *arg, struct error *err);
+typedef int path_visitor(void *arg, const char *path, struct error *err);
 
-static inline bool is_listed_as_file(const struct listed *item)
-{
-    return item->type == DT_REG || item->type == DT_LNK;
-}
+/*
+ * For a format that puts all its files into one run, and uses only `wants` and `overlap`. Visits
+ * what it wants in the directory and in folders like rank.3. Other workers' folders, such as node2,
+ * may be separate jobs, so there it visits only the sets that reach over several of them.
+ */
+int worker_files_visit(struct finder *finder, const struct worker_files *format,
+                       path_visitor *visit, void *arg, struct error *err);
 
 #endif

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "layout/formats.h"
+#include "run/file_names.h"
+#include "tree/runs_below.h"
 #include "tree/snapshot.h"
 #include "tree/sweeper.h"
 
@@ -75,6 +77,27 @@ struct visibility directory_visibility(const struct directory *dir)
     return dir->lists_merged ? dir->visibility : visibility_of_merged(dir);
 }
 
+/* A worker's folder may hold files that a run in the directory above reads. */
+static int settle_with_parent(struct rankfs *fs, struct finder *finder, struct error *err)
+{
+    const char *base = path_base(finder->directory);
+    bool has_any = finder->unread.groups.count;
+    for (size_t i = 0; i < finder->runs.count; i++)
+        has_any |= found_is_listed(finder->runs.items[i]);
+    const struct directory *parent = NULL;
+    if (has_any && is_worker_folder_name(base)) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s", (int)MAX(base - finder->directory - 1, 0),
+                 finder->directory);
+        parent = directory_get(fs, path, MAY_WAIT, err);
+        if (!parent && !input_is_unreadable(err))
+            return error_code(err);
+    }
+    finder_settle(finder, parent ? &parent->finder : NULL);
+    memo_put(parent);
+    return 0;
+}
+
 static int build_directory(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct request *request = arg;
@@ -93,6 +116,10 @@ static int build_directory(void *value, const void *arg, size_t *cost, struct er
     }
     for (size_t i = 0; i < finder->runs.count; i++)
         format_complete(finder->runs.items[i]);
+    if (result == 0)
+        result = unread_complete(finder, err);
+    if (result == 0)
+        result = settle_with_parent(request->fs, finder, err);
     finder_finish(finder);
     array_sort(finder->runs.items, finder->runs.count, sizeof *finder->runs.items, compare_folders);
 
@@ -101,7 +128,7 @@ static int build_directory(void *value, const void *arg, size_t *cost, struct er
         size += (size_t)snprintf(dir->merged + size, 8, ".rankfs");
     dir->lists_merged = !finder->directory[0];
     for (size_t i = 0; i < finder->runs.count; i++)
-        dir->lists_merged |= !finder->runs.items[i]->format->gathers;
+        dir->lists_merged |= found_is_listed(finder->runs.items[i]);
     if (dir->lists_merged)
         dir->visibility = visibility_of_merged(dir);
     dir->expires = expiry(request->fs, began);
@@ -146,6 +173,42 @@ const struct found *directory_find(const struct directory *dir, const char *fold
     return found ? *found : NULL;
 }
 
+struct below {
+    int64_t expires;
+    struct buf text;
+};
+
+_Static_assert(offsetof(struct below, expires) == 0, "as get_fresh needs");
+
+static int build_below(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct request *request = arg;
+    struct below *below = value;
+    const int64_t began = clock_ns(CLOCK_MONOTONIC);
+    const int result = runs_below_describe(request->fs, &below->text, err);
+    below->expires = expiry(request->fs, began);
+    *cost = below->text.capacity;
+    return result;
+}
+
+static void release_below(void *value)
+{
+    buf_release(&((struct below *)value)->text);
+}
+
+const char *directory_runs_below(struct rankfs *fs, enum wait_mode mode, struct arena *arena,
+                                 struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct below), build_below, release_below};
+    const struct request request = {.fs = fs, .mode = mode};
+    const struct below *below = get_fresh(&type, 0, &request, err);
+    const char *text = below ? arena_copy(arena, buf_str(&below->text)) : NULL;
+    if (below && !text)
+        error_set(err, ENOMEM, "out of memory");
+    memo_put(below);
+    return text;
+}
+
 struct gathering {
     struct rankfs *fs;
     struct run *run;
@@ -158,7 +221,8 @@ static int gather(void *arg, const struct directory *dir, struct error *err)
     run->changed = MAX(run->changed, dir->finder.changed);
     for (size_t i = 0; i < dir->finder.runs.count; i++) {
         const struct found *found = dir->finder.runs.items[i];
-        if (found->format->gathers)
+        if (found->format->gathers ||
+            (found->covered && strcmp(dir->finder.directory, run->directory) != 0))
             continue;
         if (!ARRAY_RESERVE(&run->parts, 1))
             return FAIL_MEMORY(err);

@@ -31,6 +31,10 @@ const struct directory *directory_get_exact(struct rankfs *fs, const char *path,
 /* The run in this folder under merged/, or NULL. */
 const struct found *directory_find(const struct directory *dir, const char *folder);
 
+/* What the root's README.txt says of the folders below it, in `arena`; or NULL. */
+const char *directory_runs_below(struct rankfs *fs, enum wait_mode mode, struct arena *arena,
+                                 struct error *err);
+
 /* The newest version of one of its runs, pinned; or NULL. */
 const struct run *directory_run(struct rankfs *fs, const struct directory *dir,
                                 const struct found *found, enum wait_mode mode, struct error *err);

@@ -24,6 +24,7 @@ struct location {
     } kind;
     const struct directory *dir; /* pinned; a merged file's node lets go of it */
     const char *prefix;          /* of the names in a group, or partway; ends with a slash */
+    const char *below;           /* of the root's README.txt: see directory_runs_below */
     const struct entry *entry;
     struct place place; /* its runs are pinned */
     struct selection selection;

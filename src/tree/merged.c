@@ -86,7 +86,7 @@ static int build_content(void *value, const void *arg, size_t *cost, struct erro
     struct shared_content *shared = value;
     if (location->kind == AT_README) {
         struct buf text = {0};
-        readme_of_directory(&location->dir->finder, &text);
+        readme_of_directory(&location->dir->finder, location->below, &text);
         shared->content = content_from_buf(&text, err);
     } else if (merged_check_strict(location, err) == 0) {
         shared->content = entry_is_large(location->entry)

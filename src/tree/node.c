@@ -37,7 +37,11 @@ uint64_t merged_key(const struct location *location)
     for (size_t i = 0; i < finder->runs.count; i++)
         key = hash_text(hash_u64(key, finder->runs.items[i]->inputs.count),
                         finder->runs.items[i]->folder);
-    return key;
+    for (size_t i = 0; i < finder->unread.groups.count; i++) {
+        const struct unread_group *group = &finder->unread.groups.items[i];
+        key = hash_text(hash_text(hash_u64(key, group->count), group->name), group->reason);
+    }
+    return hash_text(hash_u64(key, finder->unread.more), location->below ? location->below : "");
 }
 
 /* A node to be. Its location is taken over, and set to NULL, if the node is new. */
@@ -170,7 +174,7 @@ static struct rankfs_node *followed_node(struct draft_node *draft, struct error 
 static struct rankfs_node *node_of(struct draft_node *draft, struct error *err)
 {
     struct rankfs_node *fields = &draft->fields;
-    const struct location *location = *draft->location;
+    struct location *location = *draft->location;
     if (location->kind == IN_MIRROR) {
         struct stat st;
         if (mirror_stat(fields->fs, draft->path, &st, err) < 0)
@@ -182,6 +186,10 @@ static struct rankfs_node *node_of(struct draft_node *draft, struct error *err)
                                          : id_of_mirrored(draft->path, st.st_ino);
         return intern(draft, err);
     }
+    if (location->kind == AT_README && !location->dir->finder.directory[0] &&
+        !(location->below =
+              directory_runs_below(fields->fs, location->mode, &location->arena, err)))
+        return NULL;
     const bool file = location->kind == AT_FILE || location->kind == AT_README;
     fields->type = file ? S_IFREG : S_IFDIR;
     if (location->kind == AT_FILE && location->entry->follows) {

@@ -45,11 +45,13 @@ int snapshot_take(struct run *draft, struct env *env, const char *directory, con
     draft->format = found->format;
     draft->traits = found->traits;
     draft->selectors = found->selectors;
+    problems_join(&draft->notes, &found->notes);
     draft->directory = arena_copy(&draft->arena, str_of(directory));
     draft->merged = arena_copy(&draft->arena, str_of(merged));
     draft->folder = arena_copy(&draft->arena, str_of(found->folder));
     draft->inputs = array_new(found->inputs.count, sizeof *draft->inputs);
-    if (!draft->directory || !draft->merged || !draft->folder || !draft->inputs)
+    if (!draft->directory || !draft->merged || !draft->folder || !draft->inputs ||
+        draft->notes.failed)
         return FAIL_MEMORY(err);
 
     char path[PATH_MAX];
@@ -83,6 +85,8 @@ static void set_version(struct run *run, struct env *env)
         run->changed = MAX(run->changed, file->ctime);
         run->visibility = visibility_intersect(run->visibility, file->visibility);
     }
+    for (size_t i = 0; i < run->notes.count; i++)
+        version = hash_text(version, run->notes.items[i].file);
     for (size_t i = 0; i < run->parts.count; i++) {
         const struct run *part = run->parts.items[i];
         version = hash_u64(version, part->version);
@@ -129,6 +133,7 @@ void snapshot_release(struct run *draft)
         input_release(&draft->inputs[i].file);
     for (size_t i = 0; i < draft->parts.count; i++)
         memo_put(draft->parts.items[i]);
+    problems_release(&draft->notes);
     free(draft->inputs);
     free(draft->parts.items);
     arena_release(&draft->arena);

@@ -1,8 +1,10 @@
 /* Tells traces from other JSON files, by their names and their first bytes. */
 #include "formats/chrome/chrome.h"
 
+#include "formats/chrome/heads.h"
 #include "formats/chrome/reader.h"
 #include "run/file_names.h"
+#include "run/worker_files.h"
 
 #include <stdlib.h>
 
@@ -28,14 +30,9 @@ struct search {
     struct arena arena;
 };
 
-struct head_request {
-    struct files *files;
-    const struct input *input;
-};
-
 static int judge_head(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    const struct head_request *request = arg;
+    const struct examination *request = arg;
     enum verdict *verdict = value;
     struct problems problems = {0};
     struct reader reader;
@@ -61,51 +58,30 @@ static int judge(void *arg, size_t index, struct error *err)
 {
     static const struct memo_type head_type = {sizeof(enum verdict), judge_head};
     const struct search *search = arg;
-    struct env *env = search->finder->env;
     struct candidate *candidate = &search->candidates.items[index];
-    char path[PATH_MAX];
-    if (candidate->verdict == A_TRACE ||
-        !path_join(path, search->finder->directory, candidate->name))
+    if (candidate->verdict == A_TRACE)
         return 0;
-    struct input input = {.path = path};
-    int result = input_stat(&env->files, &input, err);
-    if (result == 0 && input.size) {
-        const struct head_request request = {&env->files, &input};
-        const enum verdict *verdict =
-            memo_get(env->models, &head_type, input_hash(0, &input), &request, NULL, err);
-        if (verdict)
-            candidate->verdict = *verdict;
-        else if (!input_is_unreadable(err) && err->code != ESTALE)
-            result = error_code(err);
-        memo_put(verdict);
-    }
-    input_release(&input);
+    const void *verdict;
+    const int result =
+        finder_examine(search->finder, candidate->name, &head_type, 0, &verdict, err);
+    if (verdict)
+        candidate->verdict = *(const enum verdict *)verdict;
+    memo_put(verdict);
     return result;
 }
 
-static int gather(struct search *search, const char *folder, struct error *err)
+static bool is_named_as_json(struct str name)
 {
-    const struct listing *listing = finder_list(search->finder, folder, err);
-    if (!listing)
-        return error_code(err);
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct listed *item = &listing->items[i];
-        const struct str name = input_name(item->name);
-        char path[PATH_MAX];
-        uint64_t rank;
-        if (item->type == DT_DIR && !folder[0] && is_rank_folder_name(item->name, &rank) &&
-            gather(search, item->name, err) < 0)
-            return error_code(err);
-        if ((item->type != DT_REG && item->type != DT_LNK) || item->name[0] == '.' ||
-            !str_ends(name, ".json") || is_compressed_copy(listing, item->name) ||
-            !path_join(path, folder, item->name) || finder_is_claimed(search->finder, path))
-            continue;
-        const struct candidate candidate = {arena_copy(&search->arena, str_of(path)),
-                                            str_ends(name, ".pt.trace.json") ? A_TRACE : UNCLEAR};
-        if (!candidate.name || !ARRAY_PUSH(&search->candidates, candidate))
-            return FAIL_MEMORY(err);
-    }
-    return 0;
+    return str_ends(name, ".json");
+}
+
+static int add_candidate(void *arg, const char *path, struct error *err)
+{
+    struct search *search = arg;
+    const struct candidate candidate = {arena_copy(&search->arena, str_of(path)),
+                                        str_ends(input_name(path), ".pt.trace.json") ? A_TRACE
+                                                                                     : UNCLEAR};
+    return candidate.name && ARRAY_PUSH(&search->candidates, candidate) ? 0 : FAIL_MEMORY(err);
 }
 
 /* A rank that died early leaves an empty or broken file, which must not vanish unreported. */
@@ -141,29 +117,44 @@ static int compare_candidates(const void *a, const void *b)
     return order ? order : strcmp(left, right);
 }
 
+static int add_run(struct finder *finder, struct trace_file *files, size_t count, struct error *err)
+{
+    struct found *run = finder_run(finder, "chrome", err);
+    int result = run ? mark_merged_copies(finder, files, count, err) : error_code(err);
+    for (size_t i = 0; run && i < count && result == 0; i++)
+        result = files[i].is_copy ? unread_copy(finder, run, files[i].path, err)
+                                  : finder_add(finder, run, files[i].path, 0, err);
+    return result;
+}
+
 static int add_traces(struct search *search, struct error *err)
 {
-    struct found *run = NULL;
     array_sort(search->candidates.items, search->candidates.count, sizeof(struct candidate),
                compare_candidates);
-    for (size_t i = 0; i < search->candidates.count; i++) {
+    ARRAY(struct trace_file) files = {0};
+    int result = 0;
+    for (size_t i = 0; i < search->candidates.count && result == 0; i++) {
         const struct candidate *candidate = &search->candidates.items[i];
         if (candidate->verdict == A_TRACE &&
-            (!(run = finder_run(search->finder, "chrome", err)) ||
-             finder_add(search->finder, run, candidate->name, 0, err) < 0))
-            return error_code(err);
+            !ARRAY_PUSH(&files, (struct trace_file){candidate->name}))
+            result = FAIL_MEMORY(err);
     }
-    return 0;
+    if (result == 0 && files.count)
+        result = add_run(search->finder, files.items, files.count, err);
+    free(files.items);
+    return result;
 }
 
 int chrome_find(struct finder *finder, struct error *err)
 {
+    static const struct worker_files traces = {.wants = is_named_as_json,
+                                               .overlap = traces_overlap};
     uint64_t rank;
     if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */
     struct search search = {.finder = finder};
     const bool done =
-        gather(&search, "", err) == 0 &&
+        worker_files_visit(finder, &traces, add_candidate, &search, err) == 0 &&
         pool_for(finder->env->waiters, search.candidates.count, judge, &search, err) == 0 &&
         adopt_siblings(&search, err) == 0 && add_traces(&search, err) == 0;
     free(search.candidates.items);

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "formats/cilk/line.h"
+#include "run/file_names.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,9 +30,10 @@ static struct name name_of(struct str start, const char *rest)
     return name;
 }
 
-static bool exists(const struct search *search, struct str start, const char *rest)
+static const struct listed *find_log(const struct search *search, struct str start,
+                                     const char *rest)
 {
-    return listing_find(&search->finder->listing, name_of(start, rest).text) != NULL;
+    return find_input(&search->finder->listing, str_of(name_of(start, rest).text));
 }
 
 /* How many files the header that opens this log implies; 0 if there is none. */
@@ -39,10 +41,9 @@ static int peek_header(const struct search *search, struct str stem, uint32_t *f
                        struct error *err)
 {
     struct buf head = {0};
+    const struct listed *log = find_log(search, stem, "");
     const int result =
-        exists(search, stem, "")
-            ? finder_peek_text(search->finder, name_of(stem, "").text, HEAD_BYTES, &head, err)
-            : 0;
+        log ? finder_peek_text(search->finder, log->name, HEAD_BYTES, &head, err) : 0;
     const char *text = buf_cstr(&head);
     text += strspn(text, UTF8_BOM " \t\r\n");
     struct cilk_line line;
@@ -87,7 +88,7 @@ static int consider_carry(struct search *search, struct str stem, struct error *
     if (stem.size < 3 || !str_ends(stem, "10") || !is_digit(stem.data[stem.size - 3]))
         return 0;
     const struct str prefix = {stem.data, stem.size - 2};
-    const bool carried = exists(search, prefix, "9") && !exists(search, prefix, "09");
+    const bool carried = find_log(search, prefix, "9") && !find_log(search, prefix, "09");
     return carried ? add_prefix(search, prefix, 0, err) : 0;
 }
 
@@ -153,9 +154,9 @@ static int gather_stems(struct search *search, struct error *err)
 {
     const struct listing *listing = &search->finder->listing;
     for (size_t i = 0; i < listing->count; i++) {
-        struct str stem = str_of(listing->items[i].name);
+        struct str stem = input_name(listing->items[i].name);
         if (!str_ends(stem, CILK_EXTENSION) || listing->items[i].type == DT_DIR ||
-            finder_is_claimed(search->finder, stem.data))
+            finder_is_claimed(search->finder, stem.data) || is_compressed_copy(listing, stem.data))
             continue;
         stem.size -= strlen(CILK_EXTENSION);
         if (stem.size && is_digit(stem.data[stem.size - 1]) && !ARRAY_PUSH(&search->stems, stem))

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "formats/flight/dump.h"
 #include "run/file_names.h"
+#include "run/worker_files.h"
 
 #include <stdlib.h>
 
@@ -101,8 +102,9 @@ static uint64_t labelled_rank(const char *path)
     return rank;
 }
 
-static int add_candidate(struct search *search, const char *path, struct error *err)
+static int add_candidate(void *arg, const char *path, struct error *err)
 {
+    struct search *search = arg;
     const struct str name = without_compression_suffix(path);
     search->scratch.size = 0;
     name_pattern(name, &search->scratch);
@@ -117,28 +119,6 @@ static int add_candidate(struct search *search, const char *path, struct error *
         !ARRAY_PUSH(&search->candidates, candidate))
         return FAIL_MEMORY(err);
     return try_file(search, &search->series.items[candidate.series], path, err);
-}
-
-static int gather(struct search *search, const char *folder, struct error *err)
-{
-    const struct listing *listing = finder_list(search->finder, folder, err);
-    if (!listing)
-        return error_code(err);
-    for (size_t i = 0; i < listing->count; i++) {
-        const struct listed *item = &listing->items[i];
-        char path[PATH_MAX];
-        uint64_t rank;
-        int result = 0;
-        if (item->type == DT_DIR && !folder[0] && is_rank_folder_name(item->name, &rank))
-            result = gather(search, item->name, err);
-        else if ((item->type == DT_REG || item->type == DT_LNK) && item->name[0] != '.' &&
-                 !is_compressed_copy(listing, item->name) && path_join(path, folder, item->name) &&
-                 !finder_is_claimed(search->finder, path))
-            result = add_candidate(search, path, err);
-        if (result < 0)
-            return result;
-    }
-    return 0;
 }
 
 /* The number so many places before the name's last; UINT64_MAX if it has no such. */
@@ -217,13 +197,19 @@ static int add_dumps(struct search *search, struct error *err)
     return run ? 0 : error_code(err);
 }
 
+static bool any_name(struct str name)
+{
+    return name.size;
+}
+
 int flight_find(struct finder *finder, struct error *err)
 {
+    static const struct worker_files dumps = {.wants = any_name};
     uint64_t rank;
     if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */
     struct search search = {finder};
-    int result = gather(&search, "", err);
+    int result = worker_files_visit(finder, &dumps, add_candidate, &search, err);
     if (result == 0 && search.found)
         result = add_dumps(&search, err);
     strtab_release(&search.patterns);

@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/inputs.h"
 
 #include "formats/hpctoolkit/encoding/signature.h"
+#include "run/file_names.h"
 
 #include <stdio.h>
 
@@ -30,7 +31,8 @@ static int role_by_name(struct str name)
 static bool is_candidate(const struct finder *finder, const struct listed *item)
 {
     /* A hidden file is an editor's, macOS's or a copy that rsync has not finished. */
-    return item->type != DT_DIR && item->name[0] != '.' && !finder_is_claimed(finder, item->name);
+    return item->type != DT_DIR && item->name[0] != '.' && !finder_is_claimed(finder, item->name) &&
+           !is_compressed_copy(&finder->listing, item->name);
 }
 
 /* hpcrun-flat ends its names with the thread, like ".0x0". */
@@ -60,10 +62,10 @@ static int role_by_content(const struct finder *finder, const char *name, int *r
                                 [HPC_METRIC_DB] = ROLE_METRIC_DB,
                                 [HPC_FLAT] = ROLE_PROFILE,
                                 [HPC_NO_KIND] = NO_ROLE};
-    const bool xml = strcmp(name, "experiment.xml") == 0;
+    const bool xml = str_is(input_name(name), "experiment.xml");
     struct buf head = {0};
-    const int result =
-        finder_peek(finder, name, xml ? EXPERIMENT_HEAD_SIZE : MAGIC_SIZE, &head, err);
+    const int result = xml ? finder_peek_text(finder, name, EXPERIMENT_HEAD_SIZE, &head, err)
+                           : finder_peek(finder, name, MAGIC_SIZE, &head, err);
     *role = xml && str_find(buf_str(&head), "HPCToolkitExperiment")
                 ? ROLE_EXPERIMENT
                 : roles[hpc_kind_of(buf_str(&head))];
@@ -87,7 +89,7 @@ static int add_input(struct finder *finder, struct found **run, const char *path
 
 static bool is_unknown(const struct finder *finder, const struct listed *item)
 {
-    const struct str name = str_of(item->name);
+    const struct str name = input_name(item->name);
     return role_by_name(name) == NO_ROLE && !str_ends(name, ".log") && is_candidate(finder, item);
 }
 
@@ -100,7 +102,7 @@ static int add_measurements(struct finder *finder, struct found **run, struct er
 
     for (size_t i = 0; i < listing->count; i++) {
         const struct listed *item = &listing->items[i];
-        const struct str name = str_of(item->name);
+        const struct str name = input_name(item->name);
         int role = role_by_name(name);
         const bool worth_a_look = unknown <= MOST_UNKNOWN_FILES || hints_at_hpctoolkit(name) ||
                                   str_is(name, "experiment.xml");
@@ -125,10 +127,11 @@ static int add_companions(struct finder *finder, struct found **run, const char 
         return error_code(err);
     for (size_t i = 0; i < listing->count; i++) {
         const struct listed *item = &listing->items[i];
-        const int role = role_by_name(str_of(item->name));
+        const int role = role_by_name(input_name(item->name));
         char path[PATH_MAX];
         if ((role == ROLE_STRUCTURE || role == ROLE_TRACE_COPY) && is_candidate(finder, item) &&
-            path_join(path, folder, item->name) && add_input(finder, run, path, role, err) < 0)
+            !is_compressed_copy(listing, item->name) && path_join(path, folder, item->name) &&
+            add_input(finder, run, path, role, err) < 0)
             return error_code(err);
     }
     return 0;
@@ -138,14 +141,14 @@ static bool has_file(const struct listing *listing, struct str stem, const char 
 {
     char name[2 * NAME_MAX];
     snprintf(name, sizeof name, "%.*s%s", STR_ARG(stem), suffix);
-    return listing_find(listing, name) != NULL;
+    return find_input(listing, str_of(name)) != NULL;
 }
 
 /* Without tracing, its log is all that a process writes before it ends. */
 static bool has_lone_log(const struct listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
-        struct str stem = str_of(listing->items[i].name);
+        struct str stem = input_name(listing->items[i].name);
         if (stem.data[0] == '.' || !str_ends(stem, ".log"))
             continue;
         stem.size -= strlen(".log");

@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/inputs.h"
 
 #include "formats/hpctoolkit/measurements/cct.h"
+#include "run/file_names.h"
 
 #include <stdlib.h>
 
@@ -31,7 +32,7 @@ struct hpc_stem hpc_parse_stem(struct str text)
 
 static struct hpc_stem stem_of(const struct run_input *input)
 {
-    struct str text = str_of(input->name);
+    struct str text = input_name(input->name);
     if (str_ends(text, ".hpcrun") || str_ends(text, ".hpctrace") || str_ends(text, ".metric-db"))
         take_last(&text, '.');
     struct str rest = text;

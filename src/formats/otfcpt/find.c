@@ -1,10 +1,15 @@
 #include "formats/otfcpt/find.h"
 
+#include "base/codec.h"
+#include "base/lines.h"
+#include "run/file_names.h"
+
 #include <stdio.h>
 
 enum {
     TAIL_SIZE = 64 * 1024, /* a report is printed last, but a batch system may add to it */
-    MOST_OUTPUTS = 1024    /* more than these in one directory are per-rank logs, not jobs */
+    LONGEST_COMPRESSED = 16 * 1024,
+    MOST_OUTPUTS = 1024 /* more than these in one directory are per-rank logs, not jobs */
 };
 
 bool otfcpt_parse_name(const char *name, struct otfcpt_name *parsed)
@@ -13,7 +18,7 @@ bool otfcpt_parse_name(const char *name, struct otfcpt_name *parsed)
     if (!dash)
         return false;
     parsed->prefix = (struct str){name, (size_t)(dash - name)};
-    struct str rest = str_of(dash + 1);
+    struct str rest = input_name(dash + 1);
     return str_take_u64(&rest, &parsed->processes) && str_take(&rest, "x") &&
            str_take_u64(&rest, &parsed->threads) && str_is(rest, ".txt") &&
            parsed->processes <= UINT32_MAX && parsed->threads <= UINT32_MAX;
@@ -35,20 +40,32 @@ static bool is_named_like_output(const char *name)
     return false;
 }
 
-struct tail {
-    struct files *files;
-    const struct input *input;
-};
+/* A compressed file has no end to seek to, so only a short one is searched. */
+static int read_tail(const struct examination *file, struct buf *out, struct error *err)
+{
+    if (input_load(file->files, file->input, CODEC_MAGIC_SIZE, out, err) < 0)
+        return error_code(err);
+    const bool compressed = codec_of(buf_str(out));
+    const size_t size = (size_t)MIN(file->input->size, TAIL_SIZE);
+    out->size = 0;
+    if (compressed)
+        return size > LONGEST_COMPRESSED
+                   ? 0
+                   : text_head(file->files, file->input, 4 * TAIL_SIZE, out, err);
+    char *room = buf_room(out, size);
+    if (!room)
+        return FAIL_MEMORY(err);
+    out->size = size;
+    return input_read(file->files, file->input, room, size, file->input->size - size, err);
+}
 
 static int search_tail(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    const struct tail *tail = arg;
-    const size_t size = (size_t)MIN(tail->input->size, TAIL_SIZE);
     struct buf bytes = {0};
-    char *room = buf_room(&bytes, size);
-    const int result =
-        room ? input_read(tail->files, tail->input, room, size, tail->input->size - size, err)
-             : FAIL_MEMORY(err);
+    const int result = read_tail(arg, &bytes, err);
+    const size_t size = bytes.size;
+    char *room = bytes.data;
+    bytes.size = 0;
     /* Without its zero bytes, ASCII reads the same in UTF-16. */
     for (size_t i = 0; result == 0 && i < size; i++)
         if (room[i])
@@ -65,22 +82,11 @@ static int search_tail(void *value, const void *arg, size_t *cost, struct error 
 static int has_report(const struct finder *finder, const char *name, struct error *err)
 {
     static const struct memo_type type = {sizeof(bool), search_tail, NULL};
-    char path[PATH_MAX];
-    if (!path_join(path, finder->directory, name))
-        return 0;
-    struct input input = {.path = path};
-    int result = input_stat(&finder->env->files, &input, err);
-    if (result == 0 && input.size) {
-        const struct tail tail = {&finder->env->files, &input};
-        const bool *found =
-            memo_get(finder->env->models, &type, input_hash(0, &input), &tail, NULL, err);
-        if (found)
-            result = *found;
-        else if (!input_is_unreadable(err) && err->code != ESTALE)
-            result = error_code(err);
-        memo_put(found);
-    }
-    input_release(&input);
+    const void *found;
+    int result = finder_examine(finder, name, &type, 0, &found, err);
+    if (found)
+        result = *(const bool *)found;
+    memo_put(found);
     return result;
 }
 
@@ -95,7 +101,9 @@ static int add_input(struct finder *finder, struct str series, const char *name,
 
 static bool is_free_file(const struct finder *finder, const struct listed *item)
 {
-    return (item->type == DT_REG || item->type == DT_LNK) && !finder_is_claimed(finder, item->name);
+    return (item->type == DT_REG || item->type == DT_LNK) &&
+           !finder_is_claimed(finder, item->name) &&
+           !is_compressed_copy(&finder->listing, item->name);
 }
 
 /* One real report makes a series. Its empty or damaged siblings then belong to it too. */
@@ -137,7 +145,7 @@ int otfcpt_find(struct finder *finder, struct error *err)
         result = has_report(finder, item->name, err);
         reports += result > 0;
         if (result > 0)
-            result = add_input(finder, str_of(item->name), item->name, err);
+            result = add_input(finder, input_name(item->name), item->name, err);
     }
     if (outputs > MOST_OUTPUTS && reports)
         env_log(finder->env,

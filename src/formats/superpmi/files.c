@@ -1,5 +1,7 @@
 #include "formats/superpmi/files.h"
 
+#include "run/file_names.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -35,7 +37,7 @@ static bool take_number(struct str *text, uint32_t *number)
 
 static bool parse_name(const char *text, enum spmi_role role, struct name *name)
 {
-    struct str rest = str_of(text);
+    struct str rest = input_name(text);
     return str_take(&rest, STEM) && str_take(&rest, patterns[role].kind) &&
            take_number(&rest, &name->tag) && str_take(&rest, "-") &&
            take_number(&rest, &name->worker) && name->worker < INT32_MAX &&
@@ -47,7 +49,7 @@ static int sniff_diff_file(struct finder *finder, struct found *run, const char 
                            struct error *err)
 {
     struct buf head = {0};
-    const int result = finder_peek(finder, path, 256, &head, err);
+    const int result = finder_peek_text(finder, path, 256, &head, err);
     size_t size = 0;
     for (size_t i = 0; i < head.size; i++)
         if (head.data[i] > ' ' && head.data[i] <= '~' && head.data[i] != '"')
@@ -92,7 +94,7 @@ int spmi_find(struct finder *finder, struct error *err)
         while (role < SPMI_ROLES && !parse_name(path, role, &name))
             role++;
         if (role == SPMI_ROLES || listing->items[i].type == DT_DIR ||
-            finder_is_claimed(finder, path))
+            finder_is_claimed(finder, path) || is_compressed_copy(listing, path))
             continue;
         const int result = add_file(finder, path, role, name.tag, err);
         if (result < 0)

@@ -1,5 +1,6 @@
 #include "formats/tau/find.h"
 
+#include "run/file_names.h"
 #include "run/run.h"
 
 static bool take_number(struct str *rest, uint32_t *number)
@@ -15,7 +16,7 @@ static bool take_number(struct str *rest, uint32_t *number)
 
 bool tau_parse_name(const char *name, const char *prefix, const char *suffix, struct worker *worker)
 {
-    struct str rest = str_of(name);
+    struct str rest = input_name(name);
     return str_take(&rest, prefix) && take_number(&rest, &worker->rank) && str_take(&rest, ".") &&
            take_number(&rest, &worker->twin) && str_take(&rest, ".") &&
            take_number(&rest, &worker->thread) && str_is(rest, suffix);
@@ -23,7 +24,7 @@ bool tau_parse_name(const char *name, const char *prefix, const char *suffix, st
 
 bool tau_parse_edf_name(const char *name, uint32_t *node)
 {
-    struct str rest = str_of(name);
+    struct str rest = input_name(name);
     return str_take(&rest, "events.") && take_number(&rest, node) && str_is(rest, ".edf");
 }
 
@@ -39,6 +40,12 @@ static int add(struct finder *finder, const char *path, enum tau_role role, stru
         run->selectors |= SELECT_ORIGIN;
     }
     return finder_add(finder, run, path, role, err);
+}
+
+static int add_named(struct finder *finder, const char *name, enum tau_role role, struct error *err)
+{
+    const struct listed *found = find_input(&finder->listing, str_of(name));
+    return found ? add(finder, found->name, role, err) : 0;
 }
 
 /* Adds the files of one role in a folder, and returns how many there were. */
@@ -59,6 +66,8 @@ static long add_numbered(struct finder *finder, const char *folder, enum tau_rol
                 ? !tau_parse_edf_name(name, &worker.rank)
                 : !tau_parse_name(name, prefix, role == TAU_TRACE ? ".trc" : "", &worker))
             continue;
+        if (is_compressed_copy(listing, name))
+            continue;
         if (path_join(path, folder, name) && add(finder, path, role, err) < 0)
             return error_code(err);
         count++;
@@ -71,12 +80,11 @@ static int find_traces(struct finder *finder, struct error *err)
     const long traces = add_numbered(finder, "", TAU_TRACE, err);
     if (traces < 0)
         return error_code(err);
-    if (traces || !listing_find(&finder->listing, "tau.trc"))
+    if (traces || !find_input(&finder->listing, STR("tau.trc")))
         return add_numbered(finder, "", TAU_EDF, err) < 0 ? error_code(err) : 0;
-    if (add(finder, "tau.trc", TAU_MERGED_TRACE, err) < 0)
+    if (add_named(finder, "tau.trc", TAU_MERGED_TRACE, err) < 0)
         return error_code(err);
-    return listing_find(&finder->listing, "tau.edf") ? add(finder, "tau.edf", TAU_MERGED_EDF, err)
-                                                     : 0;
+    return add_named(finder, "tau.edf", TAU_MERGED_EDF, err);
 }
 
 static int find_profiles(struct finder *finder, struct error *err)
@@ -97,9 +105,7 @@ static int find_profiles(struct finder *finder, struct error *err)
         if (listing->items[i].type == DT_DIR &&
             add_numbered(finder, listing->items[i].name, TAU_PROFILE, err) < 0)
             return error_code(err);
-    return listing_find(listing, "tauprofile.xml")
-               ? add(finder, "tauprofile.xml", TAU_PROFILE_XML, err)
-               : 0;
+    return add_named(finder, "tauprofile.xml", TAU_PROFILE_XML, err);
 }
 
 int tau_find(struct finder *finder, struct error *err)

@@ -165,11 +165,11 @@ int group_report(struct name_group *group, enum sibling_kind kind, const struct 
         within_limit += group->rows[i].key <= HIGHEST_NAMED_RANK;
     }
     group_sort(group);
-    struct name_group beyond = *group;
-    beyond.rows += within_limit;
-    beyond.count -= within_limit;
+    const size_t beyond = group->count - within_limit;
     group->count = within_limit;
     if (group->count && report_rows(group, kind, rank, err) < 0)
         return error_code(err);
-    return beyond.count ? report_rows(&beyond, SIBLINGS_TOO_HIGH, rank, err) : 0;
+    group->rows += within_limit;
+    group->count = beyond;
+    return beyond ? report_rows(group, SIBLINGS_TOO_HIGH, rank, err) : 0;
 }

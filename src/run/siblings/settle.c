@@ -306,10 +306,10 @@ static int divides_hosts(const struct settling *settling, const struct name_colu
         return 0;
     bool has_pids = false;
     for (size_t i = 0; i < settling->varying_count; i++)
-        has_pids |= settling->varying[i] != divider && settling->varying[i] != rank &&
-                    settling->varying[i]->lowest >= LOWEST_ID;
+        has_pids |= settling->varying[i]->lowest >= LOWEST_ID && settling->varying[i] != divider &&
+                    settling->varying[i] != rank;
     const bool local = rank && is_place(rank);
-    if ((has_pids && !from_0) || (local && is_place(divider)))
+    if (((has_pids || local) && !from_0) || (local && is_place(divider)))
         return are_workers(settling, err);
     const bool may_be_host = !is_plain_number(group, divider) || divider > rank;
     return is_place(divider) || (local && may_be_host) ? is_one_job(group, divider, true, err) : 0;
@@ -379,6 +379,10 @@ int group_settle(struct name_group *group, struct error *err)
     const struct name_column *lone = describe(&settling);
     if (group->pick_word && !word_column(&settling))
         return 0;
+    /* All are rank 0, or all rank 1, each of another launch. */
+    if (!group->pick_word && lone->field.meaning == MEANS_RANK && !column_varies(lone) &&
+        lone->lowest <= 1 && settling.varying_count && settling.varying[0]->lowest >= LOWEST_ID)
+        return divide(group, settling.varying[0], err);
     if (settling.varying_count <= 1)
         return group->pick_word
                    ? settle_by_word(&settling, err)

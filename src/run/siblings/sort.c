@@ -168,8 +168,7 @@ static int settle_shape(struct name_group group, struct error *err)
 
 /* A chain of the names that have one shape, or of the shapes that a wider one covers. */
 struct shape {
-    uint32_t first, length;
-    bool labelled;
+    uint32_t first, length, fields;
 };
 
 struct shapes {
@@ -189,7 +188,7 @@ static bool chain(struct shapes *shapes, struct str name, struct str word, uint3
     const uint32_t id = strtab_add(&shapes->table, buf_str(&shapes->scratch));
     if (shapes->scratch.failed || id == STRTAB_NONE ||
         (id == shapes->list.count &&
-         !ARRAY_PUSH(&shapes->list, (struct shape){END_OF_CHAIN, 0, rank_field(&fields) != NULL})))
+         !ARRAY_PUSH(&shapes->list, (struct shape){END_OF_CHAIN, 0, (uint32_t)fields.count})))
         return false;
     struct shape *shape = &shapes->list.items[id];
     next[item] = shape->first;
@@ -244,12 +243,12 @@ static int try_word(struct sorting *sorting, word_picker *pick, size_t place, st
     return result;
 }
 
-static int settle_shapes(struct sorting *sorting, bool labelled, struct error *err)
+static int settle_shapes(struct sorting *sorting, size_t fields, struct error *err)
 {
     int result = 0;
     for (uint32_t i = 0; i < sorting->shapes.list.count && result == 0; i++) {
         struct name_group group = {sorting->search, sorting->rows};
-        if (sorting->shapes.list.items[i].labelled != labelled)
+        if (sorting->shapes.list.items[i].fields != fields)
             continue;
         add_rows(sorting, i, &group);
         result = settle_shape(group, err);
@@ -267,10 +266,10 @@ static int settle_all(struct sorting *sorting, struct error *err)
         for (size_t place = 0; place < MOST_WORDS_TRIED && result == 0; place++)
             result = try_word(sorting, pick_one_word, place, err);
     }
-    /* Labelled names go first: their rank 0 may look like one of another set. */
-    if (result == 0)
-        result = settle_shapes(sorting, true, err);
-    return result == 0 ? settle_shapes(sorting, false, err) : result;
+    /* An unnumbered sibling has fewer fields, and must still be open when its set looks for it. */
+    for (size_t fields = MOST_NAME_FIELDS; fields > 0 && result == 0; fields--)
+        result = settle_shapes(sorting, fields, err);
+    return result;
 }
 
 int siblings_sort(struct sibling_search *search, struct error *err)

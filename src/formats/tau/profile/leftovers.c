@@ -109,8 +109,10 @@ static int read_first_time(struct env *env, const struct input *trace, uint64_t 
                            struct error *err)
 {
     char head[64];
-    const ssize_t got =
-        input_read_some(&env->files, trace, head, (size_t)MIN(trace->size, sizeof head), 0, err);
+    struct byte_reader reader;
+    byte_reader_open(&reader, &env->files, trace);
+    const ssize_t got = byte_reader_read(&reader, head, sizeof head, err);
+    byte_reader_close(&reader);
     if (got == sizeof head)
         *time = tau_record_at(head, tau_detect_layout((struct str){head, sizeof head})).time;
     return (int)MIN(got, 0);

@@ -24,7 +24,8 @@ struct tau_file {
     uint64_t head; /* a hash of the first record, which tells this run from a rerun */
     struct worker worker;
     uint32_t input; /* among the run's inputs */
-    uint32_t node, layout, readable, finished;
+    uint32_t node, layout, readable;
+    uint16_t finished, compressed;
 };
 
 struct tau_catalog {

@@ -1,7 +1,9 @@
 #include "formats/tau/trace/inspect.h"
 
+#include "base/codec.h"
 #include "base/hash.h"
 #include "base/holes.h"
+#include "formats/tau/trace/ends.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -32,7 +34,9 @@ struct looker {
     const struct input *input;
     struct findings *findings;
     struct buf bytes;
-    struct hole hole; /* the first one */
+    uint64_t size;        /* of the file, once it is decoded */
+    struct tau_ends ends; /* of a compressed one */
+    struct hole hole;     /* the first one */
 };
 
 static int look_at(struct looker *looker, uint64_t offset, uint64_t size, struct error *err)
@@ -42,6 +46,10 @@ static int look_at(struct looker *looker, uint64_t offset, uint64_t size, struct
     if (!room)
         return FAIL_MEMORY(err);
     looker->bytes.size = (size_t)size;
+    if (looker->file->compressed) {
+        memcpy(room, tau_ends_at(&looker->ends, offset, (size_t)size), (size_t)size);
+        return 0;
+    }
     return input_read(&looker->inspection->env->files, looker->input, room, (size_t)size, offset,
                       err);
 }
@@ -91,15 +99,35 @@ static bool ends_properly(const struct looker *looker)
 static int count_records(struct looker *looker, struct error *err)
 {
     struct files *files = &looker->inspection->env->files;
+    const size_t size = tau_record_size(looker->file->layout);
+    if (looker->file->compressed) {
+        looker->hole = (struct hole){looker->size, looker->size};
+        looker->file->records = looker->size / size;
+        return 0;
+    }
     if (hole_find(files, looker->input, 0, &looker->hole, err) < 0)
         return error_code(err);
     struct hole zeros = looker->hole;
     if (hole_widen(files, looker->input, 0, &zeros, err) < 0)
         return error_code(err);
-    const size_t size = tau_record_size(looker->file->layout);
     looker->file->records = MIN(howmany(zeros.start, size), looker->hole.start / size);
     looker->bytes.size = (size_t)MIN(looker->bytes.size, looker->file->records * size);
     return 0;
+}
+
+static int measure(struct looker *looker, struct error *err)
+{
+    looker->size = looker->input->size;
+    if (look_at(looker, 0, MIN(looker->size, CODEC_MAGIC_SIZE), err) < 0)
+        return error_code(err);
+    looker->file->compressed = codec_of(buf_str(&looker->bytes)) != NULL;
+    if (!looker->file->compressed)
+        return 0;
+    /* The last record may be partial. */
+    const int result = tau_ends_read(&looker->ends, &looker->inspection->env->files, looker->input,
+                                     CLOSE_LOOK + GLANCE, err);
+    looker->size = looker->ends.size;
+    return result;
 }
 
 static int look(struct looker *looker, struct error *err)
@@ -107,8 +135,10 @@ static int look(struct looker *looker, struct error *err)
     const struct tau_catalog *catalog = looker->inspection->catalog;
     struct tau_file *file = looker->file;
     const struct input *input = looker->input;
-    const bool small = input->size <= SMALL_FILE;
-    if (look_at(looker, 0, small ? input->size : GLANCE, err) < 0)
+    if (measure(looker, err) < 0)
+        return error_code(err);
+    const bool small = looker->size <= SMALL_FILE;
+    if (look_at(looker, 0, small ? looker->size : GLANCE, err) < 0)
         return error_code(err);
     file->layout = tau_detect_layout(buf_str(&looker->bytes));
     const size_t size = tau_record_size(file->layout);
@@ -124,13 +154,13 @@ static int look(struct looker *looker, struct error *err)
         (!small && look_at_end(looker, true, GLANCE, err) < 0))
         return error_code(err);
 
-    file->finished = file->records * size == input->size &&
+    file->finished = file->records * size == looker->size &&
                      (catalog->merged ? file->records : ends_properly(looker));
     const bool suspect = !file->finished || !catalog->nodes.items[file->node].whole ||
                          looker->findings->undefined.count;
     if (!small && suspect &&
         (look_at_end(looker, false, CLOSE_LOOK, err) < 0 ||
-         (input->size > CLOSE_LOOK && look_at_end(looker, true, CLOSE_LOOK, err) < 0)))
+         (looker->size > CLOSE_LOOK && look_at_end(looker, true, CLOSE_LOOK, err) < 0)))
         return error_code(err);
     return 0;
 }
@@ -144,23 +174,26 @@ static int inspect_one(void *arg, size_t i, struct error *err)
     struct problems *problems = &looker.findings->problems;
     const int result = look(&looker, err);
     buf_release(&looker.bytes);
+    tau_ends_release(&looker.ends);
     if (result < 0) {
         file->records = 0;
         return run_blame(input, err, problems);
     }
     file->readable = true;
     const uint64_t length = file->records * tau_record_size(file->layout);
-    if (input->size == 0)
+    if (looker.ends.flaw.code)
+        return run_blame_at(input, AT_BYTE(length), &looker.ends.flaw, problems);
+    if (looker.size == 0)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, NOWHERE, "is empty");
-    else if (looker.hole.start < input->size)
+    else if (looker.hole.start < looker.size)
         problems_add(problems, SEVERITY_ERROR, input->path, AT_BYTE(length),
                      "has a hole that was never written, up to byte %" PRIu64
                      "; reading ends there",
                      looker.hole.end);
-    else if (length < input->size)
+    else if (length < looker.size)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
                      "ends in a partial record of %u bytes, which is left out",
-                     (unsigned)(input->size - length));
+                     (unsigned)(looker.size - length));
     else if (!file->finished)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
                      "ends without TAU's closing records: the job is still running, or was killed");

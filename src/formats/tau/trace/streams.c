@@ -1,7 +1,7 @@
 #include "formats/tau/trace/streams.h"
 
 #include "base/hash.h"
-#include "index/index.h"
+#include "index/inflated.h"
 #include "index/spool.h"
 
 #include <stdlib.h>
@@ -60,13 +60,17 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
     streams->continuation = tau_continuation_id(catalog);
     const size_t count = catalog->files.count;
     const struct run_input **inputs = array_new(count, sizeof *inputs);
-    if (!inputs)
-        return FAIL_MEMORY(err);
-    for (size_t i = 0; i < count; i++)
+    bool *compressed = array_new(count, sizeof *compressed);
+    for (size_t i = 0; inputs && compressed && i < count; i++) {
         inputs[i] = &catalog->run->inputs[i];
+        compressed[i] = catalog->files.items[i].compressed && catalog->files.items[i].readable;
+    }
     const struct scanner scanner = {"tau index", (uint64_t)streams->continuation, scan_span,
                                     streams};
-    int result = index_build(&streams->streams, scope, &scanner, inputs, count, err);
+    int result = inputs && compressed ? index_build_inflating(&streams->streams, scope, &scanner,
+                                                              inputs, compressed, count, err)
+                                      : FAIL_MEMORY(err);
+    free(compressed);
     free(inputs);
 
     /* The size of tau.trc was promised from the catalog, whose names fit only the run it saw. */
@@ -75,7 +79,7 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
         struct stream *stream = &streams->streams.items[i];
         if (!file->readable)
             stream_truncate(stream, 0);
-        if (stream_length(stream) != file->records * tau_record_size(file->layout) ||
+        if (stream_size(stream) != file->records * tau_record_size(file->layout) ||
             (file->records && stream->scan.own[TAU_SCAN_HEAD] != file->head))
             result = stream->error ? FAIL(err, stream->error, "%s %s", stream->input->path,
                                           input_trouble(stream->error))

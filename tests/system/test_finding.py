@@ -1,0 +1,133 @@
+"""Whose file is it, by names and contents together; and what is said of files that are not read."""
+
+import json
+import os
+import socket
+
+from support import Case
+
+
+def log(*seconds, text="step", day=4):
+    return "".join(f"2025-03-{day:02} 09:15:{second:02} INFO {text} {second}\n" for second in seconds)
+
+
+def trace(*ranks, stated=None):
+    events = [{"ph": "X", "name": f"f{i}", "pid": 50 + rank, "tid": 1, "ts": 100 * i + rank, "dur": 9}
+              for rank in ranks for i in range(4)]
+    return json.dumps({**({} if stated is None else {"distributedInfo": {"rank": stated}}),
+                       "traceEvents": events})
+
+
+class Finding(Case):
+    def write(self, files):
+        for name, text in files.items():
+            (self.results / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.results / name).write_text(text)
+
+    def files(self, run, *options):
+        return [(int(row["rank"]), row["file"])
+                for row in self.table(self.results, f"{run}/workers.tsv", *options)]
+
+    def check(self, *options, status=0):
+        return self.rankfs("check", self.results, *options, status=status).stdout.decode()
+
+    def readme(self, folder="merged"):
+        return self.cat(self.results, f"{folder}/README.txt").decode()
+
+
+class Ranks(Finding):
+    def test_the_unnumbered_log_is_rank_0_a_copy_or_of_another_day(self):
+        self.write({"a.log": log(1, 4), "a_rank1.log": log(2, 5), "a_rank2.log": log(3, 6),
+                    "b.log": log(2, 3, 5, 6), "b_rank1.log": log(2, 5), "b_rank2.log": log(3, 6),
+                    "c.log": log(1, day=3), "c_rank1.log": log(2, 5), "c_rank2.log": log(3, 6)})
+        self.assertEqual(self.files("merged/logs/a_rankN.log")[0], (0, "a.log"))
+        for name in "bc":
+            self.assertEqual([rank for rank, _ in self.files(f"merged/logs/{name}_rankN.log")], [1, 2])
+        self.assertIn(b"b.log\t\tnot read: a merged copy",
+                      self.cat(self.results, "merged/logs/b_rankN.log/check/problems.tsv"))
+        self.assertIn("c.log: not read: named like c_rankN.log", self.check())
+
+    def test_ranks_that_write_the_same_lines_are_no_copy(self):
+        self.write(dict.fromkeys(["a.log", "a.log.rank1", "a.log.rank2"], log(1, 2, 3)))
+        self.assertEqual(self.files("merged/logs/a.log.rankN")[0], (0, "a.log"))
+
+    def test_contents_beat_pids_but_not_a_label(self):
+        self.write({"a.4711.log": "I am rank 1 of 2\n", "a.4712.log": "I am rank 0 of 2\n",
+                    "b.4711.log": "send to rank 1\n", "b.4712.log": "send to rank 0\n",
+                    "c.rank0.log": "[rank5]: up\n", "c.rank1.log": "[rank4]: up\n"})
+        self.assertEqual(self.files("merged/logs/a.N.log"), [(0, "a.4712.log"), (1, "a.4711.log")])
+        self.assertEqual(self.files("merged/logs/b.N.log"), [(0, "b.4711.log"), (1, "b.4712.log")])
+        self.assertEqual(self.files("merged/logs/c.rankN.log"), [(0, "c.rank0.log"), (1, "c.rank1.log")])
+        self.assertEqual(self.check().count("assigned"), 1)
+
+    def test_rotated_parts_come_oldest_first_even_without_stamps(self):
+        self.write({"a.0.log.2": log(1), "a.0.log.1": log(3), "a.0.log": log(4, text="x")[:-2] + "end\n", "a.1.log": log(2),
+                    "rank.0/out.log.1": "old\n", "rank.0/out.log": "new\n"})
+        lines = self.cat(self.results, "merged/logs/a.N.log/all.log").decode().splitlines()
+        self.assertEqual([line.split()[-1] for line in lines], ["1", "2", "3", "end"])
+        self.assertEqual([line[:3] for line in lines], ["[0]", "[1]", "[0]", "[0]"])
+        self.assertEqual(self.cat(self.results, "merged/logs/out.log/all.log"), b"[0] old\n[0] new\n")
+
+    def test_the_folders_of_hosts_are_one_run_and_keep_their_own_paths(self):
+        self.write({f"node{rank // 2}/rank{rank}.log": log(1, 2) for rank in range(4)})
+        self.assertEqual(len(self.files("merged/logs/nodeN_rankN.log")), 4)
+        self.assertNotIn("merged", self.ls(self.results, "node1"))
+        self.assertEqual([rank for rank, _ in self.files("node1/merged/logs/rankN.log")], [2, 3])
+        self.assertEqual(self.check(), "")
+
+    def test_traces_in_folders_are_one_run_only_if_their_ranks_differ(self):
+        self.write({"a/node1/t.json": trace(0, stated=0), "a/node2/t.json": trace(1, stated=1),
+                    "b/gpu2/t.json": trace(0, stated=0), "b/gpu4/t.json": trace(0, stated=0)})
+        self.assertEqual([rank for rank, _ in self.files("a/merged/chrome")], [0, 1])
+        self.assertNotIn("merged", self.ls(self.results, "b"))
+
+    def test_a_merged_trace_is_left_out_and_an_unnumbered_rank_is_not(self):
+        self.write({"a/t_0.json": trace(0), "a/t_1.json": trace(1), "a/both.json": trace(1, 0),
+                    "b/t.json": trace(1), "b/t_rank1.json": trace(1), "b/t_rank2.json": trace(1)})
+        self.assertEqual(len(self.files("a/merged/chrome")), 2)
+        self.assertEqual(self.check().count("a/both.json: not read: a merged copy"), 1)
+        self.assertEqual([rank for rank, _ in self.files("b/merged/chrome")], [0, 1, 2])
+
+    def test_labels_sidecars_and_profiles_are_no_logs(self):
+        self.write({name.format(i): "some words\n" for i in range(3) for name in
+                    ("{:06}.txt", "img_{:06}.txt", "f{}.png.license", "f{}.jpg.txt", "callgrind.out.471{}")})
+        self.assertNotIn("logs", self.ls(self.results, "merged"))
+
+
+class Unread(Finding):
+    def test_each_group_is_named_with_what_to_do(self):
+        self.write(dict.fromkeys(["perf.data.0", "perf.data.1", "gmon.out.4711", "gmon.out.4712", "logs.tar",
+                                  "x.rank300000000.log", "state.rank0.pt", "state.rank1.pt", "a0.png",
+                                  "a1.png", "main.c"], "text\n"))
+        for text in self.check(), self.readme():
+            for words in ("perf.data.*", "docs/stacks.md", "gmon.out.*", "2 files not read", "tar -xf",
+                          "x.rank300000000.log", "beyond the highest rank", "state.rankN.pt"):
+                self.assertIn(words, text)
+            self.assertNotIn("png", text)
+        self.assertEqual(len(self.check().splitlines()), 5)
+
+    def test_the_advice_works(self):
+        self.write({"a-481234.out": "one\n", "a-481299.out": "two\n"})
+        option = self.check().split("give -o ")[1].strip().replace("'", "")
+        self.assertEqual([rank for rank, _ in self.files("merged/logs/a-_.out", "-o", option)], [0, 1])
+        self.assertNotIn("not read", self.check("-o", option))
+
+    def test_what_is_no_file_in_a_ranks_place_is_an_error(self):
+        self.write({**{f"a.{rank}.log": log(1) for rank in range(3)}, "rank.0/stdout": log(1),
+                    "rank.1/other": "", "t_0.json": trace(0)})
+        for name in "a.3.log", "rank.1/stdout", "t_1.json":
+            os.mkfifo(self.results / name)
+        (self.results / "a.4.log").mkdir()
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind(str(self.results / "a.5.log"))
+        errors = [line.split(": ")[1] for line in self.check(status=1).splitlines() if line.startswith("error")]
+        self.assertCountEqual(errors, ["a.3.log", "a.4.log", "a.5.log", "rank.1/stdout", "t_1.json"])
+
+    def test_the_root_lists_runs_and_series_below(self):
+        self.write({"logs/a.0.log": log(1), "logs/a.1.log": log(1), "perf/perf.data": "x",
+                    **{f"traces/iteration_{i}/rank0.json": trace(0) for i in (5, 10, 20)}})
+        text = self.readme()
+        self.assertNotIn("No run was found", text)
+        for words in ("../logs/merged/logs/a.N.log/", "../traces/iteration_N/merged/chrome/", "perf/perf.data",
+                      "a series of 3: traces/iteration_5 to traces/iteration_20"):
+            self.assertIn(words, text)
