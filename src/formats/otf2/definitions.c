@@ -52,6 +52,7 @@ static bool take(struct definitions *all, const struct record *record)
     case RECORD_CLOCK:
         all->resolution = word[0];
         all->first_tick = word[1];
+        all->date = word[2] <= INT64_MAX ? (int64_t)word[2] : 0;
         return true;
     case RECORD_STRING: {
         const uint32_t text = strtab_add(&all->texts, record_text(record));

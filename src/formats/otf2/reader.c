@@ -13,7 +13,7 @@ enum {
 };
 
 static const uint8_t least_words[RECORD_KINDS] = {[RECORD_FAILED] = 2,
-                                                  [RECORD_CLOCK] = 2,
+                                                  [RECORD_CLOCK] = 3,
                                                   [RECORD_STRING] = 2,
                                                   [RECORD_PROCESS] = 2,
                                                   [RECORD_LOCATION] = 6,

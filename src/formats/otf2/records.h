@@ -42,7 +42,7 @@ enum record_kind {
     RECORD_DONE,            /* ends the global definitions, or one location */
     RECORD_FAILED,          /* ends them too: an errno or 0 for damage, the reason as text */
     RECORD_OPENED,          /* the anchor file has been accepted */
-    RECORD_CLOCK,           /* ticks in a second, the first tick */
+    RECORD_CLOCK,           /* ticks in a second, the first tick, that in ns since 1970 or 0 */
     RECORD_STRING,          /* id, terminated text */
     RECORD_PROCESS,         /* id, the process that made it or NO_ID */
     RECORD_LOCATION,        /* id, name, process, is a CPU thread, has events, its worker_kind */

@@ -255,6 +255,8 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     archive->definitions = definitions_get(scope, err);
     if (!archive->definitions || list_workers(archive, scope->run, err) < 0)
         return error_code(err);
+    trace->epoch = archive->definitions->date;
+    trace->dated = trace->epoch != 0;
     problems_join(&trace->problems, &archive->definitions->problems);
     if (read_locations(archive, scope, err) < 0 || problems_check(&trace->problems, err) < 0)
         return error_code(err);

@@ -8,7 +8,7 @@
 static OTF2_CallbackCode on_clock(void *arg, uint64_t resolution, uint64_t offset, uint64_t length,
                                   uint64_t date)
 {
-    return EMIT(RECORD_CLOCK, resolution, offset);
+    return EMIT(RECORD_CLOCK, resolution, offset, date == OTF2_UNDEFINED_TIMESTAMP ? 0 : date);
 }
 
 static OTF2_CallbackCode on_string(void *arg, OTF2_StringRef self, const char *text)
