@@ -172,6 +172,8 @@ static const struct rule tracer_regions[] = {
     /* HPCToolkit's placeholders, as its databases name them */
     {"<omp idle*", CALL_WAITING, PARADIGM_OPENMP},
     {"<omp barrier*", CALL_WAITING, PARADIGM_OPENMP},
+    {"<omp task wait>*", CALL_WAITING, PARADIGM_OPENMP},
+    {"<omp mutex wait>*", CALL_WAITING, PARADIGM_OPENMP},
     {"OMP Idle*", CALL_WAITING, PARADIGM_OPENMP},
     {"<gpu sync>*", CALL_WAITING, PARADIGM_GPU},
     {"<no activity>*", CALL_WAITING, PARADIGM_TRACER},
