@@ -59,7 +59,7 @@ static int add_slowness(const struct scope *scope, struct evidence *out, struct 
     return evidence_check(out, err);
 }
 
-int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err)
+int scope_trace_evidence(const struct scope *scope, struct evidence *out, struct error *err)
 {
     const struct scope whole = scope_whole(scope);
     const struct timeline *timeline = scope_timeline(&whole, err);

@@ -18,7 +18,7 @@ const struct overview *scope_overview(const struct scope *scope, struct error *e
 const struct efficiency *scope_efficiency(const struct scope *scope, struct error *err);
 
 /* Fills the empty `out` with how the traced job ended, and the findings of its slowness. */
-int scope_slowness(const struct scope *scope, struct evidence *out, struct error *err);
+int scope_trace_evidence(const struct scope *scope, struct evidence *out, struct error *err);
 
 /* The same from the profile of a run that has TRAIT_PROFILE. */
 int scope_profile_evidence(const struct scope *scope, struct evidence *out, struct error *err);

@@ -23,12 +23,18 @@ static int history_alone(const struct scope *scope, struct evidence *out, struct
     return run_history_evidence(scope, NULL, out, err);
 }
 
+static bool has_profile(const struct run *run)
+{
+    return run->traits & TRAIT_PROFILE;
+}
+
 /* The first that applies speaks for a run, so a trace comes before the profile beside it. */
 static const struct source {
     bool (*applies)(const struct run *run);
     int (*analyse)(const struct scope *scope, struct evidence *out, struct error *err);
 } sources[] = {
-    {run_has_efficiency, scope_slowness},
+    {run_has_efficiency, scope_trace_evidence},
+    {has_profile, scope_profile_evidence},
     {run_has_history, history_alone},
     {0},
 };

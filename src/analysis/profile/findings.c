@@ -184,6 +184,14 @@ static const char *say_culprits(const struct judging *judging, const struct find
                            evidence_ranks(out, &finding->ranks, false), one ? "has" : "have");
 }
 
+static const char *say_works(const struct judging *judging)
+{
+    return evidence_printf(judging->out, "The busiest %s works for %s, and the mean is %s.\n",
+                           judging->spots.by_rank ? "rank" : "thread",
+                           say_time(judging, judging->most_work),
+                           say_time(judging, judging->mean_work));
+}
+
 static void add_delay(const struct judging *judging, double lost)
 {
     struct evidence *out = judging->out;
@@ -205,13 +213,20 @@ static void add_delay(const struct judging *judging, double lost)
     finding->waiting_s = waiting * metric_seconds(judging->metric);
     finding->text = say_culprits(judging, finding);
     finding->details = evidence_printf(
-        out,
-        "That costs about %s of the run's %s (%.0f%%), and others wait %s in all.\n"
-        "The slowest works for %s, and the mean is %s.\n%s",
+        out, "That costs about %s of the run's %s (%.0f%%), and others wait %s in all.\n%s%s",
         say_time(judging, lost), say_time(judging, judging->runtime), 100 * lost / judging->runtime,
-        say_time(judging, waiting), say_time(judging, judging->most_work),
-        say_time(judging, judging->mean_work), finding->details);
+        say_time(judging, waiting), say_works(judging), finding->details);
     finding->paths[1] = evidence_printf(out, "profile/%s/workers.tsv", judging->metric->folder);
+}
+
+static void add_unawaited(const struct judging *judging)
+{
+    struct finding *finding =
+        add(judging, FINDING_UNKNOWN,
+            "The work is uneven, but the profile does not show that anybody waits for it.");
+    if (finding)
+        finding->details =
+            evidence_printf(judging->out, "%s%s", say_works(judging), finding->details);
 }
 
 static void judge(struct judging *judging)
@@ -223,8 +238,7 @@ static void judge(struct judging *judging)
     if (lost >= least && waited_for)
         add_delay(judging, lost);
     else if (lost >= least)
-        add(judging, FINDING_UNKNOWN,
-            "The work is uneven, but the profile does not show that anybody waits for it.");
+        add_unawaited(judging);
     else if (judging->mean_waiting >= least)
         add(judging, FINDING_UNKNOWN,
             evidence_printf(out,

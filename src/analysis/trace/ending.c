@@ -132,3 +132,16 @@ void ending_release(struct ending *ending)
 {
     free(ending->stack.items);
 }
+
+int ending_interruption(int64_t *time, const struct timeline *timeline, size_t worker,
+                        struct error *err)
+{
+    struct ending ending = {0};
+    const int result = ending_find(&ending, timeline, worker, err);
+    bool interrupted = ending.kind == ENDING_SIGNAL;
+    for (size_t i = 0; ending.kind != ENDING_WINDOW && i < ending.stack.count; i++)
+        interrupted |= call_communicates(trace_call(timeline->trace, ending.stack.items[i]).kind);
+    *time = interrupted ? ending.last_time : NO_TIME;
+    ending_release(&ending);
+    return result;
+}

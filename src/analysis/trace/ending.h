@@ -32,4 +32,11 @@ int ending_find(struct ending *ending, const struct timeline *timeline, size_t w
                 struct error *err);
 void ending_release(struct ending *ending);
 
+/*
+ * A worker that was ended by a signal, or in a call that communicates, has a trace that only looks
+ * finished. Sets `time` to that of the program's last event then, and otherwise to NO_TIME.
+ */
+int ending_interruption(int64_t *time, const struct timeline *timeline, size_t worker,
+                        struct error *err);
+
 #endif

@@ -27,7 +27,7 @@ struct id_list {
 struct definitions {
     struct chunk_sizes chunk_sizes;
     uint64_t resolution, first_tick;
-    int64_t date; /* of the first tick, in ns since 1970; 0 if not known */
+    int64_t date;                     /* of the first tick, in ns since 1970; 0 if not known */
     ARRAY(struct location) locations; /* in the order of their workers */
     ARRAY(uint64_t) world;            /* the location of each rank */
     struct strtab texts;
