@@ -148,7 +148,8 @@ static void choose_site(struct blame *blame, const struct causes *causes,
         by_site[cause->site] += cause->loss;
         blame->site = by_site[cause->site] > by_site[blame->site] ? cause->site : blame->site;
     }
-    if (scenario->function_count || by_site[blame->site] >= MOST * blame->waiting)
+    blame->is_spread = by_site[blame->site] < MOST * blame->waiting;
+    if (scenario->function_count || !blame->is_spread)
         blame->function = causes->sites.items[blame->site].function;
     else
         blame->function = common_function(&causes->sites, by_site, blame->waiting);

@@ -41,7 +41,7 @@ static const char *say_place(struct causes *causes, const struct blame *blame)
         return evidence_printf(evidence, "in several functions, most of all in %s",
                                say_name(causes, site->function));
     if (site->after != STRTAB_NONE)
-        return evidence_printf(evidence, "in the code between %s and %s",
+        return evidence_printf(evidence, "in %s between %s and %s", blame->is_spread ? "several places, most of all" : "the code",
                                say_name(causes, site->after), say_name(causes, site->before));
     if (site->name != STRTAB_NONE &&
         trace_call(causes->trace, site->name).paradigm != PARADIGM_TRACER)
