@@ -1,5 +1,6 @@
 """efficiency/ of a TAU trace, against the time that tau_merge needs only to merge it."""
 
+import itertools
 import shutil
 from pathlib import Path
 
@@ -7,8 +8,10 @@ from harness import BUILD, Bench, Command, Work, agree, figure, run, speedup, ta
 
 RANKS = 16
 EVENTS = 12_000_000
+RUNTIME_MS = EVENTS // RANKS // 99  # a step has 99 records, and takes 1 ms
 FOLDER = "merged/tau/efficiency"
-FILES = ("pop.txt", "pop.tsv", "critical-path.tsv", "critical-functions.tsv", "waits.tsv")
+FILES = ("pop.txt", "pop.tsv", "causes.tsv", "collectives.tsv",
+         "critical-path.tsv", "critical-functions.tsv", "waits.tsv")
 
 
 def make_run(bench: Bench, events: int) -> Path:
@@ -41,6 +44,24 @@ def check(bench: Bench, results: Path) -> None:
           bool(path) and abs(float(path) - sum(float(row[1]) for row in functions)) < 1e-6)
 
 
+def race_window(bench: Bench, results: Path) -> None:
+    """Each turn has another window, since the cache would keep a file that was read before."""
+    bench.empty_cache()
+    run(read_all(bench, results))
+    turns = itertools.count(1)
+
+    def read(start_ms: int, end_ms: int) -> None:
+        window = f"time={start_ms * 1000 + next(turns)}us..{end_ms}ms"
+        run(bench.rankfs("cat", results, *(f"merged/tau/{window}/efficiency/{name}" for name in FILES)))
+
+    middle = RUNTIME_MS // 2
+    times = bench.race({"whole": lambda: read(0, 2 * RUNTIME_MS),
+                        "part": lambda: read(middle, middle + RUNTIME_MS // 1000)})
+    share = times["part"] / times["whole"]
+    verdict("a thousandth of the run, kept cache, against all of it",
+            f"{times['part']:.3f} s, {share:.1%}", "10% at most", share <= 0.1)
+
+
 def main(bench: Bench) -> None:
     small, large = make_run(bench, EVENTS // 10), make_run(bench, EVENTS)
     check(bench, large)
@@ -62,6 +83,7 @@ def main(bench: Bench) -> None:
             times.get("tau_merge"), 1)
     growth = times["large"] / times["small"]
     verdict("time for ten times the events", f"{growth:.1f}x", "12x at most", growth <= 12)
+    race_window(bench, large)
 
     peaks = []
     for results in small, large:

@@ -347,3 +347,43 @@ class Tables(CausesCase):
                          [["0", "1", "MPI_Barrier", "0-2", "9000", "1", "0.0004", "3e-05"],
                           ["0", "2", "MPI_Bcast", "0-2", "439000", "0", "0.00012", "1e-05"],
                           ["1", "1", "MPI_Allreduce", "0,2", "439000", "2", "0.0001", "2e-05"]])
+
+
+class Windows(CausesCase):
+    """A long run's windows are walked from a moment shortly before them."""
+
+    def test_windows_add_up_to_the_whole_run(self):
+        """Ranks 0 and 1 have several messages on their way for most of the time."""
+        program, rng = Program(4), random.Random(1)
+        for _ in range(800):
+            for rank in range(4):
+                program.work(rank, rng.randint(50, 400))
+            sent = []
+            for _ in range(rng.randint(1, 4)):
+                sent.append(program.now[0])
+                program.call(0, "MPI_Send", sent[-1] + 1, ("send", 1, 0))
+                program.work(0, rng.randint(1, 200))
+            for time in sent:
+                program.call(1, "MPI_Recv", max(program.now[1], time) + 2, ("recv", 0, 0))
+                program.work(1, rng.randint(1, 200))
+            rng.choice([world, rooted, grid, halo])(program, rng)
+        end = max(program.now.values()) - START
+        results, folder = self.run_of(program)
+        edges = ["", *(f"{time}us" for time in sorted(rng.sample(range(end), 7))), ""]
+        windows = [f"{folder}/time={start}..{stop}" for start, stop in zip(edges, edges[1:])]
+
+        def waits(*folders):
+            sums = collections.Counter()
+            for row in (row for name in folders for row in self.part(results, name, "waits")):
+                sums[row["worker"], row["waited_for"], row["function"]] += round(float(row["seconds"]) * 1e6)
+            return sums
+
+        def collectives(*folders):
+            return {tuple(row.values()) for name in folders for row in self.part(results, name, "collectives")}
+
+        before_the_whole = self.part(results, windows[3], "causes")
+        self.assertEqual(waits(*windows), waits(folder))
+        self.assertEqual(collectives(*windows), collectives(folder))
+        self.assertEqual(self.part(results, windows[3], "causes"), before_the_whole)
+        for window in windows:
+            self.assertEqual({row["basis"] for row in self.part(results, window, "pop")}, {"exact"})

@@ -36,6 +36,7 @@ struct measured_run {
     double runtime;
     double communication;    /* of all ranks, less their waiting and polling */
     double polling;          /* of all ranks: asking whether something has arrived */
+    double in_doubt;         /* of all ranks: in calls that may have waited, for nobody known */
     double most_transfer;    /* what the run would gain if that took no time, or more */
     uint32_t costliest_call; /* the name that has most of the communication, or STRTAB_NONE */
     uint32_t costliest_poll; /* the same for polling */

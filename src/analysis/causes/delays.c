@@ -237,8 +237,9 @@ static int note_tails(struct sweep *sweep, const struct sync_point *point, struc
     return 0;
 }
 
-static int take_points(struct sweep *sweep, struct error *err)
+static int take_points(void *arg, struct error *err)
 {
+    struct sweep *sweep = arg;
     const struct measured_run *run = sweep->run;
     const struct trace *trace = run->timeline->trace;
     const struct measured_rank *rank = run->ranks;
@@ -261,16 +262,20 @@ int delays_find(struct causes *causes, const struct measured_run *run, struct er
 {
     const size_t workers = run->timeline->trace->worker_count;
     const size_t memory = run->timeline->scope.env->options->memory;
+    struct read_ahead *ahead = read_ahead_new(err);
+    if (!ahead)
+        return error_code(err);
     struct sweep sweep = {.causes = causes,
                           .run = run,
-                          .log = work_log_new(run->timeline, &causes->sites, err),
+                          .log = work_log_new(run->timeline, ahead, &causes->sites, err),
                           .ranks = array_new(workers, sizeof(const struct measured_rank *)),
                           .most_tails = MAX(memory / 4 / COST_OF_PAIR, LEAST_PAIRS),
                           .groups = array_new(workers, sizeof *sweep.groups)};
     const int status = sweep.log && sweep.ranks && sweep.groups && master_find(&sweep.master, run)
-                           ? take_points(&sweep, err)
+                           ? read_ahead_run(ahead, run->timeline->scope.env->cpus, take_points, &sweep, err)
                            : FAIL_MEMORY(err);
     work_log_free(sweep.log);
+    read_ahead_free(ahead);
     free(sweep.ranks);
     free(sweep.groups);
     map_release(&sweep.tails);

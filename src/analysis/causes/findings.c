@@ -100,13 +100,14 @@ static int drop_explained(struct inquiry *inquiry, struct error *err)
 }
 
 /*
- * Waits that the trace does not show look like communication. If there are such, a cause is named
- * only where it has more waiting than all of that could hide.
+ * A cause is named only if it has more waiting than could be hidden: in the calls that are in doubt,
+ * or, if the trace may lack many waits, in all that looks like communication.
  */
 static bool is_certain(const struct measured_run *run, const struct blame *blame)
 {
-    return blame->ranks.count &&
-           (run->basis != BASIS_UNKNOWN || blame->waiting > run->communication + run->polling);
+    const double hidden =
+        run->in_doubt + (run->basis == BASIS_UNKNOWN ? run->communication + run->polling : 0);
+    return blame->ranks.count && blame->waiting > hidden;
 }
 
 static int judge_delay(const struct inquiry *inquiry, const struct scenario *scenario,
@@ -182,6 +183,16 @@ static int inquire(struct inquiry *inquiry, struct error *err)
     return 0;
 }
 
+static void say_no_cause(struct causes *causes, const struct measured_run *run)
+{
+    if (run->doubt)
+        say_unknown(causes, run);
+    else if (run->in_doubt > 0 && loss_matters(run, run->in_doubt / (double)run->rank_count))
+        say_in_doubt(causes, run);
+    else
+        say_none(causes, run);
+}
+
 int findings_add(struct causes *causes, const struct measured_run *run, struct error *err)
 {
     struct inquiry inquiry = {causes,
@@ -195,7 +206,7 @@ int findings_add(struct causes *causes, const struct measured_run *run, struct e
     if (status < 0)
         return status;
     if (causes->evidence.findings.count == 0)
-        (run->doubt ? say_unknown : say_none)(causes, run);
+        say_no_cause(causes, run);
     say_late_end(causes, run);
     return evidence_check(&causes->evidence, err);
 }

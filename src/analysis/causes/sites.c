@@ -46,7 +46,8 @@ static enum site_role role_of(struct call_type call, uint32_t parent)
 {
     if (call_communicates(call.kind))
         return ROLE_COMMUNICATION;
-    return call.kind == CALL_TRACER_OVERHEAD && parent != SITE_ROOT ? ROLE_TRACER : ROLE_WORK;
+    const bool is_overhead = call.kind == CALL_TRACER_OVERHEAD && parent != SITE_ROOT;
+    return is_overhead || call.kind == CALL_TRACER_PAUSE ? ROLE_TRACER : ROLE_WORK;
 }
 
 uint32_t sites_call(struct sites *sites, uint32_t parent, uint32_t name)

@@ -274,6 +274,18 @@ void say_unknown(struct causes *causes, const struct measured_run *run)
         finding->details = evidence_printf(&causes->evidence, "%s\n", stop + 2);
 }
 
+void say_in_doubt(struct causes *causes, const struct measured_run *run)
+{
+    struct evidence *evidence = &causes->evidence;
+    struct finding *finding = add(causes, run, FINDING_UNKNOWN, "efficiency/pop.txt");
+    if (finding)
+        finding->text = evidence_printf(
+            evidence,
+            "No cause of waiting stands out, but the ranks spend %s in all in calls whose partners "
+            "the trace does not show.",
+            say_time(evidence, run->in_doubt));
+}
+
 static uint32_t number_of(const struct causes *causes, const struct measured_rank *rank)
 {
     return causes->trace->workers[rank->worker].id.rank;

@@ -13,6 +13,7 @@ void say_polling(struct causes *causes, const struct measured_run *run, double l
 void say_unseen(struct causes *causes, const struct measured_run *run, double per_rank);
 void say_tracer(struct causes *causes, const struct measured_run *run, double lost);
 void say_unknown(struct causes *causes, const struct measured_run *run);
+void say_in_doubt(struct causes *causes, const struct measured_run *run);
 void say_none(struct causes *causes, const struct measured_run *run);
 
 /* If a rank ends long after the others, adds that to the details of the first finding. */

@@ -47,7 +47,7 @@ struct work_log {
     struct sites *sites;
     struct history *workers;
     size_t most_slices;
-    struct cursor_buffers buffers;
+    struct read_ahead *ahead;
     struct scratch file;
     struct buf block;
     struct work spilled;
@@ -78,7 +78,7 @@ static void work_add(struct work *work, uint32_t site, int64_t ns, int64_t at)
     *time = (struct site_time){time->ns + ns, MAX(time->at, at), true};
 }
 
-struct work_log *work_log_new(const struct timeline *timeline, struct sites *sites,
+struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead, struct sites *sites,
                               struct error *err)
 {
     const size_t room = timeline->scope.env->options->memory / 8 / sizeof(struct slice) /
@@ -87,7 +87,7 @@ struct work_log *work_log_new(const struct timeline *timeline, struct sites *sit
     struct history *workers = array_new(timeline->trace->worker_count, sizeof *workers);
     if (log && workers) {
         *log =
-            (struct work_log){timeline, sites, workers, MIN(MAX(room, LEAST_SLICES), MOST_SLICES)};
+            (struct work_log){timeline, sites, workers, MIN(MAX(room, LEAST_SLICES), MOST_SLICES), ahead};
         return log;
     }
     free(log);
@@ -107,7 +107,6 @@ void work_log_free(struct work_log *log)
         free(log->workers[i].totals.items);
     }
     free(log->workers);
-    cursor_buffers_release(&log->buffers);
     scratch_release(&log->file);
     buf_release(&log->block);
     work_release(&log->spilled);
@@ -202,12 +201,12 @@ static int add_slice(struct work_log *log, struct history *history, uint32_t sit
 }
 
 /* After the last event comes one that is never reached. */
-static int read_event(struct work_log *log, struct history *history, struct error *err)
+static int read_event(struct history *history, struct error *err)
 {
     struct walk_event *event = &history->reader.event;
     int status;
     do
-        status = event_reader_next(&history->reader, &log->buffers, err);
+        status = event_reader_next(&history->reader, err);
     while (status > 0 && event->kind != EVENT_ENTER && event->kind != EVENT_LEAVE);
     if (status == 0)
         *event = (struct walk_event){.time = INT64_MAX, .kind = EVENT_LEAVE};
@@ -232,7 +231,7 @@ static int take_event(struct work_log *log, struct history *history, struct erro
         history->previous = left->role == ROLE_COMMUNICATION ? history->path : SITE_ROOT;
         history->path = left->parent;
     }
-    return read_event(log, history, err);
+    return read_event(history, err);
 }
 
 static uint32_t current_site(const struct work_log *log, const struct history *history)
@@ -248,8 +247,8 @@ int work_log_advance(struct work_log *log, uint32_t worker, int64_t until, struc
     struct history *history = &log->workers[worker];
     if (!history->begun) {
         history->begun = true;
-        event_reader_open(&history->reader, log->timeline, worker);
-        if (read_event(log, history, err) < 0)
+        event_reader_open(&history->reader, log->ahead, log->timeline, worker);
+        if (read_event(history, err) < 0)
             return error_code(err);
     }
     for (;;) {

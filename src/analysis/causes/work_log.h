@@ -10,7 +10,7 @@
 #define RANKFS_ANALYSIS_CAUSES_WORK_LOG_H
 
 #include "analysis/causes/sites.h"
-#include "analysis/trace/timeline.h"
+#include "analysis/trace/read_ahead.h"
 
 struct site_time {
     int64_t ns;
@@ -26,7 +26,7 @@ struct work {
 
 void work_release(struct work *work);
 
-struct work_log *work_log_new(const struct timeline *timeline, struct sites *sites,
+struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead, struct sites *sites,
                               struct error *err);
 void work_log_free(struct work_log *log); /* accepts NULL */
 

@@ -18,6 +18,8 @@ static uint64_t key_of(size_t sender, size_t receiver, uint32_t channel)
 static bool count_message(const struct walk *walk, void *arg, const struct event *event)
 {
     struct counting *counting = arg;
+    if (event->time > walk->excerpt->stop)
+        return true;
     const bool is_send = event->kind == EVENT_SEND;
     const uint32_t peer =
         is_send || event->kind == EVENT_RECV ? walk_find_rank(walk, event->peer) : NO_RANK;
@@ -41,7 +43,7 @@ int census_take(struct walk *walk, struct error *err)
         for (size_t i = 0; i < rank->thread_count; i++) {
             struct counting counting = {walk, r, false};
             if (walk_follows(walk, &rank->threads[i]) &&
-                walk_scan(walk, rank->threads[i].worker, count_message, &counting, err) < 0)
+                walk_scan(walk, walk->rest, rank->threads[i].worker, count_message, &counting, err) < 0)
                 return error_code(err);
             if (counting.failed)
                 return FAIL_MEMORY(err);

@@ -21,6 +21,7 @@ static int publish(struct walk *walk, struct rank *rank, const struct walk_event
     if (messages_send(walk, rank, thread, err) < 0 || collective_begin(walk, rank, leave, err) < 0)
         return error_code(err);
 
+    restarts_reach(&walk->restarts, call->enter, call->leave);
     const int64_t length = wait_length(rank, call, INT64_MAX);
     thread->communication += length;
     thread->lengths.outside = add_saturating(thread->lengths.outside, length);

@@ -11,18 +11,6 @@ enum {
     LONGEST_EVENT = 1 + 9 * LONGEST_VARINT
 };
 
-void event_reader_open(struct event_reader *reader, const struct timeline *timeline, size_t worker)
-{
-    *reader = (struct event_reader){0};
-    cursor_open(&reader->cursor, timeline, worker);
-}
-
-void event_reader_close(struct event_reader *reader)
-{
-    cursor_close(&reader->cursor);
-    buf_release(&reader->packed);
-}
-
 static bool has_more(const struct event *event)
 {
     if (event->kind == EVENT_LEAVE)
@@ -58,41 +46,45 @@ static uint8_t *put_pause(uint8_t *out, const struct event *link, int64_t *befor
                      is_over ? link->time : add_saturating(link->time, link->integer), before);
 }
 
-static int pack(struct event_reader *reader, const struct events *events, struct error *err)
+static int pack(const struct events *events, int64_t *last_time, struct buf *packed,
+                struct error *err)
 {
-    int64_t before = reader->event.time;
+    int64_t before = *last_time;
     for (const struct event *event = events->items; event < events->items + events->count;
          event++) {
-        uint8_t *out = (uint8_t *)buf_room(&reader->packed, (size_t)2 * LONGEST_EVENT);
+        uint8_t *out = (uint8_t *)buf_room(packed, (size_t)2 * LONGEST_EVENT);
         if (!out)
             return FAIL_MEMORY(err);
         if (event->kind == EVENT_LINK && (event->link == LINK_PAUSE || event->link == LINK_RESUME))
             out = put_pause(out, event, &before);
         else
             out = put_event(out, event, event->kind, event->time, &before);
-        reader->packed.size = (size_t)((char *)out - reader->packed.data);
+        packed->size = (size_t)((char *)out - packed->data);
     }
-    return 1;
+    *last_time = before;
+    return 0;
 }
 
-static int refill(struct event_reader *reader, struct cursor_buffers *buffers, struct error *err)
+void event_reader_open(struct event_reader *reader, struct read_ahead *ahead,
+                       const struct timeline *timeline, size_t worker)
 {
-    reader->packed.size = reader->used = 0;
-    cursor_swap_buffers(&reader->cursor, buffers);
-    int status = cursor_next(&reader->cursor, err);
-    if (status > 0)
-        status = pack(reader, &reader->cursor.batch, err);
-    cursor_swap_buffers(&reader->cursor, buffers);
-    return status;
+    *reader = (struct event_reader){0};
+    feed_open(&reader->feed, ahead, timeline, worker, pack);
 }
 
-int event_reader_next(struct event_reader *reader, struct cursor_buffers *buffers,
-                      struct error *err)
+void event_reader_close(struct event_reader *reader)
+{
+    feed_close(&reader->feed);
+    buf_release(&reader->packed);
+}
+
+int event_reader_next(struct event_reader *reader, struct error *err)
 {
     if (reader->used == reader->packed.size) {
-        const int status = refill(reader, buffers, err);
+        const int status = feed_next(&reader->feed, &reader->packed, err);
         if (status <= 0)
             return status;
+        reader->used = 0;
     }
     const uint8_t *const start = (const uint8_t *)reader->packed.data;
     const uint8_t *in = start + reader->used;

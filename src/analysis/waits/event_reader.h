@@ -1,11 +1,11 @@
 /*
  * Reads one worker's events for the walk, one at a time. A reader is open for every worker at once,
- * so each keeps its span packed into a few bytes an event, and all share the buffers for decoding.
+ * so each keeps its spans packed into a few bytes an event.
  */
 #ifndef RANKFS_ANALYSIS_WAITS_EVENT_READER_H
 #define RANKFS_ANALYSIS_WAITS_EVENT_READER_H
 
-#include "analysis/trace/cursor.h"
+#include "analysis/trace/read_ahead.h"
 
 /* Later times, which only damage gives, are clamped to this, so that a sum of three fits. */
 #define LATEST_TIME (INT64_C(1) << 61)
@@ -26,20 +26,19 @@ struct walk_event {
     bool is_cut;    /* it was not recorded, but closes a call that the trace leaves open */
 };
 
-/* A zeroed one is closed. */
+/* A zeroed one is closed. It must not move while it is open. */
 struct event_reader {
     struct walk_event event; /* the current one */
 
     /* Private: */
-    struct cursor cursor;
+    struct feed feed;
     struct buf packed;
     size_t used;
 };
 
-void event_reader_open(struct event_reader *reader, const struct timeline *timeline, size_t worker);
+void event_reader_open(struct event_reader *reader, struct read_ahead *ahead, const struct timeline *timeline, size_t worker);
 /* 1 with the next one in `event`, or 0 at the end. */
-int event_reader_next(struct event_reader *reader, struct cursor_buffers *buffers,
-                      struct error *err);
+int event_reader_next(struct event_reader *reader, struct error *err);
 void event_reader_close(struct event_reader *reader);
 
 #endif

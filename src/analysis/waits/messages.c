@@ -135,6 +135,9 @@ static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
         (message->sync_send && acknowledge(walk, sender, thread, message, err) < 0))
         return error_code(err);
     thread_receive(thread, &message->lengths);
+    const int64_t over = MAX(message->call.leave, thread->call.leave);
+    restarts_reach(&walk->restarts, thread->call.enter, over);
+    restarts_tie(&walk->restarts, MIN(message->call.enter, thread->call.leave), over);
 
     const int64_t sent = on_clock_of(rank, sender, message->call.enter);
     check_order(walk, sent, thread->call.leave);
@@ -271,7 +274,7 @@ void messages_finish(struct walk *walk)
             const struct map_slot *slot = &rank->queues.slots[i];
             const struct message *message = slot->used ? queue_first(walk, rank, slot->key) : NULL;
             for (; message; message = queue_next(walk, message))
-                if (!message->is_taken && walk_resorts_to(walk, FALLBACK_CENSUS))
+                if (!message->is_taken && walk_can_check(walk, message->call.enter) && walk_resorts_to(walk, FALLBACK_CENSUS))
                     doubt_add(walk, DOUBT_NO_RECEIVE, &walk->ranks[queue_sender(slot->key)],
                               &message->call);
         }

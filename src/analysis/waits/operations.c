@@ -152,6 +152,21 @@ static bool do_all_wait(const struct operation *operation)
     return !is_rooted(operation);
 }
 
+/* Its number in its group, from 1. Also notes that no walk may begin within it. */
+static uint64_t number_operation(struct walk *walk, const struct operation *operation)
+{
+    int64_t first = INT64_MAX, last = 0;
+    for (size_t i = 0; i < operation->members.count; i++) {
+        first = MIN(first, operation->members.items[i].arrival);
+        last = MAX(last, operation->members.items[i].call.leave);
+    }
+    const uint64_t *before = map_find(&walk->excerpt->counts, operation->type.group);
+    const uint64_t sequence = (before ? *before : 0) + (uint32_t)operation->key + 1;
+    restarts_tie(&walk->restarts, first, last);
+    restarts_count(&walk->restarts, operation->type.group, sequence, last);
+    return sequence;
+}
+
 int operation_seat(struct walk *walk, struct operation *operation, struct sync_member member,
                    struct error *err)
 {
@@ -168,7 +183,7 @@ int operation_seat(struct walk *walk, struct operation *operation, struct sync_m
                                          .count = operation->members.count,
                                          .group = is_named(type->group) ? type->group : 0,
                                          .name = type->name,
-                                         .sequence = (uint64_t)(uint32_t)operation->key + 1,
+                                         .sequence = number_operation(walk, operation),
                                          .bytes = type->bytes > 0 ? type->bytes : UNKNOWN_BYTES,
                                          .all_wait = operation->all_wait};
     return sync_log_collective(walk->syncs, &whole, err);
@@ -276,7 +291,7 @@ int operation_wait(struct walk *walk, struct rank *rank, struct operation *opera
 void operations_finish(struct walk *walk)
 {
     bool is_shifted = false;
-    for (size_t i = 0; !walk->stats.cut_short && i < walk->all_operations.count; i++) {
+    for (size_t i = 0; !walk_ends_early(walk) && i < walk->all_operations.count; i++) {
         const struct operation *operation = walk->all_operations.items[i];
         if (operation_is_full(operation) || !is_beyond_repair(walk, operation, true))
             continue;

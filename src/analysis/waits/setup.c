@@ -51,11 +51,11 @@ static int list_ranks(struct walk *walk, struct error *err)
     return 0;
 }
 
-int walk_scan(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
+int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker, event_visitor *visit, void *arg,
               struct error *err)
 {
     struct cursor cursor;
-    cursor_open(&cursor, walk->timeline, worker);
+    cursor_open(&cursor, timeline, worker);
     int status;
     for (bool enough = false; !enough && (status = cursor_next(&cursor, err)) > 0;)
         for (size_t i = 0; i < cursor.batch.count && !enough; i++)
@@ -96,13 +96,13 @@ static int scan_rank(void *arg, size_t index, struct error *err)
     const int64_t mark = walk->timeline->calls->workers[main].totals.sync_mark;
     rank->has_init = rank->has_mark = mark != NO_TIME;
     rank->start = rank->has_mark ? timeline_ns(walk->timeline, main, mark) : NO_TIME;
-    if (!rank->has_mark && walk_scan(walk, main, find_start, rank, err) < 0)
+    if (!rank->has_mark && walk_scan(walk, walk->timeline, main, find_start, rank, err) < 0)
         return error_code(err);
     rank->start = MIN(rank->start, LATEST_TIME);
 
     const bool has_teams = walk->present[CALL_PARALLEL_REGION] || walk->present[CALL_WORKER_THREAD];
     for (size_t i = 1; has_teams && i < rank->thread_count; i++)
-        if (walk_scan(walk, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
+        if (walk_scan(walk, walk->timeline, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
             return error_code(err);
     return 0;
 }

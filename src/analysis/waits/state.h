@@ -4,6 +4,7 @@
 
 #include "analysis/waits/event_reader.h"
 #include "analysis/waits/path_log.h"
+#include "analysis/waits/restarts.h"
 #include "analysis/waits/stats.h"
 #include "analysis/waits/sync_log.h"
 #include "analysis/waits/waits.h"
@@ -197,6 +198,8 @@ struct rank {
 
 struct walk {
     const struct timeline *timeline; /* pinned; of the selected workers, and all of time */
+    const struct excerpt *excerpt;   /* the part of it that is walked; only during the walk */
+    const struct timeline *rest; /* pinned; from the excerpt's start on */
     const struct trace *trace;
     int64_t from, to;           /* the window */
     enum call_kind *call_kinds; /* by name; CALL_WORK for all that the walk does not follow */
@@ -209,7 +212,8 @@ struct walk {
     struct thread *threads;
     size_t thread_count;
     struct priority_queue ready; /* of the ranks that are not closed */
-    struct cursor_buffers buffers;
+    struct read_ahead *ahead;
+    struct restarts restarts; /* noted by the walk of a whole, long run */
 
     /* The results: */
     struct scratch path_log;
@@ -280,10 +284,16 @@ static inline void check_order(struct walk *walk, int64_t begin, int64_t end)
         walk->stats.worst_clock_violation = MAX(walk->stats.worst_clock_violation, begin - end);
 }
 
-/* Whether a mismatch at this time means anything. Past the end of a killed run, it does not. */
+/* Whether it ends before the ranks' programs do. */
+static inline bool walk_ends_early(const struct walk *walk)
+{
+    return walk->stats.cut_short || walk->excerpt->stop != INT64_MAX;
+}
+
+/* Whether a mismatch at this time means anything. Near an early end, it does not. */
 static inline bool walk_can_check(const struct walk *walk, int64_t time)
 {
-    return !walk->stats.cut_short || time < walk->to;
+    return !walk_ends_early(walk) || time < walk->to;
 }
 
 /* Counts one more in `in_flight` or `receiving`. False, for good, once there are too many. */

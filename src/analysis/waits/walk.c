@@ -55,7 +55,7 @@ void walk_wake(struct walk *walk, struct rank *rank)
  */
 static int advance(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err)
 {
-    const int status = event_reader_next(&thread->reader, &walk->buffers, err);
+    const int status = event_reader_next(&thread->reader, err);
     if (status <= 0) {
         rank->done |= thread->kind == THREAD_MAIN;
         return status;
@@ -97,7 +97,7 @@ static int open_rank(struct walk *walk, struct rank *rank, const struct timeline
             continue;
         walked++;
         thread->mode = thread->kind == THREAD_MAIN ? MODE_USEFUL : MODE_IDLE;
-        event_reader_open(&thread->reader, walk->timeline, thread->worker);
+        event_reader_open(&thread->reader, walk->ahead, walk->rest, thread->worker);
     }
     if (walked > 1 && !pq_init(&rank->ready, rank->thread_count))
         return FAIL_MEMORY(err);
@@ -123,6 +123,7 @@ static void close_thread(struct thread *thread)
 static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
 {
     rank->to = MIN(rank->to, rank->end);
+    restarts_tie(&walk->restarts, rank->end, INT64_MAX); /* what follows is not the program's */
     if (collectives_abandon(walk, rank, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < rank->thread_count; i++) {
@@ -148,6 +149,7 @@ static int take_event(struct walk *walk, struct rank *rank, struct error *err)
     if (status)
         return MIN(status, 0);
     rank->lead = 0;
+    rank->done |= rank->end > walk->excerpt->stop;
     status = advance(walk, rank, thread, err);
     if (status == 0 && rank->ready.heap)
         pq_pop(&rank->ready);
@@ -171,37 +173,9 @@ static int take_turn(struct walk *walk, struct error *err)
     return MIN(status, 0);
 }
 
-static int open_timeline(struct walk *walk, const struct timeline *selected, struct error *err)
+static int take_turns(void *arg, struct error *err)
 {
-    struct selection always = selected->selection;
-    always.given &= ~(unsigned)SELECT_WINDOW;
-    always.from = always.to = (struct moment){MOMENT_OPEN};
-    struct scope scope = selected->scope;
-    scope.selection = &always;
-    walk->timeline = timeline_get(&scope, selected->trace, err);
-    walk->trace = selected->trace;
-    walk->from = selected->first_ns;
-    walk->to = selected->to == INT64_MAX ? INT64_MAX : selected->last_ns;
-    walk->most_in_flight = MIN(
-        MAX(env_memory_for_results(scope.env) / 2 / COST_IN_FLIGHT, LEAST_IN_FLIGHT), INT32_MAX);
-    return walk->timeline ? 0 : error_code(err);
-}
-
-/* Stops as soon as it wants a fallback that it has not got. */
-static int walk_once(struct walk *walk, const struct timeline *selected, struct error *err)
-{
-    if (open_timeline(walk, selected, err) < 0 || walk_set_up(walk, err) < 0 ||
-        (walk->fallbacks & FALLBACK_CENSUS && census_take(walk, err) < 0))
-        return error_code(err);
-    walk->syncs =
-        sync_log_new(selected->scope.env, walk->trace->worker_count, walk->from, walk->to, err);
-    if (!walk->syncs)
-        return error_code(err);
-    if (!pq_init(&walk->ready, walk->rank_count))
-        return FAIL_MEMORY(err);
-    for (size_t r = 0; r < walk->rank_count; r++)
-        if (open_rank(walk, &walk->ranks[r], selected, err) < 0)
-            return error_code(err);
+    struct walk *walk = arg;
     while (walk->ready.count && walk->wanted == walk->fallbacks)
         if (pool_check(walk->timeline->scope.env->cpus, err) < 0 || take_turn(walk, err) < 0)
             return error_code(err);
@@ -212,19 +186,49 @@ static int walk_once(struct walk *walk, const struct timeline *selected, struct 
     return 0;
 }
 
-int walk_run(struct walk *walk, const struct timeline *selected, struct error *err)
+const struct timeline *walk_timeline_from(const struct timeline *timeline, int64_t start,
+                                          struct error *err)
 {
-    for (unsigned fallbacks = 0;;) {
-        *walk = (struct walk){.fallbacks = fallbacks, .wanted = fallbacks};
-        if (walk_once(walk, selected, err) < 0)
+    struct selection selection = timeline->selection;
+    selection.given = (selection.given & ~(unsigned)SELECT_WINDOW) | (start ? SELECT_TIME : 0);
+    selection.from = (struct moment){start ? MOMENT_RELATIVE : MOMENT_OPEN, start};
+    selection.to = (struct moment){MOMENT_OPEN};
+    selection.first_step = selection.last_step = 0;
+    struct scope scope = timeline->scope;
+    scope.selection = &selection;
+    return timeline_get(&scope, timeline->trace, err);
+}
+
+int walk_once(struct walk *walk, const struct timeline *all, const struct timeline *selected,
+              const struct excerpt *excerpt, unsigned fallbacks, struct error *err)
+{
+    struct env *env = all->scope.env;
+    const size_t room = env_memory_for_results(env) / 2 / COST_IN_FLIGHT;
+    *walk = (struct walk){.timeline = memo_hold(all),
+                          .excerpt = excerpt,
+                          .rest = walk_timeline_from(all, excerpt->start, err),
+                          .trace = all->trace,
+                          .from = selected->first_ns,
+                          .to = walk_window_end(selected),
+                          .fallbacks = fallbacks,
+                          .wanted = fallbacks,
+                          .most_in_flight = MIN(MAX(room, LEAST_IN_FLIGHT), INT32_MAX)};
+    memcpy(walk->stats.with_records, excerpt->whole.stats.with_records,
+           sizeof walk->stats.with_records);
+    if (!(selected->selection.given & SELECT_WINDOW) && restarts_pay(all))
+        restarts_begin(&walk->restarts, all);
+    if (!walk->rest || !(walk->ahead = read_ahead_new(err)) || walk_set_up(walk, err) < 0 ||
+        (fallbacks & FALLBACK_CENSUS && census_take(walk, err) < 0))
+        return error_code(err);
+    walk->syncs = sync_log_new(env, walk->trace->worker_count, walk->from, walk->to, err);
+    if (!walk->syncs)
+        return error_code(err);
+    if (!pq_init(&walk->ready, walk->rank_count))
+        return FAIL_MEMORY(err);
+    for (size_t r = 0; r < walk->rank_count; r++)
+        if (open_rank(walk, &walk->ranks[r], selected, err) < 0)
             return error_code(err);
-        if (walk->wanted == fallbacks)
-            break;
-        fallbacks = walk->wanted;
-        walk_release(walk);
-    }
-    waits_sort(walk);
-    return 0;
+    return read_ahead_run(walk->ahead, env->cpus, take_turns, walk, err);
 }
 
 static void release_rank(struct rank *rank)
@@ -252,7 +256,8 @@ void walk_release(struct walk *walk)
     free(walk->gatherings.items);
     free(walk->tasks.items);
     pq_release(&walk->ready);
-    cursor_buffers_release(&walk->buffers);
+    read_ahead_free(walk->ahead);
+    restarts_release(&walk->restarts);
     scratch_release(&walk->path_log);
     sync_log_free(walk->syncs);
     free(walk->sync_members.items);
@@ -263,5 +268,6 @@ void walk_release(struct walk *walk)
     free(walk->ranks);
     free(walk->call_kinds);
     free(walk->call_times);
+    memo_put(walk->rest);
     memo_put(walk->timeline);
 }

@@ -21,8 +21,8 @@
  * all other ranks have been walked up to its time. If that finds nobody either, the call loses its
  * own edge, and its time is counted as in doubt.
  *
- * Under time= the whole trace is still walked, so that messages pair up rightly, and only time
- * within the window is counted. Not thread-safe.
+ * Under time= only time within the window is counted. The walk begins and stops as near to it as
+ * lets messages pair up rightly; see restarts.h. Not thread-safe.
  */
 #ifndef RANKFS_ANALYSIS_WAITS_WALK_H
 #define RANKFS_ANALYSIS_WAITS_WALK_H
@@ -33,12 +33,28 @@
 int walk_run(struct walk *walk, const struct timeline *selected, struct error *err);
 void walk_release(struct walk *walk);
 
-/* setup.c, for walk_run: fills in the kinds of calls, the ranks and their threads. */
+/*
+ * walk.c, for walk_run in plan.c: walks the excerpt of `all`, which is `selected` without its
+ * window. It stops as soon as it wants a fallback that it has not got.
+ */
+int walk_once(struct walk *walk, const struct timeline *all, const struct timeline *selected,
+              const struct excerpt *excerpt, unsigned fallbacks, struct error *err);
+
+/* The same workers from `start` on, or with 0 without any window. Pinned, or NULL. */
+const struct timeline *walk_timeline_from(const struct timeline *timeline, int64_t start,
+                                          struct error *err);
+
+static inline int64_t walk_window_end(const struct timeline *selected)
+{
+    return selected->to == INT64_MAX ? INT64_MAX : selected->last_ns;
+}
+
+/* setup.c, for walk_once: fills in the kinds of calls, the ranks and their threads. */
 int walk_set_up(struct walk *walk, struct error *err);
 
 /* Looks at an event of a thread. True when it has seen enough. */
 typedef bool event_visitor(const struct walk *walk, void *arg, const struct event *event);
-int walk_scan(const struct walk *walk, size_t worker, event_visitor *visit, void *arg,
+int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker, event_visitor *visit, void *arg,
               struct error *err);
 
 static inline bool walk_follows(const struct walk *walk, const struct thread *thread)
