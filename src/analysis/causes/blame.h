@@ -13,7 +13,7 @@ struct blame {
     double waiting, passed_on; /* caused by those ranks, and the long-term part of that */
     double excess;             /* the mean of theirs */
     uint32_t site;             /* the one that costs most */
-    bool is_spread; /* that one has less than most of the waiting */
+    bool is_spread;            /* that one has less than most of the waiting */
     uint32_t function;         /* to be named, or STRTAB_NONE */
     struct onset onset;
 };

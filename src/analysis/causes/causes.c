@@ -118,7 +118,7 @@ int causes_find(struct causes *causes, const struct measured_run *run, struct er
         return FAIL_MEMORY(err);
     if (sync_log_finish(run->syncs, err) < 0 || delays_find(causes, run, err) < 0 ||
         keep_collectives(causes, run, err) < 0 ||
-        sum_charges(causes, run->timeline->scope.env->options->memory, err) < 0 ||
+        sum_charges(causes, env_memory_for_results(run->timeline->scope.env), err) < 0 ||
         findings_add(causes, run, err) < 0)
         return error_code(err);
     merge_gaps(causes);

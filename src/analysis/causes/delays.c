@@ -261,7 +261,7 @@ static int take_points(void *arg, struct error *err)
 int delays_find(struct causes *causes, const struct measured_run *run, struct error *err)
 {
     const size_t workers = run->timeline->trace->worker_count;
-    const size_t memory = run->timeline->scope.env->options->memory;
+    const size_t memory = env_memory_for_results(run->timeline->scope.env);
     struct read_ahead *ahead = read_ahead_new(err);
     if (!ahead)
         return error_code(err);
@@ -271,9 +271,10 @@ int delays_find(struct causes *causes, const struct measured_run *run, struct er
                           .ranks = array_new(workers, sizeof(const struct measured_rank *)),
                           .most_tails = MAX(memory / 4 / COST_OF_PAIR, LEAST_PAIRS),
                           .groups = array_new(workers, sizeof *sweep.groups)};
-    const int status = sweep.log && sweep.ranks && sweep.groups && master_find(&sweep.master, run)
-                           ? read_ahead_run(ahead, run->timeline->scope.env->cpus, take_points, &sweep, err)
-                           : FAIL_MEMORY(err);
+    const int status =
+        sweep.log && sweep.ranks && sweep.groups && master_find(&sweep.master, run)
+            ? read_ahead_run(ahead, run->timeline->scope.env->cpus, take_points, &sweep, err)
+            : FAIL_MEMORY(err);
     work_log_free(sweep.log);
     read_ahead_free(ahead);
     free(sweep.ranks);

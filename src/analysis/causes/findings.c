@@ -100,8 +100,8 @@ static int drop_explained(struct inquiry *inquiry, struct error *err)
 }
 
 /*
- * A cause is named only if it has more waiting than could be hidden: in the calls that are in doubt,
- * or, if the trace may lack many waits, in all that looks like communication.
+ * A cause is named only if it has more waiting than could be hidden: in the calls that are in
+ * doubt, or, if the trace may lack many waits, in all that looks like communication.
  */
 static bool is_certain(const struct measured_run *run, const struct blame *blame)
 {

@@ -4,31 +4,14 @@
 
 #include <inttypes.h>
 
-enum {
-    LONGEST_NAME = 200
-};
-
 static double seconds(double ns)
 {
     return ns / 1e9;
 }
 
-/* Three digits, and no exponent for the times that runs take. */
-static const char *say_time(struct evidence *evidence, double ns)
-{
-    if (ns < 1e6)
-        return evidence_printf(evidence, "%.3g ms", ns / 1e6);
-    return evidence_printf(evidence, ns < 100e9 ? "%.3g s" : "%.0f s", seconds(ns));
-}
-
 static const char *say_name(struct causes *causes, uint32_t name)
 {
-    struct str text = strtab_get(&causes->trace->names, name);
-    const bool cut = text.size > LONGEST_NAME;
-    text.size = MIN(text.size, LONGEST_NAME);
-    while (cut && text.size && (text.data[text.size] & 0xc0) == 0x80)
-        text.size--;
-    return evidence_printf(&causes->evidence, "%.*s%s", STR_ARG(text), cut ? "..." : "");
+    return evidence_name(&causes->evidence, strtab_get(&causes->trace->names, name));
 }
 
 static const char *say_place(struct causes *causes, const struct blame *blame)
@@ -41,7 +24,8 @@ static const char *say_place(struct causes *causes, const struct blame *blame)
         return evidence_printf(evidence, "in several functions, most of all in %s",
                                say_name(causes, site->function));
     if (site->after != STRTAB_NONE)
-        return evidence_printf(evidence, "in %s between %s and %s", blame->is_spread ? "several places, most of all" : "the code",
+        return evidence_printf(evidence, "in %s between %s and %s",
+                               blame->is_spread ? "several places, most of all" : "the code",
                                say_name(causes, site->after), say_name(causes, site->before));
     if (site->name != STRTAB_NONE &&
         trace_call(causes->trace, site->name).paradigm != PARADIGM_TRACER)
@@ -83,8 +67,8 @@ static void set_details(struct evidence *evidence, struct finding *finding, stru
 static void say_loss(struct evidence *evidence, const struct measured_run *run, double lost,
                      struct buf *out)
 {
-    buf_printf(out, "That costs %s of the run's %s (%.0f%%)", say_time(evidence, lost),
-               say_time(evidence, run->runtime), 100 * lost / run->runtime);
+    buf_printf(out, "That costs %s of the run's %s (%.0f%%)", evidence_time(evidence, lost),
+               evidence_time(evidence, run->runtime), 100 * lost / run->runtime);
 }
 
 static const char *say_steps(struct evidence *evidence, const struct onset *onset)
@@ -133,7 +117,7 @@ static void say_evidence(struct causes *causes, const struct measured_run *run,
     struct evidence *evidence = &causes->evidence;
     const uint32_t wait_call = causes->sites.items[scenario->wait_path].name;
     say_loss(evidence, run, scenario->lost, out);
-    buf_printf(out, ", and others wait %s in all", say_time(evidence, blame->waiting));
+    buf_printf(out, ", and others wait %s in all", evidence_time(evidence, blame->waiting));
     if (wait_call != STRTAB_NONE && call_waits(trace_call(causes->trace, wait_call)))
         buf_printf(out, ", mostly in %s", say_name(causes, wait_call));
     buf_text(out, ".\n");
@@ -144,10 +128,10 @@ static void say_evidence(struct causes *causes, const struct measured_run *run,
     if (blame->is_straggler && blame->excess > 0)
         buf_printf(out, "%s spends %s longer there than those that wait for it.\n",
                    ranges_size(&blame->ranks) == 1 ? "It" : "Each",
-                   say_time(evidence, blame->excess));
+                   evidence_time(evidence, blame->excess));
     if (blame->passed_on > blame->waiting / 10)
         buf_printf(out, "Of the waiting, %s is for others that only pass the delay on.\n",
-                   say_time(evidence, blame->passed_on));
+                   evidence_time(evidence, blame->passed_on));
     if (blame->also_slow.count)
         buf_printf(out, "%s %s slow there too, but less so.\n",
                    evidence_ranks(evidence, &blame->also_slow, true),
@@ -207,7 +191,7 @@ void say_transfer(struct causes *causes, const struct measured_run *run, double 
     struct buf details = {0};
     say_loss(evidence, run, lost, &details);
     buf_printf(&details, ".\nApart from waiting, the ranks together spend %s communicating.\n",
-               say_time(evidence, run->communication));
+               evidence_time(evidence, run->communication));
     set_details(evidence, finding, &details);
 }
 
@@ -243,7 +227,7 @@ void say_unseen(struct causes *causes, const struct measured_run *run, double pe
     finding->details = evidence_printf(
         evidence,
         "On average a rank spends %s more in such calls than the one with the most work.\n",
-        say_time(evidence, per_rank));
+        evidence_time(evidence, per_rank));
 }
 
 void say_tracer(struct causes *causes, const struct measured_run *run, double lost)
@@ -255,7 +239,7 @@ void say_tracer(struct causes *causes, const struct measured_run *run, double lo
     finding->text = evidence_printf(&causes->evidence,
                                     "The tracer's own work holds the job up for %s, so this run is "
                                     "not like one without it.",
-                                    say_time(&causes->evidence, lost));
+                                    evidence_time(&causes->evidence, lost));
     finding->details = "Next time give the tracer a larger buffer, or record fewer functions.\n";
 }
 
@@ -283,7 +267,7 @@ void say_in_doubt(struct causes *causes, const struct measured_run *run)
             evidence,
             "No cause of waiting stands out, but the ranks spend %s in all in calls whose partners "
             "the trace does not show.",
-            say_time(evidence, run->in_doubt));
+            evidence_time(evidence, run->in_doubt));
 }
 
 static uint32_t number_of(const struct causes *causes, const struct measured_rank *rank)
@@ -318,7 +302,7 @@ void say_none(struct causes *causes, const struct measured_run *run)
         evidence_printf(evidence, "%s: no cause of waiting costs a twentieth of the run's %s.",
                         late_ender(run, &by) ? "Nobody holds the job up before its end"
                                              : "Nobody holds the job up",
-                        say_time(evidence, run->runtime)));
+                        evidence_time(evidence, run->runtime)));
     struct master master;
     evidence->failed |= !master_find(&master, run);
     if (master.rank)
@@ -344,6 +328,6 @@ void say_late_end(struct causes *causes, const struct measured_run *run)
         "%sRank %" PRIu32 " ends last, %s (%.0f%% of the run) after the others on average.\n"
         "Waiting at the end is charged to nobody. With a barrier there, its cause would be "
         "named.\n",
-        first->details ? first->details : "", number_of(causes, last), say_time(evidence, by),
+        first->details ? first->details : "", number_of(causes, last), evidence_time(evidence, by),
         100 * by / run->runtime);
 }

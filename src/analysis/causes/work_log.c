@@ -78,16 +78,16 @@ static void work_add(struct work *work, uint32_t site, int64_t ns, int64_t at)
     *time = (struct site_time){time->ns + ns, MAX(time->at, at), true};
 }
 
-struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead, struct sites *sites,
-                              struct error *err)
+struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead,
+                              struct sites *sites, struct error *err)
 {
-    const size_t room = timeline->scope.env->options->memory / 8 / sizeof(struct slice) /
+    const size_t room = env_memory_for_results(timeline->scope.env) / 8 / sizeof(struct slice) /
                         MAX(timeline->worker_count, 1);
     struct work_log *log = malloc(sizeof *log);
     struct history *workers = array_new(timeline->trace->worker_count, sizeof *workers);
     if (log && workers) {
-        *log =
-            (struct work_log){timeline, sites, workers, MIN(MAX(room, LEAST_SLICES), MOST_SLICES), ahead};
+        *log = (struct work_log){timeline, sites, workers,
+                                 MIN(MAX(room, LEAST_SLICES), MOST_SLICES), ahead};
         return log;
     }
     free(log);

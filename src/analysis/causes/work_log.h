@@ -26,8 +26,8 @@ struct work {
 
 void work_release(struct work *work);
 
-struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead, struct sites *sites,
-                              struct error *err);
+struct work_log *work_log_new(const struct timeline *timeline, struct read_ahead *ahead,
+                              struct sites *sites, struct error *err);
 void work_log_free(struct work_log *log); /* accepts NULL */
 
 /* Counts the worker's time up to `until` as work, as far as it has not been counted. */

@@ -118,8 +118,8 @@ int read_ahead_run(struct read_ahead *ahead, struct pool *pool,
     return pool_for(pool, 2, take_part, ahead, err);
 }
 
-void feed_open(struct feed *feed, struct read_ahead *ahead, const struct timeline *timeline, size_t worker,
-               batch_packer *pack)
+void feed_open(struct feed *feed, struct read_ahead *ahead, const struct timeline *timeline,
+               size_t worker, batch_packer *pack)
 {
     *feed = (struct feed){ahead, pack};
     cursor_open(&feed->cursor, timeline, worker);

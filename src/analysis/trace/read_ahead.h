@@ -16,7 +16,8 @@ struct read_ahead;
 struct read_ahead *read_ahead_new(struct error *err);
 void read_ahead_free(struct read_ahead *ahead); /* accepts NULL */
 
-/* Calls `follow` once, which uses the feeds. Outside it they work too, without the second thread. */
+/* Calls `follow` once, which uses the feeds. Outside it they work too, without the second thread.
+ */
 int read_ahead_run(struct read_ahead *ahead, struct pool *pool,
                    int (*follow)(void *arg, struct error *err), void *arg, struct error *err);
 
@@ -45,8 +46,8 @@ struct feed {
     int status;
 };
 
-void feed_open(struct feed *feed, struct read_ahead *ahead, const struct timeline *timeline, size_t worker,
-               batch_packer *pack);
+void feed_open(struct feed *feed, struct read_ahead *ahead, const struct timeline *timeline,
+               size_t worker, batch_packer *pack);
 
 /* 1 with `packed` replaced by the next batch, or 0 at the end. */
 int feed_next(struct feed *feed, struct buf *packed, struct error *err);

@@ -43,7 +43,8 @@ int census_take(struct walk *walk, struct error *err)
         for (size_t i = 0; i < rank->thread_count; i++) {
             struct counting counting = {walk, r, false};
             if (walk_follows(walk, &rank->threads[i]) &&
-                walk_scan(walk, walk->rest, rank->threads[i].worker, count_message, &counting, err) < 0)
+                walk_scan(walk, walk->rest, rank->threads[i].worker, count_message, &counting,
+                          err) < 0)
                 return error_code(err);
             if (counting.failed)
                 return FAIL_MEMORY(err);

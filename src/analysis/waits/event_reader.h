@@ -36,7 +36,8 @@ struct event_reader {
     size_t used;
 };
 
-void event_reader_open(struct event_reader *reader, struct read_ahead *ahead, const struct timeline *timeline, size_t worker);
+void event_reader_open(struct event_reader *reader, struct read_ahead *ahead,
+                       const struct timeline *timeline, size_t worker);
 /* 1 with the next one in `event`, or 0 at the end. */
 int event_reader_next(struct event_reader *reader, struct error *err);
 void event_reader_close(struct event_reader *reader);

@@ -274,7 +274,8 @@ void messages_finish(struct walk *walk)
             const struct map_slot *slot = &rank->queues.slots[i];
             const struct message *message = slot->used ? queue_first(walk, rank, slot->key) : NULL;
             for (; message; message = queue_next(walk, message))
-                if (!message->is_taken && walk_can_check(walk, message->call.enter) && walk_resorts_to(walk, FALLBACK_CENSUS))
+                if (!message->is_taken && walk_can_check(walk, message->call.enter) &&
+                    walk_resorts_to(walk, FALLBACK_CENSUS))
                     doubt_add(walk, DOUBT_NO_RECEIVE, &walk->ranks[queue_sender(slot->key)],
                               &message->call);
         }

@@ -46,8 +46,8 @@ static int find_excerpt(struct excerpt *excerpt, const struct timeline *all,
         restarts_release(&whole.restarts);
         status = walk_everything(&whole, all, all, err);
     }
-    if (status == 0 && !restarts_choose(&whole.restarts, selected->first_ns,
-                                        walk_window_end(selected), excerpt))
+    if (status == 0 &&
+        !restarts_choose(&whole.restarts, selected->first_ns, walk_window_end(selected), excerpt))
         status = FAIL_MEMORY(err);
     walk_release(&whole);
     return status;

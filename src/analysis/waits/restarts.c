@@ -92,9 +92,12 @@ static uint64_t slot_of(const struct timeline *all)
     return hash_u64(run_slot(all->scope.run, "restarts"), selection_hash(&all->selection));
 }
 
+/* Whether the walk overflows depends on its memory. */
 static uint64_t version_of(const struct timeline *all)
 {
-    return hash_u64(all->scope.run->version, all->trace->identity);
+    const uint64_t parts[] = {all->scope.run->version, all->trace->identity,
+                              env_memory_for_results(all->scope.env)};
+    return hash_bytes(0, parts, sizeof parts);
 }
 
 int restarts_finish(struct restarts *restarts, const struct timeline *all,
@@ -103,13 +106,13 @@ int restarts_finish(struct restarts *restarts, const struct timeline *all,
     if (restarts->failed)
         return FAIL_MEMORY(err);
     restarts->whole = *whole;
-    /* Whether the walk overflows depends on memory=. */
-    if (!restarts->cells || whole->stats.overflowed)
+    if (!restarts->cells)
         return 0;
     struct buf record = {0};
     buf_add(&record, whole, sizeof *whole);
     buf_add(&record, restarts->cells, CELLS * sizeof *restarts->cells);
-    pack_bytes(&record, restarts->counts.items, restarts->counts.count * sizeof *restarts->counts.items);
+    pack_bytes(&record, restarts->counts.items,
+               restarts->counts.count * sizeof *restarts->counts.items);
     cache_store(all->scope.env->cache, slot_of(all), version_of(all), &record);
     buf_release(&record);
     return 0;

@@ -51,8 +51,8 @@ static int list_ranks(struct walk *walk, struct error *err)
     return 0;
 }
 
-int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker, event_visitor *visit, void *arg,
-              struct error *err)
+int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker,
+              event_visitor *visit, void *arg, struct error *err)
 {
     struct cursor cursor;
     cursor_open(&cursor, timeline, worker);
@@ -102,7 +102,8 @@ static int scan_rank(void *arg, size_t index, struct error *err)
 
     const bool has_teams = walk->present[CALL_PARALLEL_REGION] || walk->present[CALL_WORKER_THREAD];
     for (size_t i = 1; has_teams && i < rank->thread_count; i++)
-        if (walk_scan(walk, walk->timeline, rank->threads[i].worker, find_kind, &rank->threads[i], err) < 0)
+        if (walk_scan(walk, walk->timeline, rank->threads[i].worker, find_kind, &rank->threads[i],
+                      err) < 0)
             return error_code(err);
     return 0;
 }

@@ -199,7 +199,7 @@ struct rank {
 struct walk {
     const struct timeline *timeline; /* pinned; of the selected workers, and all of time */
     const struct excerpt *excerpt;   /* the part of it that is walked; only during the walk */
-    const struct timeline *rest; /* pinned; from the excerpt's start on */
+    const struct timeline *rest;     /* pinned; from the excerpt's start on */
     const struct trace *trace;
     int64_t from, to;           /* the window */
     enum call_kind *call_kinds; /* by name; CALL_WORK for all that the walk does not follow */

@@ -54,8 +54,8 @@ int walk_set_up(struct walk *walk, struct error *err);
 
 /* Looks at an event of a thread. True when it has seen enough. */
 typedef bool event_visitor(const struct walk *walk, void *arg, const struct event *event);
-int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker, event_visitor *visit, void *arg,
-              struct error *err);
+int walk_scan(const struct walk *walk, const struct timeline *timeline, size_t worker,
+              event_visitor *visit, void *arg, struct error *err);
 
 static inline bool walk_follows(const struct walk *walk, const struct thread *thread)
 {
