@@ -147,5 +147,8 @@ ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uin
         return (ssize_t)rankfs_file_send(file, offset, size, copy_out, &end, err);
     struct error why;
     const ssize_t got = read_directly(file, bytes, size, offset, &why);
-    return got < 0 ? publish_error(&why, err) : got;
+    if (got >= 0)
+        return got;
+    merged_failed(file->node, &why);
+    return publish_error(&why, err);
 }

@@ -22,10 +22,8 @@ void location_free(struct location *location)
 uint64_t location_key(const struct location *location)
 {
     assert(location->place.scope.run);
-    /* What is made from a walk of the trace says less if memory= was too small for it. */
     const uint64_t parts[] = {scope_key(&location->place.scope), location->names_hash,
-                              location->dependencies.hash,
-                              location->place.scope.env->options->memory};
+                              location->dependencies.hash};
     return hash_bytes(0, parts, sizeof parts);
 }
 

@@ -56,27 +56,46 @@ static uint64_t slot_of(const struct location *location)
                     selection_hash(scope->selection));
 }
 
-static bool is_worth_keeping(const struct env *env, int64_t began)
+/* The work on a small file, or on a large one's size, whose result the cache may keep. */
+struct attempt {
+    const struct location *location;
+    int64_t began;
+    uint64_t marks;
+};
+
+/* Loads an earlier result, or else begins the attempt. */
+static bool recall(struct attempt *attempt, const struct location *location, struct buf *result)
 {
-    return clock_ns(CLOCK_MONOTONIC) - began >= env->worth_keeping;
+    struct env *env = location->place.scope.env;
+    const uint64_t slot = slot_of(location);
+    if (cache_load(env->cache, slot, location_key(location), result) ||
+        cache_load(env->cache, slot, merged_key(location), result))
+        return true;
+    *attempt = (struct attempt){location, clock_ns(CLOCK_MONOTONIC), memo_marks(env->models)};
+    return false;
+}
+
+static void keep_if_slow(const struct attempt *attempt, const struct buf *result)
+{
+    const struct location *location = attempt->location;
+    struct env *env = location->place.scope.env;
+    const bool for_any_memory = memo_marks(env->models) == attempt->marks;
+    if (clock_ns(CLOCK_MONOTONIC) - attempt->began >= env->worth_keeping)
+        cache_store(env->cache, slot_of(location),
+                    for_any_memory ? location_key(location) : merged_key(location), result);
 }
 
 static struct content *open_small(const struct location *location, struct error *err)
 {
-    const struct scope *scope = &location->place.scope;
-    const uint64_t slot = slot_of(location);
-    const uint64_t version = location_key(location);
+    struct attempt attempt;
     struct buf bytes = {0};
-    if (cache_load(scope->env->cache, slot, version, &bytes))
+    if (recall(&attempt, location, &bytes))
         return content_from_buf(&bytes, err);
-
-    const int64_t began = clock_ns(CLOCK_MONOTONIC);
     if (entry_render(location->entry, &location->place, &bytes, err) < 0) {
         buf_release(&bytes);
         return NULL;
     }
-    if (is_worth_keeping(scope->env, began))
-        cache_store(scope->env->cache, slot, version, &bytes);
+    keep_if_slow(&attempt, &bytes);
     return content_from_buf(&bytes, err);
 }
 
@@ -107,12 +126,14 @@ static void release_content(void *value)
 
 void merged_failed(struct rankfs_node *node, const struct error *err)
 {
-    if (err->code != ESTALE || !node->location || node->location->kind != AT_FILE)
+    if (err->code != ESTALE ||
+        !(node->follow || (node->location && node->location->kind == AT_FILE)))
         return;
     pthread_mutex_lock(&node->fs->lock);
     node->stale = true;
     pthread_mutex_unlock(&node->fs->lock);
-    directory_expire(node->fs, node->location->place.scope.run);
+    if (node->location)
+        directory_expire(node->fs, node->location->place.scope.run);
 }
 
 /* The first fingerprint that a node meets is the one that it keeps. */
@@ -167,25 +188,24 @@ const struct shared_content *merged_open(struct rankfs_node *node, struct error 
 static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err)
 {
     const struct location *location = node->location;
-    struct env *env = &node->fs->env;
+    struct attempt attempt;
     const bool large = location->kind == AT_FILE && entry_is_large(location->entry);
     struct buf record = {0};
-    if (large && cache_load(env->cache, slot_of(location), location_key(location), &record)) {
+    if (large && recall(&attempt, location, &record)) {
         struct unpacker in = {.rest = buf_str(&record)};
         *size = unpack_u64(&in);
         const int result = check_fingerprint(node, unpack_u64(&in), err);
         buf_release(&record);
         return result;
     }
-    const int64_t began = clock_ns(CLOCK_MONOTONIC);
     const struct shared_content *shared = get_content(node, err);
     if (!shared)
         return error_code(err);
     const int result = shared->content->ops->size(shared->content, size, err);
-    if (result == 0 && large && is_worth_keeping(env, began)) {
+    if (result == 0 && large) {
         pack_u64(&record, *size);
         pack_u64(&record, shared->content->fingerprint);
-        cache_store(env->cache, slot_of(location), location_key(location), &record);
+        keep_if_slow(&attempt, &record);
         buf_release(&record);
     }
     memo_put(shared);

@@ -30,8 +30,9 @@ uint64_t id_of_merged(const char *path, uint64_t key)
 
 uint64_t merged_key(const struct location *location)
 {
+    /* What is made from a walk of the trace says less if memory= was too small for it. */
     if (location->kind == AT_FILE)
-        return location_key(location);
+        return hash_u64(location_key(location), location->place.scope.env->options->memory);
     const struct finder *finder = &location->dir->finder;
     uint64_t key = hash_text(hash_text(0, RANKFS_VERSION), finder->directory);
     for (size_t i = 0; i < finder->runs.count; i++)
@@ -132,7 +133,7 @@ static struct rankfs_node *intern(const struct draft_node *draft, struct error *
     return node;
 }
 
-/* Moves the followed node with this path to the front, or else `fresh`. Returns the front one. */
+/* Moves the readable node with this path to the front, or else `fresh`. Returns the front one. */
 static struct rankfs_node *use_followed(struct rankfs *fs, const char *path,
                                         struct rankfs_node *fresh)
 {
@@ -141,7 +142,7 @@ static struct rankfs_node *use_followed(struct rankfs *fs, const char *path,
     while (at + 1 < MOST_FOLLOWED && fs->followed[at] && strcmp(fs->followed[at]->path, path) != 0)
         at++;
     struct rankfs_node *there = fs->followed[at];
-    const bool known = there && strcmp(there->path, path) == 0;
+    const bool known = there && !there->stale && strcmp(there->path, path) == 0;
     struct rankfs_node *front = known ? there : fresh;
     if (front) {
         memmove(&fs->followed[1], &fs->followed[0], at * sizeof *fs->followed);

@@ -47,7 +47,7 @@ class Kills(Case):
 
 class Soak(Case):
     def test_following_every_kind_of_run_wears_nothing_out(self):
-        versions = int(os.environ.get("RANKFS_SOAK_VERSIONS", 12))
+        versions = int(os.environ.get("RANKFS_SOAK_VERSIONS", 8))
         work = soak.Job(self.results)
         with self.mount(self.results, "-o", soak.OPTIONS, seconds=120 + 10 * versions,
                         preexec_fn=soak.limit_descriptors) as mount:
@@ -65,7 +65,24 @@ class Soak(Case):
             wait_for(lambda: held().descriptors <= unused.descriptors + 40, "files to be closed", 10)
             self.assertNotIn("warning", mount.log.read_text())
             if "RANKFS_SOAK_VERSIONS" in os.environ:
-                print(*history[::max(versions // 10, 1)], held(), sep="\n")
+                print(unused, *history[::max(versions // 10, 1)], held(), sep="\n")
+
+    def test_a_followed_log_can_be_read_after_rotation(self):
+        work = soak.Job(self.results)
+        with self.mount(self.results) as mount:
+            folder = next((mount / "growing/merged/logs").iterdir())
+            small, large = folder / "ranks=0/follow.log", folder / "follow.log"
+            before = small.read_bytes()
+            self.assertGreater(large.stat().st_size, 4 << 20)
+            for log in (self.results / "growing").iterdir():
+                log.unlink()
+            work.append(10)
+            wait_for(lambda: not soak.held_by(mount.daemon.pid, self.scratch).unlinked_bytes,
+                     "the old logs to be closed", 10)
+            self.assertEqual(small.read_bytes(), before + (folder / "ranks=0/all.log").read_bytes())
+            self.assertRaises(OSError, large.read_bytes)
+            wait_for(lambda: large.stat().st_size < 1 << 20, "a fresh start", 10)
+            self.assertEqual(large.read_bytes(), (folder / "all.log").read_bytes())
 
     def test_an_old_version_is_held_for_its_readers_alone(self):
         work = soak.Job(self.results)

@@ -9,7 +9,7 @@ import subprocess
 import hpctoolkit_files as hpc
 import tau
 from chrome_support import complete, document, info
-from job import digest
+from job import digest, make_run
 from support import BUILD, TIMEOUT, Case, need, rows
 
 HOLE = 100 << 30
@@ -127,12 +127,43 @@ class OnlyNew(Costs):
         (self.results / "rank0.log").write_bytes(rewritten + b"more\n")
         self.assertIn(b"KeyError: 2", self.cat(self.results, f"{folder}/errors.log"))
 
-    def test_another_memory_limit(self):
-        for rank in range(4):
-            self.write_chrome(rank, 6000)
-        paths = ["merged/chrome/trace/trace.json", f"{self.grow_logs(log_lines(0, 60_000))}/errors.log"]
-        self.assertGreater(self.cost(*paths), 12 << 20)
-        self.assertLess(self.cost(*paths, options=("-o", "memory=100M")), 2 << 20)
+    def test_another_memory_limit_discards_only_what_it_can_change(self):
+        make_run(self.results, 4, 60_000)
+        self.rankfs("index", self.results)
+        other = "-o", "memory=100M"
+        paths = [f"merged/tau/trace/{name}" for name in ("trace.json", "profile/time/summary.txt")]
+        self.assertLess(self.cost(*paths, options=other), 200_000)
+        waits = "merged/tau/efficiency/pop.txt"
+        self.assertLess(self.cost(waits), 200_000)
+        self.assertGreater(self.cost(waits, options=other), 500_000)
+
+
+class LeftOut(Costs):
+    def setUp(self):
+        super().setUp()
+        (self.results / "rank0.log").write_bytes(log_lines(1, 500))
+        (self.results / "rank1.log").write_bytes(log_lines(0, 1) + (b"." * 999 + b"\n") * 40_000)
+        self.run_folder = "merged/logs/" + self.ls(self.results, "merged/logs")[0]
+
+    def test_a_huge_log_is_not_read(self):
+        paths = [f"{self.run_folder}/ranks=0/{name}.log" for name in ("all", "grouped", "errors", "last")]
+        self.assertLess(self.cost(*paths), 1 << 20)
+        results = [self.cat(self.results, path) for path in paths]
+        os.truncate(self.results / "rank1.log", len(log_lines(0, 1)))
+        self.assertEqual(results, [self.cat(self.results, path) for path in paths])
+
+    def test_its_index_stays(self):
+        self.assertGreater(self.cost(f"{self.run_folder}/all.log"), 40_000_000)
+        (self.results / "rank0.log").write_bytes(log_lines(1, 600))
+        self.cost(f"{self.run_folder}/ranks=0/all.log")
+        self.assertLess(self.cost(f"{self.run_folder}/all.log"), 1 << 20)
+
+    def test_it_is_read_where_the_result_depends_on_it(self):
+        self.assertEqual(self.cat(self.results, f"{self.run_folder}/ranks=0/time=..2us/all.log"),
+                         b"[0] " + log_lines(1, 1))
+        with open(self.results / "rank1.log", "ab") as log:
+            log.write(b"no end")
+        self.assertIn(b"rank1.log", self.cat(self.results, f"{self.run_folder}/ranks=0/check/problems.tsv"))
 
 
 class Holes(Costs):

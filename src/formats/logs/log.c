@@ -18,6 +18,7 @@ struct text_log {
     struct log_streams streams; /* in the order of the run's inputs */
     struct log_syntax syntax;   /* of all workers but the outliers */
     struct log_outliers outliers;
+    bool needs_all; /* what the selected workers show may depend on files that were left unread */
 };
 
 static int gather_workers(struct log *log, const struct run *run, struct error *err)
@@ -86,6 +87,27 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
                              &log->problems, err);
 }
 
+/* Another file can tell the run's start, the year, or that the numbers in the names are no ranks.
+ */
+static bool depends_on_others(const struct text_log *own, const struct selection *selection)
+{
+    const struct log *log = &own->log;
+    const bool named = role_kind(log->workers.items[0].input->role) == ROLE_RANK;
+    bool any = false;
+    for (size_t i = 0; i < log->workers.count; i++) {
+        if (!selection_has_rank(selection, log->workers.items[i].id.rank))
+            continue;
+        any = true;
+        const struct stream *stream = own->streams.of_input[i];
+        const uint64_t *summary = stream->scan.own;
+        if ((stream->span_count && stream->scan.key == NO_TIME) ||
+            (!own->syntax.dated && summary[SUMMARY_FIRST_DATED] != summary[SUMMARY_FIRST_TIME]) ||
+            (!named && summary[SUMMARY_RANK]))
+            return true;
+    }
+    return !any && !named;
+}
+
 static int attach_streams(struct text_log *own, const struct scope *scope, struct error *err)
 {
     struct log *log = &own->log;
@@ -100,6 +122,7 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
     free(inputs);
     if (result < 0)
         return result;
+    own->needs_all = own->streams.unread.count && depends_on_others(own, scope->selection);
     log_report_assumptions(&log->problems, &own->syntax);
     if (log_outliers_index(&own->outliers, log, own->streams.of_input, scope, err) < 0)
         return error_code(err);
@@ -220,8 +243,33 @@ static void release_log(void *value)
     log_streams_release(&own->streams);
 }
 
+/* True if the selection leaves out so much that a log of its own is quicker than the run's. */
+static bool leaves_out_much(const struct scope *scope)
+{
+    const uint64_t much = 32 << 20;
+    if (scope->selection->given != SELECT_RANKS)
+        return false;
+    uint64_t left_out = 0, selected = 0;
+    for (size_t i = 0; i < scope->run->input_count; i++) {
+        const struct run_input *input = &scope->run->inputs[i];
+        if (role_kind(input->role) > ROLE_CONTINUED)
+            return false;
+        if (selection_has_rank(scope->selection, role_number(input->role)))
+            selected += input->file.size;
+        else
+            left_out += input->file.size;
+    }
+    return left_out >= MAX(selected, much);
+}
+
 const struct log *log_get(const struct scope *scope, struct error *err)
 {
     static const struct memo_type type = {sizeof(struct text_log), build_log, release_log};
+    if (leaves_out_much(scope)) {
+        const struct text_log *own = scope_memo(scope, &type, err);
+        if (!own || !own->needs_all)
+            return own ? &own->log : NULL;
+        memo_put(own);
+    }
     return run_memo(scope, &type, err);
 }

@@ -12,7 +12,10 @@
 #include "model/log.h"
 #include "model/table.h"
 
-/* The whole run's, pinned; or NULL. */
+/*
+ * Pinned, or NULL. It has all the run's workers. Those that the scope leaves out may have empty
+ * streams and no notes among the problems, where that changes nothing for the others.
+ */
 const struct log *log_get(const struct scope *scope, struct error *err);
 
 /* workers.tsv */

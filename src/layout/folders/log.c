@@ -50,7 +50,8 @@ int log_problems(const struct scope *scope, struct problems *out, struct error *
 {
     if (!(scope->run->traits & TRAIT_LOG))
         return 0;
-    const struct log *log = scope->run->format->log(scope, err);
+    const struct scope whole = scope_whole(scope); /* a selection may leave files unread */
+    const struct log *log = scope->run->format->log(&whole, err);
     if (!log)
         return error_code(err);
     problems_join(out, &log->problems);
