@@ -131,7 +131,7 @@ class OnlyNew(Costs):
         make_run(self.results, 4, 60_000)
         self.rankfs("index", self.results)
         other = "-o", "memory=100M"
-        paths = [f"merged/tau/trace/{name}" for name in ("trace.json", "profile/time/summary.txt")]
+        paths = [f"merged/tau/trace/{name}" for name in ("trace.json", "profile/time/functions.tsv")]
         self.assertLess(self.cost(*paths, options=other), 200_000)
         waits = "merged/tau/efficiency/pop.txt"
         self.assertLess(self.cost(waits), 200_000)
