@@ -14,6 +14,7 @@
 struct history;
 struct log;
 struct profile;
+struct series;
 struct sources;
 struct trace;
 
@@ -45,6 +46,9 @@ struct format {
 
     /* Each rank's last collectives, pinned; or NULL on failure. If set, all its runs have them. */
     const struct history *(*history)(const struct scope *scope, struct error *err);
+
+    /* Each rank's rows of metrics, likewise. */
+    const struct series *(*series)(const struct scope *scope, struct error *err);
 
     /* The source files that its profile refers to, pinned, for layout/folders/sources.h. */
     const struct sources *(*sources)(const struct scope *scope, struct error *err);

@@ -21,6 +21,7 @@
     WITH_FILES(superpmi) \
     WITH_FILES(cilk) \
     PLAIN(logs) \
+    WITH_FILES(tables) \
     WITH_FILES(compare) \
     WITH_FILES(diagnosis)
 /* clang-format on */

@@ -91,3 +91,13 @@ struct str extension_of(struct str name)
     const char *dot = memrchr(name.data, '.', name.size);
     return str_from(name, dot ? (size_t)(dot + 1 - name.data) : name.size);
 }
+
+struct str without_last_number(struct str name)
+{
+    size_t stem = name.size;
+    while (stem && is_digit(name.data[stem - 1]))
+        stem--;
+    if (stem && stem < name.size && strchr("._-", name.data[stem - 1]))
+        name.size = stem - 1;
+    return name;
+}

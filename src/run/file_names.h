@@ -36,6 +36,9 @@ struct str input_name(const char *name);
 const struct listed *find_input(const struct listing *listing, struct str name);
 bool is_compressed_copy(const struct listing *listing, const char *name);
 
+/* The name without the number that may follow its extension: "data.csv" of "data.csv.3". */
+struct str without_last_number(struct str name);
+
 /* What follows the last dot; empty if there is none. */
 struct str extension_of(struct str name);
 

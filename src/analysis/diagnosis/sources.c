@@ -2,6 +2,7 @@
 
 #include "analysis/hangs/hangs.h"
 #include "analysis/scope.h"
+#include "analysis/series/evidence.h"
 #include "formats/format.h"
 
 bool run_has_history(const struct run *run)
@@ -28,6 +29,11 @@ static bool has_profile(const struct run *run)
     return run->traits & TRAIT_PROFILE;
 }
 
+static bool has_series(const struct run *run)
+{
+    return run->format->series != NULL;
+}
+
 /* The first that applies speaks for a run, so a trace comes before the profile beside it. */
 static const struct source {
     bool (*applies)(const struct run *run);
@@ -36,6 +42,7 @@ static const struct source {
     {run_has_efficiency, scope_trace_evidence},
     {has_profile, scope_profile_evidence},
     {run_has_history, history_alone},
+    {has_series, series_evidence},
     {0},
 };
 

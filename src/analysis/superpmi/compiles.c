@@ -69,7 +69,7 @@ struct row {
 static struct str cell_of(const struct reading *reading, size_t field)
 {
     const uint32_t column = reading->columns[field];
-    return column == STRTAB_NONE ? STR("") : spmi_unwrap(reading->cells[column]);
+    return column == STRTAB_NONE ? STR("") : csv_unwrap(reading->cells[column]);
 }
 
 /* The cell's place among `words`, in any case. 0 if there is no such column. */

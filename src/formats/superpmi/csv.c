@@ -2,23 +2,6 @@
 
 #include <stdlib.h>
 
-/* The size of the cell at the front of `row`, or SIZE_MAX if its quote is never closed. */
-static size_t cell_size(struct str row)
-{
-    size_t size = 0;
-    while (size < row.size && row.data[size] == ' ')
-        size++;
-    while (size < row.size && row.data[size] == '"') {
-        const char *close = memchr(row.data + size + 1, '"', row.size - size - 1);
-        if (!close)
-            return SIZE_MAX;
-        size = (size_t)(close - row.data) + 1;
-    }
-    while (size < row.size && row.data[size] != ',')
-        size++;
-    return size;
-}
-
 static size_t count_commas(struct str text)
 {
     enum {
@@ -40,30 +23,19 @@ size_t spmi_split(struct str row, struct str *cells, size_t most)
 {
     /* Past the last quote, commas alone count the cells; there are up to 160 metrics. */
     const char *const last_quote = memrchr(row.data, '"', row.size);
-    for (size_t count = 0;; count++) {
-        if (count >= most && (!last_quote || last_quote < row.data))
-            return count + count_commas(row) + 1;
-        const size_t size = cell_size(row);
-        if (size == SIZE_MAX)
-            return 0;
-        if (count < most)
-            cells[count] = (struct str){row.data, size};
-        if (size == row.size)
-            return count + 1;
-        row = str_from(row, size + 1);
+    struct csv_line line = {row, ','};
+    size_t count = 0;
+    for (struct str cell; !line.ended; count++) {
+        if (count >= most && (!last_quote || last_quote < line.rest.data))
+            return count + count_commas(line.rest) + 1;
+        csv_take_cell(&line, count < most ? &cells[count] : &cell);
     }
-}
-
-struct str spmi_unwrap(struct str cell)
-{
-    cell = str_trim(cell);
-    const bool quoted = cell.size >= 2 && cell.data[0] == '"' && cell.data[cell.size - 1] == '"';
-    return quoted ? (struct str){cell.data + 1, cell.size - 2} : cell;
+    return line.open_quote ? 0 : count;
 }
 
 struct str spmi_plain_cell(struct str cell)
 {
-    const struct str inside = spmi_unwrap(cell);
+    const struct str inside = csv_unwrap(cell);
     return str_find(inside, ",") || str_find(inside, "\"") ? str_trim(cell) : inside;
 }
 
@@ -108,9 +80,9 @@ static int parse_header(struct str line, struct strtab *names, struct error *err
 {
     const size_t count = is_header(line) ? spmi_split(line, NULL, 0) : 0;
     struct buf name = {0};
-    for (size_t i = 0; i < count && !name.failed; i++) {
-        const struct str cell = {line.data, cell_size(line)};
-        line = str_from(line, MIN(cell.size + 1, line.size));
+    struct csv_line cells = {line, ','};
+    struct str cell;
+    for (size_t i = 0; i < count && !name.failed && csv_take_cell(&cells, &cell); i++) {
         name.size = 0;
         buf_str_add(&name, spmi_plain_cell(cell));
         if (strtab_find(names, buf_str(&name)) != STRTAB_NONE)

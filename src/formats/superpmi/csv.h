@@ -5,6 +5,7 @@
 #ifndef RANKFS_FORMATS_SUPERPMI_CSV_H
 #define RANKFS_FORMATS_SUPERPMI_CSV_H
 
+#include "base/csv.h"
 #include "base/lines.h"
 #include "formats/superpmi/files.h"
 
@@ -15,9 +16,7 @@ enum {
 /* Gives at most `most` cells, with their quotes, and counts all. 0 if a quote is left open. */
 size_t spmi_split(struct str row, struct str *cells, size_t most);
 
-/* A cell without the blanks and quotes around it. Those inside it stay doubled. */
-struct str spmi_unwrap(struct str cell);
-/* The same cell, with quotes only if it needs them. */
+/* A cell without the blanks around it, and with quotes only if it needs them. */
 struct str spmi_plain_cell(struct str cell);
 
 /* The merged header of the files with this role. Whatever is wrong with them is reported later. */

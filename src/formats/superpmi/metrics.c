@@ -22,7 +22,7 @@ static uint32_t bad_column(const struct sums *sums, const struct spmi_csv *csv)
     for (size_t i = 0; i < csv->places.count; i++) {
         const uint32_t column = csv->places.items[i];
         if (column != sums->name_column && strtab_get(&sums->columns, column).size &&
-            !str_to_i64(spmi_unwrap(csv->cells[column]), &value))
+            !str_to_i64(csv_unwrap(csv->cells[column]), &value))
             return column;
     }
     return STRTAB_NONE;
@@ -53,7 +53,7 @@ static int add_row(struct sums *sums, const struct spmi_csv *csv, struct error *
             return FAIL_MEMORY(err);
     for (size_t i = 0; i < width; i++) {
         int64_t value, *sum = &sums->values.items[row * width + i];
-        if (str_to_i64(spmi_unwrap(csv->cells[i]), &value))
+        if (str_to_i64(csv_unwrap(csv->cells[i]), &value))
             *sum = add_saturating(*sum, value);
     }
     return 0;

@@ -207,7 +207,7 @@ static int add_row(struct copy *copy, const struct spmi_csv *csv, uint32_t colum
                    struct error *err)
 {
     uint64_t context;
-    if (column == STRTAB_NONE || !str_to_u64(spmi_unwrap(csv->cells[column]), &context) ||
+    if (column == STRTAB_NONE || !str_to_u64(csv_unwrap(csv->cells[column]), &context) ||
         context > UINT32_MAX) {
         problems_add(csv->problems, SEVERITY_ERROR, csv->input->path, AT_LINE(csv->lines.number),
                      "expected a number under 'Context'; the row is left out");

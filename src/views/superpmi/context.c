@@ -18,7 +18,7 @@ static void add_cells(const struct telling *telling, const struct strtab *column
 {
     const size_t count = spmi_split(row, telling->cells, SPMI_MOST_COLUMNS);
     for (uint32_t i = 0; i < MIN(count, strtab_count(columns)); i++) {
-        struct str name = strtab_get(columns, i), value = spmi_unwrap(telling->cells[i]);
+        struct str name = strtab_get(columns, i), value = csv_unwrap(telling->cells[i]);
         buf_text(telling->out, "  ");
         escape_plain(telling->out, str_take_until(&name, '\n'));
         buf_text(telling->out, ": ");

@@ -8,16 +8,6 @@ enum {
     NARROWEST_SAMPLE_NUMBER = 5 /* digits, in the names of a data set */
 };
 
-/* The name without the number that may follow its extension: "data.csv" of "data.csv.3". */
-static struct str without_last_number(struct str name)
-{
-    uint64_t number;
-    struct str stem = name;
-    if (take_last_number(&stem, &number) && stem.size && strchr("._-", stem.data[stem.size - 1]))
-        name.size = stem.size - 1;
-    return name;
-}
-
 /* Such as figure1.png.txt, which says something about figure1.png. */
 static bool is_sidecar(struct str name)
 {
