@@ -130,9 +130,48 @@ static bool is_named_as_data(struct str name)
                                     "prof trace pkl pickle ");
 }
 
+struct leftovers {
+    struct finder *finder;
+    struct strtab kinds; /* of the runs' first inputs */
+    struct buf scratch;
+};
+
+/* The first letters and the extension, which a file shares with those that it might belong to. */
+static struct str kind_of(const char *path, struct buf *scratch)
+{
+    const struct str name = input_name(path), extension = extension_of(name);
+    size_t letters = 0;
+    while (letters < name.size && is_letter(name.data[letters]))
+        letters++;
+    scratch->size = 0;
+    buf_printf(scratch, "%.*s.%.*s", (int)letters, name.data,
+               STR_ARG(has_digit(extension) ? STR("") : extension));
+    return buf_str(scratch);
+}
+
+static int learn_kinds(struct leftovers *leftovers, struct error *err)
+{
+    const struct finder *finder = leftovers->finder;
+    for (size_t i = 0; i < finder->runs.count; i++) {
+        const struct found *run = finder->runs.items[i];
+        if (run->inputs.count >= 2 &&
+            strtab_add(&leftovers->kinds,
+                       kind_of(run->inputs.items[0].name, &leftovers->scratch)) == STRTAB_NONE)
+            return FAIL_MEMORY(err);
+    }
+    return buf_check(&leftovers->scratch, err);
+}
+
 static int name_leftovers(void *arg, const struct sibling_set *set, struct error *err)
 {
-    struct finder *finder = arg;
+    struct leftovers *leftovers = arg;
+    struct finder *finder = leftovers->finder;
+    if (set->count == 1 &&
+        strtab_find(&leftovers->kinds, kind_of(set->items[0].path, &leftovers->scratch)) !=
+            STRTAB_NONE)
+        return unread_add(finder, set, err,
+                          "named almost like the files of a run, but it fits none; if it is a "
+                          "rank's log, name them all with -o logs=");
     const bool labelled = set->kind == SIBLINGS_LABELLED || set->kind == SIBLINGS_TOO_HIGH;
     const bool like_ranks = set->kind == SIBLINGS_NUMBERED && set->ranks >= 2 &&
                             set->items[0].rank == 0 && is_named_as_data(str_of(set->name));
@@ -165,7 +204,8 @@ static int add_foreign(struct finder *finder, const struct foreign_output *outpu
 
 int unread_complete(struct finder *finder, struct error *err)
 {
-    struct sibling_search search = {.each = name_leftovers, .arg = finder};
+    struct leftovers leftovers = {finder};
+    struct sibling_search search = {.each = name_leftovers, .arg = &leftovers};
     ARRAY(struct sibling) foreign[COUNT_OF(foreign_outputs)] = {0};
     int result = 0;
     for (size_t i = 0; i < finder->listing.count && result == 0; i++) {
@@ -185,7 +225,11 @@ int unread_complete(struct finder *finder, struct error *err)
         free(foreign[i].items);
     }
     if (result == 0)
+        result = learn_kinds(&leftovers, err);
+    if (result == 0)
         result = siblings_sort(&search, err);
+    strtab_release(&leftovers.kinds);
+    buf_release(&leftovers.scratch);
     siblings_release(&search);
     return result;
 }

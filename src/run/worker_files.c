@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "run/file_names.h"
+#include "run/siblings/fields.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,8 @@ enum {
     MOST_SAMPLES = 8,
     ENOUGH_VOTES = 2,
     MOST_OVERLAPS = 256, /* in one directory; further ones are unknown */
+    MOST_HOST_FOLDERS = 64,
+    LARGEST_HOST_FOLDER = 16 << 10, /* as stat gives its size: some hundred names */
     COPY_HEAD = 256 << 10,
     LINES_COMPARED = 8,
     FILE_COST = 1024,            /* of memory, for each input of a run, whatever it holds */
@@ -22,7 +25,8 @@ struct search {
     struct sibling_search siblings;
     struct strtab irregular; /* the offered paths that are no files */
     unsigned overlaps;
-    path_visitor *visit; /* or NULL */
+    bool by_labels_alone; /* in folders of any name, only ranks 0 to N, each once, make a run */
+    path_visitor *visit;  /* or NULL */
     void *arg;
 };
 
@@ -46,7 +50,14 @@ static int offer(struct search *search, const char *path, const struct listed *i
                : FAIL_MEMORY(err);
 }
 
-/* Takes what the format wants, in the directory and in the folders of workers. */
+static bool has_rank_label(const char *name)
+{
+    struct name_fields fields;
+    name_fields_parse(str_of(name), STR(""), &fields);
+    return rank_field(&fields);
+}
+
+/* Takes what the format wants of one folder, or with "" of the directory itself. */
 static int gather(struct search *search, const char *folder, struct error *err)
 {
     uint64_t rank;
@@ -56,17 +67,84 @@ static int gather(struct search *search, const char *folder, struct error *err)
     for (size_t i = 0; listing && i < listing->count && result == 0; i++) {
         const struct listed *item = &listing->items[i];
         char path[PATH_MAX];
-        if (item->name[0] == '.')
-            continue;
-        if (item->type == DT_DIR && !folder[0] && is_worker_folder_name(item->name))
-            result = gather(search, item->name, err);
-        if (result == 0 && search->format->wants(input_name(item->name)) &&
-            !is_compressed_copy(listing, item->name) && path_join(path, folder, item->name) &&
-            !finder_is_claimed(search->finder, path))
+        if (item->name[0] != '.' && path_join(path, folder, item->name) &&
+            !finder_is_claimed(search->finder, path) &&
+            search->format->wants(input_name(item->name)) &&
+            !is_compressed_copy(listing, item->name) &&
+            (!search->by_labels_alone || has_rank_label(item->name)))
             result =
                 at_once ? search->visit(search->arg, path, err) : offer(search, path, item, err);
     }
     return result;
+}
+
+static bool is_visible_folder(const struct listed *item)
+{
+    return item->type == DT_DIR && item->name[0] != '.';
+}
+
+static int gather_here_and_of_workers(struct search *search, struct error *err)
+{
+    const struct listing *listing = &search->finder->listing;
+    int result = gather(search, "", err);
+    for (size_t i = 0; i < listing->count && result == 0; i++)
+        if (is_visible_folder(&listing->items[i]) && is_worker_folder_name(listing->items[i].name))
+            result = gather(search, listing->items[i].name, err);
+    return result;
+}
+
+/* A host may have any name, but not that of a job or a step. */
+static bool may_name_host(const char *folder)
+{
+    struct name_fields fields;
+    name_fields_parse(str_of(folder), STR(""), &fields);
+    for (size_t i = 0; i < fields.count; i++)
+        if (fields.items[i].meaning != MEANS_NOTHING)
+            return false;
+    return is_letter(folder[0]);
+}
+
+static bool is_small(const struct finder *finder, const char *folder)
+{
+    char path[PATH_MAX];
+    struct stat st;
+    return path_join(path, finder->directory, folder) &&
+           root_lstat(&finder->env->files.root, path, &st) == 0 &&
+           st.st_size <= LARGEST_HOST_FOLDER;
+}
+
+/* Any folder may be a host's. Looking costs a listing of each, so they must be few and small. */
+static int gather_of_hosts(struct search *search, struct error *err)
+{
+    const struct listing *listing = &search->finder->listing;
+    const char *folders[MOST_HOST_FOLDERS];
+    size_t count = 0;
+    for (size_t i = 0; i < listing->count; i++) {
+        if (!is_visible_folder(&listing->items[i]) || !may_name_host(listing->items[i].name))
+            continue;
+        if (count == MOST_HOST_FOLDERS)
+            return 0;
+        folders[count++] = listing->items[i].name;
+    }
+    int result = 0;
+    for (size_t i = 0; i < count && count >= 2 && result == 0; i++)
+        if (is_small(search->finder, folders[i]))
+            result = gather(search, folders[i], err);
+    return result;
+}
+
+bool may_be_read_above(const struct finder *finder)
+{
+    const char *folder = path_base(finder->directory);
+    bool any = finder->unread.groups.count, labelled = false;
+    for (size_t i = 0; i < finder->unread.groups.count; i++)
+        labelled |= str_find(str_of(finder->unread.groups.items[i].name), "rank") != NULL;
+    for (size_t i = 0; i < finder->runs.count; i++) {
+        const struct found *run = finder->runs.items[i];
+        any |= run->inputs.count > 0;
+        labelled |= run->inputs.count && has_rank_label(run->inputs.items[0].name);
+    }
+    return (any && is_worker_folder_name(folder)) || (labelled && may_name_host(folder));
 }
 
 static bool is_file(const struct search *search, const char *path)
@@ -180,6 +258,9 @@ static bool in_same_folder(const char *a, const char *b)
 /* False for a set of folders, and for one that is the business of the folder that it lies in. */
 static bool belongs_here(const struct search *search, const struct sibling_set *set)
 {
+    if (search->by_labels_alone && (set->kind != SIBLINGS_LABELLED || set->ranks != set->count ||
+                                    set->items[set->count - 1].rank != set->count - 1))
+        return false;
     size_t files = 0;
     bool in_one_folder = strchr(set->items[0].path, '/');
     for (size_t i = 0; i < set->count; i++) {
@@ -226,19 +307,29 @@ static int take_set(void *arg, const struct sibling_set *set, struct error *err)
                       set->name);
 }
 
-static int run_search(struct search *search, struct error *err)
+static int search_once(const struct search *settings, bool by_labels_alone, struct error *err)
 {
-    int result = gather(search, "", err);
+    struct search search = *settings;
+    search.siblings.arg = &search;
+    search.by_labels_alone = by_labels_alone;
+    int result =
+        by_labels_alone ? gather_of_hosts(&search, err) : gather_here_and_of_workers(&search, err);
     if (result == 0)
-        result = siblings_sort(&search->siblings, err);
-    siblings_release(&search->siblings);
-    strtab_release(&search->irregular);
+        result = siblings_sort(&search.siblings, err);
+    siblings_release(&search.siblings);
+    strtab_release(&search.irregular);
     return result;
+}
+
+static int run_search(const struct search *settings, struct error *err)
+{
+    return search_once(settings, false, err) < 0 ? error_code(err)
+                                                 : search_once(settings, true, err);
 }
 
 int worker_files_find(struct finder *finder, const struct worker_files *format, struct error *err)
 {
-    struct search search = {finder, format, {take_set, overlap, may_be_rank_0, &search}};
+    const struct search search = {finder, format, {take_set, overlap, may_be_rank_0}};
     return run_search(&search, err);
 }
 
@@ -255,7 +346,6 @@ static int visit_set(void *arg, const struct sibling_set *set, struct error *err
 int worker_files_visit(struct finder *finder, const struct worker_files *format,
                        path_visitor *visit, void *arg, struct error *err)
 {
-    struct search search = {
-        finder, format, {visit_set, overlap, NULL, &search}, .visit = visit, .arg = arg};
+    struct search search = {finder, format, {visit_set, overlap}, .visit = visit, .arg = arg};
     return run_search(&search, err);
 }

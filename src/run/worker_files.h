@@ -52,6 +52,9 @@ int worker_files_find(struct finder *finder, const struct worker_files *format, 
 struct found *worker_files_run(struct finder *finder, const char *prefix,
                                const struct sibling_set *set, struct error *err);
 
+/* After a search: whether a run in the directory above may be reading what it has found. */
+bool may_be_read_above(const struct finder *finder);
+
 typedef int path_visitor(void *arg, const char *path, struct error *err);
 
 /*

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "layout/formats.h"
-#include "run/file_names.h"
+#include "run/worker_files.h"
 #include "tree/runs_below.h"
 #include "tree/snapshot.h"
 #include "tree/sweeper.h"
@@ -81,11 +81,8 @@ struct visibility directory_visibility(const struct directory *dir)
 static int settle_with_parent(struct rankfs *fs, struct finder *finder, struct error *err)
 {
     const char *base = path_base(finder->directory);
-    bool has_any = finder->unread.groups.count;
-    for (size_t i = 0; i < finder->runs.count; i++)
-        has_any |= found_is_listed(finder->runs.items[i]);
     const struct directory *parent = NULL;
-    if (has_any && is_worker_folder_name(base)) {
+    if (may_be_read_above(finder)) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s", (int)MAX(base - finder->directory - 1, 0),
                  finder->directory);

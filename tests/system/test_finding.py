@@ -75,6 +75,14 @@ class Ranks(Finding):
         self.assertEqual([rank for rank, _ in self.files("node1/merged/logs/rankN.log")], [2, 3])
         self.assertEqual(self.check(), "")
 
+    def test_folders_of_any_name_are_one_run_if_each_rank_is_there_once(self):
+        self.write({name: log(1, 2) for name in (
+            "a/oak/rank0.log", "a/oak/rank1.log", "a/elm/rank2.log",
+            "b/old/rank0.log", "b/old/rank1.log", "b/new/rank0.log", "b/new/rank1.log")})
+        self.assertEqual([rank for rank, _ in self.files("a/merged/logs/X_rankN.log")], [0, 1, 2])
+        self.assertNotIn("merged", self.ls(self.results, "b"))
+        self.assertEqual(self.check(), "")
+
     def test_traces_in_folders_are_one_run_only_if_their_ranks_differ(self):
         self.write({"a/node1/t.json": trace(0, stated=0), "a/node2/t.json": trace(1, stated=1),
                     "b/gpu2/t.json": trace(0, stated=0), "b/gpu4/t.json": trace(0, stated=0)})
@@ -105,6 +113,11 @@ class Unread(Finding):
                 self.assertIn(words, text)
             self.assertNotIn("png", text)
         self.assertEqual(len(self.check().splitlines()), 5)
+
+    def test_a_file_that_nearly_belongs_to_a_run_is_named(self):
+        self.write(dict.fromkeys(["app.0.log", "app.1.log", "app.login-2.31.log", "notes2.txt"], "text\n"))
+        self.assertEqual([line.split(": ")[1] for line in self.check().splitlines() if "not read" in line],
+                         ["app.login-2.31.log"])
 
     def test_the_advice_works(self):
         self.write({"a-481234.out": "one\n", "a-481299.out": "two\n"})

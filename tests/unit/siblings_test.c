@@ -106,6 +106,8 @@ static void hosts_pids_and_ids_get_assigned_ranks(void **state)
          "a-X.log~0,1"},
         {"node01.log node02.log", "nodeN.log~0,1"},
         {"node0_gpu0.log node0_gpu1.log node1_gpu0.log", "nodeN_gpuN.log~0,1,2"},
+        {"x.oak.4711.log x.oak.4712.log x.elm.912.log", "x.X.N.log~0,1,2", OVERLAP_YES},
+        {"ip-1-23.4711.log ip-1-23.4712.log ip-2-7.912.log", "ip-N-N.N.log~0,1,2"},
         {"x.amber.4711.log x.oak.9120.log", "x.X.N.log~0,1", OVERLAP_YES},
         {"x.amber.gpu0.log x.amber.gpu1.log x.oak.gpu0.log x.oak.gpu1.log", "x.X.gpuN.log~0,1,2,3",
          OVERLAP_YES},
@@ -152,6 +154,7 @@ static void an_unnumbered_sibling_may_be_rank_0(void **state)
     const struct example examples[] = {
         {"x.log x_rank1.log", "x_rankN.log=0,1"},
         {"log.txt log.txt.1 log.txt.rank1 log.txt.rank2", "log.txt.rankN=0,+0,1,2"},
+        {"x.log x_me@n1_rank1.log x_me@n2_rank2.log", "x_me@nN_rankN.log=0,1,2"},
         {"x.log rank1_x.log rank2_x.log", "rankN_x.log=0,1,2"},
         {"app.log app.1.log app.2.log", "app.N.log=0,1,2", OVERLAP_YES},
         {"x_4711.log x_4711_rank1.log x_4712.log x_4712_rank1.log",

@@ -7,8 +7,9 @@
 const struct format logs_format = {
     .name = "logs",
     .title = "Per-rank logs",
-    .looks_for = "text files whose names differ in one number, and the output of Open MPI, "
-                 "torchrun, glog and HPCToolkit; -o logs=out.%r.txt names others",
+    .looks_for =
+        "text files whose names differ in a rank, host or pid, and the output of Open MPI, "
+        "torchrun, glog and HPCToolkit; -o logs=out.%r.txt names others",
     .find = logs_find,
     .traits = TRAIT_LOG,
     .log = log_get,

@@ -94,7 +94,7 @@ static enum field_meaning meaning_of_number(struct str before)
         enum field_meaning meaning;
         const char *words;
     } labels[] = {
-        {MEANS_WORKER, " worker task proc process pe replica trainer learner r w "},
+        {MEANS_WORKER, " worker task proc process processor pe replica trainer learner r w "},
         {MEANS_DEVICE, " gpu device dev cuda npu xpu local tp pp dp ep cp "},
         {MEANS_HOST, " node host nid cn ip machine compute "},
         {MEANS_PID, " pid "},

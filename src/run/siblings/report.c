@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    MOST_UNNUMBERED_PARTS = 100
+    MOST_UNNUMBERED_PARTS = 100,
+    MOST_WORDS_DROPPED = 2
 };
 
 static int compare_rows(const void *left, const void *right)
@@ -51,14 +52,18 @@ static struct offered_name *find_unnumbered(const struct name_group *group,
                                             const struct name_column *rank)
 {
     struct str front = group->name, back = STR("");
+    size_t varying = 0;
     for (const struct name_column *column = group->columns;
          column < group->columns + group->column_count; column++) {
         if (column != rank && !column_varies(column))
             continue;
+        varying++;
         front.size = MIN(front.size, column->field.start);
         back = str_from(group->name, column->field.end);
     }
-    for (int labels = 0; labels <= 1; labels++) {
+    /* A label, or if more varies, perhaps a host with it: x_amber@node2_rank1.log beside x.log. */
+    for (size_t words = 0; words <= MIN(varying, MOST_WORDS_DROPPED); words++) {
+        front.size -= str_ends(front, "@");
         const bool leads = !take_last_separator(&front) && !front.size;
         struct offered_name *found =
             find_offered(group->search, front, str_from(back, leads && back.size));

@@ -304,7 +304,8 @@ static int divides_hosts(const struct settling *settling, const struct name_colu
         return is_one_job(group, divider, true, err); /* they started in different seconds */
     if (tells_jobs(group, divider))
         return 0;
-    bool has_pids = false;
+    bool has_pids = rank && rank->field.meaning != MEANS_RANK && rank->lowest > settling->workers &&
+                    is_unique(settling, rank);
     for (size_t i = 0; i < settling->varying_count; i++)
         has_pids |= settling->varying[i]->lowest >= LOWEST_ID && settling->varying[i] != divider &&
                     settling->varying[i] != rank;
