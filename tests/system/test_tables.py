@@ -39,6 +39,8 @@ SPELLINGS = {
     "quotes": lambda own: lines(*map(quoted, (HEADER, *own))),
     "NaN, and Fortran's exponent":
         lambda own: lines(HEADER, *own).replace("nan", "NaN").replace("1e-3", "1D-3"),
+    "CR alone": lambda own: lines(HEADER, *own).replace("\n", "\r"),
+    "a total": lambda own: lines(HEADER, *own, "Total,6,"),
     "no last line end": lambda own: lines(HEADER, *own)[:-1],
 }
 

@@ -39,8 +39,9 @@ static size_t try_separator(struct str head, struct dialect *dialect)
 {
     struct line_counts header = {0};
     bool header_is_comment = false;
+    const char line_end = str_find(head, "\n") ? '\n' : '\r';
     for (uint64_t number = 1; head.size; number++) {
-        struct str line = str_take_until(&head, '\n');
+        struct str line = str_take_until(&head, line_end);
         const bool is_comment = take_comment_mark(&line);
         const struct line_counts counts = count_cells(line, dialect->separator);
         const bool is_row = !is_comment && counts.numbers;
@@ -75,10 +76,21 @@ static bool is_json_row(struct str line)
     size_t numbers = 0, strings = 0;
     json_take(&json, '{');
     while (json_member(&json, &key) > 0 && json_scan(&json, &value)) {
-        numbers += value.type == JSON_NUMBER || value.type == JSON_OBJECT;
-        strings += value.type == JSON_STRING || value.type == JSON_ARRAY;
+        struct number number;
+        if (value.type == JSON_OBJECT || number_parse(value.text, &number))
+            numbers++;
+        else
+            strings += value.type != JSON_WORD;
     }
     return numbers > 1 || numbers > strings;
+}
+
+/* One value over many lines. */
+static bool is_json_document(struct str head)
+{
+    struct json json = json_of(head);
+    json_take(&json, '[');
+    return json_take(&json, '{');
 }
 
 struct dialect dialect_guess(struct str head, bool is_whole)
@@ -93,7 +105,7 @@ struct dialect dialect_guess(struct str head, bool is_whole)
     }
     for (rest = head; best.kind == DIALECT_JSON && rest.size && !best.has_rows;)
         best.has_rows = is_json_row(str_take_until(&rest, '\n'));
-    if (best.kind == DIALECT_JSON)
+    if (best.kind == DIALECT_JSON || is_json_document(head))
         return best;
 
     const char *last_end = head.size ? memrchr(head.data, '\n', head.size) : NULL;

@@ -3,6 +3,7 @@
 #include "base/csv.h"
 #include "base/json.h"
 #include "base/lines.h"
+#include "base/words.h"
 #include "formats/tables/cells.h"
 #include "formats/tables/dialect.h"
 #include "run/run.h"
@@ -150,6 +151,18 @@ static bool is_cut(const struct parser *parser, struct width width)
                 : false);
 }
 
+/* Such a row has a word where the others begin with their step or time. */
+static bool is_total(const struct parser *parser, struct csv_line cells)
+{
+    const struct file_facts *facts = &parser->rows->facts;
+    struct str first;
+    return parser->columns.count && parser->columns.items[0] != NO_COLUMN &&
+           (parser->columns.items[0] == facts->step_column ||
+            parser->columns.items[0] == facts->clock_column) &&
+           csv_take_cell(&cells, &first) &&
+           word_is_among(csv_unwrap(first), " total totals sum mean average avg ");
+}
+
 static void read_cells(struct parser *parser, struct str line, struct width width)
 {
     if (width.all < parser->columns.count || width.filled > parser->columns.count ||
@@ -162,6 +175,11 @@ static void read_cells(struct parser *parser, struct str line, struct width widt
     }
     struct csv_line cells = cells_of(parser, line);
     struct str cell;
+    if (is_total(parser, cells)) {
+        problems_add(parser->rows->problems, SEVERITY_NOTE, parser->rows->file,
+                     AT_LINE(parser->rows->line), "the row sums up the others, and is left out");
+        return;
+    }
     for (size_t i = 0; i < parser->columns.count && csv_take_cell(&cells, &cell); i++)
         rows_add_cell(parser->rows, parser->columns.items[i], text_of(parser, cell));
     if (!parser->lines.ended)
