@@ -42,6 +42,12 @@ struct scanner {
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
                 const struct run_input *const *inputs, size_t count, struct error *err);
 
+/* True if a selection of inputs is better indexed alone than with the rest. Both are in bytes. */
+static inline bool is_worth_own_index(uint64_t selected, uint64_t left_out)
+{
+    return left_out >= MAX(selected, (uint64_t)32 << 20);
+}
+
 /* Spans lengthen with their offset: few for huge files, short for small ones. */
 size_t span_wanted(const struct options *options, uint64_t offset);
 

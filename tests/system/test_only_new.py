@@ -152,6 +152,18 @@ class LeftOut(Costs):
         os.truncate(self.results / "rank1.log", len(log_lines(0, 1)))
         self.assertEqual(results, [self.cat(self.results, path) for path in paths])
 
+    def test_a_huge_tau_trace_is_not_read(self):
+        calls = [(1, 1, tau.EPOCH), (1, -1, tau.EPOCH)]
+        for rank in range(3):
+            trace = tau.write_rank(self.results, rank, calls * (rank + 1))
+        path = "merged/tau/ranks=1/tau.trc"
+        right = self.cat(self.results, path)
+        records = trace.read_bytes()
+        trace.write_bytes(records[:-96] + records[-96:-48] * 800_000 + records[-48:])
+        with self.mount(self.results) as mount:
+            self.assertEqual((mount / path).read_bytes(), right)
+            self.assertLess(mount.bytes_read(), 1 << 20)
+
     def test_its_index_stays(self):
         self.assertGreater(self.cost(f"{self.run_folder}/all.log"), 40_000_000)
         (self.results / "rank0.log").write_bytes(log_lines(1, 600))

@@ -246,7 +246,6 @@ static void release_log(void *value)
 /* True if the selection leaves out so much that a log of its own is quicker than the run's. */
 static bool leaves_out_much(const struct scope *scope)
 {
-    const uint64_t much = 32 << 20;
     if (scope->selection->given != SELECT_RANKS)
         return false;
     uint64_t left_out = 0, selected = 0;
@@ -259,7 +258,7 @@ static bool leaves_out_much(const struct scope *scope)
         else
             left_out += input->file.size;
     }
-    return left_out >= MAX(selected, much);
+    return is_worth_own_index(selected, left_out);
 }
 
 const struct log *log_get(const struct scope *scope, struct error *err)

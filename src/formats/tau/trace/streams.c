@@ -50,6 +50,50 @@ static void scan_span(const void *arg, const struct scan_window *window, struct 
     span->length = (uint32_t)(count * size);
 }
 
+/* Compressed files always are, since the cache drops the parts that nobody asks for. */
+static bool is_wanted(const struct scope *scope, const struct tau_file *file)
+{
+    return file->compressed || selection_has_rank(scope->selection, file->worker.rank);
+}
+
+/* Gives each file a stream, which is empty unless the file is wanted. */
+static int index_files(struct tau_streams *streams, const struct scope *scope, struct error *err)
+{
+    const struct tau_catalog *catalog = streams->catalog;
+    const size_t count = catalog->files.count;
+    const struct run_input **inputs = array_new(count, sizeof *inputs);
+    bool *compressed = array_new(count, sizeof *compressed);
+    struct streams *all = &streams->streams, indexed = {0};
+    all->items = array_new(count, sizeof *all->items);
+    size_t selected = 0;
+    for (size_t i = 0; inputs && compressed && i < count; i++) {
+        const struct tau_file *file = &catalog->files.items[i];
+        inputs[selected] = &catalog->run->inputs[i];
+        compressed[selected] = file->compressed && file->readable;
+        selected += is_wanted(scope, file);
+    }
+    const struct scanner scanner = {"tau index", (uint64_t)streams->continuation, scan_span,
+                                    streams};
+    const int result =
+        inputs && compressed && all->items
+            ? index_build_inflating(&indexed, scope, &scanner, inputs, compressed, selected, err)
+            : FAIL_MEMORY(err);
+    for (size_t i = 0, next = 0; result == 0 && i < count; i++) {
+        struct stream stream = {&catalog->run->inputs[i].file, -1, .scan = EMPTY_SCAN};
+        if (is_wanted(scope, &catalog->files.items[i])) {
+            stream = indexed.items[next];
+            indexed.items[next++] = (struct stream){0};
+        }
+        all->items[all->count++] = stream;
+    }
+    all->spools = indexed.spools;
+    indexed.spools = NULL;
+    streams_release(&indexed);
+    free(compressed);
+    free(inputs);
+    return result;
+}
+
 static int build_files(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct scope *scope = arg;
@@ -58,24 +102,13 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
     if (!catalog)
         return error_code(err);
     streams->continuation = tau_continuation_id(catalog);
-    const size_t count = catalog->files.count;
-    const struct run_input **inputs = array_new(count, sizeof *inputs);
-    bool *compressed = array_new(count, sizeof *compressed);
-    for (size_t i = 0; inputs && compressed && i < count; i++) {
-        inputs[i] = &catalog->run->inputs[i];
-        compressed[i] = catalog->files.items[i].compressed && catalog->files.items[i].readable;
-    }
-    const struct scanner scanner = {"tau index", (uint64_t)streams->continuation, scan_span,
-                                    streams};
-    int result = inputs && compressed ? index_build_inflating(&streams->streams, scope, &scanner,
-                                                              inputs, compressed, count, err)
-                                      : FAIL_MEMORY(err);
-    free(compressed);
-    free(inputs);
+    int result = index_files(streams, scope, err);
 
     /* The size of tau.trc was promised from the catalog, whose names fit only the run it saw. */
-    for (size_t i = 0; result == 0 && i < count; i++) {
+    for (size_t i = 0; result == 0 && i < catalog->files.count; i++) {
         const struct tau_file *file = &catalog->files.items[i];
+        if (!is_wanted(scope, file))
+            continue;
         struct stream *stream = &streams->streams.items[i];
         if (!file->readable)
             stream_truncate(stream, 0);
@@ -97,10 +130,25 @@ static void release_streams(void *value)
     memo_put(streams->catalog);
 }
 
+static const struct memo_type files_type = {sizeof(struct tau_streams), build_files,
+                                            release_streams};
+
 const struct tau_streams *tau_files_get(const struct scope *scope, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct tau_streams), build_files, release_streams};
-    return run_memo(scope, &type, err);
+    return run_memo(scope, &files_type, err);
+}
+
+const struct tau_streams *tau_selected_files_get(const struct scope *scope, struct error *err)
+{
+    const struct tau_catalog *catalog = tau_catalog_get(scope, err);
+    if (!catalog)
+        return NULL;
+    uint64_t bytes[2] = {0}; /* left out, and selected */
+    for (size_t i = 0; i < catalog->files.count; i++)
+        bytes[is_wanted(scope, &catalog->files.items[i])] += catalog->run->inputs[i].file.size;
+    const bool alone = !catalog->merged && is_worth_own_index(bytes[true], bytes[false]);
+    memo_put(catalog);
+    return alone ? scope_memo(scope, &files_type, err) : tau_files_get(scope, err);
 }
 
 /* Orders numbers as the names of files with them would be: 0, 1, 10, 11, 2. */

@@ -26,6 +26,9 @@ struct tau_streams {
 /* A stream for each file of the catalog. */
 const struct tau_streams *tau_files_get(const struct scope *scope, struct error *err);
 
+/* The same, but the files of ranks that the scope leaves out may have empty streams. */
+const struct tau_streams *tau_selected_files_get(const struct scope *scope, struct error *err);
+
 /* A stream for each worker: the same, except that a merged input is split, once, into a spool. */
 const struct tau_streams *tau_workers_get(const struct scope *scope, struct error *err);
 

@@ -117,8 +117,11 @@ static struct content *open_merge(const struct scope *scope, const int64_t *shif
 {
     static const struct view_ops all_records = {render, NULL, whole_span_size, NULL, release_view};
     static const struct view_ops some_records = {render, context_hash, NULL, NULL, release_view};
-    const struct tau_streams *streams =
-        shifts ? tau_workers_get(scope, err) : tau_files_get(scope, err);
+    /* Every other selector goes by the whole run's start. */
+    const struct tau_streams *streams = shifts ? tau_workers_get(scope, err)
+                                        : scope->selection->given == SELECT_RANKS
+                                            ? tau_selected_files_get(scope, err)
+                                            : tau_files_get(scope, err);
     if (!streams)
         return NULL;
     struct trc_view *view = calloc(1, sizeof *view);
