@@ -158,12 +158,45 @@ static inline void put(struct buf *out, const char *bytes, size_t size)
     }
 }
 
+/*
+ * Whether the string's writer escaped no backslashes, as in "torch\nn\modules". One that starts no
+ * escape shows that; so does one within the path of a Python frame. A doubled one disproves it.
+ */
+static bool has_raw_backslashes(struct str text)
+{
+    const char *file_end = str_find(text, ".py(");
+    const struct str file = {text.data, file_end ? (size_t)(file_end - text.data) : 0};
+    if (str_find(file, " ") || str_find(file, "/"))
+        file_end = NULL;
+    bool raw = false;
+    for (const char *mark; (mark = memchr(text.data, '\\', text.size));) {
+        text = str_from(text, (size_t)(mark - text.data));
+        uint32_t code;
+        const size_t size = escape_size(text, &code);
+        if (size && code == '\\')
+            return false;
+        struct str unit = text;
+        raw |= size ? file_end && mark < file_end && code < ' ' && size == 2
+                    : !take_code_unit(&unit, &code);
+        text = str_from(text, MAX(size, 1));
+    }
+    return raw;
+}
+
+/* As escape_size. Among raw backslashes, what looks like a control character begins a name. */
+static size_t meant_escape(struct str s, bool raw, uint32_t *code)
+{
+    const size_t size = escape_size(s, code);
+    return raw && size == 2 && *code < ' ' ? 0 : size;
+}
+
 static void put_mended(struct buf *out, struct str text)
 {
+    const bool raw = has_raw_backslashes(text);
     buf_char(out, '"');
     while (text.size) {
         uint32_t code;
-        size_t size = escape_size(text, &code);
+        size_t size = meant_escape(text, raw, &code);
         if (size) {
             buf_add(out, text.data, size);
         } else {
@@ -291,13 +324,14 @@ static char *put_utf8(char *out, uint32_t code)
 char *json_put_decoded(char *out, const struct json_value *value)
 {
     struct str text = value->text;
+    const bool escaped = value->type == JSON_STRING && !value->plain;
+    const bool raw = escaped && has_raw_backslashes(text);
     const char *mark;
-    while (value->type == JSON_STRING && !value->plain &&
-           (mark = memchr(text.data, '\\', text.size))) {
+    while (escaped && (mark = memchr(text.data, '\\', text.size))) {
         out = mempcpy(out, text.data, (size_t)(mark - text.data));
         text = str_from(text, (size_t)(mark - text.data));
         uint32_t code;
-        const size_t size = escape_size(text, &code);
+        const size_t size = meant_escape(text, raw, &code);
         out = put_utf8(out, size ? code : '\\');
         text = str_from(text, MAX(size, 1));
     }

@@ -5,6 +5,7 @@
 #include "layout/folders/log.h"
 #include "layout/folders/profile.h"
 #include "layout/folders/report.h"
+#include "layout/folders/steps.h"
 #include "layout/folders/trace.h"
 #include "layout/formats.h"
 #include "layout/readme.h"
@@ -44,7 +45,7 @@ static int check_table(const struct scope *scope, struct table *out, struct erro
 /* The views of the models. Each says which runs have it. */
 static const struct entry model_entries[] = {
     {.splice = trace_entries},      {.splice = profile_entries}, {.splice = log_entries},
-    {.splice = efficiency_entries}, {.splice = report_entries},  {0}};
+    {.splice = efficiency_entries}, {.splice = steps_entries}, {.splice = report_entries},  {0}};
 
 static const struct entry check_entries[] = {{"problems.tsv", "all that is wrong with the inputs",
                                               .table = check_table, .despite_damage = true},

@@ -31,6 +31,7 @@ struct trace_worker {
     /* If it is unfinished and does not end in a NAME_FLUSH, it has all that its thread had done. */
     bool marks_flushes;
     enum worker_kind kind;
+    bool has_all_counters; /* of its rank, so that their names alone tell them apart */
     uint32_t device; /* of a GPU stream: the number of its GPU */
 };
 
@@ -156,6 +157,12 @@ uint32_t trace_call_name(struct trace *trace, struct str name, struct call_type 
 static inline struct call_type trace_call(const struct trace *trace, uint32_t name)
 {
     return trace->name_info.items[name].call;
+}
+
+/* For people: what its ranks communicate in. */
+static inline const char *trace_library(const struct trace *trace)
+{
+    return trace->recorded ? "collectives" : "MPI";
 }
 
 /* Call when the trace is complete. Returns what it costs, without its streams. */

@@ -190,6 +190,55 @@ class Events(ChromeCase):
         self.assertEqual(self.problems(), [])
         self.assertIn("stray backslashes", self.problems("note")[0][3])
 
+    def test_windows_paths_keep_their_backslashes(self):
+        paths = [r"torch\nn\modules\linear.py(114): forward", r"torch\nn\functional.py(9): relu", r"C:\temp\data"]
+        texts = ["two\nlines", "in f\nC:\\x.py(3)", "see\n/lib/x.py(3)"]
+        names = [f'"{path}"' for path in paths] + [json.dumps(text) for text in texts]
+        self.write("rank0.json", ("[" + ",".join(f'{{"ph":"X","name":{name},"ts":{i},"dur":1,"args":{{"at":{name}}}}}'
+                                                 for i, name in enumerate(names)) + "]").encode())
+        self.assertEqual([(one.name, one.args["at"]) for one in self.all_slices()],
+                         [(name, name) for name in paths + texts])
+
+    def test_events_at_time_zero_do_not_stretch_a_later_trace(self):
+        later = [complete("a", 7 * 10**12 + i, 1) for i in range(0, 40, 10)]
+        self.write("rank0.json", [complete("lost", 0, 0, 0, 7), *later, event("i", 3, "lost")])
+        self.assertEqual([one[:3] for one in self.all_slices()], [(i, i + 1000, "a") for i in range(0, 40000, 10000)])
+        self.assertIn("at time 0 is left out, since the trace lies far later (2 in all", self.problems("note")[0][3])
+        self.write("rank0.json", [complete("start", 0, 1), complete("a", 10**7, 1), complete("a", 10**7 + 2, 1)])
+        self.assertEqual(self.entered(), ["start", "a", "a"])
+
+    def test_a_file_that_is_only_a_bracket_is_reported(self):
+        self.write("timeline_0.json", ONE)
+        self.write("timeline_1.json", b"[\n")
+        self.assertEqual([row[:2] for row in self.problems()], [("unfinished", "timeline_1.json")])
+
+    def test_a_small_pid_in_pytorch_s_name_is_no_rank(self):
+        for pid in 26, 27:
+            self.write(f"box_{pid}.1700000000123.pt.trace.json", [complete("a", 0, 1, pid, pid)])
+        for table in "workers.tsv", "tracks/tracks.tsv":
+            self.assertEqual(self.rows(table, "rank"), [("0",), ("1",)])
+
+    def test_a_global_id_pairs_across_processes(self):
+        self.write("rank0.json", [event("b", 10, "far", id2={"global": 7}), event("e", 20, "far", 2, id2={"global": 7}),
+                                  event("b", 11, "near", id2={"local": 7}), event("e", 12, "near", 2, id2={"local": 7}),
+                                  complete("work", 0, 99)])
+        self.assertEqual([one[:3] for one in self.all_slices()[1:]], [(10000, 20000, "far"), (11000, 99000, "near")])
+
+    def test_asynchronous_events_carry_flows(self):
+        self.write("rank0.json", [event("b", 0, id=1, bind_id=9, flow_out=True), event("e", 10, id=1),
+                                  event("n", 5, id=1, bind_id=9, flow_in=True, flow_out=True),
+                                  complete("use", 20, 5, bind_id=9, flow_in=True)])
+        flows = [one for one in load(self.merged("trace/trace.json"))["traceEvents"] if one["ph"] in "stf"]
+        self.assertEqual([(one["ph"], one["ts"]) for one in flows], [("s", 0), ("t", 5), ("f", 20)])
+        self.assertEqual(len({one["id"] for one in flows}), 1)
+
+    def test_a_counter_names_its_thread_only_if_it_must(self):
+        for rank, pids in enumerate(([1], [1, 2])):
+            self.write(f"rank{rank}.json", ONE + [event("C", 5, "mem", pid, args={"bytes": 7}) for pid in pids])
+        events = load(self.merged("trace/trace.json"))["traceEvents"]
+        self.assertEqual([list(one["args"]) for one in events if one["ph"] == "C"],
+                         [["value"], ["thread 1"], ["thread 2"]])
+
     def test_a_partial_overlap_takes_a_lane_with_its_children(self):
         self.write("rank0.json", [complete("child", 11, 1), complete("late", 5, 10),
                                complete("early", 0, 10), complete("next", 15, 1)])

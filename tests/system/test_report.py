@@ -21,7 +21,7 @@ class Report(Case):
                 ("pop/imbalance/results-otf2/imbalance_trace", "otf2/eztrace_log", EXPLAINED),
                 ("tau/profile-callpath/results", "tau", ALWAYS),
                 ("hpctoolkit/v4-ranks/results", "hpctoolkit", TRACED),
-                ("chrome/public-two-ranks/results", "chrome", TRACED)]:
+                ("chrome/public-two-ranks/results", "chrome", EXPLAINED - {"messages"})]:
             with self.subTest(case):
                 self.assertEqual(set(self.page(corpus(case), folder).ids) & EXPLAINED, sections)
 

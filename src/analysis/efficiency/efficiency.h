@@ -98,6 +98,12 @@ struct efficiency {
 const struct efficiency *efficiency_get(const struct scope *scope, const struct trace *trace,
                                         struct error *err);
 
+/* The timeline whose times the causes have. */
+static inline const struct timeline *efficiency_causes_timeline(const struct efficiency *efficiency)
+{
+    return efficiency->aligned ? efficiency->aligned->timeline : efficiency->timeline;
+}
+
 /* As the tables spell them: "load_balance", "mpi_send_calls", "late sender". */
 const char *pop_metric_name(enum pop_metric metric);
 const char *call_count_name(enum call_count kind);

@@ -66,9 +66,13 @@ static void say_finding(const struct finding *finding, struct buf *out)
 static void say_loss(const struct assessment *a, struct measured_loss loss, struct buf *out)
 {
     const double runtime = a->values[RUNTIME].value;
+    const bool is_mpi = !a->walk->trace->recorded;
+    const char *between_ranks = loss.kind == LOSS_TRANSFER && !is_mpi
+                                    ? "transfer (time inside the collectives themselves)"
+                                    : losses[loss.kind].by_mpi;
     buf_printf(out, "The largest loss%s is %s: %.3g s of the %.3g s runtime (%.1f%%).",
                is_known(a, MAX_USEFUL) ? "" : " that this trace can show",
-               loss.by_openmp ? losses[loss.kind].by_openmp : losses[loss.kind].by_mpi,
+               loss.by_openmp ? losses[loss.kind].by_openmp : between_ranks,
                in_seconds(loss.ns), in_seconds(runtime), 100 * loss.ns / runtime);
 }
 

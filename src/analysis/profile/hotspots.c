@@ -167,7 +167,7 @@ static void find_straggler(const struct profile *profile, const struct metric *m
 void hotspots_find(const struct profile *profile, const struct metric *metric,
                    const struct problems *others, struct hotspots *out)
 {
-    *out = (struct hotspots){.by_rank = profile->rank_count > 1};
+    *out = (struct hotspots){.by_rank = profile_compares_ranks(profile)};
     out->unfinished = problems_count(&profile->problems, SEVERITY_UNFINISHED) ||
                       (others && problems_count(others, SEVERITY_UNFINISHED));
     for (size_t i = 0; i < profile->workers.count; i++) {
@@ -183,5 +183,5 @@ void hotspots_find(const struct profile *profile, const struct metric *metric,
     find_functions(profile, metric, out);
     find_straggler(profile, metric, out);
     out->compared = out->top_count && !out->unfinished &&
-                    (out->by_rank || profile->workers.count - out->idle_workers > 1);
+                    (out->by_rank ? profile->rank_count : profile->workers.count - out->idle_workers) > 1;
 }

@@ -140,6 +140,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     const struct timeline *timeline = arg;
     const struct trace *trace = timeline->trace;
     profile->counts_calls = true;
+    profile->of_framework = trace->recorded != NULL;
     for (uint32_t i = 0; i < trace->name_info.count; i++)
         profile->uses_mpi |= trace_call(trace, i).paradigm == PARADIGM_MPI;
     problems_join(&profile->problems, &timeline->calls->problems);

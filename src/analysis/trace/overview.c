@@ -149,7 +149,9 @@ static bool take_event(struct worker_scan *scan, const struct trace *trace,
             scan->mpi_depth = 0;
         return true;
     }
-    if (!scan->mpi_depth && trace_call(trace, event->name).paradigm == PARADIGM_MPI)
+    const struct call_type call = trace_call(trace, event->name);
+    if (!scan->mpi_depth &&
+        (call.paradigm == PARADIGM_MPI || (trace->recorded && call_communicates(call.kind))))
         scan->mpi_depth = scan->stack.count + 1;
     return ARRAY_PUSH(&scan->stack, event->name);
 }

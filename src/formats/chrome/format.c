@@ -8,7 +8,8 @@ const struct format chrome_format = {
     .title = "Chrome JSON",
     .looks_for = "*.json and *.json.gz traces of PyTorch, JAX, viztracer and the like",
     .find = chrome_find,
-    .traits = TRAIT_TRACE,
+    .traits = TRAIT_TRACE | TRAIT_STEPS,
     .trace = chrome_trace,
+    .records_waits = true,
     .workers = chrome_files_table,
 };

@@ -111,6 +111,13 @@ static int find_kin(const struct run *run, uint32_t *kin_of, struct kin *kins, s
     return result;
 }
 
+/* PyTorch's own name is HOST_PID.TIME.pt.trace.json, and in a container pids are small. */
+static bool is_own_pid(const char *name, uint64_t number, uint32_t pid)
+{
+    const struct str rest = str_from(str_of(name), writer_of(name).size);
+    return pid && number == pid && rest.size > 1 && is_digit(rest.data[1]);
+}
+
 static void take_from_names(const struct run *run, const uint32_t *kin_of, struct kin *kins,
                             struct file_rank *ranks)
 {
@@ -120,6 +127,7 @@ static void take_from_names(const struct run *run, const uint32_t *kin_of, struc
         /* A number that contradicts a sibling's own word is no rank. */
         kin->implausible |= !own_number(writer_of(run->inputs[i].name), kin, &number) ||
                             number > MAX(PLAUSIBLE_RANK, 2 * run->input_count) ||
+ is_own_pid(run->inputs[i].name, number, ranks[i].pid) ||
                             (ranks[i].source == RANK_FROM_INFO && ranks[i].rank != number);
     }
     for (size_t i = 0; i < run->input_count; i++) {

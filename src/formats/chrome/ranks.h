@@ -14,11 +14,12 @@ enum rank_source {
 struct file_rank {
     uint32_t rank;
     enum rank_source source;
+    uint32_t pid; /* of its events, or 0 */
 };
 
 static inline struct file_rank rank_of_facts(const struct file_facts *facts)
 {
-    return (struct file_rank){facts->rank, facts->has_rank ? RANK_FROM_INFO : RANK_ASSIGNED};
+    return (struct file_rank){facts->rank, facts->has_rank ? RANK_FROM_INFO : RANK_ASSIGNED, facts->first_pid};
 }
 
 /* `ranks` has one for each input. Settles those that are not RANK_FROM_INFO. */

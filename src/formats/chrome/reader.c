@@ -1,6 +1,7 @@
 #include "formats/chrome/reader.h"
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "base/lines.h"
 
 #include <inttypes.h>
@@ -169,11 +170,39 @@ static bool to_rank(struct json_value value, uint32_t *rank)
     return true;
 }
 
+uint64_t group_id(struct str name, struct str ranks)
+{
+    /* Most names count the groups, and these then keep their order. */
+    uint64_t number;
+    const uint64_t hash = hash_bytes(hash_bytes(0, name.data, name.size), ranks.data, ranks.size);
+    return str_to_u64(name, &number) && number <= INT32_MAX ? number << 32 | hash >> 32
+                                                            : hash >> 2 | UINT64_C(1) << 63;
+}
+
+static void take_groups(struct file_facts *facts, struct json_value list)
+{
+    struct json json = json_of(list.text);
+    struct json_value group;
+    for (char before = '['; json_take(&json, before) && json_scan(&json, &group); before = ',') {
+        const struct json_value backend = json_find(&group, "backend_config");
+        if (backend.type != JSON_ABSENT && !str_find(backend.text, "gloo"))
+            continue;
+        if (facts->group_count == MOST_GROUPS) {
+            facts->group_count = 0;
+            return;
+        }
+        facts->groups[facts->group_count++] =
+            group_id(json_find(&group, "pg_name").text, json_find(&group, "ranks").text);
+    }
+}
+
 void facts_take_rank(struct file_facts *facts, const struct json_value *info)
 {
     if (!facts->has_rank) {
         facts->has_rank = to_rank(json_find(info, "rank"), &facts->rank);
         to_rank(json_find(info, "world_size"), &facts->world_size);
+        facts->group_count = 0;
+        take_groups(facts, json_find(info, "pg_config"));
     }
 }
 
@@ -349,6 +378,9 @@ static int read_event(struct reader *reader, struct written_event *event, struct
         return outcome < 0 ? outcome : skip_damage(reader, outcome, &stop, err);
     event->offset = offset_of(reader, &reader->json);
     reader->json.at = stop.at;
+    reader->has_events = true;
+    if (!reader->facts.first_pid)
+        to_rank(*field_of(event, FIELD_PID), &reader->facts.first_pid);
     if (stop.flawed && !reader->flaw_noted) {
         reader->flaw_noted = true;
         problems_add(reader->problems, SEVERITY_NOTE, reader->input->path, AT_BYTE(event->offset),
@@ -363,6 +395,8 @@ static void read_end_of_file(struct reader *reader)
     const uint64_t size = reader->source.produced;
     if (reader->state == READ_START)
         stop_reading(reader, SEVERITY_UNFINISHED, 0, "is empty");
+    else if (reader->state != READ_END && reader->bare && !reader->has_events)
+        stop_reading(reader, SEVERITY_UNFINISHED, size, "ends before its first event");
     else if (reader->state != READ_END && reader->bare)
         stop_reading(reader, SEVERITY_NOTE, size, "leaves its array open, as the format allows");
     else if (reader->state != READ_END)

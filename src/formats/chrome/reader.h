@@ -48,10 +48,19 @@ static inline const struct json_value *field_of(const struct written_event *even
 /* An id as written, but without the ".0" that it gains in a table of floats. */
 struct str id_text(const struct json_value *id);
 
+#define MOST_GROUPS 16
+
+/* Stands for a process group, from its name and its list of ranks. Either may be empty. */
+uint64_t group_id(struct str name, struct str ranks);
+
 /* What the keys beside the events say. Plain data. */
 struct file_facts {
     int64_t base; /* nanoseconds to add to every time */
     uint32_t rank, world_size;
+    uint32_t first_pid; /* of the first event that has one above 0; else 0 */
+    /* The rank's gloo groups, as they were made; none if they are not listed, or too many. */
+    uint64_t groups[MOST_GROUPS];
+    uint32_t group_count;
     bool has_base, has_rank;
     bool has_trace_keys; /* one that only traces have was seen */
     bool cut_short;      /* the end is missing, and with it any key that stood there */
@@ -72,7 +81,7 @@ struct reader {
         READ_END,
         READ_DONE
     } state;
-    bool bare, drained, flaw_noted;
+    bool bare, drained, flaw_noted, has_events;
     struct buf window, args;
     struct json json; /* the unread part of the window */
 };

@@ -1,22 +1,14 @@
 /* The files of a run as one trace: on one clock, with ranks and workers. */
 #include "formats/chrome/chrome.h"
 
+#include "base/date.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "formats/chrome/derive/derive.h"
+#include "formats/chrome/model.h"
 #include "formats/chrome/ranks.h"
-#include "formats/chrome/workers.h"
-#include "model/spooled_trace.h"
 
 #include <stdlib.h>
-
-struct chrome_model {
-    struct trace trace;
-    struct streams streams;
-    struct chrome_file *files; /* by input */
-    size_t file_count;
-    struct chrome_worker *workers; /* as the trace's */
-    struct arena labels;
-};
 
 static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
 {
@@ -35,7 +27,7 @@ static uint64_t context_hash(const struct trace *trace, size_t worker, const str
     (void)span;
     const struct chrome_model *model = (const struct chrome_model *)trace;
     const struct chrome_file *file = &model->files[model->workers[worker].file];
-    return hash_u64(file->names.hash, (uint64_t)file->facts.base);
+    return hash_u64(file->names.hash + trace->workers[worker].has_all_counters, (uint64_t)file->facts.base);
 }
 
 /*
@@ -78,6 +70,7 @@ static int note_ranks(struct chrome_model *model, const struct run *run,
                          "has no rank in distributedInfo or in its name, and is assigned rank %u",
                          ranks[i].rank);
     }
+    model->trace.world_size = (uint32_t)MAX(world_size, ranges_size(&present));
     ranges_format(&present, &text);
     if (world_size && present.count &&
         (present.items[0].first > 0 || present.items[0].last < world_size - 1))
@@ -107,6 +100,29 @@ static void list_workers(struct chrome_model *model, const struct file_rank *ran
     workers_number(model->workers, stream);
 }
 
+/* No machine has been up for as long as it took until 2001. */
+static bool counts_from_1970(const struct streams *streams)
+{
+    for (size_t i = 0; i < streams->count; i++)
+        if (streams->items[i].scan.earliest < date_time(2001, 1, 1))
+            return false;
+    return streams->count > 0;
+}
+
+static void mark_sole_counters(struct trace *trace)
+{
+    struct trace_worker *last = NULL;
+    for (size_t i = 0; i < trace->worker_count; i++) {
+        struct trace_worker *worker = &trace->workers[i];
+        if (worker->kind != WORKER_COUNTERS)
+            continue;
+        worker->has_all_counters = !last || last->id.rank != worker->id.rank;
+        if (!worker->has_all_counters)
+            last->has_all_counters = false;
+        last = worker;
+    }
+}
+
 static int add_workers(struct chrome_model *model, const struct run *run, struct file_rank *ranks,
                        struct error *err)
 {
@@ -121,6 +137,7 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
         return FAIL_MEMORY(err);
     inherit_base(model, run);
     list_workers(model, ranks);
+    trace->dated = counts_from_1970(&model->streams);
     for (size_t i = 0; i < model->streams.count; i++) {
         const struct chrome_worker *worker = &model->workers[i];
         const char *label = worker_label(worker, &model->labels);
@@ -129,17 +146,19 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
         trace->workers[trace->worker_count++] =
             (struct trace_worker){.id = worker->id,
                                   .kind = chrome_worker_kind(worker),
+ .device = chrome_worker_device(worker),
                                   .file = run->inputs[worker->file].file.path,
                                   .label = label,
                                   .stream = &model->streams.items[worker->stream],
                                   .unfinished = model->files[worker->file].facts.cut_short};
     }
+    mark_sole_counters(trace);
     return problems_check(&trace->problems, err);
 }
 
 static int build_model(void *value, const void *arg, size_t *cost, struct error *err)
 {
-    static const struct trace_ops ops = {decode, context_hash};
+    static const struct trace_ops ops = {decode, context_hash, chrome_aspect};
     const struct scope *scope = arg;
     struct chrome_model *model = value;
     model->trace = (struct trace){.ops = &ops, .tick = 1};

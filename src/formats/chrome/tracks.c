@@ -51,6 +51,7 @@ void tracks_pack(const struct tracks *tracks, struct buf *out)
         pack_u64(out, (uint64_t)track->sort_index);
         pack_u64(out, track->process);
         pack_u64(out, track->lane_count);
+        pack_u64(out, track->has_kernels);
     }
 }
 
@@ -68,6 +69,7 @@ void tracks_unpack(struct tracks *tracks, struct unpacker *in)
         track.sort_index = (int64_t)unpack_u64(in);
         track.process = (uint32_t)unpack_u64(in);
         track.lane_count = (uint32_t)unpack_u64(in);
+        track.has_kernels = unpack_u64(in) != 0;
         in->failed |= !ARRAY_PUSH(&tracks->all, track);
     }
     for (size_t i = 0; i < tracks->all.count; i++)

@@ -24,6 +24,7 @@ struct track {
     int64_t sort_index;
     uint32_t process; /* the index of its TRACK_PROCESS */
     uint32_t lane_count;
+    bool has_kernels; /* or other work of a GPU */
 };
 
 /* A zeroed one is empty. */

@@ -57,7 +57,25 @@ enum worker_kind chrome_worker_kind(const struct chrome_worker *worker)
     if (worker->track->kind != TRACK_THREAD)
         return worker->track->kind == TRACK_COUNTERS ? WORKER_COUNTERS : WORKER_ASYNC;
     /* PyTorch's profiler gives each device a process with a label like "GPU 0". */
-    return str_starts(str_of(worker->process->labels), "GPU ") ? WORKER_GPU_STREAM : WORKER_THREAD;
+    return worker->track->has_kernels || str_starts(str_of(worker->process->labels), "GPU ")
+               ? WORKER_GPU_STREAM
+               : WORKER_THREAD;
+}
+
+uint32_t chrome_worker_device(const struct chrome_worker *worker)
+{
+    struct str label = str_of(worker->process->labels);
+    uint64_t number;
+    const bool known =
+        chrome_worker_kind(worker) == WORKER_GPU_STREAM &&
+        str_to_u64(str_take(&label, "GPU ") ? label : str_of(worker->process->pid), &number);
+    return known && number <= UINT32_MAX ? (uint32_t)number : 0;
+}
+
+bool chrome_worker_is_main(const struct chrome_worker *worker)
+{
+    return chrome_worker_kind(worker) == WORKER_THREAD &&
+           strcmp(worker->track->pid, worker->track->tid) == 0;
 }
 
 static void add_id(struct buf *out, const char *what, const char *id)

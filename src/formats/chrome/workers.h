@@ -19,6 +19,10 @@ struct chrome_worker {
 void workers_number(struct chrome_worker *workers, size_t count);
 
 enum worker_kind chrome_worker_kind(const struct chrome_worker *worker);
+uint32_t chrome_worker_device(const struct chrome_worker *worker); /* 0 unless it is a GPU's */
+
+/* Whether it is the thread with which its process began. */
+bool chrome_worker_is_main(const struct chrome_worker *worker);
 
 /* Like "stream 7 (python3, GPU 0)". NULL without memory. */
 const char *worker_label(const struct chrome_worker *worker, struct arena *arena);

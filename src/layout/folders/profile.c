@@ -16,7 +16,7 @@ static const struct profile *from_files(const struct scope *scope, struct error 
 
 static const struct profile *from_trace(const struct scope *scope, struct error *err)
 {
-    const struct timeline *timeline = scope_timeline(scope, err);
+    const struct timeline *timeline = scope_aspect(scope, ASPECT_THREADS, err);
     const struct profile *profile = timeline ? trace_profile_get(timeline, err) : NULL;
     memo_put(timeline);
     return profile;

@@ -13,13 +13,22 @@ static int gather(const struct scope *scope, struct report *report, struct error
         return error_code(err);
     if (!(scope->run->traits & TRAIT_TRACE))
         return 0;
-    report->overview = scope_overview(scope, err);
+    /* The critical path is drawn on it, so it must have the same workers. */
+    const struct trace *trace = scope_trace(scope, ASPECT_RANKS, err);
+    report->overview = trace ? overview_get(scope, trace, err) : NULL;
+    memo_put(trace);
     if (!report->overview)
         return error_code(err);
     if (!run_has_efficiency(scope->run))
         return 0;
-    report->efficiency = efficiency_get(scope, report->overview->timeline->trace, err);
-    return report->efficiency ? 0 : error_code(err);
+    report->efficiency = scope_efficiency(scope, err);
+    if (!report->efficiency)
+        return error_code(err);
+    if (!(scope->run->traits & TRAIT_STEPS))
+        return 0;
+    report->steps = step_costs_get(scope, err);
+    report->gpus = report->steps ? gpu_usage_get(scope, err) : NULL;
+    return report->gpus ? 0 : error_code(err);
 }
 
 static int render_report(const struct place *place, struct buf *out, struct error *err)
@@ -34,6 +43,8 @@ static int render_report(const struct place *place, struct buf *out, struct erro
         result = gather(scope, &report, err);
     if (result == 0)
         result = report_render(&report, out, err);
+    memo_put(report.gpus);
+    memo_put(report.steps);
     memo_put(report.efficiency);
     memo_put(report.overview);
     memo_put(report.profile);

@@ -5,6 +5,7 @@
 #include "layout/members.h"
 #include "views/diagnosis/views.h"
 #include "views/overview/timeline_svg.h"
+#include "views/steps/views.h"
 
 enum {
     LEVELS = 4
@@ -97,8 +98,26 @@ static int pour_findings(const struct scope *scope, struct table *out, struct er
     return 0;
 }
 
+/* 1 if the run has steps, which are then drawn. */
+static int draw_steps(const struct scope *scope, struct buf *out, struct error *err)
+{
+    if (!(scope->run->traits & TRAIT_STEPS))
+        return 0;
+    const struct step_costs *costs = step_costs_get(scope, err);
+    if (!costs)
+        return error_code(err);
+    const bool has_steps = costs->rows.count > 0;
+    if (has_steps)
+        steps_svg(costs, out);
+    memo_put(costs);
+    return has_steps;
+}
+
 static int draw_trace(const struct scope *scope, struct buf *out, struct error *err)
 {
+    const int drawn = draw_steps(scope, out, err);
+    if (drawn)
+        return MIN(drawn, 0);
     const struct overview *overview = scope_overview(scope, err);
     if (!overview)
         return error_code(err);

@@ -156,7 +156,7 @@ static void peaks_add(const struct profile *profile, struct peaks *peaks, struct
 
 struct peak profile_peak(const struct profile *profile, const struct peaks *peaks)
 {
-    return profile->rank_count > 1 ? higher(profile, peaks->last_rank, peaks->of_ranks)
+    return profile_compares_ranks(profile) ? higher(profile, peaks->last_rank, peaks->of_ranks)
                                    : peaks->of_workers;
 }
 

@@ -83,6 +83,7 @@ struct profile {
     /* The format sets these: */
     bool counts_calls;        /* false for samples: calls are then unknown, not 0 */
     bool uses_mpi;            /* set by the first MPI call, if the format does not know before */
+    bool of_framework; /* such as PyTorch, whose threads and streams each have a job of their own */
     struct problems problems; /* those of each worker are appended */
     struct buf remarks;       /* whole lines to end each summary, already safe for a terminal */
 
@@ -129,10 +130,22 @@ void profile_release(struct profile *profile);
 /* NULL if no metric of the sealed profile has this folder. */
 const struct metric *profile_metric(const struct profile *profile, const char *folder);
 
-/* How many are compared for imbalance: the ranks, or the threads if there is one rank. */
+/* For people: what its ranks communicate in. */
+static inline const char *profile_library(const struct profile *profile)
+{
+    return profile->of_framework && !profile->uses_mpi ? "collectives" : "MPI";
+}
+
+/* If not, there is one rank, and its threads are compared. */
+static inline bool profile_compares_ranks(const struct profile *profile)
+{
+    return profile->rank_count > 1 || profile->of_framework;
+}
+
+/* How many are compared for imbalance. */
 static inline size_t profile_peers(const struct profile *profile)
 {
-    return profile->rank_count > 1 ? profile->rank_count : profile->workers.count;
+    return profile_compares_ranks(profile) ? profile->rank_count : profile->workers.count;
 }
 
 /* The largest of any one of those peers. */

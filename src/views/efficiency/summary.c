@@ -59,15 +59,19 @@ static void put_factors(const struct efficiency *efficiency, struct buf *out)
         {{""}, -7, 1},        {{"MPI", COLUMN_REAL}, 10, 0, {UNIT_SHARE}, .unknown = "unknown"},
         {{""}, -7, 1},        {{"OpenMP", COLUMN_REAL}, 10, 0, {UNIT_SHARE}, .unknown = "unknown"},
         {{""}, 0, 1}};
+    /* A framework's job has neither MPI nor OpenMP, and so only the first three. */
+    const bool split = !efficiency->timeline->trace->recorded;
     struct text_table text;
-    struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
+    struct table *table = text_table_begin(&text, columns, split ? COUNT_OF(columns) : 3, out);
     for (unsigned row = 0; row < COUNT_OF(indents); row++) {
         buf_printf(table_draft(table), "%*s%s", indents[row], "",
                    pop_metric_title(POP_PARALLEL + row));
         table_add_draft(table);
         value_cells(table, efficiency->metrics[POP_PARALLEL + row]);
+        if (split) {
         value_cells(table, efficiency->metrics[POP_MPI_PARALLEL + row]);
         value_cells(table, efficiency->metrics[POP_OMP_PARALLEL + row]);
+        }
         table_end_row(table);
     }
     text_table_end(&text);
@@ -104,11 +108,15 @@ static void put_counts(const struct efficiency *efficiency, struct buf *out)
                                                          "MPI, other calls",
                                                          "OpenMP parallel regions",
                                                          "OpenMP barriers"};
+    /* In a derived trace, each operation is a call that starts it and some that wait. */
+    static const char *const operations[CALL_COUNT_KINDS] = {
+        [COUNT_ISEND] = "Sends", [COUNT_IRECV] = "Receives", [COUNT_ICOLLECTIVE] = "Collectives"};
     const char *heading = "\nCalls of all workers\n";
     for (enum call_count kind = 0; kind < CALL_COUNT_KINDS; kind++) {
-        if (!efficiency->counts[kind])
+        const char *title = efficiency->timeline->trace->recorded ? operations[kind] : titles[kind];
+        if (!efficiency->counts[kind] || !title)
             continue;
-        buf_printf(out, "%s  %-28s%10llu\n", heading, titles[kind],
+        buf_printf(out, "%s  %-28s%10llu\n", heading, title,
                    (unsigned long long)efficiency->counts[kind]);
         heading = "";
     }

@@ -128,12 +128,19 @@ static void choose_keys(struct picture *picture, enum activity activity)
     map_release(&areas);
 }
 
+static const char *others_of(const struct picture *picture, enum activity activity)
+{
+    return activity == ACTIVITY_MPI && picture->overview->timeline->trace->recorded
+               ? "other collectives"
+               : palettes[activity].others;
+}
+
 static struct str key_name(const struct picture *picture, enum activity activity, size_t key)
 {
     const struct keys *keys = &picture->keys[activity];
     return key < keys->count
                ? strtab_get(&picture->overview->timeline->trace->names, keys->names[key])
-               : str_of(key == KEY_SETUP ? "MPI_Init and MPI_Finalize" : palettes[activity].others);
+               : str_of(key == KEY_SETUP ? "MPI_Init and MPI_Finalize" : others_of(picture, activity));
 }
 
 /* The part of a cell that has one colour, from the row's bottom up. */
@@ -324,7 +331,7 @@ static void describe(const struct picture *picture, struct buf *out)
         buf_printf(out, ", %zu to a row", overview->rows[0].drawn);
     buf_printf(out, ", over %s.", human_seconds(overview_seconds(overview)).text);
     if (picture->keys[ACTIVITY_MPI].count)
-        buf_text(out, " The height of blue in a row is its share of time in MPI.");
+        buf_printf(out, " The height of blue in a row is its share of time in %s.", trace_library(timeline->trace));
 }
 
 void timeline_svg(const struct overview *overview, const struct efficiency *efficiency,

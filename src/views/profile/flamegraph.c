@@ -79,14 +79,14 @@ static void draw_frame(struct flames *flames, const struct function_spec *functi
                  (struct svg_font){.room = width - 2 * PADDING}, function_label(function));
 }
 
-static void draw_heading(struct flames *flames, bool flat, struct buf *out)
+static void draw_heading(struct flames *flames, const struct profile *profile, bool flat, struct buf *out)
 {
     struct buf *text = &flames->tooltip;
     metric_title(text, flames->metric);
-    buf_printf(text, ": %s over all workers. %s. Blue is MPI and waiting.",
+    buf_printf(text, ": %s over all workers. %s. Blue is %s and waiting.",
                human_amount(flames->metric, flames->total).text,
                flat ? "No call paths were recorded, so width is the exclusive share"
-                    : "Width is the inclusive share, and callees lie on their callers");
+                    : "Width is the inclusive share, and callees lie on their callers", profile_library(profile));
     svg_heading(out, WIDTH, "Flame graph", buf_str(text));
 }
 
@@ -106,7 +106,7 @@ int flamegraph_render(const struct profile *profile, const struct metric *metric
     flames.floor = SVG_HEADING_HEIGHT + (double)rows * ROW_HEIGHT;
 
     svg_open(out, WIDTH, flames.floor + SVG_MARGIN, "Flame graph");
-    draw_heading(&flames, outline_is_flat(&outline), out);
+    draw_heading(&flames, profile, outline_is_flat(&outline), out);
     double next_x[DEEPEST_NODE + 2] = {SVG_MARGIN}; /* by depth */
     for (size_t i = 0; i < outline.count; i++) {
         const struct outline_row *row = &outline.rows[i];

@@ -26,15 +26,15 @@ static void write_totals(const struct profile *profile, const struct metric *met
                human_amount(metric, spots->busy_total).text, busy, plural(busy),
                profile->rank_count, plural(profile->rank_count));
     if (spots->waiting > 0)
-        buf_printf(out, ", %.1f%% of it in MPI or waiting",
-                   percent(spots->waiting, spots->busy_total));
+        buf_printf(out, ", %.1f%% of it in %s or waiting",
+                   percent(spots->waiting, spots->busy_total), profile_library(profile));
     buf_text(out, ".\n");
     if (spots->idle_workers)
         buf_printf(
             out,
-            "Apart from that: %s in %zu idle thread%s of MPI or a profiler (see workers.tsv).\n",
+            "Apart from that: %s in %zu idle thread%s of %sa profiler (see workers.tsv).\n",
             human_amount(metric, spots->idle_total).text, spots->idle_workers,
-            plural(spots->idle_workers));
+            plural(spots->idle_workers), profile->of_framework ? "" : "MPI or ");
 }
 
 static void write_straggler(const struct metric *metric, const struct hotspots *spots,

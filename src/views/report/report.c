@@ -11,6 +11,7 @@
 #include "views/table/html.h"
 #include "views/text/human.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 enum {
@@ -24,6 +25,7 @@ struct page {
     struct hotspots hotspots;
     struct busiest_pairs pairs;
     struct buf *out;
+    bool has_steps, has_collectives, has_gpus, has_messages;
 };
 
 static void describe_selection(const struct report *report, struct buf *out)
@@ -40,6 +42,10 @@ static void describe_selection(const struct report *report, struct buf *out)
         buf_double(out, (double)report->overview->timeline->last_ns / 1e9);
         buf_text(out, " s");
     }
+    if (selection->given & SELECT_STEP)
+        buf_printf(out, selection->first_step == selection->last_step ? " \u00b7 step %" PRId64 : " \u00b7 steps %" PRId64, selection->first_step);
+    if (selection->last_step > selection->first_step)
+        buf_printf(out, "-%" PRId64, selection->last_step);
     if (selection->given & SELECT_CLOCK)
         buf_text(out, " \u00b7 clocks synchronised");
 }
@@ -70,10 +76,13 @@ static void add_header(const struct page *page)
 
     buf_text(out, "</p>\n<nav>");
     link_if(report->efficiency, "efficiency", "Efficiency", out);
+    link_if(page->has_steps, "steps", "Steps", out);
+    link_if(page->has_collectives, "collectives", "Collectives", out);
+    link_if(page->has_gpus, "gpus", "GPUs", out);
     link_if(report->overview, "timeline", "Timeline", out);
     link_if(page->metric, "functions", "Functions", out);
     link_if(page->metric, "flame-graph", "Flame graph", out);
-    link_if(report->overview, "messages", "Messages", out);
+    link_if(page->has_messages, "messages", "Messages", out);
     link_if(true, "problems", "Problems", out);
     buf_text(out, "</nav>\n</header>\n");
 }
@@ -143,10 +152,20 @@ static void add_tiles(const struct page *page)
     buf_text(out, "</div>\n");
 }
 
+static int add_training(const struct page *page, struct error *err)
+{
+    const struct report *report = page->report;
+    if (page->has_steps)
+        report_steps(report->steps, page->out);
+    if (page->has_gpus)
+        report_gpus(report->gpus, page->out);
+    return page->has_collectives ? report_collectives(report->efficiency->causes, page->out, err) : 0;
+}
+
 static void add_functions(const struct page *page)
 {
     if (page->metric)
-        report_top_functions(page->metric, &page->hotspots, page->out);
+        report_top_functions(page->report->profile, page->metric, &page->hotspots, page->out);
     buf_text(page->out, "<div class=\"pair\">\n");
     if (page->report->efficiency)
         report_critical_path(page->report->efficiency, page->out);
@@ -212,6 +231,10 @@ int report_render(const struct report *report, struct buf *out, struct error *er
     int result = report->overview ? busiest_pairs_find(report->overview, &page.pairs, err) : 0;
     if (page.metric)
         hotspots_find(report->profile, page.metric, report->problems, &page.hotspots);
+    page.has_steps = report->steps && report->steps->rows.count;
+    page.has_collectives = report->steps && report->efficiency->causes->collective_count;
+    page.has_gpus = report->gpus && report->gpus->devices.count;
+    page.has_messages = report->overview && (!report->steps || page.pairs.count);
 
     add_header(&page);
     add_alarms(report->problems, out);
@@ -219,6 +242,8 @@ int report_render(const struct report *report, struct buf *out, struct error *er
     add_tiles(&page);
     if (report->efficiency)
         report_efficiency(report->efficiency, out);
+    if (result == 0)
+        result = add_training(&page, err);
     if (report->overview) {
         buf_text(out, "<section id=\"timeline\" class=\"picture\">\n");
         timeline_svg(report->overview, report->efficiency, out);
@@ -230,7 +255,7 @@ int report_render(const struct report *report, struct buf *out, struct error *er
         result = flamegraph_render(report->profile, page.metric, out, err);
         html_section_end(out);
     }
-    if (result == 0 && report->overview)
+    if (result == 0 && page.has_messages)
         result = add_messages(&page, err);
     add_problems(report->problems, out);
     buf_text(

@@ -61,7 +61,8 @@ static int write_streams(const struct import *import, const struct part_draft *d
                                          .first_place = draft->first_place,
                                          .tracks = parser->tracks.all.items,
                                          .file = parser->file,
-                                         .problems = parser->problems};
+                                         .problems = parser->problems,
+ .first_time = parser_first_time(parser)};
     return write_lanes(&request, err);
 }
 
@@ -70,6 +71,9 @@ static void pack_facts(const struct file_facts *facts, struct buf *out)
     pack_u64(out, (uint64_t)facts->base);
     pack_u64(out, facts->rank);
     pack_u64(out, facts->world_size);
+    pack_u64(out, facts->first_pid);
+    pack_u64(out, facts->group_count);
+    buf_add(out, facts->groups, facts->group_count * sizeof *facts->groups);
     const bool flags[] = {facts->has_base, facts->has_rank, facts->has_trace_keys,
                           facts->cut_short};
     buf_add(out, flags, sizeof flags);
@@ -127,6 +131,11 @@ static void unpack_facts(struct file_facts *facts, struct unpacker *in)
     facts->base = (int64_t)unpack_u64(in);
     facts->rank = (uint32_t)unpack_u64(in);
     facts->world_size = (uint32_t)unpack_u64(in);
+    facts->first_pid = (uint32_t)unpack_u64(in);
+    const uint64_t groups = unpack_u64(in);
+    in->failed |= groups > MOST_GROUPS;
+    facts->group_count = (uint32_t)MIN(groups, MOST_GROUPS);
+    unpack(in, facts->groups, facts->group_count * sizeof *facts->groups);
     facts->has_base = unpack_bool(in);
     facts->has_rank = unpack_bool(in);
     facts->has_trace_keys = unpack_bool(in);

@@ -32,7 +32,7 @@ struct sweep {
     uint64_t next_place;
     ARRAY(struct slice_lane) lanes;
     struct buf waiting; /* for each flow: its offset, and the event as encoded */
-    struct fault_count unbound, without_lane, without_room;
+    struct fault_count unbound, without_lane, without_room, without_time;
 };
 
 static int emit(struct slice_lane *lane, struct event event, struct error *err)
@@ -110,7 +110,7 @@ static struct event flow_of(const struct parsed_event *parsed, int64_t time)
     struct event flow = event_of(parsed, EVENT_FLOW);
     flow.time = time;
     flow.flow_phase = parsed->head.flow_phase;
-    flow.flow = parsed->head.id;
+    flow.flow = parsed->head.flow;
     return flow;
 }
 
@@ -143,6 +143,18 @@ static int bind_waiting(struct sweep *sweep, struct slice_lane *lane, struct err
     return 0;
 }
 
+static int emit_bound_flow(struct slice_lane *lane, const struct parsed_event *parsed, struct error *err)
+{
+    if (parsed->head.flow_phase == FLOW_NONE)
+        return 0;
+    /* Viewers match a flow's ends by name too, so it cannot take those of its slices. */
+    struct event flow = flow_of(parsed, parsed->time);
+    flow.name = NAME_OF_BOUND_FLOWS;
+    flow.detailed = false;
+    flow.integer = 0;
+    return emit(lane, flow, err);
+}
+
 static int write_slice(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
     const struct parsed_head *head = &parsed->head;
@@ -163,14 +175,7 @@ static int write_slice(struct sweep *sweep, const struct parsed_event *parsed, s
         return FAIL_MEMORY(err);
     if (emit(lane, event_of(parsed, EVENT_ENTER), err) < 0 || bind_waiting(sweep, lane, err) < 0)
         return error_code(err);
-    if (head->flow_phase == FLOW_NONE)
-        return 0;
-    /* Viewers match a flow's ends by name too, so it cannot take those of its slices. */
-    struct event flow = flow_of(parsed, slice.start);
-    flow.name = NAME_OF_BOUND_FLOWS;
-    flow.detailed = false;
-    flow.integer = 0;
-    return emit(lane, flow, err);
+    return emit_bound_flow(lane, parsed, err);
 }
 
 static int write_point(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
@@ -183,7 +188,7 @@ static int write_point(struct sweep *sweep, const struct parsed_event *parsed, s
         return error_code(err);
     lane->marked = true;
     if (parsed->head.kind == PARSED_MARK)
-        return emit(lane, event_of(parsed, EVENT_MARK), err);
+        return emit(lane, event_of(parsed, EVENT_MARK), err) < 0 ? error_code(err) : emit_bound_flow(lane, parsed, err);
     const struct event value = {.time = parsed->time,
                                 .name = parsed->head.name,
                                 .kind = EVENT_VALUE,
@@ -241,6 +246,10 @@ static int finish_track(struct sweep *sweep, struct error *err)
 
 static int write_event(struct sweep *sweep, const struct parsed_event *parsed, struct error *err)
 {
+    if (parsed->time < sweep->request->first_time) {
+        fault_count_add(&sweep->without_time, parsed->offset);
+        return 0;
+    }
     if (parsed->head.track != sweep->track && finish_track(sweep, err) < 0)
         return error_code(err);
     sweep->track = parsed->head.track;
@@ -275,6 +284,8 @@ int write_lanes(const struct lane_request *request, struct error *err)
     const int result = write_all(&sweep, err);
     fault_count_report(&sweep.unbound, request->problems, SEVERITY_NOTE, request->file,
                        "a flow event with no slice to bind to is left out");
+    fault_count_report(&sweep.without_time, request->problems, SEVERITY_NOTE, request->file,
+                       "an event at time 0 is left out, since the trace lies far later");
     fault_count_report(&sweep.without_lane, request->problems, SEVERITY_ERROR, request->file,
                        "a slice is left out, since its track has reached the limit of 4096 lanes");
     fault_count_report(

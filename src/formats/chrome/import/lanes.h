@@ -22,6 +22,7 @@ struct lane_request {
     struct track *tracks; /* their lanes are counted here */
     const char *file;
     struct problems *problems;
+    int64_t first_time; /* events before it are left out */
 };
 
 int write_lanes(const struct lane_request *request, struct error *err);

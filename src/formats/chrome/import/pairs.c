@@ -91,18 +91,13 @@ static int take_end(struct pairer *pairer, const struct parsed_event *half, stru
     return end_slice(pairer, index, half->time, detail_at(half->detail).args, err);
 }
 
-static bool same_stack(const struct parsed_head *a, const struct parsed_head *b)
-{
-    return a->track == b->track && (!a->asynchronous || a->id == b->id);
-}
-
 static int pair_all(struct pairer *pairer, struct error *err)
 {
     struct parsed_event half;
     uint64_t unmatched_ends = 0; /* of the begins that were too deep */
     int result = sorter_finish(pairer->pairing->unpaired, err);
     while (result >= 0 && (result = parsed_next(pairer->pairing->unpaired, &half, err)) > 0) {
-        if (pairer->open.count && !same_stack(&pairer->open.items[0].parsed.head, &half.head)) {
+        if (pairer->open.count && parsed_stack(&pairer->open.items[0].parsed.head) != parsed_stack(&half.head)) {
             unmatched_ends = 0;
             if (end_all(pairer, err) < 0)
                 return error_code(err);

@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+uint64_t parsed_stack(const struct parsed_head *head)
+{
+    if (!head->asynchronous)
+        return head->track;
+    return head->global ? head->id : hash_u64(head->id, head->track);
+}
+
 /* Ties go to flows that wait for a slice, then to slices from the longest down, then by kind. */
 static struct sort_key key_of(const struct parsed_event *parsed)
 {
@@ -12,7 +19,7 @@ static struct sort_key key_of(const struct parsed_event *parsed)
     if (head->kind == PARSED_SLICE)
         key.tie = 1 + (uint64_t)(INT64_MAX - head->duration);
     else if (head->kind == PARSED_BEGIN || head->kind == PARSED_END)
-        key.group = head->asynchronous ? hash_u64(head->id, head->track) : head->track;
+        key.group = parsed_stack(head);
     else if (head->kind != PARSED_FLOW_TO_NEXT)
         key.tie = (UINT64_C(1) << 63) + (uint64_t)(head->kind << 8 | head->flow_phase);
     return key;

@@ -31,12 +31,13 @@ struct parsed_head {
         int64_t duration; /* of a slice */
         double value;
     };
-    /* A flow's id; that of the flow that a slice carries; or that of an asynchronous operation. */
-    uint64_t id;
+    uint64_t id;   /* of an asynchronous operation */
+    uint64_t flow; /* of a flow, or of the one that a slice or mark carries */
     uint32_t track, name;
     uint8_t kind;       /* an enum parsed_kind */
-    uint8_t flow_phase; /* an enum flow_phase, for a flow or a slice that carries one */
+    uint8_t flow_phase; /* an enum flow_phase, for a flow or what carries one */
     bool asynchronous;
+    bool global; /* its id holds in all processes, so it may end in another */
 };
 
 struct parsed_event {
@@ -45,6 +46,9 @@ struct parsed_event {
     uint64_t offset;    /* of its event in the file */
     const char *detail; /* packed (model/detail.h); set by parsed_next */
 };
+
+/* The same for a begin and the ends that may close it. */
+uint64_t parsed_stack(const struct parsed_head *head);
 
 int parsed_add(struct sorter *sorter, const struct parsed_event *parsed, struct event_detail detail,
                struct error *err);

@@ -1,12 +1,15 @@
 #include "formats/chrome/import/phases.h"
 
 #include "base/escape.h"
+#include "base/date.h"
 #include "base/hash.h"
+#include "formats/chrome/derive/names.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define MOST_NAME_BYTES ((size_t)64 << 20) /* for one file's events, and for its tracks */
+#define LEAST_GAP 100 /* from time 0 to a trace, in lengths of it, for events there to be strays */
 #define LONGEST_COUNTER_NAME 4096          /* it is repeated in the name of each of its values */
 
 static int refuse(struct event_parser *parser, const struct written_event *event, const char *why)
@@ -138,7 +141,7 @@ static void take_bound_flow(const struct event_parser *parser, const struct writ
     const bool in = str_is(field_of(event, FIELD_FLOW_IN)->text, "true");
     const bool out = str_is(field_of(event, FIELD_FLOW_OUT)->text, "true");
     head->flow_phase = in && out ? FLOW_STEP : in ? FLOW_END : out ? FLOW_START : FLOW_NONE;
-    head->id = hash_id(parser->salt, field_of(event, FIELD_BIND_ID));
+    head->flow = hash_id(parser->salt, field_of(event, FIELD_BIND_ID));
 }
 
 /* Completes an event that has its time and kind, and passes it on. */
@@ -157,10 +160,13 @@ static int add_parsed(struct event_parser *parser, const struct written_event *e
     detail.args = flow ? STR("") : args_of(parser, event);
     if (head->name == STRTAB_NONE || check_scratch(parser, err) < 0)
         return FAIL_MEMORY(err);
-    if (flow) {
-        const struct str category = detail.category;
-        head->id = hash_bytes(hash_u64(head->id, head->name), category.data, category.size);
-    }
+    if (head->kind == PARSED_SLICE && runs_on_device(category_named(detail.category)))
+        parser->tracks.all.items[head->track].has_kernels = true;
+    const struct str category = detail.category;
+    if (flow)
+        head->flow = hash_bytes(hash_u64(head->id, head->name), category.data, category.size);
+    else if (head->global)
+        head->id = hash_bytes(head->id, category.data, category.size);
     const bool half = head->kind == PARSED_BEGIN || head->kind == PARSED_END;
     return parsed_add(half ? parser->unpaired : parser->events, parsed, detail, err);
 }
@@ -278,6 +284,24 @@ static const struct phase {
     ['F'] = {true, true, PARSED_END},
 };
 
+static void note_time(struct event_parser *parser, int64_t time)
+{
+    parser->last_time = MAX(parser->last_time, time);
+    parser->timed_count++;
+    if (time < SECOND)
+        parser->near_zero_count++;
+    else
+        parser->first_later = MIN(parser->first_later, time);
+}
+
+int64_t parser_first_time(const struct event_parser *parser)
+{
+    const int64_t first = parser->first_later;
+    const bool lies_far_later = parser->near_zero_count < parser->timed_count - parser->near_zero_count &&
+                                first > 24 * HOUR && first / LEAST_GAP > parser->last_time - first;
+    return lies_far_later ? first : INT64_MIN;
+}
+
 int parser_take(struct event_parser *parser, const struct written_event *event, struct error *err)
 {
     const struct json_value *ph = field_of(event, FIELD_PH);
@@ -300,12 +324,14 @@ int parser_take(struct event_parser *parser, const struct written_event *event, 
                       "its \"ts\" is missing, or no time in microseconds within 2^62 ns");
     if ((phase.asynchronous || phase.flow_phase) && !hash_event_id(event, &parsed.head.id))
         return refuse(parser, event, "it has no \"id\"");
-    parser->last_time = MAX(parser->last_time, parsed.time);
+    parsed.head.global = phase.asynchronous &&
+                         json_find(field_of(event, FIELD_ID2), "global").type != JSON_ABSENT;
+    note_time(parser, parsed.time);
     if (phase.kind == PARSED_SLICE)
         return take_complete(parser, event, &parsed, err);
     if (phase.kind == PARSED_VALUE)
         return take_counters(parser, event, &parsed, err);
-    if (phase.kind == PARSED_BEGIN && !phase.asynchronous)
+    if (phase.kind == PARSED_BEGIN || phase.kind == PARSED_MARK)
         take_bound_flow(parser, event, &parsed.head);
     if (phase.flow_phase == FLOW_END && !str_is(field_of(event, FIELD_BP)->text, "e"))
         parsed.head.kind = PARSED_FLOW_TO_NEXT;
@@ -315,6 +341,7 @@ int parser_take(struct event_parser *parser, const struct written_event *event, 
 int parser_start(struct event_parser *parser, struct error *err)
 {
     parser->last_time = INT64_MIN;
+    parser->first_later = INT64_MAX;
     const bool named = find_name(parser, STR("flow"), 0) == NAME_OF_BOUND_FLOWS &&
                        find_name(parser, STR("(too many names)"), 0) == NAME_BEYOND_LIMIT;
     return named ? 0 : FAIL_MEMORY(err);
