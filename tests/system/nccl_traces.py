@@ -8,8 +8,9 @@ and ends when all its members have started and the data has moved. Times are in 
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Optional
 
-from nccl_job import Job
+from nccl_job import Job, Operation
 
 FIRST_STEP = 5
 FUNCTIONS = ["attention", "feed_forward", "layer_norm"]
@@ -25,6 +26,17 @@ class Fault:
     function: str  # one of FUNCTIONS, on the GPU; or load_batch, on the CPU
     step: int
     extra: float
+
+
+@dataclass
+class Kernel:
+    """Of an operation."""
+
+    op: Operation
+    stream: int
+    args: dict
+    start: float
+    end: Optional[float] = None
 
 
 class Recorder:
@@ -64,8 +76,13 @@ class Recorder:
         self.add("kernel", "gemm_128x64", start, end, COMPUTE_STREAM, correlation=correlation)
         self.add("gpu_user_annotation", function, start, end, COMPUTE_STREAM)
 
+    def stream_for(self, op):
+        return self.stream_of.setdefault((op.group.name, op.peer), 20 + len(self.stream_of))
+
+    def await_on_gpu(self, kernel):
+        self.streams[COMPUTE_STREAM] = max(self.streams[COMPUTE_STREAM], kernel.end)
+
     def begin(self, op):
-        """Launches it, and returns what `finish` needs."""
         about = {"Collective name": op.name, "In msg nelems": op.size, "dtype": "Float",
                  "Process Group Name": op.group.name, "Process Group Ranks": str(op.group.ranks)}
         if op.peer is not None:
@@ -74,20 +91,21 @@ class Recorder:
         correlation = self.launch(("cpu_op", f"c10d::{op.name}_", {}),
                                   ("cpu_op", "record_param_comms", about),
                                   ("user_annotation", f"nccl:{op.name}", {}))
-        stream = self.stream_of.setdefault((op.group.name, op.peer), 20 + len(self.stream_of))
+        stream = self.stream_for(op)
         start = max(self.streams[COMPUTE_STREAM], self.streams[stream], self.cpu) + 1
         self.run.starts[op.key].append(start)
-        return op, start, stream, {"correlation": correlation, **about}
+        return Kernel(op, stream, {"correlation": correlation, **about}, start)
 
-    def finish(self, op, start, stream, args):
+    def finish(self, kernel):
         """Yields until all members have started it."""
+        op = kernel.op
         starts = self.run.starts[op.key]
         while len(starts) < (2 if op.peer is not None else len(op.group.ranks)):
             yield
-        end = self.streams[stream] = max(starts) + self.run.transfer * self.run.rng.uniform(1, 1.2)
+        kernel.end = self.streams[kernel.stream] = max(starts) + self.run.transfer * self.run.rng.uniform(1, 1.2)
         kind = "Generic" if op.peer is None else "SendRecv"
-        self.add("kernel", f"ncclDevKernel_{kind}(ncclDevKernelArgsStorage<4096ul>)", start, end, stream, **args)
-        return end
+        self.add("kernel", f"ncclDevKernel_{kind}(ncclDevKernelArgsStorage<4096ul>)", kernel.start, kernel.end,
+                 kernel.stream, **kernel.args)
 
     def step(self, number, program, offset):
         """`offset` is where the step's program begins in the rank's."""
@@ -100,16 +118,15 @@ class Recorder:
             function = FUNCTIONS[index % len(FUNCTIONS)]
             calls = len(program[index % len(FUNCTIONS)::len(FUNCTIONS)])
             self.compute(function, run.kernel * run.rng.uniform(0.98, 1.02) + self.extra(function, number) / calls)
-            for begun in [one for one in pending if one[0].join <= offset + index or
-                          (one[0].group, one[0].peer) == (op.group, op.peer)] + [None]:
-                if begun is None:
-                    begun = self.begin(op)
-                    pending.append(begun)
-                    if op.overlaps:
-                        continue
-                pending.remove(begun)
-                end = yield from self.finish(*begun)
-                self.streams[COMPUTE_STREAM] = max(self.streams[COMPUTE_STREAM], end)
+            for one in pending:
+                if one.end is None and (one.op.join <= offset + index or one.stream == self.stream_for(op)):
+                    yield from self.finish(one)
+                if one.op.join <= offset + index:
+                    self.await_on_gpu(one)
+            pending = [one for one in pending if one.op.join > offset + index] + [self.begin(op)]
+            if not op.overlaps:
+                yield from self.finish(pending[-1])
+                self.await_on_gpu(pending.pop())
         if run.synchronises:
             done = max(self.cpu, self.streams[COMPUTE_STREAM]) + 2
             self.add("cuda_runtime", "cudaStreamSynchronize", self.cpu, done)
@@ -134,6 +151,15 @@ class TracedJob:
         self.synchronises, self.described = True, True
         self.skews = [rng.uniform(-skew, skew) for _ in self.job.ranks]
         self.starts = defaultdict(list)
+
+    def use_buckets(self, count):
+        """Makes it a job of DDP, which reduces each bucket of gradients while it computes the next."""
+        for rank in self.job.ranks:
+            world, _, data, _ = rank.groups
+            rank.program = [op for _ in range(self.steps) for op in
+                            [*(Operation(data, "all_reduce", 1 << 20, overlaps=True) for _ in range(count)),
+                             Operation(world, "all_reduce", 1)]]
+        self.job.number()
 
     def write(self, folder, ranks=None):
         recorders = [Recorder(self, number) for number in range(len(self.job.ranks))]

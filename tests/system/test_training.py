@@ -79,7 +79,7 @@ class Gloo(Training):
             size = self.ls(self.results, f"merged/chrome/{selector}trace/events.tsv", "-l")[0].split()
             self.assertIn(str(len(self.merged(f"{selector}trace/events.tsv"))), size)
         for wrong in "step=", "step=x", "step=4-3", "step=4-", "step=3,5":
-            self.assertIn(b"step=", self.rankfs("cat", self.results, f"merged/chrome/{wrong}/README.txt", status=2).stderr)
+            self.assertIn(b"step=", self.rankfs("cat", self.results, f"merged/chrome/{wrong}/README.txt", status=1).stderr)
 
     def test_a_culprit_without_a_trace_is_not_replaced_by_another(self):
         self.write_job(ranks=(0, 2))
@@ -163,6 +163,13 @@ class Gpu(Training):
         self.assertEqual(calls, {str(sum(len(rank.program) for rank in job.job.ranks) // job.steps)})
         named = [row for row in self.rows("steps/steps.tsv", "step", "rank", "function") if row[2]]
         self.assertEqual(named, [(str(FIRST_STEP + n), "3", "attention") for n in (2, 3)])
+
+    def test_a_delay_before_overlapped_buckets_is_not_charged_to_the_last(self):
+        for extra in 3000, 30000:  # less and more than the 12 ms in which the buckets are computed
+            job = TracedJob(random.Random(extra), 1, 1, 4, faults=[Fault(2, "load_batch", FIRST_STEP + 1, extra)])
+            job.use_buckets(12)
+            job.write(self.results)
+            self.assertEqual(self.findings(), [("straggler", "2", "load_batch", str(FIRST_STEP + 1))])
 
     def test_simulated_jobs(self):
         shapes = [(1, 1, 4), (2, 1, 2), (2, 2, 2), (1, 2, 3), (2, 2, 1), (4, 1, 2)]

@@ -37,22 +37,22 @@ static void write_totals(const struct profile *profile, const struct metric *met
             plural(spots->idle_workers), profile->of_framework ? "" : "MPI or ");
 }
 
-static void write_straggler(const struct metric *metric, const struct hotspots *spots,
+static void write_straggler(const struct profile *profile, const struct metric *metric, const struct hotspots *spots,
                             struct buf *out)
 {
     const struct straggler *straggler = &spots->straggler;
     const char *peer = spots->by_rank ? "rank" : "thread";
     if (straggler->notable) {
-        buf_printf(out, "\nStraggler: %s %s, with %s outside MPI and waiting", peer,
+        buf_printf(out, "\nStraggler: %s %s, with %s outside %s and waiting", peer,
                    hotspots_peer_name(spots, straggler->worker).text,
-                   human_amount(metric, straggler->work).text);
+                   human_amount(metric, straggler->work).text, profile_library(profile));
         buf_printf(out, ", %.0f%% above the mean of %s.\n",
                    percent(straggler->work - straggler->mean_work, straggler->mean_work),
                    human_amount(metric, straggler->mean_work).text);
     } else if (straggler->named) {
-        buf_printf(out, "\nNo one %s stands out: each has %s to %s outside MPI and waiting.\n",
+        buf_printf(out, "\nNo one %s stands out: each has %s to %s outside %s and waiting.\n",
                    peer, human_amount(metric, straggler->least_work).text,
-                   human_amount(metric, straggler->work).text);
+                   human_amount(metric, straggler->work).text, profile_library(profile));
     } else if (spots->unfinished) {
         buf_text(out, "\nNo straggler or imbalance is named, because the run is unfinished.\n");
     }
@@ -131,7 +131,7 @@ int metric_summary(const struct profile *profile, const struct metric *metric,
     }
     write_totals(profile, metric, &spots, out);
     if (!contradicts(&spots, cause))
-        write_straggler(metric, &spots, out);
+        write_straggler(profile, metric, &spots, out);
     write_spots(metric, "Top functions, summed over workers", spots.top, spots.top_count, out);
     write_spots(metric, "Within those: samples, call sites and parameters", spots.details,
                 MIN(spots.detail_count, SHORT_LIST), out);

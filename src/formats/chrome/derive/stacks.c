@@ -181,6 +181,8 @@ int stacks_close(struct stacks *stacks, struct error *err)
         pop_ended(stacks, &stacks->threads[track], INT64_MAX);
     if (stacks->device.writer)
         device_finish(&stacks->device);
+    else if (count && stacks->aspect == ASPECT_RANKS)
+        write_waits(main_thread(stacks), INT64_MAX);
     int result = stacks->paths.failed ? FAIL_MEMORY(err) : 0;
     for (uint32_t track = 0; track < count; track++) {
         const int closed = writer_close(&stacks->threads[track].writer);

@@ -12,6 +12,11 @@ static int compare_ends(const void *left, const void *right)
     return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a, b);
 }
 
+static int compare_starts(const void *left, const void *right)
+{
+    return COMPARE(*(const struct operation *const *)left, *(const struct operation *const *)right);
+}
+
 void writer_open(struct writer *writer, const struct rank_draft *draft,
                  const struct paths *paths, enum writer_operations operations, struct spool *spool,
                  uint64_t place, struct error *err)
@@ -169,6 +174,10 @@ void writer_wait(struct writer *writer, const struct wait_span *wait, uint32_t p
 {
     const size_t end = writer->ended + wait->count;
     writer_move(writer, wait->from, path);
+    /* gloo's threads overtake each other, but it is the first operation that the wait is for. */
+    if (!wait->last->on_device && writer->ended < end)
+        array_sort(&writer->by_end.items[writer->ended], end - writer->ended,
+                   sizeof(const struct operation *), compare_starts);
     while (writer->ended < end) {
         /* No call can be made within a wait, so it is split where another operation begins. */
         const struct operation *ending = writer->by_end.items[writer->ended];
