@@ -43,9 +43,13 @@ static int check_table(const struct scope *scope, struct table *out, struct erro
 }
 
 /* The views of the models. Each says which runs have it. */
-static const struct entry model_entries[] = {
-    {.splice = trace_entries},      {.splice = profile_entries}, {.splice = log_entries},
-    {.splice = efficiency_entries}, {.splice = steps_entries}, {.splice = report_entries},  {0}};
+static const struct entry model_entries[] = {{.splice = trace_entries},
+                                             {.splice = profile_entries},
+                                             {.splice = log_entries},
+                                             {.splice = efficiency_entries},
+                                             {.splice = steps_entries},
+                                             {.splice = report_entries},
+                                             {0}};
 
 static const struct entry check_entries[] = {{"problems.tsv", "all that is wrong with the inputs",
                                               .table = check_table, .despite_damage = true},

@@ -32,7 +32,7 @@ struct trace_worker {
     bool marks_flushes;
     enum worker_kind kind;
     bool has_all_counters; /* of its rank, so that their names alone tell them apart */
-    uint32_t device; /* of a GPU stream: the number of its GPU */
+    uint32_t device;       /* of a GPU stream: the number of its GPU */
 };
 
 enum name_flag {

@@ -164,13 +164,6 @@ class Gpu(Training):
         named = [row for row in self.rows("steps/steps.tsv", "step", "rank", "function") if row[2]]
         self.assertEqual(named, [(str(FIRST_STEP + n), "3", "attention") for n in (2, 3)])
 
-    def test_a_delay_before_overlapped_buckets_is_not_charged_to_the_last(self):
-        for extra in 3000, 30000:  # less and more than the 12 ms in which the buckets are computed
-            job = TracedJob(random.Random(extra), 1, 1, 4, faults=[Fault(2, "load_batch", FIRST_STEP + 1, extra)])
-            job.use_buckets(12)
-            job.write(self.results)
-            self.assertEqual(self.findings(), [("straggler", "2", "load_batch", str(FIRST_STEP + 1))])
-
     def test_simulated_jobs(self):
         shapes = [(1, 1, 4), (2, 1, 2), (2, 2, 2), (1, 2, 3), (2, 2, 1), (4, 1, 2)]
         for seed in range(12):

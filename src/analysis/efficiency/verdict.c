@@ -72,8 +72,8 @@ static void say_loss(const struct assessment *a, struct measured_loss loss, stru
                                     : losses[loss.kind].by_mpi;
     buf_printf(out, "The largest loss%s is %s: %.3g s of the %.3g s runtime (%.1f%%).",
                is_known(a, MAX_USEFUL) ? "" : " that this trace can show",
-               loss.by_openmp ? losses[loss.kind].by_openmp : between_ranks,
-               in_seconds(loss.ns), in_seconds(runtime), 100 * loss.ns / runtime);
+               loss.by_openmp ? losses[loss.kind].by_openmp : between_ranks, in_seconds(loss.ns),
+               in_seconds(runtime), 100 * loss.ns / runtime);
 }
 
 int assess_verdict(const struct assessment *a, struct error *err)

@@ -50,7 +50,8 @@ static bool take_event(struct pass *pass, uint32_t device, const struct event *e
         return true;
     const enum kernel_kind kind = kind_of(pass->usage->timeline->trace, event->name);
     const bool starts = event->kind == EVENT_ENTER;
-    if (!ARRAY_PUSH(&pass->edges, (struct edge){event->time, device, (uint8_t)kind, starts ? 1 : -1}))
+    if (!ARRAY_PUSH(&pass->edges,
+                    (struct edge){event->time, device, (uint8_t)kind, starts ? 1 : -1}))
         return false;
     if (starts)
         return ARRAY_PUSH(&pass->starts, event->time);

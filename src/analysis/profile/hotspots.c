@@ -182,6 +182,7 @@ void hotspots_find(const struct profile *profile, const struct metric *metric,
     }
     find_functions(profile, metric, out);
     find_straggler(profile, metric, out);
-    out->compared = out->top_count && !out->unfinished &&
-                    (out->by_rank ? profile->rank_count : profile->workers.count - out->idle_workers) > 1;
+    out->compared =
+        out->top_count && !out->unfinished &&
+        (out->by_rank ? profile->rank_count : profile->workers.count - out->idle_workers) > 1;
 }

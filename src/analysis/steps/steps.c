@@ -19,9 +19,10 @@ struct frame_owner {
 struct pass {
     const struct timeline *timeline;
     struct step_costs *costs;
-    size_t *first_rows; /* by worker of the trace; its rows follow each other until they are sorted */
-    struct map totals;  /* from a step and a function to the time of all ranks */
-    struct map ranks;   /* from a step to how many ranks have it */
+    size_t
+        *first_rows; /* by worker of the trace; its rows follow each other until they are sorted */
+    struct map totals; /* from a step and a function to the time of all ranks */
+    struct map ranks;  /* from a step to how many ranks have it */
     bool compares, failed;
 
     /* Of the rank that is being read: */
@@ -50,7 +51,8 @@ static void choose_function(const struct pass *pass, struct step_cost *row)
     double most = (double)(row->end - row->start) / LEAST_EXCESS_IN_A_STEP;
     for (size_t i = 0; others && i < pass->own.capacity; i++) {
         const struct map_slot *own = &pass->own.slots[i];
-        const uint64_t *total = own->used ? map_find(&pass->totals, total_key(row, own->key)) : NULL;
+        const uint64_t *total =
+            own->used ? map_find(&pass->totals, total_key(row, own->key)) : NULL;
         const double excess =
             total ? (double)own->value - (double)(*total - own->value) / (double)others : 0;
         if (excess > most) {

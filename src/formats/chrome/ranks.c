@@ -127,7 +127,7 @@ static void take_from_names(const struct run *run, const uint32_t *kin_of, struc
         /* A number that contradicts a sibling's own word is no rank. */
         kin->implausible |= !own_number(writer_of(run->inputs[i].name), kin, &number) ||
                             number > MAX(PLAUSIBLE_RANK, 2 * run->input_count) ||
- is_own_pid(run->inputs[i].name, number, ranks[i].pid) ||
+                            is_own_pid(run->inputs[i].name, number, ranks[i].pid) ||
                             (ranks[i].source == RANK_FROM_INFO && ranks[i].rank != number);
     }
     for (size_t i = 0; i < run->input_count; i++) {

@@ -19,7 +19,8 @@ struct file_rank {
 
 static inline struct file_rank rank_of_facts(const struct file_facts *facts)
 {
-    return (struct file_rank){facts->rank, facts->has_rank ? RANK_FROM_INFO : RANK_ASSIGNED, facts->first_pid};
+    return (struct file_rank){facts->rank, facts->has_rank ? RANK_FROM_INFO : RANK_ASSIGNED,
+                              facts->first_pid};
 }
 
 /* `ranks` has one for each input. Settles those that are not RANK_FROM_INFO. */

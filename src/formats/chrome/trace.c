@@ -27,7 +27,8 @@ static uint64_t context_hash(const struct trace *trace, size_t worker, const str
     (void)span;
     const struct chrome_model *model = (const struct chrome_model *)trace;
     const struct chrome_file *file = &model->files[model->workers[worker].file];
-    return hash_u64(file->names.hash + trace->workers[worker].has_all_counters, (uint64_t)file->facts.base);
+    return hash_u64(file->names.hash + trace->workers[worker].has_all_counters,
+                    (uint64_t)file->facts.base);
 }
 
 /*
@@ -146,7 +147,7 @@ static int add_workers(struct chrome_model *model, const struct run *run, struct
         trace->workers[trace->worker_count++] =
             (struct trace_worker){.id = worker->id,
                                   .kind = chrome_worker_kind(worker),
- .device = chrome_worker_device(worker),
+                                  .device = chrome_worker_device(worker),
                                   .file = run->inputs[worker->file].file.path,
                                   .label = label,
                                   .stream = &model->streams.items[worker->stream],

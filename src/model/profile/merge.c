@@ -157,7 +157,7 @@ static void peaks_add(const struct profile *profile, struct peaks *peaks, struct
 struct peak profile_peak(const struct profile *profile, const struct peaks *peaks)
 {
     return profile_compares_ranks(profile) ? higher(profile, peaks->last_rank, peaks->of_ranks)
-                                   : peaks->of_workers;
+                                           : peaks->of_workers;
 }
 
 static bool merge_statement(const struct merging *merging, const struct worker_figure *statement)

@@ -81,8 +81,8 @@ struct metric {
 /* A zeroed one is empty. */
 struct profile {
     /* The format sets these: */
-    bool counts_calls;        /* false for samples: calls are then unknown, not 0 */
-    bool uses_mpi;            /* set by the first MPI call, if the format does not know before */
+    bool counts_calls; /* false for samples: calls are then unknown, not 0 */
+    bool uses_mpi;     /* set by the first MPI call, if the format does not know before */
     bool of_framework; /* such as PyTorch, whose threads and streams each have a job of their own */
     struct problems problems; /* those of each worker are appended */
     struct buf remarks;       /* whole lines to end each summary, already safe for a terminal */

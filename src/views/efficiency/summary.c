@@ -69,8 +69,8 @@ static void put_factors(const struct efficiency *efficiency, struct buf *out)
         table_add_draft(table);
         value_cells(table, efficiency->metrics[POP_PARALLEL + row]);
         if (split) {
-        value_cells(table, efficiency->metrics[POP_MPI_PARALLEL + row]);
-        value_cells(table, efficiency->metrics[POP_OMP_PARALLEL + row]);
+            value_cells(table, efficiency->metrics[POP_MPI_PARALLEL + row]);
+            value_cells(table, efficiency->metrics[POP_OMP_PARALLEL + row]);
         }
         table_end_row(table);
     }

@@ -14,15 +14,10 @@ void gpu_time_row(const struct device_time *device, struct table *out)
 
 int gpu_time_table(const struct scope *scope, struct table *out, struct error *err)
 {
-    static const struct column columns[] = {{"rank", COLUMN_U64},
-                                            {"device", COLUMN_U64},
-                                            {"span_s", COLUMN_REAL},
-                                            {"idle_s", COLUMN_REAL},
-                                            {"compute_s", COLUMN_REAL},
-                                            {"communication_s", COLUMN_REAL},
-                                            {"memory_s", COLUMN_REAL},
-                                            {"overlap", COLUMN_REAL},
-                                            {0}};
+    static const struct column columns[] = {
+        {"rank", COLUMN_U64},      {"device", COLUMN_U64},     {"span_s", COLUMN_REAL},
+        {"idle_s", COLUMN_REAL},   {"compute_s", COLUMN_REAL}, {"communication_s", COLUMN_REAL},
+        {"memory_s", COLUMN_REAL}, {"overlap", COLUMN_REAL},   {0}};
     const struct gpu_usage *usage = table_keep(out, gpu_usage_get(scope, err));
     if (!usage)
         return error_code(err);

@@ -140,7 +140,8 @@ static struct str key_name(const struct picture *picture, enum activity activity
     const struct keys *keys = &picture->keys[activity];
     return key < keys->count
                ? strtab_get(&picture->overview->timeline->trace->names, keys->names[key])
-               : str_of(key == KEY_SETUP ? "MPI_Init and MPI_Finalize" : others_of(picture, activity));
+               : str_of(key == KEY_SETUP ? "MPI_Init and MPI_Finalize"
+                                         : others_of(picture, activity));
 }
 
 /* The part of a cell that has one colour, from the row's bottom up. */
@@ -331,7 +332,8 @@ static void describe(const struct picture *picture, struct buf *out)
         buf_printf(out, ", %zu to a row", overview->rows[0].drawn);
     buf_printf(out, ", over %s.", human_seconds(overview_seconds(overview)).text);
     if (picture->keys[ACTIVITY_MPI].count)
-        buf_printf(out, " The height of blue in a row is its share of time in %s.", trace_library(timeline->trace));
+        buf_printf(out, " The height of blue in a row is its share of time in %s.",
+                   trace_library(timeline->trace));
 }
 
 void timeline_svg(const struct overview *overview, const struct efficiency *efficiency,

@@ -79,14 +79,16 @@ static void draw_frame(struct flames *flames, const struct function_spec *functi
                  (struct svg_font){.room = width - 2 * PADDING}, function_label(function));
 }
 
-static void draw_heading(struct flames *flames, const struct profile *profile, bool flat, struct buf *out)
+static void draw_heading(struct flames *flames, const struct profile *profile, bool flat,
+                         struct buf *out)
 {
     struct buf *text = &flames->tooltip;
     metric_title(text, flames->metric);
     buf_printf(text, ": %s over all workers. %s. Blue is %s and waiting.",
                human_amount(flames->metric, flames->total).text,
                flat ? "No call paths were recorded, so width is the exclusive share"
-                    : "Width is the inclusive share, and callees lie on their callers", profile_library(profile));
+                    : "Width is the inclusive share, and callees lie on their callers",
+               profile_library(profile));
     svg_heading(out, WIDTH, "Flame graph", buf_str(text));
 }
 

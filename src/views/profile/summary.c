@@ -30,15 +30,14 @@ static void write_totals(const struct profile *profile, const struct metric *met
                    percent(spots->waiting, spots->busy_total), profile_library(profile));
     buf_text(out, ".\n");
     if (spots->idle_workers)
-        buf_printf(
-            out,
-            "Apart from that: %s in %zu idle thread%s of %sa profiler (see workers.tsv).\n",
-            human_amount(metric, spots->idle_total).text, spots->idle_workers,
-            plural(spots->idle_workers), profile->of_framework ? "" : "MPI or ");
+        buf_printf(out,
+                   "Apart from that: %s in %zu idle thread%s of %sa profiler (see workers.tsv).\n",
+                   human_amount(metric, spots->idle_total).text, spots->idle_workers,
+                   plural(spots->idle_workers), profile->of_framework ? "" : "MPI or ");
 }
 
-static void write_straggler(const struct profile *profile, const struct metric *metric, const struct hotspots *spots,
-                            struct buf *out)
+static void write_straggler(const struct profile *profile, const struct metric *metric,
+                            const struct hotspots *spots, struct buf *out)
 {
     const struct straggler *straggler = &spots->straggler;
     const char *peer = spots->by_rank ? "rank" : "thread";
@@ -50,8 +49,8 @@ static void write_straggler(const struct profile *profile, const struct metric *
                    percent(straggler->work - straggler->mean_work, straggler->mean_work),
                    human_amount(metric, straggler->mean_work).text);
     } else if (straggler->named) {
-        buf_printf(out, "\nNo one %s stands out: each has %s to %s outside %s and waiting.\n",
-                   peer, human_amount(metric, straggler->least_work).text,
+        buf_printf(out, "\nNo one %s stands out: each has %s to %s outside %s and waiting.\n", peer,
+                   human_amount(metric, straggler->least_work).text,
                    human_amount(metric, straggler->work).text, profile_library(profile));
     } else if (spots->unfinished) {
         buf_text(out, "\nNo straggler or imbalance is named, because the run is unfinished.\n");

@@ -26,8 +26,8 @@ void report_profile_verdict(const struct metric *metric, const struct hotspots *
                    human_amount(metric, straggler->mean_work).text);
 }
 
-void report_top_functions(const struct profile *profile, const struct metric *metric, const struct hotspots *hotspots,
-                          struct buf *out)
+void report_top_functions(const struct profile *profile, const struct metric *metric,
+                          const struct hotspots *hotspots, struct buf *out)
 {
     const struct html_column columns[] = {
         {{"Function"}, HTML_NAME},
@@ -40,8 +40,8 @@ void report_top_functions(const struct profile *profile, const struct metric *me
     svg_escape(&about, metric->name);
     buf_text(&about, ", summed over workers");
     if (hotspots->idle_workers)
-        buf_printf(&about, ", without %zu idle thread%s of %sa profiler",
-                   hotspots->idle_workers, plural(hotspots->idle_workers), profile->of_framework ? "" : "MPI or ");
+        buf_printf(&about, ", without %zu idle thread%s of %sa profiler", hotspots->idle_workers,
+                   plural(hotspots->idle_workers), profile->of_framework ? "" : "MPI or ");
     buf_printf(&about, ". %s and waiting are blue.", profile->of_framework ? "Collectives" : "MPI");
     html_section(out, "functions", "Top functions", buf_cstr(&about));
     out->failed |= about.failed;

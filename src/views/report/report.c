@@ -43,7 +43,10 @@ static void describe_selection(const struct report *report, struct buf *out)
         buf_text(out, " s");
     }
     if (selection->given & SELECT_STEP)
-        buf_printf(out, selection->first_step == selection->last_step ? " \u00b7 step %" PRId64 : " \u00b7 steps %" PRId64, selection->first_step);
+        buf_printf(out,
+                   selection->first_step == selection->last_step ? " \u00b7 step %" PRId64
+                                                                 : " \u00b7 steps %" PRId64,
+                   selection->first_step);
     if (selection->last_step > selection->first_step)
         buf_printf(out, "-%" PRId64, selection->last_step);
     if (selection->given & SELECT_CLOCK)
@@ -159,7 +162,8 @@ static int add_training(const struct page *page, struct error *err)
         report_steps(report->steps, page->out);
     if (page->has_gpus)
         report_gpus(report->gpus, page->out);
-    return page->has_collectives ? report_collectives(report->efficiency->causes, page->out, err) : 0;
+    return page->has_collectives ? report_collectives(report->efficiency->causes, page->out, err)
+                                 : 0;
 }
 
 static void add_functions(const struct page *page)

@@ -22,8 +22,8 @@ int report_collectives(const struct causes *causes, struct buf *out, struct erro
 void report_profile_verdict(const struct metric *metric, const struct hotspots *hotspots,
                             struct buf *out);
 
-void report_top_functions(const struct profile *profile, const struct metric *metric, const struct hotspots *hotspots,
-                          struct buf *out);
+void report_top_functions(const struct profile *profile, const struct metric *metric,
+                          const struct hotspots *hotspots, struct buf *out);
 
 /* Nothing if no function is uneven. */
 void report_uneven_functions(const struct metric *metric, const struct hotspots *hotspots,

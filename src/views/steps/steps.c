@@ -48,13 +48,13 @@ static void draw(const struct step_costs *costs, uint32_t *ranks, uint32_t *step
 {
     const struct timeline *timeline = costs->efficiency->timeline;
     const struct step_cost *rows = costs->rows.items;
-    struct heatmap map = {.title = "Waiting caused, by step",
-                          .subtitle = "How long the other ranks wait, in all, for each rank's work.",
-                          .if_empty = costs->rows.count ? "No rank makes another wait."
-                                                        : "The trace has no steps.",
-                          .rows = {"rank", timeline->worker_count, ranks},
-                          .columns = {"step", 0, steps},
-                          .format = human_seconds};
+    struct heatmap map = {
+        .title = "Waiting caused, by step",
+        .subtitle = "How long the other ranks wait, in all, for each rank's work.",
+        .if_empty = costs->rows.count ? "No rank makes another wait." : "The trace has no steps.",
+        .rows = {"rank", timeline->worker_count, ranks},
+        .columns = {"step", 0, steps},
+        .format = human_seconds};
     for (size_t i = 0; i < timeline->worker_count; i++)
         ranks[i] = timeline->trace->workers[timeline->workers[i]].id.rank;
     for (size_t i = 0; i < costs->rows.count; i++)

@@ -155,7 +155,8 @@ static char *write_event(char *out, const struct writing *writing, const struct 
             return out;
         /* A counter belongs to a process, so the thread is its series. */
         out = PUT(put_snippet(begin_event(out, 'C', writing, event), name), ",\"args\":{\"");
-        if (writing->id.thread == NO_THREAD || writing->id.thread == 0 || writing->trace->workers[writing->worker].has_all_counters)
+        if (writing->id.thread == NO_THREAD || writing->id.thread == 0 ||
+            writing->trace->workers[writing->worker].has_all_counters)
             out = PUT(out, "value");
         else
             out = put_u64(PUT(out, "thread "), writing->id.thread);

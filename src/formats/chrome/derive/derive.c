@@ -23,10 +23,10 @@ struct rank_part {
 
 /* What both aspects are made of. A memo value. */
 struct derivation {
-    struct job job;           /* its recorded trace is pinned */
-    struct rank_part *parts;  /* by rank */
+    struct job job;          /* its recorded trace is pinned */
+    struct rank_part *parts; /* by rank */
     struct streams streams;
-    struct trace shared;      /* has no workers */
+    struct trace shared; /* has no workers */
     struct arena texts;
 };
 
@@ -58,8 +58,9 @@ static int write_rank(void *arg, struct part_draft *part, struct error *err)
     const struct deriving *deriving = arg;
     const struct job *job = &deriving->derivation->job;
     struct rank_draft draft = {deriving->env, job, job->ranks.items[part->index]};
-    const bool done = operations_find(&draft, err) == 0 && draft_name_functions(&draft, err) == 0 &&
-                      sweep_rank(&draft, part->spool, part->first_place, deriving->budget, err) == 0;
+    const bool done =
+        operations_find(&draft, err) == 0 && draft_name_functions(&draft, err) == 0 &&
+        sweep_rank(&draft, part->spool, part->first_place, deriving->budget, err) == 0;
     if (done) {
         struct operation *operations = draft.rank.operations.items;
         for (size_t i = 0; i < draft.rank.operations.count; i++)
@@ -97,7 +98,8 @@ static int get_parts(struct derivation *derivation, const struct scope *scope, s
                                         .read = read_rank,
                                         .at_once = (unsigned)at_once};
     derivation->parts = array_new(count, sizeof *derivation->parts);
-    return derivation->parts ? parts_get(&derivation->streams, env, &recipe, err) : FAIL_MEMORY(err);
+    return derivation->parts ? parts_get(&derivation->streams, env, &recipe, err)
+                             : FAIL_MEMORY(err);
 }
 
 static int build_derivation(void *value, const void *arg, size_t *cost, struct error *err)
@@ -115,8 +117,8 @@ static int build_derivation(void *value, const void *arg, size_t *cost, struct e
     if (!match_operations(job, &derivation->shared) ||
         !caveats_add(&derivation->shared, job, &derivation->texts))
         return FAIL_MEMORY(err);
-    *cost = job_cost(job) + streams_cost(&derivation->streams) +
-            strtab_cost(&derivation->shared.names);
+    *cost =
+        job_cost(job) + streams_cost(&derivation->streams) + strtab_cost(&derivation->shared.names);
     for (size_t r = 0; r < job->ranks.count; r++) {
         name_map_seal(&derivation->parts[r].names, &derivation->shared);
         *cost += derivation->parts[r].names.count * sizeof(uint32_t);
@@ -172,8 +174,8 @@ static void add_workers(struct derived *derived, size_t index)
     const struct rank_part *part = &derived->derivation->parts[index];
     struct trace *trace = &derived->trace;
     const bool whole = trace->aspect == ASPECT_RANKS;
-    const struct derived_worker own = {
-        index, hash_u64(part->names.hash, whole ? match_hash(rank) : 0)};
+    const struct derived_worker own = {index,
+                                       hash_u64(part->names.hash, whole ? match_hash(rank) : 0)};
     const struct stream *stream = whole ? &part->streams[rank->track_count] : part->streams;
     for (size_t i = rank->first_worker; i < rank->first_worker + rank->worker_count; i++) {
         const struct trace_worker *source = &job->recorded->trace.workers[i];
@@ -199,7 +201,8 @@ static int build_aspect(void *value, const void *arg, size_t *cost, struct error
     static const struct trace_ops ops = {decode, context_hash, chrome_aspect};
     const struct request *request = arg;
     struct derived *derived = value;
-    const struct derivation *derivation = derived->derivation = run_memo(request->scope, &type, err);
+    const struct derivation *derivation = derived->derivation =
+        run_memo(request->scope, &type, err);
     if (!derivation)
         return error_code(err);
     const struct job *job = &derivation->job;

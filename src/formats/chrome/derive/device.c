@@ -98,7 +98,8 @@ void device_finish(struct device *device)
     if (device->writer->now == INT64_MIN && device->kernels.count)
         writer_move(device->writer, device->kernels.items[0].start, EMPTY_PATH);
     device_advance(device, end, (struct origin){EMPTY_PATH, NO_STEP});
-    /* The GPU was still busy with earlier steps while the host made these, which launched nothing. */
+    /* The GPU was still busy with earlier steps while the host made these, which launched nothing.
+     */
     if (rank->steps.count && device->steps_begun < rank->steps.count)
         extend_step(device, (uint32_t)rank->steps.count - 1, device->writer->now,
                     device->writer->now);

@@ -30,8 +30,8 @@ static inline bool operation_is_message(const struct operation *operation)
 
 struct job_rank {
     uint32_t number;
-    size_t first_worker, worker_count;  /* in the recorded trace */
-    uint32_t track_count;               /* a track has all lanes of a thread, from all files */
+    size_t first_worker, worker_count; /* in the recorded trace */
+    uint32_t track_count;              /* a track has all lanes of a thread, from all files */
     bool has_device;
     ARRAY(struct step) steps;           /* by start */
     ARRAY(struct operation) operations; /* by start */

@@ -123,8 +123,8 @@ struct matching {
     struct trace *trace;
     struct memberships members;
     ARRAY(struct instance) instances;
-    struct map instance_at; /* from a key to an index + 1 */
-    struct map counts;      /* of one rank: how many it has had in a group and step */
+    struct map instance_at;   /* from a key to an index + 1 */
+    struct map counts;        /* of one rank: how many it has had in a group and step */
     struct map communicators; /* from a group to an index */
 };
 
@@ -214,7 +214,7 @@ static bool visit_parts(struct matching *matching, part_visitor *visit)
         for (size_t i = 0; i < rank->operations.count; i++) {
             struct operation *operation = &rank->operations.items[i];
             if (operation_is_message(operation) ? operation->what.peer == NO_PEER
-                                      : operation->what.group == NO_GROUP)
+                                                : operation->what.group == NO_GROUP)
                 continue;
             struct instance *instance = instance_of(matching, rank, operation);
             if (!instance)
@@ -258,8 +258,9 @@ bool match_operations(struct job *job, struct trace *trace)
         done = estimate_clock(&job->ranks.items[r], &ends);
     map_release(&ends);
     struct matching matching = {job, trace};
-    done = done && groups_infer(job) && infer_peers(job, false) && infer_peers(job, true) && list_groups(&matching) &&
-           visit_parts(&matching, count_in) && visit_parts(&matching, judge);
+    done = done && groups_infer(job) && infer_peers(job, false) && infer_peers(job, true) &&
+           list_groups(&matching) && visit_parts(&matching, count_in) &&
+           visit_parts(&matching, judge);
     free(matching.members.items);
     free(matching.instances.items);
     map_release(&matching.instance_at);

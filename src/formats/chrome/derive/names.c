@@ -57,12 +57,10 @@ enum role role_of(struct str name)
 {
     static const char *const kernels[] = {"ncclKernel",       "ncclDevKernel", "ncclSymDevKernel",
                                           "rccl_main_kernel", "mscclKernel",   NULL};
-    static const char *const blocking[] = {"<built-in method wait ",
-                                           "<built-in method run_backward ",
-                                           "<built-in method wait_tensor ",
-                                           "_c10d_functional::wait_tensor",
-                                           "c10d_functional::wait_tensor",
-                                           NULL};
+    static const char *const blocking[] = {
+        "<built-in method wait ",        "<built-in method run_backward ",
+        "<built-in method wait_tensor ", "_c10d_functional::wait_tensor",
+        "c10d_functional::wait_tensor",  NULL};
     int64_t number;
     if (take_step(name, &number))
         return ROLE_STEP;
@@ -176,9 +174,10 @@ static int64_t size_of_type(struct str type)
     static const struct {
         const char *prefix;
         int64_t size;
-    } types[] = {{"Float8", 1}, {"Float", 4}, {"Double", 8}, {"Half", 2}, {"BFloat16", 2},
-                 {"Long", 8},   {"Int", 4},   {"Short", 2},  {"Byte", 1}, {"Char", 1},
-                 {"Bool", 1},   {"signed char", 1},          {"unsigned char", 1}};
+    } types[] = {{"Float8", 1},       {"Float", 4}, {"Double", 8}, {"Half", 2},
+                 {"BFloat16", 2},     {"Long", 8},  {"Int", 4},    {"Short", 2},
+                 {"Byte", 1},         {"Char", 1},  {"Bool", 1},   {"signed char", 1},
+                 {"unsigned char", 1}};
     str_take(&type, "c10::");
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (type.size >= strlen(types[i].prefix) &&
@@ -226,8 +225,7 @@ struct description describe(struct str text, enum pattern pattern)
         result.sequence = number;
     const bool sends = result.pattern == PATTERN_SEND;
     if ((sends || result.pattern == PATTERN_RECV) &&
-        integer_at(&args, sends ? "Dst Rank" : "Src Rank", &number) &&
-        number <= HIGHEST_RANK)
+        integer_at(&args, sends ? "Dst Rank" : "Src Rank", &number) && number <= HIGHEST_RANK)
         result.peer = (uint32_t)number;
     return result;
 }

@@ -69,7 +69,8 @@ struct description {
     int64_t sequence, bytes;
 };
 
-/* What the `text` of a slice's args says about an operation of this pattern, or of the one it names. */
+/* What the `text` of a slice's args says about an operation of this pattern, or of the one it
+ * names. */
 struct description describe(struct str text, enum pattern pattern);
 
 /* What ties a launch to its kernels, within one file. */

@@ -46,7 +46,8 @@ static bool add_operation(struct rank_scan *scan, const struct slice *slice, str
                                         .name = slice->name,
                                         .track = slice->track,
                                         .step = NO_STEP,
-                                        .on_device = scan->draft->names.items[slice->name].role == ROLE_NCCL_KERNEL};
+                                        .on_device = scan->draft->names.items[slice->name].role ==
+                                                     ROLE_NCCL_KERNEL};
     return operation.what.pattern == PATTERN_NONE || ARRAY_PUSH(&scan->rank->operations, operation);
 }
 
@@ -57,7 +58,8 @@ static bool note_slice(struct rank_scan *scan, const struct slice *slice, struct
     switch (scan->draft->names.items[slice->name].role) {
     case ROLE_STEP:
         scan->draft->main_track = slice->track;
-        return ARRAY_PUSH(&rank->steps, (struct step){step_number(name), slice->start, slice->end, slice->start, slice->end, rank->number});
+        return ARRAY_PUSH(&rank->steps, (struct step){step_number(name), slice->start, slice->end,
+                                                      slice->start, slice->end, rank->number});
     case ROLE_ENQUEUE:
         return ARRAY_PUSH(&scan->enqueues, (struct hint){*slice});
     case ROLE_NCCL_LAUNCH:
@@ -181,7 +183,8 @@ static bool join_launches(struct rank_scan *scan)
         if (description) {
             operation->what = description->what;
             description->used = true;
-        } else if (title && title->what.pattern != PATTERN_NONE && operation->what.group == NO_GROUP) {
+        } else if (title && title->what.pattern != PATTERN_NONE &&
+                   operation->what.group == NO_GROUP) {
             operation->what = title->what;
         }
     }
@@ -254,8 +257,7 @@ static int conclude(struct rank_scan *scan, struct error *err)
     array_sort(rank->steps.items, rank->steps.count, sizeof(struct step), compare_steps);
     array_sort(scan->enqueues.items, scan->enqueues.count, sizeof(struct hint), by_start);
     array_sort(scan->titles.items, scan->titles.count, sizeof(struct hint), by_track);
-    array_sort(scan->descriptions.items, scan->descriptions.count, sizeof(struct hint),
-               by_track);
+    array_sort(scan->descriptions.items, scan->descriptions.count, sizeof(struct hint), by_track);
     sort_operations(rank);
     join_enqueues(scan);
     if (!join_launches(scan))
@@ -268,9 +270,9 @@ static int conclude(struct rank_scan *scan, struct error *err)
 
 int operations_find(struct rank_draft *draft, struct error *err)
 {
-    struct rank_scan scan = {draft, &draft->rank, .slices = array_new(draft->rank.track_count, sizeof(uint64_t))};
-    int result =
-        scan.slices ? draft_read(draft, take_slice, NULL, &scan, err) : FAIL_MEMORY(err);
+    struct rank_scan scan = {draft, &draft->rank,
+                             .slices = array_new(draft->rank.track_count, sizeof(uint64_t))};
+    int result = scan.slices ? draft_read(draft, take_slice, NULL, &scan, err) : FAIL_MEMORY(err);
     if (result == 0)
         result = conclude(&scan, err);
     free(scan.enqueues.items);

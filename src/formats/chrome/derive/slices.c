@@ -77,7 +77,8 @@ static int take_event(struct reading *reading, const struct event *event, struct
         return close_slice(reading, time, err);
     if (event->kind != EVENT_ENTER && event->kind != EVENT_VALUE)
         return 0;
-    const struct slice slice = {time, time, NO_CORRELATION, find_name(reading->draft, event->name),
+    const struct slice slice = {time,           time,
+                                NO_CORRELATION, find_name(reading->draft, event->name),
                                 reading->track, CATEGORY_OTHER};
     if (slice.name == STRTAB_NONE)
         return FAIL_MEMORY(err);

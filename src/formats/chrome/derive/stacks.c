@@ -83,7 +83,8 @@ static void pop_ended(struct stacks *stacks, struct thread_stack *thread, int64_
 }
 
 /* Makes the slice fit into the thread's stack, and returns its end. */
-static int64_t make_room(struct stacks *stacks, struct thread_stack *thread, const struct slice *slice)
+static int64_t make_room(struct stacks *stacks, struct thread_stack *thread,
+                         const struct slice *slice)
 {
     pop_ended(stacks, thread, slice->start);
     while (thread->stack.count) {
@@ -99,7 +100,8 @@ static int64_t make_room(struct stacks *stacks, struct thread_stack *thread, con
 }
 
 /* Autograd's threads work for the main one, which is in backward() meanwhile. */
-static void note_launch(struct stacks *stacks, struct thread_stack *thread, const struct slice *launch)
+static void note_launch(struct stacks *stacks, struct thread_stack *thread,
+                        const struct slice *launch)
 {
     struct thread_stack *main = main_thread(stacks);
     pop_ended(stacks, main, launch->start);
@@ -118,7 +120,8 @@ static void note_resumption(struct stacks *stacks, int64_t time)
     const size_t count = stacks->draft->rank.steps.count;
     size_t next;
     BISECT(next, count, steps[next].host_end <= time);
-    if (next <= stacks->resumed || next == count || steps[next].number - 1 == steps[next - 1].number ||
+    if (next <= stacks->resumed || next == count ||
+        steps[next].number - 1 == steps[next - 1].number ||
         time - steps[next - 1].host_end < steps[next].host_start - time)
         return;
     stacks->resumed = next;
@@ -140,8 +143,9 @@ void stacks_push(struct stacks *stacks, const struct slice *slice)
     const bool computes = slice->category == CATEGORY_OPERATOR ||
                           slice->category == CATEGORY_RUNTIME || name->role == ROLE_BUILT_IN ||
                           name->role == ROLE_GLOO;
-    const struct frame frame = {end, paths_extend(&stacks->paths, thread->path, name->function),
-                                name->role, slice->category == CATEGORY_ANNOTATION || slice->category == CATEGORY_OTHER};
+    const struct frame frame = {
+        end, paths_extend(&stacks->paths, thread->path, name->function), name->role,
+        slice->category == CATEGORY_ANNOTATION || slice->category == CATEGORY_OTHER};
     stacks->paths.failed |= !ARRAY_PUSH(&thread->stack, frame);
     const enum gap gap = computes ? GAP_WORKS : GAP_WAITS_IF_WOKEN;
     move(stacks, thread, slice->start, blocks(name->role) ? GAP_WAITS : gap);

@@ -24,7 +24,8 @@ struct item {
 static int add_item(struct sweep *sweep, const struct item *item, struct error *err)
 {
     const struct slice *slice = &item->slice;
-    const struct sort_key key = {0, slice->start, UINT64_MAX - (uint64_t)(slice->end - slice->start),
+    const struct sort_key key = {0, slice->start,
+                                 UINT64_MAX - (uint64_t)(slice->end - slice->start),
                                  UINT64_MAX - sweep->serial++}; /* a caller is read last */
     char *room = sorter_add(sweep->sorter, &key, sizeof *item, err);
     if (room)

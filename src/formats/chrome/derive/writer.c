@@ -17,13 +17,14 @@ static int compare_starts(const void *left, const void *right)
     return COMPARE(*(const struct operation *const *)left, *(const struct operation *const *)right);
 }
 
-void writer_open(struct writer *writer, const struct rank_draft *draft,
-                 const struct paths *paths, enum writer_operations operations, struct spool *spool,
-                 uint64_t place, struct error *err)
+void writer_open(struct writer *writer, const struct rank_draft *draft, const struct paths *paths,
+                 enum writer_operations operations, struct spool *spool, uint64_t place,
+                 struct error *err)
 {
     const struct job_rank *rank = &draft->rank;
-    *writer = (struct writer){INT64_MIN, draft, paths, spool_writer(spool, place, err),
-                              operations == OPERATIONS_LINKED, .err = err};
+    *writer = (struct writer){
+        INT64_MIN, draft, paths, spool_writer(spool, place, err), operations == OPERATIONS_LINKED,
+        .err = err};
     writer->status = writer->spool ? 0 : error_code(err);
     for (size_t i = 0; operations && writer->status == 0 && i < rank->operations.count; i++)
         if ((writer->links || !rank->operations.items[i].on_device) &&
@@ -81,12 +82,14 @@ static uint32_t wait_name(const struct writer *writer, const struct operation *o
     return writer->links ? name->function : name->wait;
 }
 
-static void link_operation(struct writer *writer, const struct operation *operation, enum link_kind link)
+static void link_operation(struct writer *writer, const struct operation *operation,
+                           enum link_kind link)
 {
-    emit(writer, (struct event){.kind = EVENT_LINK,
-                                .name = wait_name(writer, operation),
-                                .link = link,
-                                .flow = (uint64_t)(operation - writer->draft->rank.operations.items) + 1});
+    emit(writer,
+         (struct event){.kind = EVENT_LINK,
+                        .name = wait_name(writer, operation),
+                        .link = link,
+                        .flow = (uint64_t)(operation - writer->draft->rank.operations.items) + 1});
 }
 
 static void begin_operation(struct writer *writer)
@@ -145,7 +148,8 @@ void writer_move(struct writer *writer, int64_t time, uint32_t path)
 void writer_value(struct writer *writer, int64_t time, uint32_t name, double value)
 {
     pass_time(writer, time);
-    emit(writer, (struct event){.name = name, .kind = EVENT_VALUE, .value_type = VALUE_REAL, .real = value});
+    emit(writer, (struct event){
+                     .name = name, .kind = EVENT_VALUE, .value_type = VALUE_REAL, .real = value});
 }
 
 void writer_resume(struct writer *writer)

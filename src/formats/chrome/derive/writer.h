@@ -35,9 +35,9 @@ struct writer {
 };
 
 /* `err` must outlive the writer. */
-void writer_open(struct writer *writer, const struct rank_draft *draft,
-                 const struct paths *paths, enum writer_operations operations, struct spool *spool,
-                 uint64_t place, struct error *err);
+void writer_open(struct writer *writer, const struct rank_draft *draft, const struct paths *paths,
+                 enum writer_operations operations, struct spool *spool, uint64_t place,
+                 struct error *err);
 int writer_close(struct writer *writer); /* accepts a zeroed one */
 
 /* Lets the time pass until `time`, unless that is past; and then goes to `path`. */

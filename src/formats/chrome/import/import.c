@@ -62,7 +62,7 @@ static int write_streams(const struct import *import, const struct part_draft *d
                                          .tracks = parser->tracks.all.items,
                                          .file = parser->file,
                                          .problems = parser->problems,
- .first_time = parser_first_time(parser)};
+                                         .first_time = parser_first_time(parser)};
     return write_lanes(&request, err);
 }
 

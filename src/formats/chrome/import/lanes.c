@@ -143,7 +143,8 @@ static int bind_waiting(struct sweep *sweep, struct slice_lane *lane, struct err
     return 0;
 }
 
-static int emit_bound_flow(struct slice_lane *lane, const struct parsed_event *parsed, struct error *err)
+static int emit_bound_flow(struct slice_lane *lane, const struct parsed_event *parsed,
+                           struct error *err)
 {
     if (parsed->head.flow_phase == FLOW_NONE)
         return 0;
@@ -188,7 +189,9 @@ static int write_point(struct sweep *sweep, const struct parsed_event *parsed, s
         return error_code(err);
     lane->marked = true;
     if (parsed->head.kind == PARSED_MARK)
-        return emit(lane, event_of(parsed, EVENT_MARK), err) < 0 ? error_code(err) : emit_bound_flow(lane, parsed, err);
+        return emit(lane, event_of(parsed, EVENT_MARK), err) < 0
+                   ? error_code(err)
+                   : emit_bound_flow(lane, parsed, err);
     const struct event value = {.time = parsed->time,
                                 .name = parsed->head.name,
                                 .kind = EVENT_VALUE,

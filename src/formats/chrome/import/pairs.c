@@ -97,7 +97,8 @@ static int pair_all(struct pairer *pairer, struct error *err)
     uint64_t unmatched_ends = 0; /* of the begins that were too deep */
     int result = sorter_finish(pairer->pairing->unpaired, err);
     while (result >= 0 && (result = parsed_next(pairer->pairing->unpaired, &half, err)) > 0) {
-        if (pairer->open.count && parsed_stack(&pairer->open.items[0].parsed.head) != parsed_stack(&half.head)) {
+        if (pairer->open.count &&
+            parsed_stack(&pairer->open.items[0].parsed.head) != parsed_stack(&half.head)) {
             unmatched_ends = 0;
             if (end_all(pairer, err) < 0)
                 return error_code(err);

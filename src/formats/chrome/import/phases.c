@@ -1,7 +1,7 @@
 #include "formats/chrome/import/phases.h"
 
-#include "base/escape.h"
 #include "base/date.h"
+#include "base/escape.h"
 #include "base/hash.h"
 #include "formats/chrome/derive/names.h"
 
@@ -9,8 +9,9 @@
 #include <stdlib.h>
 
 #define MOST_NAME_BYTES ((size_t)64 << 20) /* for one file's events, and for its tracks */
-#define LEAST_GAP 100 /* from time 0 to a trace, in lengths of it, for events there to be strays */
-#define LONGEST_COUNTER_NAME 4096          /* it is repeated in the name of each of its values */
+#define LEAST_GAP 100 /* from time 0 to a trace, in lengths of it, for events there to be strays   \
+                       */
+#define LONGEST_COUNTER_NAME 4096 /* it is repeated in the name of each of its values */
 
 static int refuse(struct event_parser *parser, const struct written_event *event, const char *why)
 {
@@ -297,8 +298,9 @@ static void note_time(struct event_parser *parser, int64_t time)
 int64_t parser_first_time(const struct event_parser *parser)
 {
     const int64_t first = parser->first_later;
-    const bool lies_far_later = parser->near_zero_count < parser->timed_count - parser->near_zero_count &&
-                                first > 24 * HOUR && first / LEAST_GAP > parser->last_time - first;
+    const bool lies_far_later =
+        parser->near_zero_count < parser->timed_count - parser->near_zero_count &&
+        first > 24 * HOUR && first / LEAST_GAP > parser->last_time - first;
     return lies_far_later ? first : INT64_MIN;
 }
 
@@ -324,8 +326,8 @@ int parser_take(struct event_parser *parser, const struct written_event *event, 
                       "its \"ts\" is missing, or no time in microseconds within 2^62 ns");
     if ((phase.asynchronous || phase.flow_phase) && !hash_event_id(event, &parsed.head.id))
         return refuse(parser, event, "it has no \"id\"");
-    parsed.head.global = phase.asynchronous &&
-                         json_find(field_of(event, FIELD_ID2), "global").type != JSON_ABSENT;
+    parsed.head.global =
+        phase.asynchronous && json_find(field_of(event, FIELD_ID2), "global").type != JSON_ABSENT;
     note_time(parser, parsed.time);
     if (phase.kind == PARSED_SLICE)
         return take_complete(parser, event, &parsed, err);
