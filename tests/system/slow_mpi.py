@@ -72,14 +72,14 @@ class Team(Case):
 
     def test_the_rewriting_of_chrome_traces_is_shared(self):
         path = "merged/chrome/trace/trace.json"
-        for count in 4, 6:  # the second time, only two are new
+        for count, new in (4, 4), (6, 2):
             for rank in range(count):
                 if not (trace := self.results / f"node.{rank}.pt.trace.json").exists():
                     trace.write_bytes(subprocess.check_output([BUILD / "make_chrome", str(rank), "1000000"]))
             done = self.mpi(2, "export", self.results, path, self.out / "file", "-v")
             self.assertNotIn(b"warning", done.stderr)
             work = [int(row["indexed_bytes"]) for row in rows(done.stdout)]
-            self.assertLess(max(work), 1.3 * min(work))
+            self.assertGreater(min(work), new / 2 * 1_000_000)  # the later passes are far smaller
             self.assertTrue((self.out / "file").read_bytes() ==
                             self.cat(self.results, path, "-o", f"cache={self.scratch / str(count)}"))
 
