@@ -1,6 +1,7 @@
 """Delay costs and the findings of slowness: against Scalasca, and with planted delays."""
 
 import collections
+import itertools
 import random
 
 from efficiency import EfficiencyCase
@@ -193,6 +194,17 @@ class Findings(CausesCase):
         verdict = self.cat(self.run_of(program)[0], "merged/diagnosis/verdict.txt").decode()
         self.assertRegex(verdict, r"^Rank 3 holds the job up in air\.\n.*\nIt spends 0.012 s longer")
         self.assertNotIn("Rank 2", verdict)
+
+    def test_a_shared_helper_is_named_with_its_caller(self):
+        program = Program(2)
+        for _ in range(STEPS):
+            for rank, caller in itertools.product(range(2), ("solve", "output")):
+                program.mark(rank, "enter", caller)
+                program.work(rank, 3000 if (rank, caller) == (1, "output") else 1000, "copy")
+                program.mark(rank, "leave", caller)
+            program.collective("MPI_Barrier", 5)
+        self.assertEqual(self.assert_finding(program, "straggler", "1", "copy")["text"],
+                         "Rank 1 holds the job up in copy, called from output.")
 
     def test_a_slow_machine_comes_before_its_largest_function(self):
         lengths = {"a": 2000, "b": 1500, "c": 1000, "d": 500}

@@ -135,6 +135,27 @@ static uint32_t common_function(const struct sites *sites, double *by_site, doub
     return STRTAB_NONE;
 }
 
+/* The function around the one that a site is in. */
+static uint32_t caller_of(const struct sites *sites, uint32_t id)
+{
+    const struct site *site = &sites->items[sites->items[id].path];
+    while (site->name != site->function)
+        site = &sites->items[site->parent];
+    return sites->items[site->parent].function;
+}
+
+/* The name of a helper that many call says little without its caller's. */
+static uint32_t telling_caller(const struct sites *sites, const struct blame *blame)
+{
+    if (blame->is_spread || blame->function == STRTAB_NONE)
+        return STRTAB_NONE;
+    const uint32_t caller = caller_of(sites, blame->site);
+    for (uint32_t id = 0; id < sites->count; id++)
+        if (sites->items[id].name == blame->function && caller_of(sites, id) != caller)
+            return caller;
+    return STRTAB_NONE;
+}
+
 static void choose_site(struct blame *blame, const struct causes *causes,
                         const struct scenario *scenario, double *by_site)
 {
@@ -153,6 +174,7 @@ static void choose_site(struct blame *blame, const struct causes *causes,
         blame->function = causes->sites.items[blame->site].function;
     else
         blame->function = common_function(&causes->sites, by_site, blame->waiting);
+    blame->caller = telling_caller(&causes->sites, blame);
 }
 
 int blame_find(struct blame *blame, const struct causes *causes, const struct measured_run *run,

@@ -15,6 +15,7 @@ struct blame {
     uint32_t site;             /* the one that costs most */
     bool is_spread;            /* that one has less than most of the waiting */
     uint32_t function;         /* to be named, or STRTAB_NONE */
+    uint32_t caller;           /* of that, if it has several and this one has most of the waiting */
     struct onset onset;
 };
 

@@ -203,9 +203,28 @@ static bool lacks_tail(const struct sweep *sweep, const struct sync_point *point
            send->leave - receive->leave <= receive->leave - receive->enter;
 }
 
+/*
+ * A training step reduces each bucket of gradients while it computes the next. A member that works
+ * on through a collective is no more in step with the others afterwards than it was before.
+ */
+static bool is_overlapped(const struct sweep *sweep, const struct sync_point *point)
+{
+    if (point->kind != SYNC_GROUP || !sweep->causes->trace->steps.count)
+        return false;
+    const int64_t last_arrival = point->members[point->delayer].arrival;
+    for (size_t i = 0; i < point->count; i++) {
+        const struct sync_call *call = &point->members[i].call;
+        if (call->enter - last_arrival > call->leave - call->enter)
+            return true;
+    }
+    return false;
+}
+
 /* Notes where the members' next intervals with each other begin. */
 static int note_tails(struct sweep *sweep, const struct sync_point *point, struct error *err)
 {
+    if (is_overlapped(sweep, point))
+        return 0;
     int64_t first_gone = INT64_MAX;
     for (size_t i = 0; i < point->count; i++)
         first_gone = MIN(first_gone, point->members[i].call.leave);

@@ -160,9 +160,12 @@ static void judge_communication(const struct inquiry *inquiry)
         say_unseen(inquiry->causes, run, alike - lost);
 }
 
+/* As in the diagnosis, what is unknown comes last. */
 static int most_lost_first(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
+    if (finding_is_slowness(a) != finding_is_slowness(b))
+        return finding_is_slowness(a) ? -1 : 1;
     return a->lost_s != b->lost_s ? COMPARE(b->lost_s, a->lost_s) : strcmp(a->text, b->text);
 }
 

@@ -18,6 +18,9 @@ static const char *say_place(struct causes *causes, const struct blame *blame)
 {
     struct evidence *evidence = &causes->evidence;
     const struct site *site = &causes->sites.items[blame->site];
+    if (blame->caller != STRTAB_NONE)
+        return evidence_printf(evidence, "in %s, called from %s", say_name(causes, blame->function),
+                               say_name(causes, blame->caller));
     if (blame->function != STRTAB_NONE)
         return evidence_printf(evidence, "in %s", say_name(causes, blame->function));
     if (site->function != STRTAB_NONE)
@@ -181,10 +184,13 @@ void say_transfer(struct causes *causes, const struct measured_run *run, double 
     if (!finding)
         return;
     finding->lost_s = seconds(lost);
+    const char *itself = evidence->findings.count > 1
+                             ? "Time goes into communication itself"
+                             : "Time goes into communication itself, with nobody late";
     const char *loss =
         run->partial
             ? "Time goes into communication, or into waiting for ranks that are not in this trace"
-            : "Time goes into communication itself, with nobody late";
+            : itself;
     finding->text = so_far(evidence, run,
                            evidence_printf(evidence, "%s, most of all in %s.", loss,
                                            say_name(causes, run->costliest_call)));
