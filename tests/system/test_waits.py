@@ -52,6 +52,13 @@ class LateReceivers(WaitsCase):
         program.call(1, "MPI_Wait", START + 9050, ("recv", 0, 0))
         self.assert_waits(self.analyse(program), {(0, 1, "MPI_Send"): 8000})
 
+    def test_clocks_that_are_a_little_apart_lose_no_wait(self):
+        program = self.begun(1000, 9000)
+        program.call(0, "MPI_Send", START + 9050, ("send", 1, 0))
+        program.call(1, "MPI_Recv", START + 9050, ("recv", 0, 0))
+        program.skew[1] = 200
+        self.assert_waits(self.analyse(program), {(0, 1, "MPI_Send"): 8050})
+
     def test_a_long_transfer_is_no_wait(self):
         program = self.begun(1000, 1000)
         for rank, end in enumerate((9000, 8000)):
@@ -110,6 +117,26 @@ class Collectives(WaitsCase):
                                                   (0, 2, "MPI_Waitall"): 7000,
                                                   (1, 2, "MPI_Waitall"): 7000})
 
+    def test_one_that_overlaps_an_exchange_keeps_its_cause(self):
+        program = Program(4)
+        for _ in range(6):
+            for rank in range(4):
+                program.work(rank, 9000 if rank == 2 else 1000, "solve")
+                program.call(rank, "MPI_Iallreduce", program.now[rank] + 1)
+            end = program.now[2] + 500
+            for rank in range(4):
+                program.call(rank, "MPI_Irecv", program.now[rank] + 1)
+                program.call(rank, "MPI_Isend", program.now[rank] + 1, ("send", rank ^ 1, 0))
+            for rank, sent in enumerate([program.now[rank ^ 1] for rank in range(4)]):
+                program.call(rank, "MPI_Waitall", max(sent, program.now[rank]),
+                             ("recv", rank ^ 1, 0))
+                program.call(rank, "MPI_Wait", end)
+        program.finish()
+        run = program.write_tau(self.results)
+        first = self.table(self.results, f"{run}/efficiency/causes.tsv")[0]
+        self.assertEqual((first["worker"], first["function"]), ("2t0", "solve"))
+        self.assertAlmostEqual(float(first["waiting_s"]), 6 * 3 * 0.008, delta=0.002)
+
     def test_calls_that_are_collective_besides(self):
         for name in ("MPI_Comm_split", "MPI_Cart_create", "MPI_Win_allocate", "MPI_Win_fence",
                      "MPI_File_write_at_all", "shmem_barrier_all", "shmem_int_sum_to_all"):
@@ -157,7 +184,7 @@ class MissingRecords(WaitsCase):
             for step in range(20):
                 if step == 5:
                     rank = int(odd[0] == "recv")
-                    program.call(rank, "MPI_" + odd[0].title(), program.now[rank] + 200, odd)
+                    program.call(rank, "MPI_" + odd[0].title(), program.now[rank] + 200 * rank, odd)
                     program.call(1 - rank, "MPI_Comm_rank", program.now[rank])
                 program.work(0, 1000)
                 program.message(0, 1, 0)
@@ -175,6 +202,25 @@ class MissingRecords(WaitsCase):
         program.call(0, "MPI_Waitall", START + 5010)
         program.work(0, 2000)
         self.assert_waits(self.analyse(program, "write_otf2"), {(0, 1, "MPI_Waitall"): 4000}, 7000)
+
+    def test_a_short_wait_does_not_take_a_send_that_is_still_blocked(self):
+        program = self.begun(10, 20, 100)
+        for rank in 0, 1:
+            program.call(rank, "MPI_Send", program.now[rank] + 1, ("send", 2, 0))
+        program.call(0, "MPI_Send", START + 5010, ("send", 2, 0))
+        for name in ("MPI_Irecv", "MPI_Wait") * 2:
+            program.call(2, name, program.now[2] + 1)
+        program.work(2, 4896)
+        program.call(2, "MPI_Irecv", START + 5001)
+        program.call(2, "MPI_Wait", START + 5010)
+        self.assert_waits(self.analyse(program, "write_otf2"), {(0, 2, "MPI_Send"): 4989})
+
+    def test_persistent_sends_without_records(self):
+        program = self.begun(1000, 9000)
+        for rank in range(2):
+            program.call(rank, "MPI_Startall", program.now[rank] + 1)
+            program.call(rank, "MPI_Waitall", START + 9010, ("recv", 1 - rank, 0))
+        self.assert_waits(self.analyse(program), {(0, 1, "MPI_Waitall"): 7999})
 
     def test_exchanges_without_records(self):
         program = self.begun(1000, 5000, 9000, 2000)

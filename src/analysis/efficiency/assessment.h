@@ -27,7 +27,8 @@ struct assessment {
     enum basis floor;                        /* no value has a better basis than this */
     int64_t longest_rank, start_spread;
     bool has_openmp;
-    bool failed; /* memory ran out */
+    bool hides_waits; /* in calls that the trace lacks, so that any time may be waiting */
+    bool failed;      /* memory ran out */
 };
 
 /* caveats.c: adds the result's caveats, and gives each quantity its basis. */

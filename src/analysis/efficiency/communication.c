@@ -78,7 +78,7 @@ static void check_collectives(struct assessment *a)
         add_caveat(a, BASIS_ASSUMED, PATH,
                    "The trace names no communicators, so all ranks are taken to join in every "
                    "collective%s.",
-                   stats->inferences[INFERRED_OVERLAP].count
+                   a->walk->fallbacks & FALLBACK_LOOSE_UNNAMED
                        ? " that they are in at one time"
                        : ". The calls' names and times agree with that");
     if (known && unnamed->count && share_of_run(a, stats->unnamed_gain) >= NEGLIGIBLE_SHARE)
@@ -123,7 +123,7 @@ static bool have_common_events(const struct walk *walk)
     const struct walk_stats *stats = &walk->stats;
     uint64_t count = stats->with_records[CALL_RECV] + stats->with_records[CALL_SEND_RECV] +
                      stats->with_records[CALL_REQUEST_WAIT];
-    for (enum call_kind kind = CALL_ALL_TO_ALL; kind < CALL_KIND_COUNT; kind++)
+    for (unsigned kind = CALL_ALL_TO_ALL; kind < CALL_KIND_COUNT; kind++)
         count += stats->entered[kind];
     return count || walk->ranks[0].has_init || walk->trace->aspect == ASPECT_RANKS;
 }
@@ -179,17 +179,31 @@ static void check_doubts(struct assessment *a)
     buf_release(&list);
 }
 
-static void check_one_sided(struct assessment *a)
+/* A wait in a call that the tracer does not know looks like work. */
+static void check_unseen_calls(struct assessment *a)
 {
     const struct walk *walk = a->walk;
     const bool is_synchronised = walk->present[CALL_FENCE] || walk->present[CALL_ACCESS_END] ||
                                  walk->present[CALL_REMOTE_WAIT];
-    if (in_window(&walk->stats, CALL_ONE_SIDED) && !is_synchronised)
+    const bool lacks_epochs = in_window(&walk->stats, CALL_ONE_SIDED) && !is_synchronised;
+    const uint64_t unreceived = walk->stats.doubts[DOUBT_NO_RECEIVE].count;
+    const bool lacks_receives = (double)unreceived > MOST_DOUBT * (double)walk->stats.messages;
+    if (lacks_epochs)
         add_caveat(
             a, BASIS_UNKNOWN, PATH,
-            "The program makes one-sided calls, but the trace has none of the fences, epochs or "
-            "locks in which they wait, so the critical path is unknown. Next time trace with TAU "
-            "or Score-P, which record them.");
+            "The program makes one-sided calls, but the trace has none of the fences, epochs "
+            "or locks in which they wait, so the critical path is unknown. Next time trace "
+            "with TAU or Score-P, which record them.");
+    if (lacks_receives)
+        add_caveat(a, BASIS_UNKNOWN, PATH,
+                   "Many messages (%" PRIu64 ") are received by no call in the trace, so the "
+                   "critical path is unknown. Next time use a tracer that records all calls: "
+                   "EZTrace misses MPI_Mrecv.",
+                   unreceived);
+    a->hides_waits = lacks_epochs || lacks_receives;
+    if (a->hides_waits)
+        add_caveat(a, BASIS_ASSUMED, USEFUL | PATHS,
+                   "The time in calls that were not recorded counts as useful.");
 }
 
 static void check_standard_sends(struct assessment *a)
@@ -212,7 +226,7 @@ static void check_standard_sends(struct assessment *a)
 void check_communication(struct assessment *a)
 {
     const struct walk_stats *stats = &a->walk->stats;
-    check_one_sided(a);
+    check_unseen_calls(a);
     if (stats->overflowed) {
         add_caveat(
             a, BASIS_UNKNOWN, PATH,

@@ -185,9 +185,11 @@ static int conclude(struct walk *walk, struct efficiency *result, struct error *
     measure_outside(&assessment);
     apply_formulas(&assessment, result->metrics);
 
-    for (enum call_kind kind = 0; kind < CALL_KIND_COUNT; kind++)
-        if (count_row(kind) != CALL_COUNT_KINDS)
-            result->counts[count_row(kind)] += walk->stats.entered_within[kind];
+    for (unsigned kind = 0; kind < CALL_KIND_COUNT; kind++) {
+        const enum call_count row = count_row((enum call_kind)kind);
+        if (row != CALL_COUNT_KINDS)
+            result->counts[row] += walk->stats.entered_within[kind];
+    }
     if (result->metrics[POP_CRITICAL_PATH].basis != BASIS_UNKNOWN &&
         find_path(walk, result, err) < 0)
         return error_code(err);

@@ -17,7 +17,8 @@ static void measure_communication(const struct assessment *a, struct measured_ru
         if (*costliest == STRTAB_NONE || times[name] > times[*costliest])
             *costliest = name;
     }
-    run->in_doubt = (double)walk->stats.doubt;
+    run->in_doubt =
+        a->hides_waits ? run->runtime * (double)walk->rank_count : (double)walk->stats.doubt;
     const struct pop_value path = a->values[CRITICAL_PATH];
     run->most_transfer = run->runtime - (path.basis == BASIS_UNKNOWN ? 0 : path.value);
 }

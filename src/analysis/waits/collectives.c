@@ -2,6 +2,7 @@
 
 #include "analysis/waits/operations.h"
 #include "analysis/waits/overlaps.h"
+#include "analysis/waits/threads.h"
 
 #include <string.h>
 
@@ -111,6 +112,24 @@ int collective_of_all(struct walk *walk, struct rank *rank, struct error *err)
     return 0;
 }
 
+/* Those that all had joined before the rank's last call ended were completed along with messages.
+ */
+static int drop_past_joins(struct walk *walk, struct rank *rank, struct error *err)
+{
+    struct thread *thread = rank->completion.thread;
+    while (rank->requests.has_waited && rank->requests.joins.count) {
+        const struct join *oldest = rank->requests.joins.items;
+        const struct operation *operation = oldest->operation;
+        if (oldest->request || !operation || !operation_is_full(operation) ||
+            operation->all.time + rank->clock_offset > thread->quiet_since)
+            break;
+        thread_receive(thread, &operation->all.lengths);
+        if (abandon_join(walk, rank, 0, err) < 0)
+            return error_code(err);
+    }
+    return 0;
+}
+
 int collective_begin(struct walk *walk, struct rank *rank, const struct walk_event *leave,
                      struct error *err)
 {
@@ -121,7 +140,8 @@ int collective_begin(struct walk *walk, struct rank *rank, const struct walk_eve
         if (thread->has_links || !walk_resorts_to(walk, FALLBACK_CLOCKS))
             return 0;
         call_sum_count(&walk->stats.inferences[INFERRED_COMPLETION], rank, call);
-        return add_join(walk, rank, thread, &type, 0, err);
+        return drop_past_joins(walk, rank, err) < 0 ? error_code(err)
+                                                    : add_join(walk, rank, thread, &type, 0, err);
     }
     /* A record makes a collective even of a call whose name says nothing. */
     const uint32_t group = leave->kind == EVENT_LEAVE ? group_of(walk, leave) : UNNAMED_GROUP;
@@ -142,19 +162,19 @@ static int infer_completions(struct walk *walk, struct rank *rank)
     struct join *const joins = requests->joins.items;
     if (joins[0].request || (call->kind != CALL_REQUEST_WAIT && call->kind != CALL_REQUEST_TEST))
         return 0;
-    if (walk_is_early(walk, rank, CLOCK_SLACK))
+    const int64_t latest = latest_cause(call) + CLOCK_SLACK;
+    if (walk_is_early(walk, rank, latest - call->leave))
         return 1;
-    const bool has_other_reason = completion->is_tied || requests->open;
     bool found = false;
     for (struct join *join = joins; join < joins + requests->joins.count; join++) {
         const struct operation *operation = join->operation;
         const int64_t last = operation ? operation->all.time + rank->clock_offset : call->enter;
+        /* A call that gets messages is left out, unless the last member joined while it ran. */
         join->is_due |= !join->request && (!operation || operation_is_full(operation)) &&
-                        last <= call->leave + CLOCK_SLACK &&
-                        (!has_other_reason || last >= call->enter);
+                        last <= latest && (!completion->is_tied || last >= call->enter);
         found |= join->is_due;
     }
-    if (!found && !has_other_reason && call->kind == CALL_REQUEST_WAIT)
+    if (!found && !completion->is_tied && !requests->open && call->kind == CALL_REQUEST_WAIT)
         found = joins[0].is_due = true;
     if (found)
         call_sum_count(&walk->stats.inferences[INFERRED_COMPLETION], rank, call);

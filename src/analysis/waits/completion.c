@@ -40,14 +40,14 @@ static int await_acknowledgement(struct walk *walk, struct rank *rank)
     return 1;
 }
 
-/* Counts the requests that the call starts or may complete. A wait without any is in doubt. */
+/* Counts the requests that the call starts or may complete. A long wait without any is in doubt. */
 static void count_requests(struct rank *rank, const struct thread *thread)
 {
     struct requests *requests = &rank->requests;
     const enum call_kind kind = thread->call.kind;
     if (kind == CALL_REQUEST_WAIT) {
         if (!requests->open && !rank->completion.is_tied && !thread->has_records &&
-            !thread->has_links)
+            !thread->has_links && thread->call.leave - thread->call.enter > CLOCK_SLACK)
             rank->completion.doubt = DOUBT_REQUEST;
         requests->open -= requests->open > 0;
         requests->has_waited = true;

@@ -1,6 +1,7 @@
 #include "analysis/waits/messages.h"
 
 #include "analysis/waits/census.h"
+#include "analysis/waits/overlaps.h"
 #include "analysis/waits/queues.h"
 #include "analysis/waits/receivers.h"
 #include "analysis/waits/threads.h"
@@ -9,8 +10,7 @@
 #include <string.h>
 
 enum {
-    /* A later message on a channel stands for those that are forgotten. */
-    MOST_MAIL = 1 << 16
+    MOST_MAIL = 1 << 16 /* of one rank; older messages are left to recorded receives */
 };
 
 struct mail {
@@ -135,6 +135,7 @@ static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
         (message->sync_send && acknowledge(walk, sender, thread, message, err) < 0))
         return error_code(err);
     thread_receive(thread, &message->lengths);
+    rank->requests.lacking--;
     const int64_t over = MAX(message->call.leave, thread->call.leave);
     restarts_reach(&walk->restarts, thread->call.enter, over);
     restarts_tie(&walk->restarts, MIN(message->call.enter, thread->call.leave), over);
@@ -149,21 +150,16 @@ static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
     return 0;
 }
 
-/*
- * Delivers a queue's messages that were sent before the present call ended. A send that outlasts
- * the call is more likely waiting for a later one, so it is taken only if the call `lacks` a
- * message. Returns how many there were, up to 1.
- */
+/* Delivers all of a queue's messages that were sent before the present call ended. 1 if any. */
 static int deliver_due(struct walk *walk, struct rank *rank, uint64_t key, int64_t posted,
-                       bool lacks, struct error *err)
+                       struct error *err)
 {
-    const struct call *call = &rank->completion.thread->call;
-    const int64_t end = on_clock_of(&walk->ranks[queue_sender(key)], rank, call->leave);
-    const int64_t slack = rank->completion.thread->has_receives ? CLOCK_SLACK : 0;
+    const int64_t end =
+        on_clock_of(&walk->ranks[queue_sender(key)], rank, rank->completion.thread->call.leave);
     int found = 0;
+    /* The call needs one. Further ones must be surely sent, and cannot be waiting for it. */
     for (const struct message *message; (message = queue_first(walk, rank, key)); found = 1) {
-        const bool is_needed = lacks && !found;
-        if (is_needed ? message->call.enter > end + slack : message->call.leave > end)
+        if (found ? message->call.leave > end : message->call.enter > end + CLOCK_SLACK)
             break;
         if (deliver(walk, rank, key, queue_take(walk, rank, key, 0), posted, err) < 0)
             return error_code(err);
@@ -171,17 +167,32 @@ static int deliver_due(struct walk *walk, struct rank *rank, uint64_t key, int64
     return found;
 }
 
+/* For a receive whose send has no record. A start of persistent requests may have made it. */
+static int receive_unsent(struct walk *walk, struct rank *rank, const struct transfer *transfer,
+                          struct error *err)
+{
+    const struct arrival *start = overlaps_last_start(&walk->ranks[transfer->peer]);
+    if (!start) {
+        rank->completion.doubt = DOUBT_NO_SEND;
+        return 0;
+    }
+    const struct message message = {start->lengths,
+                                    {.enter = start->call.enter,
+                                     .leave = start->call.leave,
+                                     .worker = start->call.worker,
+                                     .kind = CALL_REQUEST_START}};
+    return deliver(walk, rank, rank->awaited, &message, transfer->posted, err);
+}
+
 static int receive_by_time(struct walk *walk, struct rank *rank, const struct transfer *transfer,
                            int64_t surplus, struct error *err)
 {
     if (walk_is_early(walk, rank, CLOCK_SLACK))
         return 1;
-    const int found = deliver_due(walk, rank, rank->awaited, transfer->posted, true, err);
+    const int found = deliver_due(walk, rank, rank->awaited, transfer->posted, err);
     call_sum_count(&walk->stats.inferences[INFERRED_MESSAGE], rank, &rank->completion.thread->call);
     /* With a surplus, an earlier call has taken the message, and this one had no need to wait. */
-    if (found == 0 && surplus < 0)
-        rank->completion.doubt = DOUBT_NO_SEND;
-    return MIN(found, 0);
+    return found == 0 && surplus < 0 ? receive_unsent(walk, rank, transfer, err) : MIN(found, 0);
 }
 
 static int receive(struct walk *walk, struct rank *rank, const struct transfer *transfer,
@@ -206,6 +217,42 @@ static int receive(struct walk *walk, struct rank *rank, const struct transfer *
     return 0;
 }
 
+/*
+ * Whether a call without records gets this send's message, which was on its way when the call
+ * ended. A send that is over can do no harm. Any other may yet wait for a later receive.
+ */
+static bool takes(const struct rank *rank, const struct call *call, const struct rank *sender,
+                  const struct call *send)
+{
+    const int64_t began = on_clock_of(rank, sender, send->enter);
+    const int64_t outlasts = on_clock_of(rank, sender, send->leave) - call->leave;
+    if (outlasts <= 0 && !call_starts_transfer(send->kind))
+        return true;
+    return rank->requests.lacking > 0 && (began > call->enter || outlasts <= call->leave - began);
+}
+
+static int open_mail(struct walk *walk, struct rank *rank, struct error *err)
+{
+    const struct call *call = &rank->completion.thread->call;
+    const int64_t latest = latest_cause(call);
+    while (rank->inbox_first < rank->inbox.count &&
+           rank->inbox.items[rank->inbox_first].sent <= latest) {
+        const uint64_t key = rank->inbox.items[rank->inbox_first].queue;
+        const struct rank *sender = &walk->ranks[queue_sender(key)];
+        const struct message *message = queue_first(walk, rank, key);
+        const bool is_due = message && on_clock_of(rank, sender, message->call.enter) <= latest;
+        const bool is_taken = is_due && takes(rank, call, sender, &message->call);
+        if (is_due && !is_taken && rank->requests.lacking <= 0)
+            break;
+        rank->inbox_first++;
+        if (is_taken && deliver(walk, rank, key, queue_take(walk, rank, key, 0), NO_TIME, err) < 0)
+            return error_code(err);
+        if (is_due && !is_taken && !add_mail(rank, (struct mail){latest + 1, key}))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
 /* For a call that has no receive record, and may have received all the same. */
 static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error *err)
 {
@@ -215,14 +262,12 @@ static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error
     if (!blocks && !(completes && rank->requests.has_posted))
         return 0;
     /* A test does not wait, so it can make do with what is known. */
-    if (call->kind != CALL_REQUEST_TEST && walk_is_early(walk, rank, CLOCK_SLACK))
+    if (call->kind != CALL_REQUEST_TEST &&
+        walk_is_early(walk, rank, latest_cause(call) - call->leave))
         return 1;
-    const bool lacks = call->kind == CALL_RECV || (completes && rank->requests.open);
-    while (rank->inbox_first < rank->inbox.count &&
-           rank->inbox.items[rank->inbox_first].sent <= call->leave)
-        if (deliver_due(walk, rank, rank->inbox.items[rank->inbox_first++].queue, NO_TIME, lacks,
-                        err) < 0)
-            return error_code(err);
+    rank->requests.lacking += call->kind == CALL_RECV;
+    if (open_mail(walk, rank, err) < 0)
+        return error_code(err);
     if (rank->completion.has_latest)
         call_sum_count(&walk->stats.inferences[INFERRED_MESSAGE], rank, call);
     return 0;
@@ -232,13 +277,11 @@ static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error
 static int record_late_sender(struct walk *walk, struct rank *rank, struct error *err)
 {
     const struct call *send = &rank->completion.latest, *probe = &rank->completion.thread->probe;
-    const struct call *call = &rank->completion.thread->call;
     if (wait_add(walk, WAIT_LATE_SENDER, probe, send->worker, wait_length(rank, probe, send->enter),
                  err) < 0 ||
-        sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0 ||
-        wait_extend(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err) < 0)
+        sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0)
         return error_code(err);
-    return sync_log_pair(walk->syncs, sync_call_of(call), sync_call_of(send), true, err);
+    return wait_extend(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err);
 }
 
 int messages_receive(struct walk *walk, struct rank *rank, const struct walk_event *leave,
@@ -253,6 +296,7 @@ int messages_receive(struct walk *walk, struct rank *rank, const struct walk_eve
         const int status = receive(walk, rank, transfer, err);
         if (status)
             return status;
+        rank->requests.lacking += call_posts_and_completes(thread->call.kind);
         rank->forced = false;
         assert(walk->receiving > 0);
         walk->receiving--;

@@ -2,7 +2,8 @@
  * Point-to-point dependencies: the k-th send and receive between two ranks on one channel match.
  *
  * On an odd channel (census.h), a receive takes all that was sent before it ended. If receive
- * records are missing there, so does any call that could have completed one.
+ * records are missing there, a call that could have completed a receive takes messages in the order
+ * in which they were sent, while its rank has posted more than it has got.
  */
 #ifndef RANKFS_ANALYSIS_WAITS_MESSAGES_H
 #define RANKFS_ANALYSIS_WAITS_MESSAGES_H

@@ -6,7 +6,8 @@
 /* Indexes into `signals`. */
 enum {
     EXPOSED,
-    ACCESSED
+    ACCESSED,
+    STARTED
 };
 
 /* The calls of one name. */
@@ -38,7 +39,9 @@ int overlaps_enter(struct walk *walk, struct rank *rank, struct thread *thread, 
         const size_t signal = kind == CALL_ACCESS_END ? ACCESSED : EXPOSED;
         walk->signals[signal] = attendance->signals[signal] = arrival;
     }
-    if (call_bounds_epoch(kind))
+    if (kind == CALL_REQUEST_START)
+        attendance->signals[STARTED] = arrival;
+    if (call_bounds_epoch(kind) || kind == CALL_REQUEST_START)
         return 0;
     struct gathering *gathering = gathering_of(walk, thread->call.name);
     if (!gathering)
@@ -50,6 +53,11 @@ int overlaps_enter(struct walk *walk, struct rank *rank, struct thread *thread, 
     attendance->round = gathering->round;
     attendance->entries = ++gathering->entries;
     return 0;
+}
+
+const struct arrival *overlaps_last_start(const struct rank *rank)
+{
+    return rank->requests.has_unrecorded_sends ? &rank->attendance.signals[STARTED] : NULL;
 }
 
 static int wait_for(struct walk *walk, struct rank *rank, enum wait_kind kind,
@@ -170,7 +178,7 @@ int overlaps_leave(struct walk *walk, struct rank *rank, const struct walk_event
                            !walk->stats.with_records[kind];
     if ((is_silent || call_bounds_epoch(kind)) && !walk_resorts_to(walk, FALLBACK_CLOCKS))
         return 0;
-    if (!overlaps_apply(walk, kind) || kind == CALL_EXPOSURE_BEGIN)
+    if (!overlaps_apply(walk, kind) || kind == CALL_EXPOSURE_BEGIN || kind == CALL_REQUEST_START)
         return 0;
     if (walk_is_early(walk, rank, CLOCK_SLACK))
         return 1;

@@ -16,13 +16,17 @@ static inline bool overlaps_apply(const struct walk *walk, enum call_kind kind)
     if (!walk->fallbacks)
         return false;
     if (!call_is_blocking_collective(kind))
-        return call_bounds_epoch(kind) || kind == CALL_SEND_RECV;
+        return call_bounds_epoch(kind) || kind == CALL_SEND_RECV || kind == CALL_REQUEST_START;
     const bool is_unnamed = !walk->trace->communicators.count || call_may_synchronise(kind);
     return walk->fallbacks & (FALLBACK_LOOSE_ALL | (is_unnamed ? FALLBACK_LOOSE_UNNAMED : 0));
 }
 
 /* The thread has begun such a call, and no other rank is behind it. */
 int overlaps_enter(struct walk *walk, struct rank *rank, struct thread *thread, struct error *err);
+
+/* Where the rank last started persistent requests, if those may be sends without records; or NULL.
+ */
+const struct arrival *overlaps_last_start(const struct rank *rank);
 
 /* A stage of completion.c. */
 int overlaps_leave(struct walk *walk, struct rank *rank, const struct walk_event *leave,

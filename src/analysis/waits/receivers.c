@@ -1,5 +1,6 @@
 #include "analysis/waits/receivers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -11,6 +12,14 @@ enum {
 struct idle_wait {
     struct call rest;
     struct period sends; /* when those that it may complete began */
+
+    /*
+     * Its latest wait. That goes to the sync log only when it can grow no more: a rank that is late
+     * to send, and so late to receive, has caused one delay and not two.
+     */
+    bool is_pending;
+    int64_t since;
+    struct sync_call delayer;
 };
 
 /* How a message was received. All times are on its sender's clock. */
@@ -46,21 +55,48 @@ void receivers_mark_complete(struct rank *rank, struct thread *thread,
 
 static bool begins_within(struct sync_call call, const struct call *waiter)
 {
-    return waiter->enter < call.enter && call.enter < waiter->leave;
+    return waiter->enter < call.enter && call.enter < latest_cause(waiter);
 }
 
 /* Whether the waiter lasted through the receiver's absence, and ended soon after it. */
 static bool awaits_progress(const struct receipt *receipt, const struct call *waiter)
 {
     const int64_t back = receipt->end.enter;
-    return begins_within(receipt->end, waiter) &&
-           back - MAX(receipt->quiet_since, waiter->enter) > waiter->leave - back;
+    const int64_t absence = MIN(back, waiter->leave) - MAX(receipt->quiet_since, waiter->enter);
+    return begins_within(receipt->end, waiter) && absence > llabs(waiter->leave - back);
 }
 
-/* Records the wait that the receipt explains, and takes it off the front of `waiter`. */
-static int explain(struct walk *walk, const struct rank *sender, struct call *waiter,
+static int report(struct walk *walk, struct idle_wait *wait, struct error *err)
+{
+    const struct sync_call call = {wait->rest.worker, wait->since, wait->rest.leave};
+    const bool was_pending = wait->is_pending;
+    wait->is_pending = false;
+    return was_pending ? sync_log_pair(walk->syncs, call, wait->delayer, true, err) : 0;
+}
+
+int receivers_report(struct walk *walk, struct rank *rank, struct error *err)
+{
+    for (size_t i = 0; i < rank->requests.waits.count; i++)
+        if (report(walk, &rank->requests.waits.items[i], err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+/* Forgets the rank's waits, if no send is left that could explain one. */
+static int settle(struct walk *walk, struct rank *rank, struct error *err)
+{
+    if (rank->requests.unreceived || rank->requests.has_unrecorded_sends)
+        return rank->done ? receivers_report(walk, rank, err) : 0;
+    const int status = receivers_report(walk, rank, err);
+    rank->requests.waits.count = 0;
+    return status;
+}
+
+/* Records the wait that the receipt explains, and takes it off the front of what is idle. */
+static int explain(struct walk *walk, const struct rank *sender, struct idle_wait *wait,
                    const struct receipt *receipt, bool is_inferred, struct error *err)
 {
+    struct call *waiter = &wait->rest;
     const bool blocks = receipt->post.enter == receipt->end.enter;
     const bool for_progress = !blocks && awaits_progress(receipt, waiter);
     const struct sync_call ready = for_progress ? receipt->end : receipt->post;
@@ -73,9 +109,13 @@ static int explain(struct walk *walk, const struct rank *sender, struct call *wa
         walk->stats.blocked_sends = add_saturating(walk->stats.blocked_sends, ns);
     if (ns && (is_inferred || receipt->is_inferred || for_progress))
         call_sum_add(&walk->stats.inferences[INFERRED_RECEIVER], waiter->name, ns);
-    if (sync_log_pair(walk->syncs, sync_call_of(waiter), ready, true, err) < 0 ||
+    if ((wait->delayer.worker != ready.worker && report(walk, wait, err) < 0) ||
         wait_add(walk, WAIT_LATE_RECEIVER, waiter, ready.worker, ns, err) < 0)
         return error_code(err);
+    if (!wait->is_pending)
+        wait->since = waiter->enter;
+    wait->is_pending = true;
+    wait->delayer = ready;
     waiter->enter = MIN(ready.enter, waiter->leave);
     return 0;
 }
@@ -89,11 +129,13 @@ static int explain_waits(struct walk *walk, struct rank *sender, const struct re
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         size_t at;
         BISECT(at, requests->waits.count, requests->waits.items[at].rest.leave <= times[i]);
+        if (at && times[i] < latest_cause(&requests->waits.items[at - 1].rest))
+            at--;
         if (at == requests->waits.count)
             break;
         struct idle_wait *wait = &requests->waits.items[at];
         if (wait->sends.first <= receipt->send.last && receipt->send.first <= wait->sends.last &&
-            explain(walk, sender, &wait->rest, receipt, !requests->are_recorded, err) < 0)
+            explain(walk, sender, wait, receipt, !requests->are_recorded, err) < 0)
             return error_code(err);
     }
     return 0;
@@ -143,30 +185,33 @@ int receivers_match(struct walk *walk, struct rank *sender, const struct call *s
                                     .quiet_since = thread->quiet_since + shift,
                                     .is_inferred = posted == NO_TIME &&
                                                    !call_posts_and_completes(thread->call.kind)};
-    struct call waiter = *send;
-    if (send->kind == CALL_SEND || send->kind == CALL_SYNC_SEND)
-        return explain(walk, sender, &waiter, &receipt, false, err);
+    if (send->kind == CALL_SEND || send->kind == CALL_SYNC_SEND) {
+        struct idle_wait wait = {*send};
+        return explain(walk, sender, &wait, &receipt, false, err) < 0 ? error_code(err)
+                                                                      : report(walk, &wait, err);
+    }
     if (!is_request)
         return 0;
 
     struct requests *requests = &sender->requests;
-    if (explain_waits(walk, sender, &receipt, err) < 0)
+    requests->unreceived -= requests->unreceived > 0;
+    if (explain_waits(walk, sender, &receipt, err) < 0 || settle(walk, sender, err) < 0)
         return error_code(err);
-    if (--requests->unreceived == 0)
-        requests->waits.count = 0;
     const bool is_ahead = receipt.end.enter > sender->completion.waited_until && !sender->done;
     return !is_ahead || KEEP(&requests->receipts, receipt) ? 0 : FAIL_MEMORY(err);
 }
 
-static int end_wait(struct walk *walk, struct rank *rank, struct error *err)
+static int end_wait(struct walk *walk, struct rank *rank, struct idle_wait wait, struct error *err)
 {
     const struct thread *thread = rank->completion.thread;
     struct requests *requests = &rank->requests;
-    struct idle_wait wait = {thread->call, thread->sends_done};
     wait.rest.enter = rank->completion.waited_until;
     if (!requests->are_recorded)
         wait.sends = (struct period){0, thread->call.enter};
     const bool is_idle = wait.rest.enter < wait.rest.leave && wait.sends.first <= wait.sends.last;
+    if ((!is_idle && report(walk, &wait, err) < 0) ||
+        (requests->waits.count == MOST_KEPT && receivers_report(walk, rank, err) < 0))
+        return error_code(err);
     if (is_idle && !KEEP(&requests->waits, wait))
         return FAIL_MEMORY(err);
 
@@ -181,9 +226,7 @@ static int end_wait(struct walk *walk, struct rank *rank, struct error *err)
     requests->receipts.count = kept;
     if (is_idle)
         rank->completion.waited_until = requests->waits.items[requests->waits.count - 1].rest.enter;
-    if (!requests->unreceived)
-        requests->waits.count = 0;
-    return 0;
+    return settle(walk, rank, err);
 }
 
 int receivers_end_call(struct walk *walk, struct rank *rank, struct error *err)
@@ -191,12 +234,18 @@ int receivers_end_call(struct walk *walk, struct rank *rank, struct error *err)
     const struct thread *thread = rank->completion.thread;
     struct requests *requests = &rank->requests;
     const enum call_kind kind = thread->call.kind;
+    struct idle_wait wait = {thread->call, thread->sends_done, rank->completion.has_latest,
+                             thread->call.enter, sync_call_of(&rank->completion.latest)};
     if (kind == CALL_REQUEST_WAIT)
-        return end_wait(walk, rank, err);
+        return end_wait(walk, rank, wait, err);
+    if (report(walk, &wait, err) < 0)
+        return error_code(err);
+    requests->has_unrecorded_sends |= kind == CALL_REQUEST_START && !thread->has_records;
     if (kind != CALL_NONBLOCKING_RECV && kind != CALL_REQUEST_START)
         return 0;
     if (requests->has_waited)
         requests->posts.count = 0;
     requests->has_posted = true;
+    requests->lacking++;
     return KEEP(&requests->posts, sync_call_of(&thread->call)) ? 0 : FAIL_MEMORY(err);
 }

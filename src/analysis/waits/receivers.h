@@ -22,7 +22,13 @@ void receivers_mark_complete(struct rank *rank, struct thread *thread,
 int receivers_match(struct walk *walk, struct rank *sender, const struct call *send,
                     const struct rank *receiver, int64_t posted, struct error *err);
 
-/* Call it at the end of each call that communicates, after its other waits are known. */
+/*
+ * Call it at the end of each call that communicates, after its other waits are known. It also takes
+ * the call's wait for a late sender to the sync log.
+ */
 int receivers_end_call(struct walk *walk, struct rank *rank, struct error *err);
+
+/* Takes what is still held back to the sync log. Call it when the rank is done. */
+int receivers_report(struct walk *walk, struct rank *rank, struct error *err);
 
 #endif

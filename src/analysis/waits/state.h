@@ -51,6 +51,15 @@ static inline struct sync_call sync_call_of(const struct call *call)
     return (struct sync_call){call->worker, call->enter, call->leave};
 }
 
+/*
+ * The latest that a call's cause may seem to begin. Clocks that were aligned are still a little
+ * apart, and a long call that ends just before a possible cause has hardly done so by chance.
+ */
+static inline int64_t latest_cause(const struct call *call)
+{
+    return call->leave + MIN((call->leave - call->enter) / 10, 10 * MILLISECOND);
+}
+
 /* A send or receive record of the current call. */
 struct transfer {
     uint32_t peer, channel; /* `peer` is an index into the walk's ranks */
@@ -148,10 +157,12 @@ struct completion {
 
 /* A rank's non-blocking calls. */
 struct requests {
-    uint64_t open;     /* sends and receives since its last round of waits, less those waits */
-    bool has_waited;   /* since it last started any */
-    bool has_posted;   /* a receive, ever */
-    bool are_recorded; /* the trace says which call completes a send */
+    uint64_t open;   /* sends and receives since its last round of waits, less those waits */
+    int64_t lacking; /* receives that it has posted, less the messages that it has been given */
+    bool has_waited; /* since it last started any */
+    bool has_posted; /* a receive, ever */
+    bool has_unrecorded_sends; /* perhaps: it has started persistent requests without a record */
+    bool are_recorded;         /* the trace says which call completes a send */
 
     /* receivers.c: */
     ARRAY(struct sync_call) posts;  /* of its latest round of receives */
@@ -169,7 +180,7 @@ struct attendance {
     uint32_t left_name;        /* of the last such call that it left */
     int64_t left;              /* when, without its clock offset */
     struct arrival source;     /* the last to enter that call */
-    struct arrival signals[2]; /* its last opening of a window, and its last end of an access */
+    struct arrival signals[3]; /* its last exposure, end of an access, and start of requests */
 };
 
 struct rank {

@@ -5,6 +5,7 @@
 #include "analysis/waits/collectives.h"
 #include "analysis/waits/messages.h"
 #include "analysis/waits/operations.h"
+#include "analysis/waits/receivers.h"
 #include "analysis/waits/threads.h"
 
 #include <assert.h>
@@ -124,7 +125,7 @@ static int close_rank(struct walk *walk, struct rank *rank, struct error *err)
 {
     rank->to = MIN(rank->to, rank->end);
     restarts_tie(&walk->restarts, rank->end, INT64_MAX); /* what follows is not the program's */
-    if (collectives_abandon(walk, rank, err) < 0)
+    if (collectives_abandon(walk, rank, err) < 0 || receivers_report(walk, rank, err) < 0)
         return error_code(err);
     for (size_t i = 0; i < rank->thread_count; i++) {
         struct thread *thread = &rank->threads[i];

@@ -82,8 +82,9 @@ static inline bool interpret(struct event *event, const struct tau_record *recor
         unpack_message(event, (uint64_t)record->parameter, state);
         return true;
     case TAU_FLUSH:
-        event->kind = EVENT_MARK;
-        return record->parameter > 0;
+        event->kind = record->parameter > 0 ? EVENT_MARK : EVENT_LINK;
+        event->link = LINK_RESUME;
+        return true;
     case TAU_BOOKKEEPING:
         return false;
     default:
@@ -172,6 +173,9 @@ static uint32_t add_name(struct trace *trace, const struct tau_dictionary *dicti
                          uint32_t global, struct str name)
 {
     const struct tau_definition *definition = &dictionary->definitions.items[global - 1];
+    const struct call_type pause = {CALL_TRACER_PAUSE, PARADIGM_TRACER};
+    if (definition->meaning == TAU_FLUSH && trace_call_name(trace, name, pause) == STRTAB_NONE)
+        return STRTAB_NONE;
     if (definition->meaning != TAU_TIMER)
         return trace_name(trace, name, flags_of(definition->meaning, name));
     const bool in_mpi = str_is(strtab_get(&dictionary->words, definition->group), "MPI");
