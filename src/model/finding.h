@@ -59,6 +59,8 @@ struct finding {
 
     /* Of a hang: nothing here shows that the job has stopped, so it may still be running. */
     bool unconfirmed;
+    /* Of an unknown: the job has failed, and it is only the culprit that is unknown. */
+    bool stopped;
 };
 
 /* One in which nothing applies yet. */
@@ -66,7 +68,7 @@ struct finding finding_blank(enum finding_kind kind, enum basis basis);
 
 static inline bool finding_stops_job(const struct finding *finding)
 {
-    return finding->kind <= FINDING_HANG;
+    return finding->kind <= FINDING_HANG || finding->stopped;
 }
 
 static inline bool finding_is_slowness(const struct finding *finding)
@@ -95,7 +97,11 @@ struct evidence {
     ARRAY(struct finding) findings; /* the most important first */
     ARRAY(struct rank_fate) fates;  /* ascending; may be empty */
     int64_t start, end;             /* in ns since 1970; NO_NUMBER if the files do not say */
-    const char *launch;             /* tells one start of a job from any other; may be NULL */
+    int64_t zone_error;             /* by how much those seem ahead of UTC, if they name no zone */
+    /* Runs that differ in one of these are of different jobs. Each is 0 if unknown. */
+    uint64_t launch; /* an attempt of a launcher that restarts the ranks */
+    uint64_t batch;  /* what the batch system calls the job */
+    bool of_launcher; /* it has only a launcher's output, which may cover several attempts */
     bool timed_out;                 /* a rank gave up waiting, or the job ran out of time */
     bool failed;                    /* memory ran out; sticky, as in a buf */
     struct arena arena;

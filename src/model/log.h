@@ -23,6 +23,7 @@
 #include "run/worker.h"
 
 #define NO_RANK UINT32_MAX
+#define LAUNCHER_RANK (UINT32_MAX - 1) /* has the lines that are no rank's */
 
 enum log_level {
     LEVEL_NONE,   /* the line states none */
@@ -79,7 +80,7 @@ enum rank_basis {
     RANK_ASSIGNED
 };
 
-/* One file. A rank may have several, which are twins. */
+/* One file, or one rank's lines in a file. A rank may have several, which are twins. */
 struct log_worker {
     struct worker id;
     enum rank_basis basis;
@@ -134,6 +135,7 @@ struct log {
     int64_t start;                    /* the earliest stamp, or 0 */
     struct ranges missing;            /* ranks that should have a file */
     struct problems problems;
+    uint64_t launch, batch; /* as in model/finding.h */
     uint64_t identity; /* a hash of what the times depend on besides the streams' bytes */
 };
 

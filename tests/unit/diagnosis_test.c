@@ -89,9 +89,9 @@ static void jobs_at_the_same_time_are_told_apart_by_their_folders(void **state)
 
 static void a_run_joins_the_attempt_whose_time_it_shares(void **state)
 {
-    add_run(*state, "logs", "logs/stderr", 10, 20)->launch = "0";
-    add_run(*state, "logs", "logs/stderr.attempt_1", 20, 40)->launch = "1";
-    add_run(*state, "logs", "logs/stdout.attempt_1", 0, 0)->launch = "1";
+    add_run(*state, "logs", "logs/stderr", 10, 20)->launch = 1;
+    add_run(*state, "logs", "logs/stderr.attempt_1", 20, 40)->launch = 2;
+    add_run(*state, "logs", "logs/stdout.attempt_1", 0, 0)->launch = 2;
     add_run(*state, "dumps", "flight", 30, 35);
     add_run(*state, "", "tables/loss", 0, 0);
     add_run(*state, "old", "chrome", 1, 2);

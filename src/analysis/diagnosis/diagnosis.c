@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/jobs.h"
 #include "analysis/diagnosis/join.h"
+#include "analysis/diagnosis/logs.h"
 #include "analysis/diagnosis/sources.h"
 
 #include <math.h>
@@ -30,19 +31,29 @@ static double or_zero(double seconds)
     return isnan(seconds) ? 0 : seconds;
 }
 
-/* Failures by their kind, and slowness by its cost. Of equals, the latest job's comes first. */
+/* Without times, a job that sorts further down is taken for a later attempt. */
+static int latest_first(const struct diagnosed_run *a, const struct diagnosed_run *b)
+{
+    return a->job_end != b->job_end ? COMPARE(b->job_end, a->job_end) : COMPARE(b->job, a->job);
+}
+
+/* Failures, the latest job's first; then the rest by its kind, and slowness by its cost. */
 static int by_importance(const void *left, const void *right)
 {
     const struct conclusion *a = left, *b = right;
     const struct finding *x = &a->finding, *y = &b->finding;
+    const struct diagnosed_run *p = conclusion_source(a), *q = conclusion_source(b);
+    if (finding_stops_job(x) != finding_stops_job(y))
+        return finding_stops_job(x) ? -1 : 1;
+    if (finding_stops_job(x) && p->job != q->job)
+        return latest_first(p, q);
     if (x->kind != y->kind && !(finding_is_slowness(x) && finding_is_slowness(y)))
         return COMPARE(x->kind, y->kind);
     if (or_zero(x->lost_s) != or_zero(y->lost_s))
         return COMPARE(or_zero(y->lost_s), or_zero(x->lost_s));
-    const struct diagnosed_run *p = conclusion_source(a), *q = conclusion_source(b);
-    if (p->job != q->job && p->evidence.end != q->evidence.end)
-        return COMPARE(q->evidence.end, p->evidence.end);
-    return p != q ? COMPARE(p, q) : COMPARE(a->citations[0].finding, b->citations[0].finding);
+    if (p->job != q->job)
+        return latest_first(p, q);
+    return COMPARE(a->order, b->order);
 }
 
 static bool add_lack_of_evidence(struct diagnosis *diagnosis)
@@ -107,9 +118,16 @@ int diagnosis_conclude(struct diagnosis *diagnosis, const struct scope *scope, s
     if (jobs_assign(runs, count, &diagnosis->job_count, err) < 0)
         return error_code(err);
     array_sort(runs, count, sizeof *runs, by_job);
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && runs[end].job == runs[first].job)
-            end++;
+    if (scope && judge_logs(scope, runs, count, err) < 0)
+        return error_code(err);
+    array_sort(runs, count, sizeof *runs, by_job);
+    diagnosis->job_count = 0;
+    for (size_t first = 0, end = 0; first < count; first = end, diagnosis->job_count++) {
+        int64_t job_end = NO_NUMBER;
+        for (; end < count && runs[end].job == runs[first].job; end++)
+            job_end = MAX(job_end, runs[end].evidence.end);
+        for (size_t i = first; i < end; i++)
+            runs[i].job_end = job_end;
         if ((scope && reconsider(scope, runs + first, end - first, err) < 0) ||
             join_evidence(diagnosis, runs + first, end - first, err) < 0)
             return error_code(err);

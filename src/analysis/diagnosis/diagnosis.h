@@ -21,6 +21,7 @@ struct diagnosed_run {
     const char *path;      /* of that folder, like "traces/merged/chrome" */
     struct evidence evidence;
     size_t job;
+    int64_t job_end; /* the latest time of any of that job's runs, or NO_NUMBER */
 };
 
 /* A finding, and the run whose analysis made it. */
@@ -39,6 +40,7 @@ struct conclusion {
     struct citation citations[MOST_CITATIONS];
     size_t citation_count;
     const struct rank_fate *culprit; /* one of the ranks at fault that has last words, or NULL */
+    size_t order;                    /* among those of its job, the weightiest first */
 };
 
 /* A zeroed one is empty. */

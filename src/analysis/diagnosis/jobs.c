@@ -11,8 +11,9 @@
 #define TIME_SLACK SECOND
 
 struct job {
-    const char *launch;
-    int64_t start, end;
+    int64_t start, end, zone_error;
+    uint64_t launch, batch;
+    bool of_launcher;
 };
 
 struct grouping {
@@ -43,17 +44,25 @@ static int by_knowledge(const void *left, const void *right)
     return x->start != y->start ? COMPARE(x->start, y->start) : strcmp(a->path, b->path);
 }
 
+/* With `shift` added to the run's times. */
+static bool overlaps(const struct job *job, const struct evidence *evidence, int64_t shift)
+{
+    return add_saturating(evidence->start, shift - TIME_SLACK) <= job->end &&
+           job->start <= add_saturating(evidence->end, shift + TIME_SLACK);
+}
+
 static bool may_belong(const struct grouping *grouping, const struct diagnosed_run *run, size_t at)
 {
     const struct job *job = &grouping->jobs.items[at];
     const struct evidence *evidence = &run->evidence;
-    if (map_find(&grouping->names, hash_text(at, run->folder)))
+    if (job->of_launcher || evidence->of_launcher ||
+        map_find(&grouping->names, hash_text(at, run->folder)) ||
+        (job->batch && evidence->batch && job->batch != evidence->batch))
         return false;
     if (job->launch && evidence->launch)
-        return strcmp(job->launch, evidence->launch) == 0;
-    return job->start == NO_NUMBER || evidence->start == NO_NUMBER ||
-           (evidence->start <= add_saturating(job->end, TIME_SLACK) &&
-            job->start <= add_saturating(evidence->end, TIME_SLACK));
+        return job->launch == evidence->launch;
+    return job->start == NO_NUMBER || evidence->start == NO_NUMBER || overlaps(job, evidence, 0) ||
+           overlaps(job, evidence, job->zone_error - evidence->zone_error);
 }
 
 /* Among the jobs from `first_job` on. */
@@ -68,7 +77,7 @@ static void place(struct grouping *grouping, struct diagnosed_run *run, size_t f
     }
     if (candidates != 1) {
         run->job = grouping->jobs.count;
-        grouping->failed |= !ARRAY_PUSH(&grouping->jobs, (struct job){NULL, NO_NUMBER, NO_NUMBER});
+        grouping->failed |= !ARRAY_PUSH(&grouping->jobs, (struct job){NO_NUMBER, NO_NUMBER});
     }
     grouping->failed |= !map_put(&grouping->names, hash_text(run->job, run->folder));
     if (grouping->failed)
@@ -76,8 +85,14 @@ static void place(struct grouping *grouping, struct diagnosed_run *run, size_t f
     struct job *job = &grouping->jobs.items[run->job];
     const struct evidence *evidence = &run->evidence;
     job->launch = job->launch ? job->launch : evidence->launch;
-    if (evidence->start != NO_NUMBER) {
-        job->start = job->start == NO_NUMBER ? evidence->start : MIN(job->start, evidence->start);
+    job->batch = job->batch ? job->batch : evidence->batch;
+    job->of_launcher = evidence->of_launcher;
+    if (job->start == NO_NUMBER) {
+        job->start = evidence->start;
+        job->end = evidence->end;
+        job->zone_error = evidence->zone_error;
+    } else if (evidence->start != NO_NUMBER && (job->launch == evidence->launch || overlaps(job, evidence, 0))) {
+        job->start = MIN(job->start, evidence->start);
         job->end = MAX(job->end, evidence->end);
     }
 }

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/join.h"
 
+#include "run/run.h"
+
 #include <stdlib.h>
 
 struct job {
@@ -17,17 +19,29 @@ static bool all_finished(const struct evidence *evidence)
     return evidence->fates.count > 0;
 }
 
+/* Logs show waiting only indirectly. */
+static bool is_of_logs(const struct citation *citation)
+{
+    return citation->source->run && citation->source->run->traits & TRAIT_LOG;
+}
+
 /* Causes before what they explain, and of one kind the surest first. */
 static int by_weight(const void *left, const void *right)
 {
     const struct citation *a = left, *b = right;
     const struct finding *x = a->finding, *y = b->finding;
+    if (finding_stops_job(x) != finding_stops_job(y))
+        return finding_stops_job(x) ? -1 : 1;
     if (x->kind != y->kind)
         return COMPARE(x->kind, y->kind);
+    if (!x->ranks.count != !y->ranks.count)
+        return x->ranks.count ? -1 : 1;
     if (x->basis != y->basis)
         return COMPARE(x->basis, y->basis);
     if ((x->collective == NO_NUMBER) != (y->collective == NO_NUMBER))
         return x->collective == NO_NUMBER ? 1 : -1;
+    if (is_of_logs(a) != is_of_logs(b))
+        return is_of_logs(a) ? 1 : -1;
     return a->source != b->source ? COMPARE(a->source, b->source) : COMPARE(x, y);
 }
 
@@ -39,6 +53,8 @@ static bool explains(const struct conclusion *conclusion, const struct citation 
         return true;
     if (conclusion_source(conclusion) == later->source)
         return false;
+    if (second->kind == first->kind && finding_stops_job(second) && !second->ranks.count)
+        return true;
     if (second->kind == FINDING_HANG)
         return true; /* once any rank has stopped, the others hang */
     return first->kind == second->kind && ranges_equal(&first->ranks, &second->ranks) &&
@@ -79,7 +95,7 @@ static const struct rank_fate *find_last_words(const struct job *job, const stru
 static bool conclude(struct diagnosis *diagnosis, size_t first, const struct job *job,
                      struct citation citation)
 {
-    struct conclusion fresh = {*citation.finding, {citation}, 1};
+    struct conclusion fresh = {*citation.finding, {citation}, 1, .order = diagnosis->conclusions.count};
     fresh.finding.unconfirmed &= !job->timed_out;
     if (fresh.finding.unconfirmed && job->finished)
         return true;

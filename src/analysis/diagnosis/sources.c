@@ -1,5 +1,6 @@
 #include "analysis/diagnosis/sources.h"
 
+#include "analysis/diagnosis/logs.h"
 #include "analysis/hangs/hangs.h"
 #include "analysis/scope.h"
 #include "analysis/series/evidence.h"
@@ -34,6 +35,11 @@ static bool has_series(const struct run *run)
     return run->format->series != NULL;
 }
 
+static bool has_log(const struct run *run)
+{
+    return run->traits & TRAIT_LOG;
+}
+
 /* The first that applies speaks for a run, so a trace comes before the profile beside it. */
 static const struct source {
     bool (*applies)(const struct run *run);
@@ -43,6 +49,7 @@ static const struct source {
     {has_profile, scope_profile_evidence},
     {run_has_history, history_alone},
     {has_series, series_evidence},
+    {has_log, log_evidence},
     {0},
 };
 

@@ -5,28 +5,7 @@
 #ifndef RANKFS_ANALYSIS_LOGS_ERRORS_H
 #define RANKFS_ANALYSIS_LOGS_ERRORS_H
 
-#include "model/log.h"
-
-/* What one file's lines so far leave open. Zero at first. Plain data, so a checkpoint can keep it.
- */
-struct error_matcher {
-    bool open;         /* an error has begun, and may go on */
-    bool stamped;      /* its first line was */
-    bool in_traceback; /* Python's, whose last line names the exception */
-    bool in_signal;    /* Open MPI's report of a signal */
-    bool after_stamp;  /* the file has had a stamped line */
-    unsigned loose;    /* how many more lines belong to it just for having no stamp */
-};
-
-enum error_part {
-    ERROR_NONE,
-    ERROR_BLANK, /* inside the error only if that goes on */
-    ERROR_BEGINS,
-    ERROR_CONTINUES
-};
-
-/* Takes the file's next record, parsed with LOG_LEVEL. */
-enum error_part error_match(struct error_matcher *matcher, const struct log_record *record);
+#include "analysis/logs/error_matcher.h"
 
 /* Gets one or more lines of an error, as written. `time` is that of the error's first line. */
 typedef int error_lines_function(void *arg, int64_t time, struct str lines, struct error *err);

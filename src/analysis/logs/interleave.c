@@ -77,7 +77,7 @@ static int hash_span(void *arg, size_t index, struct error *err)
          number++) {
         if (record.time < reading->from || record.time >= reading->to)
             continue;
-        log_cursor_parse(&cursor, &record, LOG_OUTPUT);
+        log_cursor_parse(&cursor, &record, LOG_MESSAGE);
         const struct hashed_line line = {
             record.time, number,
             log_signature(reading->log, worker, &record, EXACT_DURATIONS, &masked),

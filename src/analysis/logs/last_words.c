@@ -1,6 +1,7 @@
 #include "analysis/logs/last_words.h"
 
 #include "analysis/logs/signature.h"
+#include "base/clock.h"
 #include "base/escape.h"
 #include "base/hash.h"
 
@@ -10,7 +11,8 @@
 enum {
     MOST_LINES = 8,       /* of a rank */
     LONGEST_SHOWN = 1000, /* bytes of a line */
-    LONGEST_CHARACTER = 4
+    LONGEST_CHARACTER = 4,
+    CLEAR_RATIO = 10
 };
 
 struct ending {
@@ -101,7 +103,7 @@ static int find_ending(void *arg, size_t index, struct error *err)
     }
     for (struct str rest = buf_str(&ending->words); rest.size;) {
         struct log_record record = {.text = str_take_until(&rest, '\n')};
-        search->log->ops->parse(ending->worker->syntax, &record, LOG_OUTPUT);
+        search->log->ops->parse(ending->worker->syntax, &record, LOG_MESSAGE);
         ending->signature =
             hash_u64(ending->signature,
                      log_signature(search->log, ending->worker, &record, ANY_DURATIONS, &scratch));
@@ -190,6 +192,19 @@ static uint64_t pause_before(const struct ending *ending)
 }
 
 /*
+ * Ranks that end together differ by a little of the time between two lines, and stamps of whole
+ * seconds by one. Only where lines come much faster does less than a second count.
+ */
+static bool is_jitter(uint64_t pause, const struct log_worker *worker)
+{
+    const uint64_t usual =
+        ((uint64_t)worker->latest - (uint64_t)worker->earliest) / MAX(worker->line_count, 2);
+    if (pause > SECOND)
+        return pause < usual / CLEAR_RATIO;
+    return pause == SECOND || pause < SECOND / CLEAR_RATIO || pause / CLEAR_RATIO < usual || !usual;
+}
+
+/*
  * Takes the longest pause between one rank's end and the next one's: the ranks before it stopped
  * first. They are at most half of all, unless that half stopped at one moment.
  */
@@ -200,7 +215,7 @@ static bool find_stopped_first(struct last_words *result, const struct ending *e
     for (size_t i = 2; i < timed && (i <= timed / 2 || !pause_before(&endings[count])); i++)
         if (pause_before(&endings[i]) > pause_before(&endings[count]))
             count = i;
-    if (timed < 2 || !pause_before(&endings[count]))
+    if (timed < 2 || is_jitter(pause_before(&endings[count]), endings[0].worker))
         return true;
     result->stop_time = endings[0].time;
     result->pause = pause_before(&endings[count]);
@@ -257,7 +272,7 @@ static int read_endings(struct search *search, struct error *err)
     if (!ARRAY_RESERVE(&search->endings, log->workers.count))
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < log->workers.count; i++)
-        if (selection_has_rank(search->scope->selection, log->workers.items[i].id.rank))
+        if (log->workers.items[i].id.rank != LAUNCHER_RANK && selection_has_rank(search->scope->selection, log->workers.items[i].id.rank))
             search->endings.items[search->endings.count++] =
                 (struct ending){&log->workers.items[i], NO_TIME};
     if (pool_for(search->scope->env->cpus, search->endings.count, find_ending, search, err) < 0)

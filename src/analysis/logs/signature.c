@@ -165,7 +165,8 @@ static void mask_word(struct masking *masking, struct str word, struct str *rest
     enum expected next = ANYTHING;
     bool masked;
     if (take_host_and_pid(masking, word, rest) || is_address(word) ||
-        (masking->durations == ANY_DURATIONS && is_duration(word, *rest))) {
+        (masking->durations >= ANY_DURATIONS && is_duration(word, *rest)) ||
+ (masking->durations == ANY_MEASUREMENTS && is_digit(word.data[0]) && memchr(word.data, '.', word.size))) {
         masked = true;
     } else if (str_to_u64(word, &number)) {
         masked = masks_number(masking, number, *rest);
@@ -202,6 +203,8 @@ uint64_t log_signature(const struct log *log, const struct log_worker *worker,
 {
     struct masking masking = {scratch, worker->own_rank, durations, .in_prefix = true};
     scratch->size = 0;
+    if (worker->id.rank == LAUNCHER_RANK)
+        buf_char(scratch, '\n'); /* so no rank shares its lines */
     for (unsigned i = 0; i < record->counter_count; i++)
         pack_u64(scratch, record->counters[i]);
     for (struct str text = record->output; text.size;) {
@@ -213,6 +216,11 @@ uint64_t log_signature(const struct log *log, const struct log_worker *worker,
         char level;
         if (log->ops->take_stamp(worker->syntax, &text, &level)) {
             mask_stamp(&masking, level);
+            continue;
+        }
+        if (record->stamp.size && text.data == record->stamp.data) {
+            text = str_from(text, record->stamp.size); /* one that only its place shows to be one */
+            mask_stamp(&masking, 0);
             continue;
         }
         const struct str word = take_name_word(&text);

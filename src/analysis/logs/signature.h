@@ -13,10 +13,11 @@
 /* "took 0.52 s": a slow rank is worth seeing, but not how long each waited for a timeout. */
 enum durations {
     EXACT_DURATIONS,
-    ANY_DURATIONS
+    ANY_DURATIONS,
+    ANY_MEASUREMENTS /* any number with a fraction: ranks at the same step differ in their loss */
 };
 
-/* Of a record parsed with LOG_OUTPUT. The caller checks `scratch`. */
+/* Of a record parsed with LOG_MESSAGE. The caller checks `scratch`. */
 uint64_t log_signature(const struct log *log, const struct log_worker *worker,
                        const struct log_record *record, enum durations durations,
                        struct buf *scratch);

@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 #include "formats/logs/find/find.h"
+#include "formats/logs/labelled/split.h"
+#include "formats/logs/launch.h"
 #include "formats/logs/lines/prefix.h"
 #include "formats/logs/lines/record.h"
 #include "formats/logs/problems.h"
@@ -108,9 +110,36 @@ static bool depends_on_others(const struct text_log *own, const struct selection
     return !any && !named;
 }
 
-static int attach_streams(struct text_log *own, const struct scope *scope, struct error *err)
+/* The workers follow from the lines, and not from the files. */
+static int split_inputs(struct text_log *own, const struct scope *scope, struct error *err)
+{
+    const struct run *run = scope->run;
+    const struct run_input **inputs = array_new(run->input_count, sizeof *inputs);
+    if (!inputs)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < run->input_count; i++)
+        inputs[i] = &run->inputs[i];
+    const int result = syntax_learn(&own->syntax, scope->env, inputs, run->input_count, err);
+    free(inputs);
+    struct streams *split = &own->streams.decoded;
+    if (result < 0 || split_labelled(split, &own->log, scope, &own->syntax, err) < 0)
+        return error_code(err);
+    own->streams.of_input = array_new(split->count, sizeof *own->streams.of_input);
+    if (!own->streams.of_input)
+        return FAIL_MEMORY(err);
+    for (size_t i = 0; i < split->count; i++) {
+        own->streams.of_input[i] = &split->items[i];
+        own->log.workers.items[i].syntax = &own->syntax;
+    }
+    log_report_assumptions(&own->log.problems, &own->syntax);
+    return 0;
+}
+
+static int index_workers(struct text_log *own, const struct scope *scope, struct error *err)
 {
     struct log *log = &own->log;
+    if (gather_workers(log, scope->run, err) < 0)
+        return error_code(err);
     const struct run_input **inputs = array_new(log->workers.count, sizeof *inputs);
     if (!inputs)
         return FAIL_MEMORY(err);
@@ -124,9 +153,12 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
         return result;
     own->needs_all = own->streams.unread.count && depends_on_others(own, scope->selection);
     log_report_assumptions(&log->problems, &own->syntax);
-    if (log_outliers_index(&own->outliers, log, own->streams.of_input, scope, err) < 0)
-        return error_code(err);
+    return log_outliers_index(&own->outliers, log, own->streams.of_input, scope, err);
+}
 
+static void attach_streams(struct text_log *own)
+{
+    struct log *log = &own->log;
     log->start = INT64_MAX;
     for (size_t i = 0; i < log->workers.count; i++)
         log->start = MIN(log->start, own->streams.of_input[i]->scan.earliest);
@@ -141,14 +173,14 @@ static int attach_streams(struct text_log *own, const struct scope *scope, struc
         worker->latest = stream->scan.key;
         worker->earliest = log_worker_timed(worker) ? stream->scan.earliest : NO_TIME;
         const int64_t first_stamp = (int64_t)stream->scan.own[SUMMARY_FIRST_TIME];
-        const int64_t first_key = log_worker_timed(worker) ? first_stamp : log->start;
+        const bool placed = stream->span_count && stream_span(stream, 0).first_key != NO_TIME;
+        const int64_t first_key = log_worker_timed(worker) && !placed ? first_stamp : log->start;
         const bool continues = role_kind(worker->input->role) == ROLE_CONTINUED;
         /* A rotated log's parts follow each other, whatever their stamps. */
         last_key = continues ? MAX(first_key, last_key) : first_key;
         stream_raise_keys(stream, last_key);
         last_key = MAX(last_key, worker->latest);
     }
-    return 0;
 }
 
 static const struct run_input *oldest_part(const struct run_input *input)
@@ -175,7 +207,8 @@ static void name_workers(struct log *log)
         struct log_worker *worker = &workers[i];
         if (i && worker->id.rank == worker[-1].id.rank)
             worker->id.twin = worker[-1].id.twin + 1;
-        const bool known = worker->basis != RANK_ASSIGNED && workers[0].id.rank < LOWEST_ID;
+        const bool known = worker->basis != RANK_ASSIGNED && workers[0].id.rank < LOWEST_ID &&
+ worker->id.rank != LAUNCHER_RANK;
         worker->own_rank = known ? worker->id.rank : NO_RANK;
     }
 }
@@ -216,15 +249,18 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
     struct text_log *own = value;
     struct log *log = &own->log;
     const struct scope *scope = arg;
-    const bool by_node =
-        scope->run->input_count && role_kind(scope->run->inputs[0].role) == ROLE_LOCAL;
+    const enum log_role kind =
+        scope->run->input_count ? role_kind(scope->run->inputs[0].role) : ROLE_RANK;
     uint32_t per_node = 1;
-    if (gather_workers(log, scope->run, err) < 0 || attach_streams(own, scope, err) < 0 ||
-        log_take_stated_ranks(log, scope->env, err) < 0 ||
-        (by_node && torchrun_ranks(log, scope, &per_node, err) < 0))
+    if ((kind == ROLE_LABELLED ? split_inputs : index_workers)(own, scope, err) < 0)
+        return error_code(err);
+    attach_streams(own);
+    if ((kind != ROLE_LABELLED && log_take_stated_ranks(log, scope->env, err) < 0) ||
+        (kind == ROLE_LOCAL && torchrun_ranks(log, scope, &per_node, err) < 0))
         return error_code(err);
     name_workers(log);
-    if (find_missing(log, per_node, err) < 0 || log_find_problems(log, scope->env, err) < 0)
+    log_identify_launch(log, scope->run);
+    if ((kind != ROLE_LABELLED && find_missing(log, per_node, err) < 0) || log_find_problems(log, scope->env, err) < 0)
         return error_code(err);
     env_report(scope->env, &log->problems);
     log->ops = &text_log_ops;

@@ -4,6 +4,7 @@
  *     find/      which files are logs, and of which ranks
  *     lines/     a line's prefix, stamp, level and text
  *     streams/   a file's lines, indexed
+ *     labelled/  files that have several ranks' lines
  *     torchrun/  global ranks, and error.json
  */
 #ifndef RANKFS_FORMATS_LOGS_LOG_H

@@ -13,6 +13,8 @@ static void report_file(struct problems *problems, const struct log_worker *work
     const char *path = worker->input->file.path;
     if (stream->error)
         problems_add(problems, SEVERITY_ERROR, path, NOWHERE, "%s", input_trouble(stream->error));
+    if (role_kind(worker->input->role) == ROLE_LABELLED)
+        return; /* the rest is about a file of one rank */
     if (worker->id.twin && role_kind(worker->input->role) != ROLE_CONTINUED)
         problems_add(problems, SEVERITY_NOTE, path, NOWHERE, "has the same rank, %u, as %s",
                      worker->id.rank, worker[-1].input->file.path);

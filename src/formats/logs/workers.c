@@ -36,14 +36,29 @@ static int find_format(struct log_cursor *cursor, struct env *env, const struct 
     return 0;
 }
 
-int log_workers_table(const struct scope *scope, struct table *out, struct error *err)
+/* The launcher is no worker. It has a row only where there would be none otherwise. */
+static void add_identity(struct table *out, const struct log_worker *worker)
 {
-    static const struct column columns[] = {
-        {"rank_from"}, {"lines", COLUMN_U64}, {"first"}, {"last"}, {"stamp"}, {0}};
     static const char *const bases[] = {[RANK_FROM_NAME] = "name",
                                         [RANK_FROM_LINES] = "lines",
                                         [RANK_FROM_NODE] = "node",
                                         [RANK_ASSIGNED] = "assigned"};
+    if (worker->id.rank != LAUNCHER_RANK) {
+        table_worker(out, worker->id, worker->input->name);
+        table_text(out, bases[worker->basis]);
+        return;
+    }
+    table_text(out, "launcher");
+    table_unknown(out);
+    table_unknown(out);
+    table_text(out, worker->input->name);
+    table_unknown(out);
+}
+
+int log_workers_table(const struct scope *scope, struct table *out, struct error *err)
+{
+    static const struct column columns[] = {
+        {"rank_from"}, {"lines", COLUMN_U64}, {"first"}, {"last"}, {"stamp"}, {0}};
     const struct log *log = log_get(scope, err);
     if (!log)
         return error_code(err);
@@ -54,8 +69,9 @@ int log_workers_table(const struct scope *scope, struct table *out, struct error
         const struct log_worker *worker = &log->workers.items[i];
         if (!selection_has_rank(scope->selection, worker->id.rank))
             continue;
-        table_worker(out, worker->id, worker->input->name);
-        table_text(out, bases[worker->basis]);
+        if (worker->id.rank == LAUNCHER_RANK && log->workers.items[0].id.rank != LAUNCHER_RANK)
+            break;
+        add_identity(out, worker);
         table_u64(out, worker->line_count);
         table_text(out, log_worker_timed(worker) ? time_text(worker->earliest).text : NULL);
         table_text(out, log_worker_timed(worker) ? time_text(worker->latest).text : NULL);

@@ -64,6 +64,8 @@ static const struct entry files[] = {
     {"grouped.log", "lines that ranks share appear once, so the odd rank stands out",
      .open = open_grouped},
     {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors},
+    {"errors.tsv", "each distinct error once: causes, their consequences, and those survived",
+     .table = errors_table},
     {"last.log", "who is missing, silent or stopped first, and each rank's last words",
      .render = render_last},
     {"follow.log", "as all.log, but it only grows, for tail -f", .follows = &log_follower},

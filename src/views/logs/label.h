@@ -23,7 +23,7 @@ static inline char *put_labelled_bytes(char *out, const struct line_label *label
 {
     memcpy(out, label->text, LONGEST_LINE_LABEL); /* a fixed size needs no call */
     out = mempcpy(out + label->size, bytes.data, bytes.size);
-    if (out[-1] != '\n')
+    if (!bytes.size || bytes.data[bytes.size - 1] != '\n')
         *out++ = '\n';
     return out;
 }

@@ -4,6 +4,7 @@
 
 #include "merge/follow.h"
 #include "model/log.h"
+#include "model/table.h"
 
 struct content *all_log_open(const struct scope *scope, const struct log *log, struct error *err);
 struct content *follow_log_open(const struct scope *scope, const struct log *log,
@@ -14,5 +15,8 @@ struct content *errors_log_open(const struct scope *scope, const struct log *log
                                 struct error *err);
 int last_log_render(const struct scope *scope, const struct log *log, struct buf *out,
                     struct error *err);
+
+/* errors.tsv */
+table_function errors_table;
 
 #endif

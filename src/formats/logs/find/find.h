@@ -12,6 +12,7 @@ enum log_role {
     ROLE_NUMBERED,  /* the same, unless all logs state other ranks */
     ROLE_CONTINUED, /* the next part of the log before it, which was rotated */
     ROLE_ASSIGNED,  /* a log whose name has no rank; the number stands in for one */
+    ROLE_LABELLED,  /* has the lines of several ranks; the number is its node */
     /* torchrun's, numbered by local rank: */
     ROLE_LOCAL,   /* a log */
     ROLE_SIBLING, /* the rank's other log, which may tell its global rank */
@@ -45,6 +46,12 @@ int find_rank_folders(struct finder *finder, struct error *err); /* Open MPI's r
 int find_hpctoolkit_logs(struct finder *finder, struct error *err);
 int find_glog(struct finder *finder, struct error *err);
 int find_numbered(struct finder *finder, struct error *err);
+int find_labelled(struct finder *finder, struct error *err); /* slurm-JOB.out */
+
+/* 1 if a file has several ranks' labelled lines or a launcher's messages; else 0 or an error. */
+int is_shared_output(const struct finder *finder, const char *path, struct error *err);
+/* The same for what torchrun writes for a node. */
+int is_node_output(const struct finder *finder, const char *path, struct error *err);
 
 /* Adds the file `folder`/`file` to the run logs/`name`, unless it is claimed. */
 int add_log(struct finder *finder, struct str name, const char *folder, const char *file,

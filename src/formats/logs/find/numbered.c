@@ -7,7 +7,13 @@
 static int add_set(struct finder *finder, const struct sibling_set *set, struct found **run,
                    struct error *err)
 {
-    const enum log_role kind = set->kind == SIBLINGS_LABELLED   ? ROLE_RANK
+    /* With one torchrun on each node, the number in a file's name is that of the node. */
+    const int of_nodes = set->count > 1 && set->count == set->ranks
+                             ? is_node_output(finder, set->items[0].path, err)
+                             : 0;
+    if (of_nodes < 0)
+        return of_nodes;
+    const enum log_role kind = of_nodes ? ROLE_LABELLED : set->kind == SIBLINGS_LABELLED   ? ROLE_RANK
                                : set->kind == SIBLINGS_NUMBERED ? ROLE_NUMBERED
                                                                 : ROLE_ASSIGNED;
     *run = worker_files_run(finder, "logs", set, err);
@@ -49,6 +55,7 @@ int find_numbered(struct finder *finder, struct error *err)
                                              .holds = is_log,
                                              .add = add_set,
                                              .overlap = logs_overlap,
+                                             .is_shared = is_shared_output,
                                              .pass_over = explain};
     return worker_files_find(finder, &logs, err);
 }

@@ -1,5 +1,6 @@
 #include "formats/logs/lines/record.h"
 
+#include "formats/logs/lines/level.h"
 #include "formats/logs/lines/prefix.h"
 
 int64_t record_read_time(const struct log_syntax *syntax, struct str bytes, int64_t before,
@@ -27,43 +28,6 @@ int64_t record_time(const struct log_syntax *syntax, struct str bytes, int64_t b
 {
     struct line_prefix line;
     return record_read_time(syntax, bytes, before, cache, &line);
-}
-
-/* A level is in capitals, or is set off as in "error:", "[Error]" and "level=error". */
-static bool is_set_off(struct str word, struct str rest, struct str before)
-{
-    const char next = (char)(rest.size ? rest.data[0] : 0);
-    return (word.size > 1 && word.data[1] >= 'A' && word.data[1] <= 'Z') || next == ':' ||
-           next == ']' || next == '"' || str_is(before, "level");
-}
-
-/* The name of an exception counts as a level. A solver's "L2 error: 1.2e-05" does not. */
-static enum log_level level_of_word(struct str word, struct str rest, struct str before)
-{
-    const enum log_level level =
-        is_set_off(word, rest, before) ? log_level_named(word) : LEVEL_NONE;
-    if (level == LEVEL_BENIGN)
-        return level;
-    const bool exception = rest.size && rest.data[0] == ':' &&
-                           (str_ends(word, "Error") || str_ends(word, "Exception"));
-    return (level == LEVEL_ERROR || exception) && !precedes_real(rest) ? LEVEL_ERROR : LEVEL_NONE;
-}
-
-/* The first word that tells decides: "INFO retrying after error: ..." is no error. */
-static void find_level(struct log_record *record)
-{
-    struct str rest = record->output, before = STR("");
-    record->level = LEVEL_NONE;
-    while (rest.size && !record->level) {
-        const struct str word = take_name_word(&rest);
-        if (!word.size) {
-            rest = str_from(rest, 1);
-        } else if (is_letter(word.data[0])) {
-            record->level = level_of_word(word, rest, before);
-            before = word;
-        }
-    }
-    record->level_end = record->output.size - rest.size;
 }
 
 /* What follows the stamp, and glog's "4711 file.cc:88] ". */
@@ -94,14 +58,8 @@ void record_parse(const struct log_syntax *syntax, struct log_record *record,
     record->stamped = line.own.kind;
     record->stamp = line.own.kind ? line.own.text : STR("");
     record->message = message_of(&line);
-    if (detail < LOG_LEVEL)
-        return;
-    if (line.own.kind && line.own.level) {
-        record->level = strchr("EFC", line.own.level) ? LEVEL_ERROR : LEVEL_BENIGN;
-        record->level_end = 0;
-    } else {
-        find_level(record);
-    }
+    if (detail >= LOG_LEVEL)
+        record_find_level(record, (char)(line.own.kind ? line.own.level : 0));
 }
 
 bool record_take_stamp(const struct log_syntax *syntax, struct str *text, char *level)

@@ -1,0 +1,199 @@
+#include "analysis/failures/incident.h"
+
+#include "base/escape.h"
+#include "base/hash.h"
+
+enum {
+    LONGEST_QUOTE = 300,
+    MOST_REASONS = 3,
+    LONG_FIELD = 60
+};
+
+static bool is_decoration(char c)
+{
+    return is_blank(c) || (c && strchr("-=*#%!~>:|", c));
+}
+
+/* Drops what leads up to the words: rules, and fields such as "[node3:4711]". */
+static struct str without_fields(struct str message)
+{
+    for (struct str rest = message; rest.size;) {
+        const char *end = rest.data[0] == '[' ? memchr(rest.data, ']', rest.size) : NULL;
+        if (end)
+            rest = str_from(rest, (size_t)(end + 1 - rest.data));
+        else if (is_decoration(rest.data[0]))
+            rest = str_from(rest, 1);
+        else
+            return rest;
+    }
+    return message;
+}
+
+/* "[/home/build/gloo/transport/tcp/pair.cc:553] " says nothing to the program's author. */
+static struct str find_long_field(struct str text)
+{
+    const char *open = memchr(text.data, '[', text.size);
+    struct str field = str_from(text, open ? (size_t)(open - text.data) : text.size);
+    const char *end = str_find(field, "] ");
+    const size_t size = end ? (size_t)(end - field.data) + 2 : 0;
+    field.size = size >= LONG_FIELD && memchr(field.data, '/', size) ? size : 0;
+    return field;
+}
+
+static void add_within(struct buf *out, struct str text)
+{
+    size_t size = 0;
+    while (size < text.size && out->size + size < LONGEST_QUOTE)
+        size += MAX(utf8_size(str_from(text, size)), 1);
+    for (size_t i = 0; i < size; i++)
+        buf_char(out, (char)(text.data[i] ? text.data[i] : ' '));
+    if (size < text.size && !str_ends(buf_str(out), "..."))
+        buf_text(out, "...");
+}
+
+void quote_message(struct buf *out, struct str message)
+{
+    message = without_fields(message);
+    while (message.size && message.data[message.size - 1] != ':' &&
+           is_decoration(message.data[message.size - 1]))
+        message.size--;
+    const struct str field = find_long_field(message);
+    const size_t before = (size_t)(field.data - message.data);
+    add_within(out, (struct str){message.data, before});
+    add_within(out, str_from(message, before + field.size));
+}
+
+/* Words with a digit count as one and the same. */
+static uint64_t signature_of(struct str text)
+{
+    uint64_t hash = 0;
+    while (text.size) {
+        const struct str word = take_name_word(&text);
+        if (!word.size)
+            text = str_from(text, 1);
+        else if (!has_digit(word))
+            hash = hash_bytes(hash, word.data, word.size);
+    }
+    return hash;
+}
+
+/* What a line says by itself. */
+struct reading {
+    enum phrase_kind kind;
+    bool fatal;
+    bool of_launcher;
+};
+
+static struct reading read_line(struct str text)
+{
+    struct reading reading = {0};
+    for (struct phrase phrase; phrase_next(&text, &phrase);) {
+        reading.fatal |= phrase.traits & PHRASE_FATAL;
+        reading.of_launcher |= phrase_is_of_launcher(phrase.kind);
+        if (phrase_is_of_error(phrase.kind))
+            reading.kind = MAX(reading.kind, phrase.kind);
+    }
+    if (reading.of_launcher)
+        reading.kind = PHRASE_REPORT;
+    return reading;
+}
+
+bool incident_is_parted(const struct incident_draft *draft, const struct error_matcher *matcher,
+                        const struct log_record *record)
+{
+    const struct incident *incident = &draft->incident;
+    if (!incident->kind)
+        return false;
+    if (matcher->line == LINE_TRACEBACK)
+        return draft->last != LINE_CHAIN && (incident->traceback || incident->fatal);
+    if (matcher->line > LINE_REASON || incident->kind == PHRASE_REPORT)
+        return false;
+    const struct reading reading = read_line(record->output);
+    return reading.of_launcher || (reading.fatal && incident->traceback);
+}
+
+static void set_text(struct incident_draft *draft, struct str message, enum phrase_kind kind)
+{
+    draft->text.size = 0;
+    quote_message(&draft->text, message);
+    draft->text_kind = kind;
+}
+
+/*
+ * Of chained exceptions, the first tells who is to blame: an error in a handler is not the rank's
+ * fault if a timeout led there, and a timeout is no excuse if the rank's own error did.
+ */
+static void add_exception(struct incident_draft *draft, struct str message, enum phrase_kind kind)
+{
+    struct incident *incident = &draft->incident;
+    kind = kind ? kind : PHRASE_ERROR;
+    const bool both_own = incident_is_own(incident) && kind <= PHRASE_FAULT;
+    if (draft->has_exception && !both_own && incident->kind != PHRASE_BROKEN)
+        return;
+    if (!draft->has_exception || incident->kind != PHRASE_BROKEN || kind > PHRASE_BROKEN)
+        incident->kind = kind;
+    set_text(draft, message, kind);
+    draft->has_exception = true;
+}
+
+static void add_text(struct incident_draft *draft, const struct error_matcher *matcher,
+                     struct str message, enum phrase_kind kind)
+{
+    struct incident *incident = &draft->incident;
+    const bool reason = matcher->line == LINE_REASON;
+    if (incident->kind == PHRASE_REPORT || (draft->has_exception && kind < PHRASE_PEER_LOST))
+        return;
+    incident->kind = MAX(incident->kind, reason && !kind ? PHRASE_ABORT : kind);
+    if (reason && draft->reasons++ < MOST_REASONS) {
+        buf_text(&draft->text, str_ends(buf_str(&draft->text), ":") ? " " : ": ");
+        quote_message(&draft->text, message);
+        draft->text_kind = MAX(draft->text_kind, kind);
+    } else if (kind > draft->text_kind && (kind > PHRASE_BROKEN || draft->text_kind < PHRASE_ERROR)) {
+        set_text(draft, message, kind);
+    }
+}
+
+void incident_add_line(struct incident_draft *draft, const struct error_matcher *matcher,
+                       const struct log_record *record)
+{
+    struct incident *incident = &draft->incident;
+    const enum error_line line = draft->last = matcher->line;
+    const struct reading reading =
+        line == LINE_SOURCE ? (struct reading){0} : read_line(record->output);
+    if (!incident->kind) {
+        *incident = (struct incident){.kind = reading.kind ? reading.kind : PHRASE_ERROR,
+                                      .stamped = record->stamped || record->launcher_stamped,
+                                      .time = record->time};
+        set_text(draft, record->message, incident->kind);
+    } else if (line == LINE_EXCEPTION) {
+        add_exception(draft, record->message, reading.kind);
+    } else if (line <= LINE_DETAIL) {
+        add_text(draft, matcher, record->message, reading.kind);
+    }
+    if (line == LINE_TRACEBACK) {
+        const struct str prefix = {record->text.data, record->text.size - record->output.size};
+        incident->traceback = true;
+        incident->hooked = !record->stamped && str_find(prefix, "[rank");
+    }
+    /* A logger's line in front of a traceback shows that a handler wrote it. */
+    const bool logged = incident->stamped && !record->launcher_stamped && !incident->hooked;
+    incident->fatal |= reading.fatal || (line == LINE_EXCEPTION && matcher->uncaught && !logged);
+}
+
+struct incident incident_finish(struct incident_draft *draft)
+{
+    struct incident incident = draft->incident;
+    incident.signature = signature_of(buf_str(&draft->text));
+    incident.text = buf_cstr(&draft->text);
+    *draft = (struct incident_draft){.text = draft->text};
+    return incident;
+}
+
+struct incident incident_of_line(struct incident_draft *draft, struct str line)
+{
+    const enum phrase_kind kind = read_line(line).kind;
+    draft->incident =
+        (struct incident){kind ? kind : PHRASE_ERROR, .fatal = true, .time = NO_TIME};
+    set_text(draft, line, kind);
+    return incident_finish(draft);
+}

@@ -1,0 +1,109 @@
+/* A job's whole output in one file, such as slurm-JOB.out: the ranks' lines, or the launcher's. */
+#include "formats/logs/find/find.h"
+
+#include "formats/logs/find/is_log.h"
+#include "formats/logs/labelled/label.h"
+#include "model/phrases/phrase.h"
+
+enum {
+    PEEK = 16 * 1024, /* at each end */
+    MOST_OUTPUTS = 256, /* that are looked into, in one directory */
+    MOST_TEXTS = 8      /* the same for files that are not named as output */
+};
+
+/* What the ends of a file show. */
+struct sample {
+    struct label_census census;
+    uint64_t first_inner;
+    bool several_inner; /* of torchrun's or PyTorch's labels */
+    bool launcher, agent;
+};
+
+static bool is_sign_of_launcher(const struct phrase *phrase)
+{
+    if (phrase->kind == PHRASE_ABORT)
+        return phrase->ranks.size > 0;
+    return phrase_is_of_launcher(phrase->kind) && phrase->kind != PHRASE_STATUS;
+}
+
+static void sample_lines(struct sample *sample, struct str text)
+{
+    while (text.size) {
+        struct str line = take_whole_line(&text);
+        const struct line_labels labels = labels_of(line);
+        census_add(&sample->census, &labels);
+        const uint64_t inner = (labels.local != NO_RANK ? labels.local : labels.global) + 1ULL;
+        if (inner <= NO_RANK) {
+            sample->first_inner = sample->first_inner ? sample->first_inner : inner;
+            sample->several_inner |= inner != sample->first_inner;
+        }
+        for (struct phrase phrase; phrase_next(&line, &phrase);) {
+            sample->launcher |= is_sign_of_launcher(&phrase);
+            sample->agent |= phrase.traits & PHRASE_AGENT;
+        }
+    }
+}
+
+static int take_sample(const struct finder *finder, const char *path, struct sample *sample,
+                       struct error *err)
+{
+    struct buf text = {0};
+    int result = finder_peek_text(finder, path, PEEK, &text, err);
+    const bool wanted = result == 0 && is_log(STR("output.log"), buf_str(&text));
+    if (wanted)
+        sample_lines(sample, buf_str(&text));
+    if (wanted && text.size >= PEEK) {
+        text.size = 0;
+        result = finder_peek_tail(finder, path, PEEK, &text, err);
+        struct str tail = buf_str(&text);
+        take_whole_line(&tail);
+        /* The same lines again would look like labels that fall. */
+        struct sample end = *sample;
+        end.census = (struct label_census){0};
+        sample_lines(&end, tail);
+        if (!census_form(&end.census))
+            end.census = sample->census;
+        *sample = end;
+    }
+    buf_release(&text);
+    return result;
+}
+
+static bool has_several_ranks(const struct sample *sample)
+{
+    return sample->several_inner || census_form(&sample->census);
+}
+
+int is_shared_output(const struct finder *finder, const char *path, struct error *err)
+{
+    struct sample sample = {0};
+    const int result = take_sample(finder, path, &sample, err);
+    return result < 0 ? result : has_several_ranks(&sample) || sample.launcher;
+}
+
+int is_node_output(const struct finder *finder, const char *path, struct error *err)
+{
+    struct sample sample = {0};
+    const int result = take_sample(finder, path, &sample, err);
+    return result < 0 ? result : sample.several_inner || sample.agent;
+}
+
+int find_labelled(struct finder *finder, struct error *err)
+{
+    size_t budgets[] = {MOST_TEXTS, MOST_OUTPUTS};
+    /* From the end, where the latest job's name is. */
+    for (size_t i = finder->listing.count; i-- > 0;) {
+        const struct listed *item = &finder->listing.items[i];
+        const struct str name = input_name(item->name);
+        size_t *budget = &budgets[is_named_as_output(name)];
+        if (!*budget || !may_be_log(&finder->listing, item) || !may_be_named_as_log(name) ||
+            finder_is_claimed(finder, item->name))
+            continue;
+        --*budget;
+        const int shared = is_shared_output(finder, item->name, err);
+        if (shared < 0 ||
+            (shared && add_log(finder, name, "", item->name, role_of(ROLE_LABELLED, 0), err) < 0))
+            return error_code(err);
+    }
+    return 0;
+}
