@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "formats/format.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -139,6 +140,7 @@ static void link_by_time(struct judging *judging, const struct job *launcher,
                          const struct candidates *jobs)
 {
     int64_t busy_until = INT64_MIN;
+    assert(jobs->items);
     for (size_t i = 0; i < jobs->count; i++) {
         const struct job *job = jobs->items[i], *next = i + 1 < jobs->count ? jobs->items[i + 1] : NULL;
         const bool alone = busy_until < add_saturating(job->start, SLACK) &&
@@ -168,6 +170,7 @@ static bool has_rival(const struct judging *judging, const struct job *launcher,
 static void link_launcher(struct judging *judging, const struct job *launcher)
 {
     struct candidates jobs = {0};
+    const struct job *first = NULL;
     bool timed = launcher->start != NO_NUMBER, attempts = true;
     for (size_t i = 0; i < judging->jobs.count; i++) {
         struct job *job = &judging->jobs.items[i];
@@ -175,12 +178,15 @@ static void link_launcher(struct judging *judging, const struct job *launcher)
             continue;
         judging->failed |= !ARRAY_PUSH(&jobs, job);
         timed &= job->start != NO_NUMBER;
-        attempts &= job->launch && strcmp(job->runs->directory, jobs.items ? jobs.items[0]->runs->directory : "") == 0;
+        first = first ? first : job;
+        attempts &= job->launch && strcmp(job->runs->directory, first->runs->directory) == 0;
     }
+    if (!jobs.items)
+        return;
     array_sort(jobs.items, jobs.count, sizeof *jobs.items, by_start);
     if (timed)
         link_by_time(judging, launcher, &jobs);
-    else if (jobs.count && (jobs.count == 1 || attempts) &&
+    else if ((jobs.count == 1 || attempts) &&
              !has_rival(judging, launcher, jobs.items[jobs.count - 1]))
         add_link(judging, launcher, jobs.items[jobs.count - 1], INT64_MIN, INT64_MAX);
     free(jobs.items);

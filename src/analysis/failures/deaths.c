@@ -89,7 +89,7 @@ static void detail_culprits(struct failure_wording *wording, const struct culpri
                    death_phrase(wording, rank));
     }
     const struct log_ending *log = first->erred ? first->erred : first->main;
-    if (log && log->worker->basis == RANK_ASSIGNED)
+    if (log && log->worker->basis == RANK_ASSIGNED && !(first->exit && !first->exit->local))
         buf_printf(&wording->details, "No log states its rank; %" PRIu32 " stands for %s.\n",
                    first->rank, log->worker->input->name);
     if (first->outcome == RANK_KILLED && first->exit->status == -SIGKILL &&
@@ -117,7 +117,7 @@ static void add_deaths(struct failure_wording *wording, const struct culprits *c
     const bool everybody = is_everybody(roster, culprits);
     const char *who = evidence_ranks(out, &culprits->alike, true);
     if (everybody && ranges_size(&culprits->alike) == roster_size(roster) && first->logged)
-        who = evidence_printf(out, "All %" PRIu64 " ranks alike", roster_size(roster));
+        who = evidence_printf(out, "All %" PRIu64 " ranks", roster_size(roster));
     else if (everybody && ranges_size(&culprits->alike) == 1)
         who = evidence_printf(out, "%s and others", who);
     if (everybody)

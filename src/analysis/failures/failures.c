@@ -37,6 +37,13 @@ struct finding *add_failure(struct failure_wording *wording, enum finding_kind k
     return finding;
 }
 
+/* What follows is mostly advice. */
+static struct str first_sentence(const char *text)
+{
+    const char *end = strstr(text, ". ");
+    return (struct str){text, end ? (size_t)(end + 1 - text) : strlen(text)};
+}
+
 /* Details the next group of victims with one error, and adds it to `done`. False without one. */
 static bool detail_next_victims(struct failure_wording *wording, struct ranges *done)
 {
@@ -51,9 +58,9 @@ static bool detail_next_victims(struct failure_wording *wording, struct ranges *
             wording->out->failed |= !ranges_add(&ranks, rank->rank, rank->rank);
     }
     if (error)
-        buf_printf(&wording->details, "%s %s: %s\n", evidence_ranks(wording->out, &ranks, true),
+        buf_printf(&wording->details, "%s %s: %.*s\n", evidence_ranks(wording->out, &ranks, true),
                    error->kind == PHRASE_TIMEOUT ? "gave up waiting" : "failed in turn",
-                   error->text);
+                   STR_ARG(first_sentence(error->text)));
     wording->out->failed |= !ranges_join(done, &ranks);
     ranges_release(&ranks);
     return error;

@@ -19,8 +19,11 @@ static struct str without_fields(struct str message)
 {
     for (struct str rest = message; rest.size;) {
         const char *end = rest.data[0] == '[' ? memchr(rest.data, ']', rest.size) : NULL;
-        if (end)
+        struct str behind = rest;
+        if (end && (end + 1 == rest.data + rest.size || end[1] != ','))
             rest = str_from(rest, (size_t)(end + 1 - rest.data));
+        else if (log_level_named(take_name_word(&behind)) == LEVEL_BENIGN && behind.size)
+            rest = behind;
         else if (is_decoration(rest.data[0]))
             rest = str_from(rest, 1);
         else
@@ -144,8 +147,10 @@ static void add_text(struct incident_draft *draft, const struct error_matcher *m
     if (incident->kind == PHRASE_REPORT || (draft->has_exception && kind < PHRASE_PEER_LOST))
         return;
     incident->kind = MAX(incident->kind, reason && !kind ? PHRASE_ABORT : kind);
-    if (reason && draft->reasons++ < MOST_REASONS) {
-        buf_text(&draft->text, str_ends(buf_str(&draft->text), ":") ? " " : ": ");
+    const struct str text = buf_str(&draft->text);
+    if (reason && !str_ends(text, ".") && draft->reasons++ < MOST_REASONS) {
+        const bool goes_on = draft->reasons > 1 || str_starts(message, "with ");
+        buf_text(&draft->text, goes_on || str_ends(text, ":") ? " " : ": ");
         quote_message(&draft->text, message);
         draft->text_kind = MAX(draft->text_kind, kind);
     } else if (kind > draft->text_kind && (kind > PHRASE_BROKEN || draft->text_kind < PHRASE_ERROR)) {

@@ -225,7 +225,7 @@ bool decide_outcomes(struct roster *roster)
     for (size_t i = 0; i < roster->ranks.count; i++) {
         struct roster_rank *rank = &roster->ranks.items[i];
         rank->outcome = outcome_of(&context, rank);
-        rank->assumed = (rank->exit && rank->exit->local && !rank->error.fatal) ||
+        rank->assumed = rank->exit ? rank->exit->local && !rank->error.fatal :
                         (rank->main && rank->main->worker->basis == RANK_ASSIGNED);
     }
     count_outcomes(roster);

@@ -2,6 +2,7 @@
 #include "analysis/failures/absence.h"
 #include "analysis/failures/wording.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 #define KEEP_ALL "Next time, keep each rank's stderr and the launcher's output.\n"
@@ -40,11 +41,12 @@ static const char *absence_text(struct failure_wording *wording, const struct ab
     const struct watchdog *awaited = absence->awaited;
     const char *what =
         awaited ? evidence_printf(out, "%s %" PRId64, awaited->operation, awaited->sequence) : NULL;
-    if (absence->reason == ABSENCE_OTHER_CALL)
+    assert(!absence->odd || awaited);
+    if (absence->odd && absence->reason == ABSENCE_OTHER_CALL)
         return evidence_printf(out, "%s called %s as collective %" PRId64 ", where most called %s.",
                                who, call_phrase(out, absence->odd), awaited->sequence,
                                call_phrase(out, awaited));
-    if (absence->reason == ABSENCE_EARLIER_CALL)
+    if (absence->odd)
         return evidence_printf(out, "%s never finished %s %" PRId64 ", and most wait in %s.", who,
                                absence->odd->operation, absence->odd->sequence, what);
     if (absence->reason == ABSENCE_UNENQUEUED)

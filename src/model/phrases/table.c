@@ -151,6 +151,7 @@ const struct known_phrase known_phrases[] = {
     {"reported by process [%n,%r]", PHRASE_ABORT},
     {"MPI_ERR_TRUNCATE", PHRASE_MISMATCH},
     {"MPI_ERR_PROC_FAILED", PHRASE_PEER_LOST},
+    {"MPI_ERR_", PHRASE_FAULT},
     {"mca_btl_tcp_frag_recv", PHRASE_PEER_LOST},
     {"mca_btl_tcp_frag_send", PHRASE_PEER_LOST},
     {"TCP connection to a peer MPI process", PHRASE_PEER_LOST},
