@@ -185,6 +185,7 @@ static bool continues(struct error_matcher *matcher, const struct log_record *re
     matcher->line = matcher->lacks_reason ? LINE_REASON : LINE_DETAIL;
     if (matcher->in_signal) {
         matcher->in_signal = !str_find(message, SIGNAL_ENDS);
+        matcher->loose *= matcher->in_signal;
         matcher->lacks_reason = false;
         return str_starts(message, "[");
     }
