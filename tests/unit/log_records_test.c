@@ -94,7 +94,7 @@ static void without_stamps_an_error_ends_with_its_frames(void **state)
 
 static void chained_exceptions_are_one_error(void **state)
 {
-    ASSERT_ERRORS("!" AT "ERROR failed", "+Traceback (most recent call last):", "+  File x",
+    ASSERT_ERRORS(("!" AT "ERROR failed"), "+Traceback (most recent call last):", "+  File x",
                   "+KeyError: 1", "_",
                   "+During handling of the above exception, another exception occurred:", "_",
                   "+Traceback (most recent call last):", "+  File y", "+mine.Oops", " " AT "fine");
