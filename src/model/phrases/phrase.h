@@ -47,7 +47,8 @@ enum phrase_trait {
     PHRASE_FATAL = 1 << 1,   /* the process does not survive it */
     PHRASE_HEADING = 1 << 2, /* the reason is on the next line */
     PHRASE_AGENT = 1 << 3,   /* of a launcher that runs on each node, as a task of another one */
-    PHRASE_OUTER = 1 << 4    /* of a launcher that also says so of the tasks that it has stopped */
+    PHRASE_OUTER = 1 << 4,   /* of a launcher that also says so of the tasks that it has stopped */
+    PHRASE_OF_JOB = 1 << 5   /* it ends all ranks, so it shows that its file is a job's output */
 };
 
 #define NO_VALUE INT64_MIN

@@ -3,6 +3,7 @@
 enum {
     ALARMS = PHRASE_ALARMS,
     ENDS = PHRASE_ALARMS | PHRASE_FATAL,
+    ENDS_JOB = ENDS | PHRASE_OF_JOB,
     HEADING = PHRASE_HEADING,
     AGENT = PHRASE_AGENT,
     OUTER = PHRASE_ALARMS | PHRASE_OUTER
@@ -144,10 +145,10 @@ const struct known_phrase known_phrases[] = {
     /* Open MPI, UCX and PETSc */
     {"Process received signal", PHRASE_ABORT, ENDS | HEADING},
     {"Signal: Terminated", PHRASE_STOPPED},
-    {"MPI_ABORT was invoked on rank %r in communicator MPI_COMM_WORLD", PHRASE_ABORT, ENDS},
-    {"MPI_ABORT", PHRASE_ABORT, ENDS},
+    {"MPI_ABORT was invoked on rank %r in communicator MPI_COMM_WORLD", PHRASE_ABORT, ENDS_JOB},
+    {"MPI_ABORT", PHRASE_ABORT, ENDS_JOB},
     {"Proc: [[%n,%n],%r]", PHRASE_ABORT},
-    {"An error occurred in MPI_", PHRASE_ERROR, ENDS},
+    {"An error occurred in MPI_", PHRASE_ERROR, ENDS_JOB},
     {"reported by process [%n,%r]", PHRASE_ABORT},
     {"MPI_ERR_TRUNCATE", PHRASE_MISMATCH},
     {"MPI_ERR_PROC_FAILED", PHRASE_PEER_LOST},
@@ -172,9 +173,9 @@ const struct known_phrase known_phrases[] = {
     {"Caught signal", PHRASE_ERROR, ALARMS},
 
     /* MPICH, Intel MPI and Cray's PALS */
-    {"application called MPI_Abort(MPI_COMM_WORLD, %n) - process %r", PHRASE_ABORT, ENDS},
-    {"application called MPI_Abort", PHRASE_ABORT, ENDS},
-    {"Abort(%n) on node %r (", PHRASE_ABORT, ENDS},
+    {"application called MPI_Abort(MPI_COMM_WORLD, %n) - process %r", PHRASE_ABORT, ENDS_JOB},
+    {"application called MPI_Abort", PHRASE_ABORT, ENDS_JOB},
+    {"Abort(%n) on node %r (", PHRASE_ABORT, ENDS_JOB},
     {"Message truncated", PHRASE_MISMATCH},
     {"Communication error with rank", PHRASE_PEER_LOST},
     {"Process failed, error stack", PHRASE_PEER_LOST},

@@ -14,16 +14,17 @@ enum {
 /* What the ends of a file show. */
 struct sample {
     struct label_census census;
-    uint64_t first_inner;
+    uint32_t first_local, first_global; /* + 1 */
     bool several_inner; /* of torchrun's or PyTorch's labels */
-    bool launcher, agent;
+    bool launcher, agent, aborted;
 };
 
-static bool is_sign_of_launcher(const struct phrase *phrase)
+static bool differs(uint32_t *first, uint32_t label)
 {
-    if (phrase->kind == PHRASE_ABORT)
-        return phrase->ranks.size > 0;
-    return phrase_is_of_launcher(phrase->kind) && phrase->kind != PHRASE_STATUS;
+    if (label == NO_RANK)
+        return false;
+    *first = *first ? *first : label + 1;
+    return *first != label + 1;
 }
 
 static void sample_lines(struct sample *sample, struct str text)
@@ -32,13 +33,11 @@ static void sample_lines(struct sample *sample, struct str text)
         struct str line = take_whole_line(&text);
         const struct line_labels labels = labels_of(line);
         census_add(&sample->census, &labels);
-        const uint64_t inner = (labels.local != NO_RANK ? labels.local : labels.global) + 1ULL;
-        if (inner <= NO_RANK) {
-            sample->first_inner = sample->first_inner ? sample->first_inner : inner;
-            sample->several_inner |= inner != sample->first_inner;
-        }
+        sample->several_inner |=
+            differs(&sample->first_local, labels.local) || differs(&sample->first_global, labels.global);
         for (struct phrase phrase; phrase_next(&line, &phrase);) {
-            sample->launcher |= is_sign_of_launcher(&phrase);
+            sample->launcher |= phrase_is_of_launcher(phrase.kind) && phrase.kind != PHRASE_STATUS;
+            sample->aborted |= phrase.traits & PHRASE_OF_JOB;
             sample->agent |= phrase.traits & PHRASE_AGENT;
         }
     }
@@ -69,16 +68,16 @@ static int take_sample(const struct finder *finder, const char *path, struct sam
     return result;
 }
 
-static bool has_several_ranks(const struct sample *sample)
+static bool is_shared(const struct sample *sample)
 {
-    return sample->several_inner || census_form(&sample->census);
+    return sample->several_inner || sample->launcher || census_form(&sample->census);
 }
 
 int is_shared_output(const struct finder *finder, const char *path, struct error *err)
 {
     struct sample sample = {0};
     const int result = take_sample(finder, path, &sample, err);
-    return result < 0 ? result : has_several_ranks(&sample) || sample.launcher;
+    return result < 0 ? result : is_shared(&sample);
 }
 
 int is_node_output(const struct finder *finder, const char *path, struct error *err)
@@ -100,9 +99,9 @@ int find_labelled(struct finder *finder, struct error *err)
             finder_is_claimed(finder, item->name))
             continue;
         --*budget;
-        const int shared = is_shared_output(finder, item->name, err);
-        if (shared < 0 ||
-            (shared && add_log(finder, name, "", item->name, role_of(ROLE_LABELLED, 0), err) < 0))
+        struct sample sample = {0};
+        if (take_sample(finder, item->name, &sample, err) < 0 ||
+            ((is_shared(&sample) || sample.aborted) && add_log(finder, name, "", item->name, role_of(ROLE_LABELLED, 0), err) < 0))
             return error_code(err);
     }
     return 0;

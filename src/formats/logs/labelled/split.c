@@ -213,6 +213,17 @@ static int keep_place(struct splitting *splitting, struct output *output, struct
     return result;
 }
 
+/* A launcher forwards each rank's lines in batches, so among stamped ones their place says little. */
+static bool goes_by_place(const struct splitting *splitting, uint32_t rank,
+                          const struct line_labels *labels)
+{
+    if (splitting->stamped * FEW_STAMPS <= splitting->labelled)
+        return true;
+    const bool forwarded =
+        rank != LAUNCHER_RANK && (labels->task != NO_RANK || labels->local != NO_RANK);
+    return !forwarded && splitting->clock != NO_TIME;
+}
+
 static int split_line(struct splitting *splitting, struct str line, bool stamped, struct error *err)
 {
     const struct line_labels labels = labels_of(line);
@@ -221,9 +232,7 @@ static int split_line(struct splitting *splitting, struct str line, bool stamped
     struct output *output = output_of(splitting, rank, basis, err);
     if (!output)
         return error_code(err);
-    const bool by_place = rank == LAUNCHER_RANK ||
-                          (labels.task == NO_RANK && labels.local == NO_RANK) ||
-                          splitting->stamped * FEW_STAMPS < splitting->labelled;
+    const bool by_place = goes_by_place(splitting, rank, &labels);
     if (by_place && !stamped && keep_place(splitting, output, err) < 0)
         return error_code(err);
     splitting->line_number++;
