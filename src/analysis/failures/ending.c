@@ -76,7 +76,7 @@ static bool supersedes(const struct incident *next, const struct incident *error
     if (error->kind == PHRASE_ABORT)
         return next->kind > PHRASE_FAULT || next->fatal;
     if (error->kind == PHRASE_NOTIFIED)
-        return incident_is_consequence(next);
+        return incident_is_consequence(next) || next->kind == PHRASE_FAULT;
     if (error->fatal || !incident_is_own(error))
         return false;
     const bool together = error->stamped && next->stamped &&
