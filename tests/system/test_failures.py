@@ -68,6 +68,11 @@ class Crashes(Failures):
         wrapped = traceback(CLOSED.format(1), top="step") + chain + traceback("Stop: step failed")
         self.assert_first(self.logs({1: own}, wrapped), "crash", "1", "KeyError")
 
+    def test_the_function_is_the_programs_innermost(self):
+        end = traceback('  File "/job/data.py", line 3, in load\n  File "/usr/lib/python3.12/json.py", line 1, in loads\n'
+                        "ValueError: bad")
+        self.assert_first(self.logs({1: end}, closed), "crash", "1", function="load")
+
     def test_two_culprits(self):
         ends = {1: traceback("KeyError: 'x'", 1), 3: traceback("OSError: disk full", 3)}
         self.assert_first(self.logs(ends, closed), "crash", "1,3")
@@ -181,6 +186,21 @@ class Launchers(Failures):
         self.write(files)
         self.assertEqual([(row["kind"], row["ranks"]) for row in self.findings()], [("hang", "1"), ("killed", "3")])
 
+    def test_a_restart_within_one_file(self):
+        def attempt(start, ends):
+            return "".join(labelled(f"[default{rank}]:", steps(rank, 5, start) + ends(rank)) for rank in range(3))
+
+        first = attempt(0, lambda rank: traceback("KeyError: 'x'", 1) if rank == 1 else closed(rank))
+        first += torchrun(6, {1: 1}, report=False)
+        self.assert_first({"job.out": first + attempt(20, lambda rank: "")}, "crash", "1", "KeyError")
+        second = attempt(20, lambda rank: timed_out(rank) if rank else "") + torchrun(60, {1: 1, 2: 1}, [0])
+        self.assert_first({"job.out": first + second}, "hang", "0")
+
+    def test_what_slurm_and_the_shell_write_into_a_ranks_log(self):
+        self.assert_first(self.logs({2: "run.sh: line 4:  4711 Killed                  ./solver\n"}), "killed", "2")
+        limit = "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2025-03-04T09:00:05 DUE TO TIME LIMIT ***\n"
+        self.assert_first(self.logs({0: limit}), "unknown", "", "TIME LIMIT")
+
     def test_error_json_alone(self):
         files = {f"none_abcdefgh/attempt_0/{rank}/stdout.log": steps(rank, 5) for rank in range(2)}
         for rank, message in enumerate([CLOSED.format(1), "KeyError: 'x'"]):
@@ -206,6 +226,15 @@ class Hangs(Failures):
     def test_an_error_of_the_hanging_rank_is_no_crash(self):
         files = self.logs({3: f"{at(5)} ERROR the lock is taken, waiting\n"}, timed_out)
         self.assert_first(files | {"job.out": torchrun(30, {0: 1, 1: 1, 2: 1}, [3])}, "hang", "3")
+
+    def test_a_programs_own_words_for_a_timeout(self):
+        self.assert_first(self.logs({0: f"{at(60)} ERROR all_reduce timed out\n"}, count=2), "hang", "1")
+        self.assert_first(self.logs({0: f"{at(60)} ERROR timed out waiting for rank 2\n"}), "hang", "2")
+
+    def test_rank_0_is_not_named_for_having_no_file(self):
+        files = self.logs({}, timed_out)
+        del files["train.0.log"]
+        self.assert_first(files, "unknown", "")
 
     def test_a_monitored_barrier_names_them(self):
         accusal = traceback("RuntimeError: [Rank 0]: Ranks 1, 3 failed to pass monitoredBarrier in 9 ms")

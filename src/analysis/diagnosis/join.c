@@ -32,6 +32,8 @@ static int by_weight(const void *left, const void *right)
     const struct finding *x = a->finding, *y = b->finding;
     if (finding_stops_job(x) != finding_stops_job(y))
         return finding_stops_job(x) ? -1 : 1;
+    if (!finding_stops_job(x) && is_of_logs(a) != is_of_logs(b))
+        return is_of_logs(a) ? 1 : -1;
     if (x->kind != y->kind)
         return COMPARE(x->kind, y->kind);
     if (!x->ranks.count != !y->ranks.count)

@@ -206,7 +206,9 @@ static void find_reason(struct search *search, bool known_to_wait)
     const uint64_t unenqueued = select_ranks(search, ABSENCE_UNENQUEUED, is_unenqueued);
     if (unenqueued && (unenqueued == 1 || 2 * unenqueued < size))
         return;
-    if (known_to_wait && absent == 1 && select_ranks(search, ABSENCE_ONLY, is_any))
+    /* Rank 0 often writes to the terminal and has no file, and some programs count from 1. */
+    if (known_to_wait && absent == 1 && !ranges_contain(&search->roster->unlisted, 0) &&
+        select_ranks(search, ABSENCE_ONLY, is_any))
         return;
     const uint64_t behind = select_ranks(search, ABSENCE_BEHIND, is_behind);
     if (behind && 2 * behind <= size)

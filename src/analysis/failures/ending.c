@@ -3,11 +3,13 @@
 #include "analysis/logs/signature.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "model/phrases/finished.h"
 
 #include <stdlib.h>
 
 enum {
     MOST_PARTING_LINES = 50, /* that a process may write while it ends */
+    FINISHING_LINES = 2, /* the one that says so, and a summary */
     LONGEST_RECENT = 1000
 };
 
@@ -124,7 +126,7 @@ static void add_values(struct scan_state *scan, const struct phrase *phrase)
 {
     struct log_ending *ending = &scan->out->ending;
     struct watchdog *watchdog = &ending->watchdog;
-    if (phrase->kind == PHRASE_TIMEOUT && phrase->ranks.size && !ending->accused)
+    if ((phrase->kind == PHRASE_TIMEOUT || phrase->kind == PHRASE_PEERS) && phrase->ranks.size && !ending->accused)
         ending->accused = keep(scan, phrase->ranks);
     if (phrase->operation.size && !watchdog->operation) {
         *watchdog = (struct watchdog){0,        keep(scan, phrase->operation),
@@ -153,36 +155,6 @@ static void add_error_line(struct scan_state *scan, const struct log_record *rec
     struct str text = record->output;
     for (struct phrase phrase; scan->matcher.line != LINE_SOURCE && phrase_next(&text, &phrase);)
         add_values(scan, &phrase);
-}
-
-/* "training finished" or "Done." do. "step 5 done" and "loading complete" do not. */
-static bool says_finished(struct str message)
-{
-    static const char subjects[] = " training run job simulation program solver calculation "
-                                   "computation execution benchmark all rank worker ";
-    static const char endings[] = " finished complete completed done succeeded ";
-    static const char fillers[] = " is has successfully normally info ";
-    bool said = false;
-    for (bool of_job = true, after_subject = false; message.size;) {
-        const struct str word = take_name_word(&message);
-        const char mark = (char)(word.size ? 0 : message.data[0]);
-        message = str_from(message, !word.size);
-        if (mark == ':' || mark == ']' || mark == '|' || mark == ',') {
-            if (said)
-                break;
-            of_job = true;
-        } else if (word_is_among(word, endings)) {
-            said = of_job;
-        } else if (word_is_among(word, subjects)) {
-            after_subject = true;
-        } else if (said && word_is_among(word, " in after at with ")) {
-            break;
-        } else if (word.size && !word_is_among(word, fillers) &&
-                   (!has_digit(word) || (of_job && !after_subject && said))) {
-            said = of_job = false;
-        }
-    }
-    return said;
 }
 
 /* The weightiest of the phrases that keep a line from being a sign of work; or PHRASE_NONE. */
@@ -223,10 +195,9 @@ static void add_ordinary_line(struct scan_state *scan, const struct log_record *
 
 static void add_record(struct scan_state *scan, const struct log_record *record)
 {
-    const struct log_worker *worker = scan->out->ending.worker;
-    if (worker->id.rank == LAUNCHER_RANK)
-        statements_read(&scan->launcher, record);
     const enum error_part part = error_match(&scan->matcher, record);
+    if (part != ERROR_NONE || scan->out->ending.worker->id.rank == LAUNCHER_RANK)
+        statements_read(&scan->launcher, record);
     if (part == ERROR_NONE) {
         end_incident(scan);
         add_ordinary_line(scan, record);
@@ -263,7 +234,7 @@ static void sum_up_recent(struct scan_state *scan)
         scan->log->ops->parse(ending->worker->syntax, &record, LOG_MESSAGE);
         ending->recent[i] =
             log_signature(scan->log, ending->worker, &record, ANY_MEASUREMENTS, scratch);
-        ending->finished |= says_finished(record.message);
+        ending->finished |= i < FINISHING_LINES && says_finished(record.message);
         scan->failed |= line->failed;
         if (i > 0)
             continue;

@@ -54,7 +54,7 @@ struct sighting {
 struct log_reading {
     struct log_ending ending;
     ARRAY(struct sighting) sightings; /* each distinct error once for each place */
-    struct statements statements;     /* only a launcher has any */
+    struct statements statements;
     struct arena arena;               /* holds the texts of all three */
 };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 enum {
-    MOST_DETAILED_ERRORS = 2
+    MOST_DETAILED_ERRORS = 3
 };
 
 const char *status_phrase(struct evidence *out, int64_t status)
@@ -13,6 +13,11 @@ const char *status_phrase(struct evidence *out, int64_t status)
     const char *name = signal_name(-status);
     return name ? evidence_printf(out, "signal %" PRId64 " (%s)", -status, name)
                 : evidence_printf(out, "signal %" PRId64, -status);
+}
+
+const char *place_phrase(struct evidence *out, const struct code_place *place)
+{
+    return evidence_printf(out, "%s (%s:%" PRIu64 ")", place->function, place->file, place->line);
 }
 
 struct finding *add_failure(struct failure_wording *wording, enum finding_kind kind,
@@ -37,6 +42,13 @@ struct finding *add_failure(struct failure_wording *wording, enum finding_kind k
     return finding;
 }
 
+/* Whether it was a send or a receive that timed out says nothing, but where in the program does. */
+static bool end_alike(const struct incident *a, const struct incident *b)
+{
+    return a->kind == b->kind && a->place.line == b->place.line &&
+           (a->place.line || a->signature == b->signature);
+}
+
 /* What follows is mostly advice. */
 static struct str first_sentence(const char *text)
 {
@@ -54,12 +66,13 @@ static bool detail_next_victims(struct failure_wording *wording, struct ranges *
         if (rank->outcome != RANK_VICTIM || !rank->error.kind || ranges_contain(done, rank->rank))
             continue;
         error = error ? error : &rank->error;
-        if (rank->error.signature == error->signature)
+        if (end_alike(&rank->error, error))
             wording->out->failed |= !ranges_add(&ranks, rank->rank, rank->rank);
     }
     if (error)
-        buf_printf(&wording->details, "%s %s: %.*s\n", evidence_ranks(wording->out, &ranks, true),
-                   error->kind == PHRASE_TIMEOUT ? "gave up waiting" : "failed in turn",
+        buf_printf(&wording->details, "%s %s%s%s: %.*s\n", evidence_ranks(wording->out, &ranks, true),
+                   error->kind == PHRASE_TIMEOUT ? "gave up waiting" : "then failed",
+ error->place.line ? " in " : "", error->place.line ? place_phrase(wording->out, &error->place) : "",
                    STR_ARG(first_sentence(error->text)));
     wording->out->failed |= !ranges_join(done, &ranks);
     ranges_release(&ranks);
@@ -106,7 +119,9 @@ static void add_fates(const struct roster *roster, struct evidence *out)
     for (size_t i = 0; i < roster->ranks.count; i++) {
         const struct roster_rank *rank = &roster->ranks.items[i];
         struct rank_fate fate = {rank->rank, fate_of(roster, rank)};
-        if (rank->spoke)
+        if (rank->error.place.line)
+            fate.place = place_phrase(out, &rank->error.place);
+        if (rank->spoke && !rank->restarted)
             fate.last_words = evidence_printf(out, "%s", rank->spoke->last_words);
         out->failed |= !ARRAY_PUSH(&out->fates, fate);
     }

@@ -90,7 +90,10 @@ struct reading {
 static struct reading read_line(struct str text)
 {
     struct reading reading = {0};
+    bool of_peers = false, waited = false;
     for (struct phrase phrase; phrase_next(&text, &phrase);) {
+        of_peers |= phrase.kind == PHRASE_PEERS;
+        waited |= phrase.traits & PHRASE_WAITED;
         reading.fatal |= phrase.traits & PHRASE_FATAL;
         reading.of_launcher |= phrase_is_of_launcher(phrase.kind);
         if (phrase_is_of_error(phrase.kind))
@@ -98,6 +101,8 @@ static struct reading read_line(struct str text)
     }
     if (reading.of_launcher)
         reading.kind = PHRASE_REPORT;
+    else if (reading.kind == PHRASE_BROKEN && of_peers)
+        reading.kind = waited ? PHRASE_TIMEOUT : PHRASE_PEER_LOST;
     return reading;
 }
 
@@ -158,6 +163,31 @@ static void add_text(struct incident_draft *draft, const struct error_matcher *m
     }
 }
 
+static void copy_within(char *out, size_t room, struct str text)
+{
+    if (text.size >= room)
+        text.size = 0; /* half a name is none */
+    memcpy(out, text.data, text.size);
+    out[text.size] = '\0';
+}
+
+/* Of Python's `File "/job/train.py", line 57, in check_batch`, unless that is a library's. */
+static void add_frame(struct code_place *place, struct str frame)
+{
+    uint64_t line;
+    frame = str_trim(frame);
+    if (!str_take(&frame, "File \""))
+        return;
+    struct str file = str_take_until(&frame, '"');
+    if (!str_take(&frame, ", line ") || !str_take_u64(&frame, &line) || !str_take(&frame, ", in ") ||
+        str_starts(file, "<") || str_find(file, "-packages/") || str_find(file, "/lib/python"))
+        return;
+    const char *slash = memrchr(file.data, '/', file.size);
+    copy_within(place->file, sizeof place->file, str_from(file, slash ? (size_t)(slash + 1 - file.data) : 0));
+    copy_within(place->function, sizeof place->function, frame);
+    place->line = line;
+}
+
 void incident_add_line(struct incident_draft *draft, const struct error_matcher *matcher,
                        const struct log_record *record)
 {
@@ -170,6 +200,8 @@ void incident_add_line(struct incident_draft *draft, const struct error_matcher 
                                       .stamped = record->stamped || record->launcher_stamped,
                                       .time = record->time};
         set_text(draft, record->message, incident->kind);
+    } else if (line == LINE_SOURCE && !draft->has_exception) {
+        add_frame(&incident->place, record->message);
     } else if (line == LINE_EXCEPTION) {
         add_exception(draft, record->message, reading.kind);
     } else if (line <= LINE_DETAIL) {

@@ -11,6 +11,12 @@
 #include "analysis/logs/error_matcher.h"
 #include "model/phrases/phrase.h"
 
+/* The innermost frame of a traceback that is the program's own. `line` is 0 without one. */
+struct code_place {
+    char function[64], file[48];
+    uint64_t line;
+};
+
 /* A zeroed one is none. */
 struct incident {
     enum phrase_kind kind; /* of an error */
@@ -21,6 +27,7 @@ struct incident {
     int64_t time; /* NO_TIME in a log without times */
     uint64_t signature; /* the same for errors that differ only in numbers */
     const char *text;
+    struct code_place place;
 };
 
 /* The rank failed because of another one. */

@@ -26,12 +26,20 @@ static bool exited_by_itself(const struct roster_rank *rank)
 static bool went_on(const struct roster_rank *rank)
 {
     const struct incident *error = &rank->error;
-    if (exited_by_itself(rank) || error->hooked || (error->fatal && !error->traceback))
+    if (exited_by_itself(rank) || error->hooked ||
+        (error->fatal && (!error->traceback || incident_is_consequence(error))))
         return false;
     const bool elsewhere = rank->spoke && rank->spoke != rank->erred;
     return (rank->finished && (!error->fatal || elsewhere)) ||
            (elsewhere && error->stamped &&
             rank->spoke->last_time > add_saturating(error->time, SECOND));
+}
+
+/* Then the launcher means an earlier attempt, or another node's rank with the same local number. */
+static bool outlasts_exit(const struct roster_rank *rank)
+{
+    return rank->finished || (rank->spoke && rank->exit->time != NO_TIME &&
+                              rank->spoke->last_time > add_saturating(rank->exit->time, SECOND));
 }
 
 static void settle_error(struct context *context, struct roster_rank *rank)
@@ -40,14 +48,13 @@ static void settle_error(struct context *context, struct roster_rank *rank)
         context->failed |= !map_put(&context->harmless, rank->error.signature);
         rank->error = (struct incident){0};
     }
-    /* A local rank's number may be that of another node's rank, or of an earlier attempt's. */
-    if (rank->exit && rank->exit->local &&
-        (rank->finished || (rank->spoke && rank->exit->time != NO_TIME &&
-                            rank->spoke->last_time > add_saturating(rank->exit->time, SECOND))))
-        rank->exit = NULL;
+    if (rank->exit && rank->exit->local && outlasts_exit(rank)) {
+        rank->restarted = rank->erred && incident_is_own(&rank->erred->outlived);
+        rank->exit = rank->restarted ? rank->exit : NULL;
+    }
     if (!rank->error.fatal && !incident_is_consequence(&rank->error) && exited_by_itself(rank)) {
-        if (rank->exit->error.kind)
-            rank->error = rank->exit->error;
+        if (rank->exit->error)
+            rank->error = *rank->exit->error;
         else if (rank->erred && rank->erred->outlived.kind && rank->exit->status != -SIGKILL)
             rank->error = rank->erred->outlived;
     }

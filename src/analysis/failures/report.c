@@ -26,6 +26,17 @@ static void keep(struct building *building, const char **text)
     building->failed |= !*text;
 }
 
+static const struct incident *keep_incident(struct building *building, const struct incident *incident)
+{
+    struct incident *kept = arena_alloc(&building->report->arena, sizeof *kept);
+    building->failed |= !kept;
+    if (kept) {
+        *kept = *incident;
+        keep(building, &kept->text);
+    }
+    return kept;
+}
+
 static void add_sighting(struct building *building, uint32_t rank, struct sighting sighting)
 {
     struct log_report *report = building->report;
@@ -60,7 +71,7 @@ static void add_reading(struct building *building, const struct log_reading *rea
     for (size_t i = 0; i < reading->statements.count; i++) {
         struct statement statement = reading->statements.items[i];
         keep(building, &statement.text);
-        keep(building, &statement.error.text);
+        statement.error = statement.error ? keep_incident(building, statement.error) : NULL;
         building->failed |= !ARRAY_PUSH(&report->statements, statement);
     }
 }

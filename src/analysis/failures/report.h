@@ -26,10 +26,4 @@ struct log_report {
 /* That of the whole run, which has TRAIT_LOG; pinned, or NULL. */
 const struct log_report *log_report_get(const struct scope *scope, struct error *err);
 
-/* True if all its lines are a launcher's. */
-static inline bool log_report_is_launchers(const struct log_report *report)
-{
-    return report->endings.count && report->endings.items[0].worker->id.rank == LAUNCHER_RANK;
-}
-
 #endif

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum {
+    LOWEST_PID = 1000, /* files whose numbers start so high are not numbered by rank */
     MOST_STATED_RANKS = 1 << 20 /* that a launcher alone may add, however large its numbers are */
 };
 
@@ -93,7 +94,7 @@ static bool list_ranks(struct gathering *gathering)
             ok = rank == LAUNCHER_RANK || ranges_add(&all, rank, rank);
         }
     }
-    const bool from_zero = !all.count || all.items[0].first == 0 || gaps.count;
+    const bool from_zero = !all.count || all.items[0].first < LOWEST_PID || gaps.count;
     const uint32_t end = gaps.count ? gaps.items[gaps.count - 1].last + 1 : 0;
     ok = ok && each_statement(gathering, add_stated_ranks, &all) &&
          (!from_zero || ranges_gaps(&all, end, &roster->unlisted));

@@ -35,6 +35,7 @@ struct roster_rank {
     const struct statement *exit;   /* may be NULL */
     size_t source;                  /* the testimony that shows its outcome best */
     bool logged, finished;
+    bool restarted; /* its log goes on after the launcher saw it fail */
 };
 
 /* A zeroed one is empty. It borrows from the reports. */

@@ -59,7 +59,13 @@ static void add(struct statement_reader *reader, struct statement statement)
 static void add_for_ranks(struct statement_reader *reader, struct statement statement,
                           const struct phrase *phrase)
 {
-    if (phrase->local_rank >= 0 && phrase->local_rank <= INT32_MAX) {
+    const uint32_t own = reader->worker->id.rank;
+    if (!phrase->ranks.size && phrase->local_rank == NO_VALUE) {
+        /* A shell says so of its child, which is the rank whose log this is, if any. */
+        statement.kind = own == LAUNCHER_RANK ? PHRASE_REPORT : PHRASE_EXIT;
+        statement.first = statement.last = own;
+        add(reader, statement);
+    } else if (phrase->local_rank >= 0 && phrase->local_rank <= INT32_MAX) {
         statement.local = true;
         statement.first = statement.last = (uint32_t)phrase->local_rank;
         add(reader, statement);
@@ -98,7 +104,7 @@ static void take_phrase(struct statement_reader *reader, struct phrase *phrase,
         reader->in_entry = false;
         reader->subject = statement_of(reader, phrase, record);
         phrase_take_ranks(&phrase->ranks, &reader->subject.first, &reader->subject.last);
-    } else if (phrase->kind == PHRASE_EXIT || (phrase->kind == PHRASE_ABORT && phrase->ranks.size)) {
+    } else if (phrase->kind == PHRASE_EXIT || (phrase->kind == PHRASE_ABORT && phrase->ranks.size && reader->worker->id.rank == LAUNCHER_RANK)) {
         add_for_ranks(reader, statement_of(reader, phrase, record), phrase);
     } else if (phrase_is_of_launcher(phrase->kind)) {
         reader->stopping |= phrase->kind == PHRASE_STOPPING || phrase->kind >= PHRASE_TIME_LIMIT;
@@ -112,11 +118,16 @@ static void read_entry(struct statement_reader *reader, const struct log_record 
     reader->in_entry = !record->output.size || is_blank(record->output.data[0]);
     if (!reader->in_entry || record->level != LEVEL_ERROR)
         return;
-    struct incident *error = &reader->out->items[reader->out->count - 1].error;
-    if (incident_is_consequence(error))
+    struct statement *entry = &reader->out->items[reader->out->count - 1];
+    if (entry->error && incident_is_consequence(entry->error))
+        return;
+    struct incident *error = arena_alloc(reader->arena, sizeof *error);
+    reader->failed |= !error;
+    if (!error)
         return;
     *error = incident_of_line(&reader->draft, record->output);
     error->text = keep(reader, str_of(error->text));
+    entry->error = error;
 }
 
 void statements_read(struct statement_reader *reader, const struct log_record *record)

@@ -18,7 +18,7 @@ struct statement {
     int64_t status; /* as in a phrase */
     int64_t pid, time;
     const char *text;
-    struct incident error; /* the one that it quotes for them, if any */
+    const struct incident *error; /* the one that it quotes for them, or NULL */
 };
 
 struct statements {
@@ -42,7 +42,7 @@ struct statement_reader {
     struct incident_draft draft;
 };
 
-/* Takes the launcher's next line, parsed with LOG_LEVEL. */
+/* Takes the next line, parsed with LOG_LEVEL. Slurm also writes into its tasks' logs. */
 void statements_read(struct statement_reader *reader, const struct log_record *record);
 void statement_reader_release(struct statement_reader *reader);
 

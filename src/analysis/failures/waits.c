@@ -100,7 +100,7 @@ static void add_unclear(struct failure_wording *wording, const struct absence *a
     const char *what = roster->timed_out ? "timed out" : "lost a peer";
     detail_job(wording);
     detail_victims(wording, NULL);
-    buf_text(&wording->details, roster->timed_out ? "Flight recorder dumps, or a trace, would show "
+    buf_text(&wording->details, roster->timed_out ? "A flight recorder dump or a trace of each rank shows "
                                                     "who is missing from which collective.\n"
                                                   : KEEP_ALL);
     add_unnamed(wording, FINDING_UNKNOWN, victim->source,
@@ -140,6 +140,11 @@ static const struct roster_rank *first_to_exit(const struct roster *roster)
     return NULL;
 }
 
+static bool has_finished(const struct roster *roster)
+{
+    return roster->ranks.count && roster->counts[RANK_FINISHED] == roster->ranks.count;
+}
+
 /* False if no launcher says that anything went wrong. */
 static bool add_launchers_word(struct failure_wording *wording)
 {
@@ -168,7 +173,7 @@ static bool add_launchers_word(struct failure_wording *wording)
         return true;
     }
     const struct roster_rank *rank = first_to_exit(roster);
-    const struct statement *report = roster->stated[PHRASE_REPORT];
+    const struct statement *report = has_finished(roster) ? NULL : roster->stated[PHRASE_REPORT];
     if (!rank && !report && !roster->counts[RANK_STOPPED])
         return false;
     detail_victims(wording, NULL);
@@ -195,18 +200,21 @@ static void add_no_failure(struct failure_wording *wording, const struct absence
     if (doubtful)
         buf_printf(&wording->details, "Rank %" PRIu32 " may have survived this: %s\n",
                    doubtful->rank, doubtful->error.text);
-    const bool finished = roster->counts[RANK_FINISHED] == roster->ranks.count;
-    const bool lags = absence->reason == ABSENCE_BEHIND ||
-                      (absence->reason == ABSENCE_ELSEWHERE && !roster->counts[RANK_FINISHED]);
+    const bool finished = has_finished(roster);
+    const bool lags = (absence->reason == ABSENCE_BEHIND || absence->reason == ABSENCE_ELSEWHERE) &&
+                      !roster->counts[RANK_FINISHED];
+    if (roster->stated[PHRASE_EXIT])
+        buf_printf(&wording->details, "The ranks went on after the launcher said: %s\n",
+                   roster->stated[PHRASE_EXIT]->text);
     buf_text(&wording->details, "Logs do not show who was slow. That takes a trace of each rank.\n");
-    const char *text = finished && roster->ranks.count ? "Every rank's log says that it finished."
+    const char *text = finished ? "Every rank's log says that it finished."
                                                        : "No log shows a failure.";
-    if (lags && !finished)
+    if (lags)
         text = evidence_printf(out, "No log shows a failure; if the job hangs, look at %s, whose "
                                     "last line is not that of the others.",
                                evidence_ranks(out, &absence->ranks, false));
     struct finding *finding =
-        add_failure(wording, lags && !finished ? FINDING_UNKNOWN : FINDING_NONE, BASIS_ASSUMED, NULL,
+        add_failure(wording, lags ? FINDING_UNKNOWN : FINDING_NONE, BASIS_ASSUMED, NULL,
                     roster->ranks.count ? roster->ranks.items[0].source : 0, text);
     if (finding) {
         finding->paths[0] = "last.log";

@@ -26,6 +26,9 @@ void detail_victims(struct failure_wording *wording, const struct ranges *except
 /* Details what a launcher says of the whole job, if anything. */
 void detail_job(struct failure_wording *wording);
 
+/* "check_batch (train.py:57)" */
+const char *place_phrase(struct evidence *out, const struct code_place *place);
+
 /* "exit code 3" or "signal 9 (SIGKILL)" */
 const char *status_phrase(struct evidence *out, int64_t status);
 

@@ -38,6 +38,7 @@ enum phrase_kind {
 
     /* Of any line: */
     PHRASE_VALUES,  /* it only has values */
+    PHRASE_PEERS,   /* it speaks of other ranks, so what is broken is communication with those */
     PHRASE_WARNING, /* it is no sign that the program goes on working */
     PHRASE_CHATTER  /* nor is it the program's */
 };
@@ -48,7 +49,8 @@ enum phrase_trait {
     PHRASE_HEADING = 1 << 2, /* the reason is on the next line */
     PHRASE_AGENT = 1 << 3,   /* of a launcher that runs on each node, as a task of another one */
     PHRASE_OUTER = 1 << 4,   /* of a launcher that also says so of the tasks that it has stopped */
-    PHRASE_OF_JOB = 1 << 5   /* it ends all ranks, so it shows that its file is a job's output */
+    PHRASE_OF_JOB = 1 << 5,  /* it ends all ranks, so it shows that its file is a job's output */
+    PHRASE_WAITED = 1 << 6   /* of PHRASE_BROKEN: it is a timeout */
 };
 
 #define NO_VALUE INT64_MIN
