@@ -99,11 +99,11 @@ struct evidence {
     int64_t start, end;             /* in ns since 1970; NO_NUMBER if the files do not say */
     int64_t zone_error;             /* by how much those seem ahead of UTC, if they name no zone */
     /* Runs that differ in one of these are of different jobs. Each is 0 if unknown. */
-    uint64_t launch; /* an attempt of a launcher that restarts the ranks */
-    uint64_t batch;  /* what the batch system calls the job */
+    uint64_t launch;  /* an attempt of a launcher that restarts the ranks */
+    uint64_t batch;   /* what the batch system calls the job */
     bool of_launcher; /* it has only a launcher's output, which may cover several attempts */
-    bool timed_out;                 /* a rank gave up waiting, or the job ran out of time */
-    bool failed;                    /* memory ran out; sticky, as in a buf */
+    bool timed_out;   /* a rank gave up waiting, or the job ran out of time */
+    bool failed;      /* memory ran out; sticky, as in a buf */
     struct arena arena;
 };
 

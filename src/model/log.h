@@ -136,7 +136,7 @@ struct log {
     struct ranges missing;            /* ranks that should have a file */
     struct problems problems;
     uint64_t launch, batch; /* as in model/finding.h */
-    uint64_t identity; /* a hash of what the times depend on besides the streams' bytes */
+    uint64_t identity;      /* a hash of what the times depend on besides the streams' bytes */
 };
 
 /* Call when the log is complete. Returns what it costs, without its streams. */

@@ -192,6 +192,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"superpmi-stderr", try_file, DATA "superpmi", "ParallelSuperPMI-stderr-7-0.txt"},
     {"cilk", try_file, DATA "cilk", "fib1.cilklog"},
     {"log", try_file, DATA "logs", "train.0.log"},
+    {"labelled-log", try_file, DATA "job-output", "slurm-7.out"},
     {"gzip", try_file, DATA "logs", "train.1.log.gz"},
     {"torchrun-error", try_file, DATA "logs", "job_e5f6g7h8/attempt_0/0/error.json"},
     {0}};

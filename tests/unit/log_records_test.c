@@ -87,7 +87,8 @@ static void assert_errors(const char *const *lines)
 static void without_stamps_an_error_ends_with_its_frames(void **state)
 {
     ASSERT_ERRORS(" a", "!Traceback (most recent call last):", "+  File x", "+Oops", " b");
-    ASSERT_ERRORS(" step 1", "!terminate called after throwing", "+  what(): x", "+more of x", " step 2");
+    ASSERT_ERRORS(" step 1", "!terminate called after throwing", "+  what(): x", "+more of x",
+                  " step 2");
     ASSERT_ERRORS("![n1:7] *** Process received signal ***", "+[n1:7] Signal: Aborted (6)",
                   "+[n1:7] *** End of error message ***", " [n1:7] more");
 }

@@ -91,7 +91,8 @@ static void place(struct grouping *grouping, struct diagnosed_run *run, size_t f
         job->start = evidence->start;
         job->end = evidence->end;
         job->zone_error = evidence->zone_error;
-    } else if (evidence->start != NO_NUMBER && (job->launch == evidence->launch || overlaps(job, evidence, 0))) {
+    } else if (evidence->start != NO_NUMBER &&
+               (job->launch == evidence->launch || overlaps(job, evidence, 0))) {
         job->start = MIN(job->start, evidence->start);
         job->end = MAX(job->end, evidence->end);
     }

@@ -97,7 +97,8 @@ static const struct rank_fate *find_last_words(const struct job *job, const stru
 static bool conclude(struct diagnosis *diagnosis, size_t first, const struct job *job,
                      struct citation citation)
 {
-    struct conclusion fresh = {*citation.finding, {citation}, 1, .order = diagnosis->conclusions.count};
+    struct conclusion fresh = {
+        *citation.finding, {citation}, 1, .order = diagnosis->conclusions.count};
     fresh.finding.unconfirmed &= !job->timed_out;
     if (fresh.finding.unconfirmed && job->finished)
         return true;

@@ -1,11 +1,6 @@
 /*
  * What logs add to a diagnosis. They are judged for a whole job at once, since a rank's standard
  * output, its standard error and the launcher's output are different runs.
- *
- * A launcher mostly writes only when ranks fail, which may be long after their last stamp, and it
- * writes one file for all attempts. So its output is not sorted into a job as other runs are. It
- * speaks for the nearest jobs in or below its directory, each from its start up to the next one's.
- * Without times it speaks only if there is no choice.
  */
 #ifndef RANKFS_ANALYSIS_DIAGNOSIS_LOGS_H
 #define RANKFS_ANALYSIS_DIAGNOSIS_LOGS_H

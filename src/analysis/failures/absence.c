@@ -93,7 +93,8 @@ static void assume_waiting(struct search *search)
     uint64_t usual = 0;
     for (size_t i = 0; i < roster->ranks.count; i++) {
         const struct log_ending *log = roster->ranks.items[i].main;
-        if (log && log->recent[0] && 2 * tally(search, &endings, log->recent[0]) > roster_size(roster))
+        if (log && log->recent[0] &&
+            2 * tally(search, &endings, log->recent[0]) > roster_size(roster))
             usual = log->recent[0];
     }
     for (size_t i = 0; usual && i < roster->ranks.count; i++)
@@ -231,10 +232,12 @@ static bool is_lasting(const struct search *search)
     const struct statement *limit = search->roster->stated[PHRASE_TIME_LIMIT];
     const struct roster_rank *rank =
         out->ranks.count ? roster_find(search->roster, out->ranks.items[0].first) : NULL;
-    if (!limit || !rank || !rank->main || rank->main->last_time == NO_TIME || limit->time == NO_TIME)
+    if (!limit || !rank || !rank->main || rank->main->last_time == NO_TIME ||
+        limit->time == NO_TIME)
         return false;
     const double last = (double)rank->main->last_time;
-    const double usual = (last - (double)rank->main->worker->earliest) / (double)rank->main->line_count;
+    const double usual =
+        (last - (double)rank->main->worker->earliest) / (double)rank->main->line_count;
     return (double)limit->time - last > LONG_SILENCE * MAX(usual, (double)SECOND);
 }
 

@@ -16,10 +16,10 @@ enum absence_reason {
     ABSENCE_UNENQUEUED, /* by the watchdog, they never called what the others wait in */
     ABSENCE_ONLY,       /* all others waited */
     ABSENCE_BEHIND,
-    ABSENCE_ELSEWHERE, /* all others end with the same line, and they with another */
-    ABSENCE_OTHER_CALL, /* by the watchdog, they called something else than most */
+    ABSENCE_ELSEWHERE,    /* all others end with the same line, and they with another */
+    ABSENCE_OTHER_CALL,   /* by the watchdog, they called something else than most */
     ABSENCE_EARLIER_CALL, /* by the watchdog, they are still in a collective that most have left */
-    ABSENCE_UNCLEAR     /* any of `ranks` may be it; there may be none */
+    ABSENCE_UNCLEAR       /* any of `ranks` may be it; there may be none */
 };
 
 /* A zeroed one is empty. */

@@ -81,9 +81,11 @@ static void detail_culprits(struct failure_wording *wording, const struct culpri
     const struct roster *roster = wording->roster;
     const struct roster_rank *first = culprits->first;
     if (first->outcome == RANK_CRASHED && first->error.place.line)
-        buf_printf(&wording->details, "The error arose in %s.\n", place_phrase(wording->out, &first->error.place));
+        buf_printf(&wording->details, "The error arose in %s.\n",
+                   place_phrase(wording->out, &first->error.place));
     if (first->restarted)
-        buf_text(&wording->details, "The launcher then started the ranks again, and they went on.\n");
+        buf_text(&wording->details,
+                 "The launcher then started the ranks again, and they went on.\n");
     for (size_t i = 0, shown = 0; i < roster->ranks.count && shown < MOST_OTHER_CULPRITS; i++) {
         const struct roster_rank *rank = &roster->ranks.items[i];
         if (rank->outcome != first->outcome || end_alike(rank, first))
@@ -109,8 +111,10 @@ static bool is_everybody(const struct roster *roster, const struct culprits *cul
     if (roster->stated[PHRASE_REPEATED] && culprits->first->error.kind <= PHRASE_ABORT)
         return true;
     return count > 1 && 2 * count > roster_size(roster) && count == ranges_size(&culprits->all) &&
-           (count == roster_size(roster) || !(roster->counts[RANK_VICTIM] + roster->counts[RANK_FINISHED])) &&
-           (culprits->first->logged || roster->counts[RANK_STOPPED] || count == roster_size(roster));
+           (count == roster_size(roster) ||
+            !(roster->counts[RANK_VICTIM] + roster->counts[RANK_FINISHED])) &&
+           (culprits->first->logged || roster->counts[RANK_STOPPED] ||
+            count == roster_size(roster));
 }
 
 static void add_deaths(struct failure_wording *wording, const struct culprits *culprits)
@@ -131,9 +135,10 @@ static void add_deaths(struct failure_wording *wording, const struct culprits *c
     detail_job(wording);
     detail_victims(wording, NULL);
     const bool crash = first->outcome == RANK_CRASHED || error_of(roster, first);
-    struct finding *finding = add_failure(wording, crash ? FINDING_CRASH : FINDING_KILLED,
-                culprits->assumed ? BASIS_ASSUMED : BASIS_EXACT, everybody ? NULL : &culprits->all,
-                first->source, evidence_printf(out, "%s %s", who, death_phrase(wording, first)));
+    struct finding *finding = add_failure(
+        wording, crash ? FINDING_CRASH : FINDING_KILLED,
+        culprits->assumed ? BASIS_ASSUMED : BASIS_EXACT, everybody ? NULL : &culprits->all,
+        first->source, evidence_printf(out, "%s %s", who, death_phrase(wording, first)));
     const char *function = first->error.place.function;
     if (finding && first->outcome == RANK_CRASHED && is_word_byte(function[0]))
         finding->function = evidence_printf(out, "%s", function);

@@ -9,7 +9,7 @@
 
 enum {
     MOST_PARTING_LINES = 50, /* that a process may write while it ends */
-    FINISHING_LINES = 2, /* the one that says so, and a summary */
+    FINISHING_LINES = 2,     /* the one that says so, and a summary */
     LONGEST_RECENT = 1000
 };
 
@@ -19,9 +19,9 @@ struct scan_state {
     struct error_matcher matcher;
     struct incident_draft draft;
     struct statement_reader launcher;
-    struct map seen;    /* an error's signature and place */
+    struct map seen;                      /* an error's signature and place */
     struct buf error_text, outlived_text; /* of the ending, while they may change */
-    size_t first_later; /* the sightings from here on follow the decisive error */
+    size_t first_later;                   /* the sightings from here on follow the decisive error */
     unsigned lines_after;
     struct buf recent[RECENT_LINES]; /* a ring */
     bool failed;
@@ -81,8 +81,8 @@ static bool supersedes(const struct incident *next, const struct incident *error
         return incident_is_consequence(next) || next->kind == PHRASE_FAULT;
     if (error->fatal || !incident_is_own(error))
         return false;
-    const bool together = error->stamped && next->stamped &&
-                          (uint64_t)next->time - (uint64_t)error->time <= SECOND;
+    const bool together =
+        error->stamped && next->stamped && (uint64_t)next->time - (uint64_t)error->time <= SECOND;
     return next->fatal || !incident_is_own(next) || !together;
 }
 
@@ -126,12 +126,13 @@ static void add_values(struct scan_state *scan, const struct phrase *phrase)
 {
     struct log_ending *ending = &scan->out->ending;
     struct watchdog *watchdog = &ending->watchdog;
-    if ((phrase->kind == PHRASE_TIMEOUT || phrase->kind == PHRASE_PEERS) && phrase->ranks.size && !ending->accused)
+    if ((phrase->kind == PHRASE_TIMEOUT || phrase->kind == PHRASE_PEERS) && phrase->ranks.size &&
+        !ending->accused)
         ending->accused = keep(scan, phrase->ranks);
     if (phrase->operation.size && !watchdog->operation) {
-        *watchdog = (struct watchdog){0,        keep(scan, phrase->operation),
-                                      phrase->sequence, phrase->elements,
-                                      NO_VALUE, NO_VALUE};
+        *watchdog = (struct watchdog){
+            0,       keep(scan, phrase->operation), phrase->sequence, phrase->elements, NO_VALUE,
+            NO_VALUE};
     } else if (phrase->group.size && watchdog->enqueued == NO_VALUE) {
         watchdog->group = hash_bytes(0, phrase->group.data, phrase->group.size);
     } else if (phrase->enqueued != NO_VALUE && watchdog->enqueued == NO_VALUE) {
@@ -274,7 +275,8 @@ int log_read_ending(struct log_reading *reading, struct env *env, const struct l
 {
     reading->ending = (struct log_ending){worker, .last_time = NO_TIME};
     forget_values(&reading->ending);
-    struct scan_state scan = {reading, log, .launcher = {log, worker, &reading->statements, &reading->arena}};
+    struct scan_state scan = {reading, log,
+                              .launcher = {log, worker, &reading->statements, &reading->arena}};
     struct log_cursor cursor = {log};
     struct log_record record;
     log_cursor_seek(&cursor, env, worker, 0, worker->stream->span_count);

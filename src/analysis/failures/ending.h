@@ -33,8 +33,8 @@ struct log_ending {
 
     /* Of the lines that are no errors: */
     uint64_t line_count;
-    const char *last_words; /* NULL without any */
-    int64_t last_time;      /* of the last one with a stamp, or NO_TIME */
+    const char *last_words;        /* NULL without any */
+    int64_t last_time;             /* of the last one with a stamp, or NO_TIME */
     uint64_t recent[RECENT_LINES]; /* the last ones' signatures, the newest first; 0 for none */
     bool finished;                 /* one of those says that the program has done its work */
 };
@@ -55,7 +55,7 @@ struct log_reading {
     struct log_ending ending;
     ARRAY(struct sighting) sightings; /* each distinct error once for each place */
     struct statements statements;
-    struct arena arena;               /* holds the texts of all three */
+    struct arena arena; /* holds the texts of all three */
 };
 
 /* Reads all of the worker's log. Release `reading` even on failure. */

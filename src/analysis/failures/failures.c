@@ -70,9 +70,11 @@ static bool detail_next_victims(struct failure_wording *wording, struct ranges *
             wording->out->failed |= !ranges_add(&ranks, rank->rank, rank->rank);
     }
     if (error)
-        buf_printf(&wording->details, "%s %s%s%s: %.*s\n", evidence_ranks(wording->out, &ranks, true),
+        buf_printf(&wording->details, "%s %s%s%s: %.*s\n",
+                   evidence_ranks(wording->out, &ranks, true),
                    error->kind == PHRASE_TIMEOUT ? "gave up waiting" : "then failed",
- error->place.line ? " in " : "", error->place.line ? place_phrase(wording->out, &error->place) : "",
+                   error->place.line ? " in " : "",
+                   error->place.line ? place_phrase(wording->out, &error->place) : "",
                    STR_ARG(first_sentence(error->text)));
     wording->out->failed |= !ranges_join(done, &ranks);
     ranges_release(&ranks);
@@ -107,9 +109,9 @@ void detail_job(struct failure_wording *wording)
 
 static enum fate fate_of(const struct roster *roster, const struct roster_rank *rank)
 {
-    static const enum fate fates[] = {[RANK_QUIET] = FATE_UNKNOWN,  [RANK_FINISHED] = FATE_FINISHED,
-                                      [RANK_STOPPED] = FATE_STOPPED, [RANK_VICTIM] = FATE_VICTIM,
-                                      [RANK_CRASHED] = FATE_FAILED,  [RANK_KILLED] = FATE_FAILED};
+    static const enum fate fates[] = {
+        [RANK_QUIET] = FATE_UNKNOWN, [RANK_FINISHED] = FATE_FINISHED, [RANK_STOPPED] = FATE_STOPPED,
+        [RANK_VICTIM] = FATE_VICTIM, [RANK_CRASHED] = FATE_FAILED,    [RANK_KILLED] = FATE_FAILED};
     return rank->outcome == RANK_QUIET && roster->counts[RANK_VICTIM] ? FATE_SILENT
                                                                       : fates[rank->outcome];
 }

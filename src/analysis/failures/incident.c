@@ -158,7 +158,8 @@ static void add_text(struct incident_draft *draft, const struct error_matcher *m
         buf_text(&draft->text, goes_on || str_ends(text, ":") ? " " : ": ");
         quote_message(&draft->text, message);
         draft->text_kind = MAX(draft->text_kind, kind);
-    } else if (kind > draft->text_kind && (kind > PHRASE_BROKEN || draft->text_kind < PHRASE_ERROR)) {
+    } else if (kind > draft->text_kind &&
+               (kind > PHRASE_BROKEN || draft->text_kind < PHRASE_ERROR)) {
         set_text(draft, message, kind);
     }
 }
@@ -179,11 +180,13 @@ static void add_frame(struct code_place *place, struct str frame)
     if (!str_take(&frame, "File \""))
         return;
     struct str file = str_take_until(&frame, '"');
-    if (!str_take(&frame, ", line ") || !str_take_u64(&frame, &line) || !str_take(&frame, ", in ") ||
-        str_starts(file, "<") || str_find(file, "-packages/") || str_find(file, "/lib/python"))
+    if (!str_take(&frame, ", line ") || !str_take_u64(&frame, &line) ||
+        !str_take(&frame, ", in ") || str_starts(file, "<") || str_find(file, "-packages/") ||
+        str_find(file, "/lib/python"))
         return;
     const char *slash = memrchr(file.data, '/', file.size);
-    copy_within(place->file, sizeof place->file, str_from(file, slash ? (size_t)(slash + 1 - file.data) : 0));
+    copy_within(place->file, sizeof place->file,
+                str_from(file, slash ? (size_t)(slash + 1 - file.data) : 0));
     copy_within(place->function, sizeof place->function, frame);
     place->line = line;
 }
@@ -229,8 +232,7 @@ struct incident incident_finish(struct incident_draft *draft)
 struct incident incident_of_line(struct incident_draft *draft, struct str line)
 {
     const enum phrase_kind kind = read_line(line).kind;
-    draft->incident =
-        (struct incident){kind ? kind : PHRASE_ERROR, .fatal = true, .time = NO_TIME};
+    draft->incident = (struct incident){kind ? kind : PHRASE_ERROR, .fatal = true, .time = NO_TIME};
     set_text(draft, line, kind);
     return incident_finish(draft);
 }

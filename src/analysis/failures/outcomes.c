@@ -174,8 +174,8 @@ static void demote_vague(struct roster *roster)
         broken += is_vague(rank) && rank->error.kind == PHRASE_BROKEN;
     }
     const bool explained = roster->counts[RANK_CRASHED] + roster->counts[RANK_KILLED] > vague;
-    const bool widespread = broken > 1 && 2 * broken >= roster_size(roster) &&
-                            broken < roster_size(roster);
+    const bool widespread =
+        broken > 1 && 2 * broken >= roster_size(roster) && broken < roster_size(roster);
     for (size_t i = 0; i < roster->ranks.count; i++) {
         struct roster_rank *rank = &roster->ranks.items[i];
         const bool is_broken = rank->error.kind == PHRASE_BROKEN;
@@ -232,8 +232,8 @@ bool decide_outcomes(struct roster *roster)
     for (size_t i = 0; i < roster->ranks.count; i++) {
         struct roster_rank *rank = &roster->ranks.items[i];
         rank->outcome = outcome_of(&context, rank);
-        rank->assumed = rank->exit ? rank->exit->local && !rank->error.fatal :
-                        (rank->main && rank->main->worker->basis == RANK_ASSIGNED);
+        rank->assumed = rank->exit ? rank->exit->local && !rank->error.fatal
+                                   : (rank->main && rank->main->worker->basis == RANK_ASSIGNED);
     }
     count_outcomes(roster);
     if (!roster->counts[RANK_CRASHED] && !roster->counts[RANK_KILLED]) {

@@ -26,7 +26,8 @@ static void keep(struct building *building, const char **text)
     building->failed |= !*text;
 }
 
-static const struct incident *keep_incident(struct building *building, const struct incident *incident)
+static const struct incident *keep_incident(struct building *building,
+                                            const struct incident *incident)
 {
     struct incident *kept = arena_alloc(&building->report->arena, sizeof *kept);
     building->failed |= !kept;

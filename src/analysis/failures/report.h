@@ -1,4 +1,5 @@
-/* What a run's logs tell of failures, before anybody is judged. It takes one pass over all lines. */
+/* What a run's logs tell of failures, before anybody is judged. It takes one pass over all lines.
+ */
 #ifndef RANKFS_ANALYSIS_FAILURES_REPORT_H
 #define RANKFS_ANALYSIS_FAILURES_REPORT_H
 
@@ -16,8 +17,8 @@ struct shared_error {
 };
 
 struct log_report {
-    const struct log *log;              /* pinned */
-    ARRAY(struct log_ending) endings;   /* one for each worker, in their order */
+    const struct log *log;            /* pinned */
+    ARRAY(struct log_ending) endings; /* one for each worker, in their order */
     ARRAY(struct shared_error) errors;
     struct statements statements;
     struct arena arena;

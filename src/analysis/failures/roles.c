@@ -23,10 +23,12 @@ static void add(struct grouping *grouping, const struct incident *error, enum er
         return;
     uint64_t *at = map_put(&grouping->known, hash_u64(error->signature, role));
     if (at && !*at &&
-        ARRAY_PUSH(groups, (struct error_group){role, {0}, error->time, error->text, groups->count}))
+        ARRAY_PUSH(groups,
+                   (struct error_group){role, {0}, error->time, error->text, groups->count}))
         *at = groups->count;
     grouping->failed |=
-        !at || !*at || (rank != LAUNCHER_RANK && !ranges_add(&groups->items[*at - 1].ranks, rank, rank));
+        !at || !*at ||
+        (rank != LAUNCHER_RANK && !ranges_add(&groups->items[*at - 1].ranks, rank, rank));
 }
 
 static enum error_role role_in_rank(const struct roster_rank *rank,
@@ -69,13 +71,14 @@ static void add_shared(struct grouping *grouping, const struct shared_error *err
 /* A rank that died without a word has only the launcher's. */
 static void add_stated(struct grouping *grouping, const struct roster_rank *rank)
 {
-    if (rank->outcome < RANK_CRASHED || (rank->outcome == RANK_CRASHED && rank->erred && rank->error.kind))
+    if (rank->outcome < RANK_CRASHED ||
+        (rank->outcome == RANK_CRASHED && rank->erred && rank->error.kind))
         return;
     const struct statement *exit = rank->exit;
     struct incident error = rank->outcome == RANK_CRASHED ? rank->error : (struct incident){0};
     if (!error.kind)
-        error = (struct incident){.signature = hash_u64(0, (uint64_t)exit->status),
-                                  .text = exit->text};
+        error =
+            (struct incident){.signature = hash_u64(0, (uint64_t)exit->status), .text = exit->text};
     error.time = exit->time;
     add(grouping, &error, ROLE_CAUSE, rank->rank);
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    LOWEST_PID = 1000, /* files whose numbers start so high are not numbered by rank */
+    LOWEST_PID = 1000,          /* files whose numbers start so high are not numbered by rank */
     MOST_STATED_RANKS = 1 << 20 /* that a launcher alone may add, however large its numbers are */
 };
 
@@ -78,7 +78,8 @@ static bool add_stated_ranks(struct gathering *gathering, const struct statement
                              size_t source, void *ranks)
 {
     (void)source;
-    return !names_ranks(gathering, statement) || ranges_add(ranks, statement->first, statement->last);
+    return !names_ranks(gathering, statement) ||
+           ranges_add(ranks, statement->first, statement->last);
 }
 
 static bool list_ranks(struct gathering *gathering)

@@ -27,9 +27,9 @@ static void add_unnamed(struct failure_wording *wording, enum finding_kind kind,
 
 static const char *call_phrase(struct evidence *out, const struct watchdog *call)
 {
-    return call->elements == NO_VALUE
-               ? call->operation
-               : evidence_printf(out, "%s of %" PRId64 " elements", call->operation, call->elements);
+    return call->elements == NO_VALUE ? call->operation
+                                      : evidence_printf(out, "%s of %" PRId64 " elements",
+                                                        call->operation, call->elements);
 }
 
 static const char *absence_text(struct failure_wording *wording, const struct absence *absence,
@@ -83,9 +83,9 @@ static void add_absence(struct failure_wording *wording, const struct absence *a
                                    : gone                                ? FINDING_KILLED
                                                                          : FINDING_HANG;
     const struct watchdog *call = absence->odd ? absence->odd : absence->awaited;
-    struct finding *finding = add_failure(wording, kind, BASIS_ASSUMED, &absence->ranks,
-                                          first ? first->source : 0,
-                                          absence_text(wording, absence, gone));
+    struct finding *finding =
+        add_failure(wording, kind, BASIS_ASSUMED, &absence->ranks, first ? first->source : 0,
+                    absence_text(wording, absence, gone));
     if (!finding)
         return;
     finding->collective = call ? call->sequence : NO_NUMBER;
@@ -100,9 +100,10 @@ static void add_unclear(struct failure_wording *wording, const struct absence *a
     const char *what = roster->timed_out ? "timed out" : "lost a peer";
     detail_job(wording);
     detail_victims(wording, NULL);
-    buf_text(&wording->details, roster->timed_out ? "A flight recorder dump or a trace of each rank shows "
-                                                    "who is missing from which collective.\n"
-                                                  : KEEP_ALL);
+    buf_text(&wording->details, roster->timed_out
+                                    ? "A flight recorder dump or a trace of each rank shows "
+                                      "who is missing from which collective.\n"
+                                    : KEEP_ALL);
     add_unnamed(wording, FINDING_UNKNOWN, victim->source,
                 absence->ranks.count
                     ? evidence_printf(wording->out,
@@ -178,14 +179,15 @@ static bool add_launchers_word(struct failure_wording *wording)
         return false;
     detail_victims(wording, NULL);
     buf_text(&wording->details, KEEP_ALL);
-    add_unnamed(wording, FINDING_UNKNOWN, rank ? rank->source : roster->stated_source[PHRASE_REPORT],
-                rank ? evidence_printf(out,
-                                       "Rank %" PRIu32 " ended with %s, but so does a rank that "
+    add_unnamed(
+        wording, FINDING_UNKNOWN, rank ? rank->source : roster->stated_source[PHRASE_REPORT],
+        rank     ? evidence_printf(out,
+                                   "Rank %" PRIu32 " ended with %s, but so does a rank that "
                                        "only waited for another, and its errors are not here.",
-                                       rank->rank, status_phrase(out, rank->exit->status))
-                : report ? evidence_printf(out, "The launcher reports a failure, and names no rank: %s",
-                                           report->text)
-                         : "The job was told to stop, and no log says why.");
+                                   rank->rank, status_phrase(out, rank->exit->status))
+        : report ? evidence_printf(out, "The launcher reports a failure, and names no rank: %s",
+                                   report->text)
+                 : "The job was told to stop, and no log says why.");
     return true;
 }
 
@@ -206,12 +208,14 @@ static void add_no_failure(struct failure_wording *wording, const struct absence
     if (roster->stated[PHRASE_EXIT])
         buf_printf(&wording->details, "The ranks went on after the launcher said: %s\n",
                    roster->stated[PHRASE_EXIT]->text);
-    buf_text(&wording->details, "Logs do not show who was slow. That takes a trace of each rank.\n");
-    const char *text = finished ? "Every rank's log says that it finished."
-                                                       : "No log shows a failure.";
+    buf_text(&wording->details,
+             "Logs do not show who was slow. That takes a trace of each rank.\n");
+    const char *text =
+        finished ? "Every rank's log says that it finished." : "No log shows a failure.";
     if (lags)
-        text = evidence_printf(out, "No log shows a failure; if the job hangs, look at %s, whose "
-                                    "last line is not that of the others.",
+        text = evidence_printf(out,
+                               "No log shows a failure; if the job hangs, look at %s, whose "
+                               "last line is not that of the others.",
                                evidence_ranks(out, &absence->ranks, false));
     struct finding *finding =
         add_failure(wording, lags ? FINDING_UNKNOWN : FINDING_NONE, BASIS_ASSUMED, NULL,

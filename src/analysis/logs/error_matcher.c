@@ -116,18 +116,10 @@ static bool is_chain(struct str message)
 
 static bool looks_like_frame(struct str message)
 {
-    static const char *const starts[] = {" ",
-                                         "\t",
-                                         "frame #",
-                                         "Caused by",
-                                         "Exception raised from",
-                                         "Backtrace",
-                                         "Stack trace",
-                                         "Current thread 0x",
-                                         "Thread 0x",
-                                         "*** ",
-                                         "goroutine ",
-                                         "Image  "};
+    static const char *const starts[] = {
+        " ",          "\t",          "frame #",           "Caused by", "Exception raised from",
+        "Backtrace",  "Stack trace", "Current thread 0x", "Thread 0x", "*** ",
+        "goroutine ", "Image  "};
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (str_starts(message, starts[i]))
             return true;
@@ -238,7 +230,8 @@ static void begin(struct error_matcher *matcher, const struct log_record *record
 static enum error_part classify(struct error_matcher *matcher, const struct log_record *record)
 {
     const struct str message = record->message;
-    const bool traceback = memchr(message.data, '(', message.size) && str_find(message, TRACEBACK) &&
+    const bool traceback = memchr(message.data, '(', message.size) &&
+                           str_find(message, TRACEBACK) &&
                            !(matcher->open && matcher->loose > MOST_LOOSE_LINES);
     const bool same =
         matcher->open && ((traceback && !record->stamped) || continues(matcher, record));

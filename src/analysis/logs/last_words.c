@@ -272,7 +272,8 @@ static int read_endings(struct search *search, struct error *err)
     if (!ARRAY_RESERVE(&search->endings, log->workers.count))
         return FAIL_MEMORY(err);
     for (size_t i = 0; i < log->workers.count; i++)
-        if (log->workers.items[i].id.rank != LAUNCHER_RANK && selection_has_rank(search->scope->selection, log->workers.items[i].id.rank))
+        if (log->workers.items[i].id.rank != LAUNCHER_RANK &&
+            selection_has_rank(search->scope->selection, log->workers.items[i].id.rank))
             search->endings.items[search->endings.count++] =
                 (struct ending){&log->workers.items[i], NO_TIME};
     if (pool_for(search->scope->env->cpus, search->endings.count, find_ending, search, err) < 0)

@@ -166,7 +166,8 @@ static void mask_word(struct masking *masking, struct str word, struct str *rest
     bool masked;
     if (take_host_and_pid(masking, word, rest) || is_address(word) ||
         (masking->durations >= ANY_DURATIONS && is_duration(word, *rest)) ||
- (masking->durations == ANY_MEASUREMENTS && is_digit(word.data[0]) && memchr(word.data, '.', word.size))) {
+        (masking->durations == ANY_MEASUREMENTS && is_digit(word.data[0]) &&
+         memchr(word.data, '.', word.size))) {
         masked = true;
     } else if (str_to_u64(word, &number)) {
         masked = masks_number(masking, number, *rest);

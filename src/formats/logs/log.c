@@ -208,7 +208,7 @@ static void name_workers(struct log *log)
         if (i && worker->id.rank == worker[-1].id.rank)
             worker->id.twin = worker[-1].id.twin + 1;
         const bool known = worker->basis != RANK_ASSIGNED && workers[0].id.rank < LOWEST_ID &&
- worker->id.rank != LAUNCHER_RANK;
+                           worker->id.rank != LAUNCHER_RANK;
         worker->own_rank = known ? worker->id.rank : NO_RANK;
     }
 }
@@ -260,7 +260,8 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
         return error_code(err);
     name_workers(log);
     log_identify_launch(log, scope->run);
-    if ((kind != ROLE_LABELLED && find_missing(log, per_node, err) < 0) || log_find_problems(log, scope->env, err) < 0)
+    if ((kind != ROLE_LABELLED && find_missing(log, per_node, err) < 0) ||
+        log_find_problems(log, scope->env, err) < 0)
         return error_code(err);
     env_report(scope->env, &log->problems);
     log->ops = &text_log_ops;

@@ -138,11 +138,10 @@ static bool match(const struct known_phrase *known, struct str *text, struct phr
     for (; *pattern != ' ' && *pattern != '%' && *pattern; pattern++, rest = str_from(rest, 1))
         if (!rest.size || rest.data[0] != *pattern)
             return false;
-    *phrase = (struct phrase){known->kind,          known->traits,
-                              text->data,           .local_rank = NO_VALUE,
-                              .pid = NO_VALUE,      .status = NO_VALUE,
-                              .sequence = NO_VALUE, .elements = NO_VALUE,
-                              .enqueued = NO_VALUE, .completed = NO_VALUE};
+    *phrase = (struct phrase){
+        known->kind,          known->traits,        text->data,           .local_rank = NO_VALUE,
+        .pid = NO_VALUE,      .status = NO_VALUE,   .sequence = NO_VALUE, .elements = NO_VALUE,
+        .enqueued = NO_VALUE, .completed = NO_VALUE};
     for (; *pattern; pattern++) {
         if (*pattern == '%') {
             if (!take_value(&rest, ++pattern, phrase))

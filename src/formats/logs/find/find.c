@@ -5,8 +5,8 @@
 int logs_find(struct finder *finder, struct error *err)
 {
     static int (*const layouts[])(struct finder *, struct error *) = {
-        find_by_patterns,     find_torchrun, find_rank_folders,
-        find_hpctoolkit_logs, find_glog,     find_numbered, find_labelled};
+        find_by_patterns, find_torchrun, find_rank_folders, find_hpctoolkit_logs,
+        find_glog,        find_numbered, find_labelled};
     for (size_t i = 0; i < COUNT_OF(layouts); i++)
         if (layouts[i](finder, err) < 0)
             return error_code(err);

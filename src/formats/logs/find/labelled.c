@@ -6,7 +6,7 @@
 #include "model/phrases/phrase.h"
 
 enum {
-    PEEK = 16 * 1024, /* at each end */
+    PEEK = 16 * 1024,   /* at each end */
     MOST_OUTPUTS = 256, /* that are looked into, in one directory */
     MOST_TEXTS = 8      /* the same for files that are not named as output */
 };
@@ -15,7 +15,7 @@ enum {
 struct sample {
     struct label_census census;
     uint32_t first_local, first_global; /* + 1 */
-    bool several_inner; /* of torchrun's or PyTorch's labels */
+    bool several_inner;                 /* of torchrun's or PyTorch's labels */
     bool launcher, agent, aborted;
 };
 
@@ -33,8 +33,8 @@ static void sample_lines(struct sample *sample, struct str text)
         struct str line = take_whole_line(&text);
         const struct line_labels labels = labels_of(line);
         census_add(&sample->census, &labels);
-        sample->several_inner |=
-            differs(&sample->first_local, labels.local) || differs(&sample->first_global, labels.global);
+        sample->several_inner |= differs(&sample->first_local, labels.local) ||
+                                 differs(&sample->first_global, labels.global);
         for (struct phrase phrase; phrase_next(&line, &phrase);) {
             sample->launcher |= phrase_is_of_launcher(phrase.kind) && phrase.kind != PHRASE_STATUS;
             sample->aborted |= phrase.traits & PHRASE_OF_JOB;
@@ -101,7 +101,8 @@ int find_labelled(struct finder *finder, struct error *err)
         --*budget;
         struct sample sample = {0};
         if (take_sample(finder, item->name, &sample, err) < 0 ||
-            ((is_shared(&sample) || sample.aborted) && add_log(finder, name, "", item->name, role_of(ROLE_LABELLED, 0), err) < 0))
+            ((is_shared(&sample) || sample.aborted) &&
+             add_log(finder, name, "", item->name, role_of(ROLE_LABELLED, 0), err) < 0))
             return error_code(err);
     }
     return 0;

@@ -13,7 +13,8 @@ static int add_set(struct finder *finder, const struct sibling_set *set, struct 
                              : 0;
     if (of_nodes < 0)
         return of_nodes;
-    const enum log_role kind = of_nodes ? ROLE_LABELLED : set->kind == SIBLINGS_LABELLED   ? ROLE_RANK
+    const enum log_role kind = of_nodes                         ? ROLE_LABELLED
+                               : set->kind == SIBLINGS_LABELLED ? ROLE_RANK
                                : set->kind == SIBLINGS_NUMBERED ? ROLE_NUMBERED
                                                                 : ROLE_ASSIGNED;
     *run = worker_files_run(finder, "logs", set, err);

@@ -6,9 +6,9 @@
 enum {
     LONGEST_TAG = 200,
     HIGHEST_LABEL = (1 << 24) - 1,
-    LOW_RANK = 64,    /* any job has a rank below that, and pids lie above */
-    MANY_LINES = 64,  /* so many labels are no list that happens to be numbered */
-    LEAST_SHARE = 4   /* fewer must be on one line in so many */
+    LOW_RANK = 64,   /* any job has a rank below that, and pids lie above */
+    MANY_LINES = 64, /* so many labels are no list that happens to be numbered */
+    LEAST_SHARE = 4  /* fewer must be on one line in so many */
 };
 
 static bool take_label_number(struct str *text, uint32_t *number)
@@ -153,7 +153,8 @@ void census_add(struct label_census *census, const struct line_labels *labels)
         return;
     struct form_count *count = census->forms;
     for (struct form_count *other = count; other < census->forms + MOST_LABEL_FORMS; other++)
-        if (count->form != labels->form && (other->form == labels->form || other->lines < count->lines))
+        if (count->form != labels->form &&
+            (other->form == labels->form || other->lines < count->lines))
             count = other;
     if (count->form != labels->form)
         *count = (struct form_count){labels->form, 0, labels->trust, labels->task, labels->task};

@@ -14,9 +14,9 @@
 enum {
     READ_SIZE = 1 << 20,
     MOST_OWNERS = 1 << 20,
-    FEW_STAMPS = 20,          /* less than one line in so many */
-    MOST_BLOCKS = 1 << 18,    /* each costs a span; a longer file keeps its order in blocks */
-    PENDING_SHARE = 8         /* of memory= */
+    FEW_STAMPS = 20,       /* less than one line in so many */
+    MOST_BLOCKS = 1 << 18, /* each costs a span; a longer file keeps its order in blocks */
+    PENDING_SHARE = 8      /* of memory= */
 };
 
 /* The lines of one rank, or of one file's launcher. */
@@ -51,7 +51,7 @@ struct splitting {
 
     /* Of the file that is being read: */
     uint32_t input, node;
-    int64_t clock; /* its last stamp */
+    int64_t clock;     /* its last stamp */
     int64_t place_key; /* for a line that goes by its place */
     struct stamp_cache cache;
 };
@@ -64,7 +64,8 @@ static int take_lines(struct splitting *splitting, struct buf *text, bool last, 
                       struct error *err)
 {
     struct str rest = buf_str(text);
-    while (rest.size && (last || rest.size >= LONGEST_LOG_LINE || memchr(rest.data, '\n', rest.size))) {
+    while (rest.size &&
+           (last || rest.size >= LONGEST_LOG_LINE || memchr(rest.data, '\n', rest.size))) {
         struct str front = {rest.data, MIN(rest.size, LONGEST_LOG_LINE)};
         const struct str line = take_whole_line(&front);
         rest = str_from(rest, line.size);
@@ -196,7 +197,7 @@ static struct output *output_of(struct splitting *splitting, uint32_t rank, enum
 /* Only a change of hands, or a new stamp, needs a new key. */
 static int keep_place(struct splitting *splitting, struct output *output, struct error *err)
 {
-    const int64_t clock = splitting->clock != NO_TIME        ? splitting->clock
+    const int64_t clock = splitting->clock != NO_TIME         ? splitting->clock
                           : splitting->first_stamp != NO_TIME ? splitting->first_stamp
                                                               : 0;
     const uint64_t block = splitting->owners.census.lines / MOST_BLOCKS + 1;
@@ -213,7 +214,8 @@ static int keep_place(struct splitting *splitting, struct output *output, struct
     return result;
 }
 
-/* A launcher forwards each rank's lines in batches, so among stamped ones their place says little. */
+/* A launcher forwards each rank's lines in batches, so among stamped ones their place says little.
+ */
 static bool goes_by_place(const struct splitting *splitting, uint32_t rank,
                           const struct line_labels *labels)
 {
@@ -238,8 +240,8 @@ static int split_line(struct splitting *splitting, struct str line, bool stamped
     splitting->line_number++;
     splitting->last_place = by_place && !stamped ? output->place : UINT64_MAX;
     /* A label that the parser of lines does not know would hide what follows it. */
-    if (labels.task != NO_RANK && labels.form == splitting->owners.form && labels.size < line.size &&
-        (labels.trust == LABEL_FOREIGN || labels.trust == LABEL_WORDED))
+    if (labels.task != NO_RANK && labels.form == splitting->owners.form &&
+        labels.size < line.size && (labels.trust == LABEL_FOREIGN || labels.trust == LABEL_WORDED))
         line = str_from(line, labels.size);
     buf_str_add(&output->pending, line);
     splitting->pending += line.size;
@@ -298,8 +300,8 @@ static void read_metadata(void *arg, const struct streams *streams, struct unpac
         metadata->failed |=
             input >= run->input_count || (rank > HIGHEST_RANK && rank != LAUNCHER_RANK) ||
             (i && place <= last) ||
-            !ARRAY_PUSH(&log->workers,
-                        (struct log_worker){{rank, NO_THREAD}, basis, .input = &run->inputs[input]});
+            !ARRAY_PUSH(&log->workers, (struct log_worker){
+                                           {rank, NO_THREAD}, basis, .input = &run->inputs[input]});
         last = place;
     }
     problems_unpack(&log->problems, metadata);

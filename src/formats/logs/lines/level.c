@@ -51,9 +51,9 @@ static void find_in_words(struct log_record *record)
 
 static enum log_level level_of_letter(char letter)
 {
-    return strchr("EFC", letter)     ? LEVEL_ERROR
+    return strchr("EFC", letter)      ? LEVEL_ERROR
            : strchr("TVDINW", letter) ? LEVEL_BENIGN
-                                     : LEVEL_NONE;
+                                      : LEVEL_NONE;
 }
 
 static enum log_level level_of_value(struct str key, const struct json_value *value)
