@@ -224,9 +224,9 @@ class Signals(HangCase):
             now, call = tau.EPOCH + 1000, 1 if rank == 1 else 2
             end = now + waited
             own = signal if rank == 1 else 3
-            tau.write_rank(self.last, rank, [(2, 1, tau.EPOCH), (2, -1, now), (call, 1, now), (own, 0, end),
-                                             (own, 1, end), (own, 0, end), (call, -1, end)],
-                           self.TIMERS, self.SIGNALS)
+            signals = [(event, value, end) for event in (5, own) for value in (0, 1, 0)]
+            tau.write_rank(self.last, rank, [(2, 1, tau.EPOCH), (2, -1, now), (call, 1, now), *signals, (call, -1, end)],
+                           self.TIMERS, [*self.SIGNALS, "TAU_SIGNAL (Terminated) : a call path"])
 
     def test_a_long_wait_is_a_hang_and_a_usual_one_is_not(self):
         self.write_job(5_000_000)
@@ -235,6 +235,12 @@ class Signals(HangCase):
         self.assertIn(b"Rank 1: ended by TAU_SIGNAL (Terminated)\n    solve\n", self.cat(self.last, f"merged/tau/{STACKS}"))
         self.write_job(1500)
         self.assertNotEqual(self.first()[0], "hang")
+
+    def test_the_efficiency_ends_where_the_program_did(self):
+        self.write_job(5_000_000)
+        runtime = self.table(self.last, "merged/tau/efficiency/pop.tsv")[0]
+        self.assertEqual((runtime["metric"], runtime["value"], runtime["basis"]), ("runtime_s", "0.001", "assumed"))
+        self.assertIn(b"The run is unfinished", self.cat(self.last, "merged/tau/efficiency/pop.txt").splitlines()[-1])
 
     def test_a_fault_is_a_crash(self):
         self.write_job(1500, signal=4)

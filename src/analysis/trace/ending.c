@@ -19,6 +19,7 @@ struct replay {
     uint64_t limit; /* nor one from this position on */
     struct call_tracker tracker;
     struct event shutdown; /* its position is UINT64_MAX if there is none */
+    int64_t last_call;     /* the time of the last enter or leave */
     bool signalled, flushed;
 };
 
@@ -27,6 +28,8 @@ static int take_event(struct replay *replay, const struct event *event, struct e
     const size_t depth = replay->tracker.stack.count;
     if (tracker_nest(&replay->tracker, event, 1, NULL, err) < 0)
         return error_code(err);
+    if (event->kind <= EVENT_LEAVE)
+        replay->last_call = replay->tracker.floor;
     if (replay->signalled || event->kind > EVENT_MARK)
         return 0;
     const struct name_info info = replay->timeline->trace->name_info.items[event->name];
@@ -49,11 +52,12 @@ static int replay_tail(struct replay *replay, struct error *err)
     const struct stream *stream = timeline->trace->workers[replay->worker].stream;
     const size_t end = MIN(stream_seek(stream, replay->to) + 1, stream->span_count);
     size_t span = end - 1;
-    for (uint64_t bytes = 0; span > 0 && bytes < SHUTDOWN_BYTES;)
+    for (uint64_t bytes = stream_span(stream, span).length; span > 0 && bytes < SHUTDOWN_BYTES;)
         bytes += stream_span(stream, --span).length;
     struct span_reader reader = {timeline->scope.env, stream, end};
     struct events events = {0};
     int result = tracker_seek(&replay->tracker, timeline->calls, replay->worker, span, err);
+    replay->last_call = replay->tracker.floor;
     for (; result == 0 && span < end; span++) {
         const char *bytes = span_read(&reader, span, err);
         result = bytes ? tracker_decode(&replay->tracker, &reader.span, bytes, &events, err)
@@ -100,8 +104,8 @@ static int find(struct ending *ending, struct replay *replay, struct error *err)
         if (replay_tail(replay, err) < 0)
             return error_code(err);
     }
-    if (replay->tracker.floor > INT64_MIN)
-        ending->last_time = timeline_ns(replay->timeline, replay->worker, replay->tracker.floor);
+    if (replay->last_call > INT64_MIN)
+        ending->last_time = timeline_ns(replay->timeline, replay->worker, replay->last_call);
     for (size_t i = 0; i < replay->tracker.stack.count; i++)
         if (!ARRAY_PUSH(&ending->stack, replay->tracker.stack.items[i]))
             return FAIL_MEMORY(err);
@@ -136,10 +140,13 @@ void ending_release(struct ending *ending)
 int ending_interruption(int64_t *time, const struct timeline *timeline, size_t worker,
                         struct error *err)
 {
+    *time = NO_TIME;
+    if (timeline_window(timeline, worker).to <= timeline->trace->workers[worker].stream->scan.key)
+        return 0;
     struct ending ending = {0};
     const int result = ending_find(&ending, timeline, worker, err);
     bool interrupted = ending.kind == ENDING_SIGNAL;
-    for (size_t i = 0; ending.kind != ENDING_WINDOW && i < ending.stack.count; i++)
+    for (size_t i = 0; i < ending.stack.count; i++)
         interrupted |= call_communicates(trace_call(timeline->trace, ending.stack.items[i]).kind);
     *time = interrupted ? ending.last_time : NO_TIME;
     ending_release(&ending);

@@ -24,7 +24,7 @@ struct ending {
     uint64_t position;
     int64_t time; /* in ns from the run's start */
 
-    int64_t last_time; /* of the last event before that, or of all; NO_TIME if there is none */
+    int64_t last_time; /* of the last enter or leave before that; NO_TIME if there is none */
 };
 
 /* `worker` is an index into the trace. */
@@ -34,7 +34,7 @@ void ending_release(struct ending *ending);
 
 /*
  * A worker that was ended by a signal, or in a call that communicates, has a trace that only looks
- * finished. Sets `time` to that of the program's last event then, and otherwise to NO_TIME.
+ * finished. Sets `time` to that of the program's last call then, and otherwise to NO_TIME.
  */
 int ending_interruption(int64_t *time, const struct timeline *timeline, size_t worker,
                         struct error *err);

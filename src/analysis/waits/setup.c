@@ -1,6 +1,8 @@
 /* What must be known before the walk: the ranks, what each thread is, and where programs start. */
 #include "analysis/waits/walk.h"
 
+#include "analysis/trace/ending.h"
+
 /* Sync marks that are further apart were set on clocks that disagree. */
 #define MOST_MARK_SPREAD (50 * MILLISECOND)
 
@@ -128,22 +130,28 @@ static void count_threads(struct walk *walk)
 }
 
 /* Of a killed run, only the time that all its ranks have recorded can be compared. */
-static void cut_window(struct walk *walk)
+static int cut_window(struct walk *walk, struct error *err)
 {
     for (size_t r = 0; r < walk->rank_count; r++) {
         struct thread *main = &walk->ranks[r].threads[0];
         const struct trace_worker *worker = &walk->trace->workers[main->worker];
+        int64_t interrupted;
+        if (ending_interruption(&interrupted, walk->timeline, main->worker, err) < 0)
+            return error_code(err);
         const bool empty = walk->ranks[r].start == NO_TIME;
-        main->unfinished = empty || worker->unfinished;
+        main->unfinished = empty || worker->unfinished || interrupted != NO_TIME;
         if (!main->unfinished)
             continue;
         walk->stats.cut_short = true;
         walk->to =
             MIN(walk->to,
                 empty ? 0 : timeline_ns(walk->timeline, main->worker, worker->stream->scan.key));
+        if (interrupted != NO_TIME)
+            walk->to = MIN(walk->to, MAX(interrupted, 0));
         if (empty)
             walk->ranks[r].start = 0;
     }
+    return 0;
 }
 
 static void compare_marks(struct walk *walk)
@@ -190,7 +198,8 @@ int walk_set_up(struct walk *walk, struct error *err)
         pool_for(walk->timeline->scope.env->cpus, walk->rank_count, scan_rank, walk, err) < 0)
         return error_code(err);
     count_threads(walk);
-    cut_window(walk);
+    if (cut_window(walk, err) < 0)
+        return error_code(err);
     compare_marks(walk);
     const bool needs_offsets =
         walk->fallbacks && !walk->timeline->clocks && !walk->ranks[0].has_mark;

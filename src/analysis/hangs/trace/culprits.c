@@ -87,7 +87,7 @@ static bool waits_for_anybody(const struct judging *judging, size_t index)
            judging->waits->ranks[index].waits == PERHAPS_AWAITED;
 }
 
-/* True if the cycle's ranks are all in their same-numbered collective, so under different names. */
+/* True if the cycle's ranks are all in collectives that follow the same all-to-all one. */
 static bool is_mismatch(const struct judging *judging)
 {
     const struct stop *first = NULL;
@@ -96,7 +96,7 @@ static bool is_mismatch(const struct judging *judging)
         if (!is_in_cycle(judging, i))
             continue;
         first = first ? first : stop;
-        if (stop->state != STOP_COLLECTIVE || stop->collectives != first->collectives ||
+        if (stop->state != STOP_COLLECTIVE || stop->barriers != first->barriers ||
             (stop->communicator && first->communicator &&
              stop->communicator != first->communicator))
             return false;

@@ -26,7 +26,10 @@ static enum stop_state state_in(struct call_type call)
     case CALL_REQUEST_WAIT:
     case CALL_PROBE:
     case CALL_MATCHED_PROBE:
-    case CALL_ONE_SIDED:
+    case CALL_REMOTE_WAIT:
+    case CALL_ACCESS_BEGIN:
+    case CALL_ACCESS_END:
+    case CALL_EXPOSURE_END:
         return STOP_MESSAGE;
     default:
         return STOP_BUSY;
