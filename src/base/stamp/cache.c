@@ -51,6 +51,8 @@ void stamp_cache_set(struct stamp_cache *cache, struct str line, const struct st
     cache->following = size + 8 <= line.size ? eight_bytes(line.data + size) : 0;
     memset(cache->mask, 0, sizeof cache->mask);
     memset(cache->mask, 0xff, size);
+    if (stamp->level) /* any capital will do */
+        cache->mask[stamp->text.data - line.data] = (char)0xe0;
     memset(cache->mask + cache->seconds_at, 0xf0, 2);
     memset(cache->mask + cache->fraction_at, 0xf0, fraction.size);
     set_telling(cache, stamp, style, line.data[size - 1]);

@@ -44,14 +44,12 @@ static inline AVX2 uint64_t line_ends(const char *bytes)
 /* Picks from the window the digits of a number of nanoseconds, with zeros for those it lacks. */
 static AVX2 __m128i digit_order(const struct stamp_cache *cache)
 {
-    int8_t order[DIGIT_WINDOW];
-    memset(order, -1, sizeof order);
-    int8_t *fraction = order + DIGIT_WINDOW - 9;
-    fraction[-2] = 0;
-    fraction[-1] = 1;
-    for (size_t i = 0; i < cache->fraction_size; i++)
-        fraction[i] = (int8_t)(cache->fraction_at - cache->seconds_at + i);
-    return _mm_loadu_si128((const void *)order);
+    const __m128i seconds = _mm_setr_epi8(-1, -1, -1, -1, -1, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+    const __m128i places = _mm_setr_epi8(0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9);
+    const __m128i before = _mm_set1_epi8((char)(cache->fraction_at - cache->seconds_at - 1));
+    const __m128i in_fraction = _mm_cmpgt_epi8(places, _mm_setzero_si128());
+    const __m128i lacking = _mm_cmpgt_epi8(places, _mm_set1_epi8((char)cache->fraction_size));
+    return _mm_or_si128(_mm_blendv_epi8(seconds, _mm_add_epi8(places, before), in_fraction), lacking);
 }
 
 /* As stamp_cache_digits, but any bytes but digits give a number that is too large. */

@@ -100,14 +100,33 @@ static const uint8_t *usual_orders(const struct date *date)
     return date->separator == '/' && date->parts[0].digits != 4 ? month_first : year_first;
 }
 
-bool take_date(struct stamp_reader *in, unsigned parts)
+/* In "Mar  4 09:15:02", 09 is no year. In "04/Mar/25:09:15:02", 25 is one. */
+static bool is_at_clock(const struct stamp_reader *in)
+{
+    const size_t hour = peek(in, 1) == ':' ? 1 : 2;
+    return peek(in, hour) == ':' && peek(in, hour + 3) == ':' &&
+           !(peek(in, hour + 6) == ':' && digits_ahead(in, hour + 7) == 2);
+}
+
+static void take_any_third_part(struct stamp_reader *in, struct date *date)
+{
+    const size_t at = in->at;
+    const bool named = date->named;
+    if (take_separator(in, date) && !is_at_clock(in) && take_part(in, date))
+        return;
+    in->at = at;
+    date->count = 2;
+    date->named = named;
+}
+
+bool take_date(struct stamp_reader *in)
 {
     struct date date = {0};
-    while (date.count < parts)
-        if ((date.count && !take_separator(in, &date)) || !take_part(in, &date))
-            return false;
+    if (!take_part(in, &date) || !take_separator(in, &date) || !take_part(in, &date))
+        return false;
+    take_any_third_part(in, &date);
     /* "1/10" counts steps. */
-    if (parts == 2 && !date.named && (date.parts[0].digits != 2 || date.parts[1].digits != 2))
+    if (date.count == 2 && !date.named && (date.parts[0].digits != 2 || date.parts[1].digits != 2))
         return false;
     struct stamp *stamp = in->stamp;
     stamp->separator = separator_of(&date);

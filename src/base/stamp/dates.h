@@ -5,10 +5,10 @@
 #include "base/stamp/fields.h"
 
 /*
- * Takes a date of `parts` fields: 3 with the year, or 2 without. It sets the stamp's date and kind.
+ * Takes a date, with or without its year. It sets the stamp's date and kind.
  * On false, the caller goes back to where it was.
  */
-bool take_date(struct stamp_reader *in, unsigned parts);
+bool take_date(struct stamp_reader *in);
 
 /* The same for 0304, 304, 250304 or 20250304: the next `size` digits. */
 bool take_packed_date(struct stamp_reader *in, size_t size);

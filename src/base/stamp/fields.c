@@ -5,17 +5,17 @@
 /* Counts from 1. */
 static int take_name(struct stamp_reader *in, const char (*names)[10], int count, const char *codes)
 {
-    const char front[] = {(char)(peek(in, 0) | 0x20), (char)(peek(in, 1) | 0x20),
-                          (char)(peek(in, 2) | 0x20)};
+    const size_t short_size = 3;
+    const int first = peek(in, 0) | 0x20, second = peek(in, 1) | 0x20, third = peek(in, 2) | 0x20;
     for (int i = 0; i < count; i++) {
-        if (memcmp(front, names[i], sizeof front) != 0)
+        if (names[i][0] != first || names[i][1] != second || names[i][2] != third)
             continue;
-        size_t size = sizeof front;
+        size_t size = short_size;
         while (names[i][size] && (peek(in, size) | 0x20) == names[i][size])
             size++;
         if (is_letter(peek(in, size)))
             return 0;
-        pass_field(in, codes[size > sizeof front], size);
+        pass_field(in, codes[size > short_size], size);
         return i + 1;
     }
     return 0;
@@ -44,12 +44,13 @@ bool take_fraction(struct stamp_reader *in)
     while ((size == 3 || size == 7) && peek(in, size) == '.' && digits_ahead(in, size + 1) == 3 &&
            (size == 3 || peek(in, 3) == '.'))
         size += 4;
-    int64_t unit = SECOND;
-    for (size_t i = 0; i < size; i++)
-        if (peek(in, i) != '.') {
-            unit /= 10;
-            in->stamp->ns += (peek(in, i) - '0') * unit;
-        }
+    static const int32_t units[] = {100000000, 10000000, 1000000, 100000, 10000, 1000, 100, 10, 1};
+    const char *digits = in->stamp->text.data + in->at;
+    int64_t ns = 0;
+    for (size_t i = 0, place = 0; i < size && place < COUNT_OF(units); i++)
+        if (digits[i] != '.')
+            ns += (int64_t)(digits[i] - '0') * units[place++];
+    in->stamp->ns += ns;
     pass_field(in, 'f', size);
     return true;
 }
@@ -148,8 +149,8 @@ bool take_zone(struct stamp_reader *in, size_t blanks)
     }
     if (first == 'Z' && !blanks)
         return set_zone(in, 0, 'z', 1, 0);
-    const struct zone_name *zone =
-        first >= 'A' && first <= 'Z' ? zone_name_ahead(in, blanks) : NULL;
+    const bool may_be_name = in->style->zone_names ? first >= 'A' && first <= 'Z' : first == 'U' || first == 'G';
+    const struct zone_name *zone = may_be_name ? zone_name_ahead(in, blanks) : NULL;
     if (!zone)
         return false;
     size_t size = strlen(zone->name);

@@ -86,9 +86,9 @@ static bool take_joint(struct stamp_reader *in)
         in->at += STR(" at ").size;
         return true;
     }
+    static const bool joins[UINT8_MAX + 1] = {[' '] = true, ['T'] = true, ['_'] = true, ['-'] = true, [':'] = true, [','] = true, ['\t'] = true, ['|'] = true, ['@'] = true, ['/'] = true, [']'] = true, ['['] = true};
     size_t size = 0;
-    while (size < 3 && !is_digit(peek(in, size)) && peek(in, size) &&
-           strchr(" T_-:,\t|@/][", peek(in, size)))
+    while (size < 3 && joins[(uint8_t)peek(in, size)])
         size++;
     in->at += size;
     return size;
@@ -128,18 +128,14 @@ static bool take_date_and_clock(struct stamp_reader *in)
     const bool has_weekday = is_letter(peek(in, 0)) && take_weekday(in);
     if (has_weekday && !take_joint(in))
         return false;
-    const size_t at = in->at;
-    if (take_date(in, 3)) {
-        /* In "Mar  4 09:15:02", 09 is no year. */
-        const bool weak = peek(in, 0) == ':' || is_row_of_numbers(in);
-        const enum clock_forms forms = weak ? CLOCK_STRICT : CLOCK_LENIENT;
-        if (take_joint(in) && take_clock(in, forms))
-            return true;
-    }
-    go_back(in, at, has_weekday);
-    if (!take_date(in, 2) || peek(in, 0) == ']' || !take_joint(in) || !take_clock(in, CLOCK_STRICT))
+    if (!take_date(in))
         return false;
-    if (has_weekday)
+    const bool yearless = in->stamp->kind == STAMP_YEARLESS;
+    const bool weak = yearless || peek(in, 0) == ':' || is_row_of_numbers(in);
+    if ((yearless && peek(in, 0) == ']') || !take_joint(in) ||
+        !take_clock(in, weak ? CLOCK_STRICT : CLOCK_LENIENT))
+        return false;
+    if (yearless && has_weekday)
         take_late_year(in);
     return true;
 }
@@ -151,7 +147,7 @@ static bool take_clock_first(struct stamp_reader *in)
     struct stamp *stamp = in->stamp;
     const size_t at = in->at;
     const unsigned field_count = stamp->field_count;
-    stamp->date_last = in->style->date_last && take_joint(in) && take_date(in, 3);
+    stamp->date_last = in->style->date_last && take_joint(in) && take_date(in) && stamp->kind == STAMP_DATED;
     if (!stamp->date_last) {
         go_back(in, at, field_count);
         stamp->kind = STAMP_CLOCK;
@@ -268,6 +264,14 @@ static bool may_start_date(struct str text)
     return !is_digit(next[1]) || !is_digit(next[2]) || size + 3 == text.size || !is_digit(next[3]);
 }
 
+/* By the first two letters of days' and months' names. */
+static bool may_start_name(char first, char second)
+{
+    static const char seconds['Z' - 'A' + 1][4] = {[0] = "pu", ['D' - 'A'] = "e", ['F' - 'A'] = "er", ['J' - 'A'] = "au", ['M' - 'A'] = "ao", ['N' - 'A'] = "o", ['O' - 'A'] = "c", ['S' - 'A'] = "aeu", ['T' - 'A'] = "hu", ['W' - 'A'] = "e"};
+    const char *allowed = seconds[first - 'A'], lower = (char)(second | 0x20);
+    return lower == allowed[0] || lower == allowed[1] || lower == allowed[2];
+}
+
 /* Most words are turned down here. Names of days and months start with a capital. */
 static bool may_start_stamp(struct str text, unsigned kinds)
 {
@@ -277,7 +281,7 @@ static bool may_start_stamp(struct str text, unsigned kinds)
     if (is_digit(first))
         return kinds & (1U << STAMP_ELAPSED | 1U << STAMP_DIGITS) || may_start_date(text);
     return first >= 'A' && first <= 'Z' && text.size > STR("09:15:02").size &&
-           (is_digit(text.data[1]) || strchr("ADFJMNOSTW", first));
+           (is_digit(text.data[1]) || may_start_name(first, text.data[1]));
 }
 
 bool stamp_take(struct str *text, const struct stamp_style *style, unsigned kinds,

@@ -175,6 +175,12 @@ static void find_stamp_behind_bar(struct str bar, const struct stamp_rules *rule
     }
 }
 
+/* tqdm's, in text whose CR is gone. memchr is much the faster, and most lines end there. */
+static bool has_bar(struct str text)
+{
+    return memchr(text.data, '%', text.size) && str_find(text, "%|");
+}
+
 /* A logger's line may have been drawn over a progress bar, or behind one. */
 static void find_stamp_at_bar(struct str text, const struct stamp_rules *rules,
                               struct line_prefix *line)
@@ -185,7 +191,7 @@ static void find_stamp_at_bar(struct str text, const struct stamp_rules *rules,
         text = str_from(text, (size_t)(redraw + 1 - text.data));
         find_own_stamp(text, rules, line);
     }
-    if (!line->own.kind && (redraw || str_find(text, "%|"))) {
+    if (!line->own.kind && (redraw || has_bar(text))) {
         find_stamp_behind_bar(text, rules, line);
         if (line->own.kind)
             line->message.size = (size_t)(end - line->message.data);
