@@ -12,12 +12,6 @@ int str_compare(struct str a, struct str b)
     return order ? order : COMPARE(a.size, b.size);
 }
 
-bool str_starts(struct str s, const char *prefix)
-{
-    const size_t size = strlen(prefix);
-    return s.size >= size && str_is((struct str){s.data, size}, prefix);
-}
-
 bool str_ends(struct str s, const char *suffix)
 {
     const size_t size = strlen(suffix);
@@ -51,14 +45,6 @@ struct str str_trim_end(struct str s)
 struct str str_trim(struct str s)
 {
     return str_trim_end(trim_start(s));
-}
-
-bool str_take(struct str *s, const char *prefix)
-{
-    if (!str_starts(*s, prefix))
-        return false;
-    *s = str_from(*s, strlen(prefix));
-    return true;
 }
 
 bool str_take_u64(struct str *s, uint64_t *value)

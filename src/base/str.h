@@ -42,15 +42,28 @@ static inline bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
+/* Inline, as is str_take, so that a literal costs no call. */
+static inline bool str_starts(struct str s, const char *prefix)
+{
+    const size_t size = strlen(prefix);
+    return s.size >= size && str_is((struct str){s.data, size}, prefix);
+}
+
 int str_compare(struct str a, struct str b); /* bytewise */
-bool str_starts(struct str s, const char *prefix);
 bool str_ends(struct str s, const char *suffix);
 const char *str_find(struct str s, const char *needle); /* NULL if absent */
 struct str str_trim(struct str s);                      /* of blanks, tabs and CRs */
 struct str str_trim_end(struct str s);
 
 /* These consume from the front of *s. On false, *s is unchanged. */
-bool str_take(struct str *s, const char *prefix);
+static inline bool str_take(struct str *s, const char *prefix)
+{
+    if (!str_starts(*s, prefix))
+        return false;
+    *s = str_from(*s, strlen(prefix));
+    return true;
+}
+
 bool str_take_u64(struct str *s, uint64_t *value); /* digits only; false on overflow */
 bool str_take_i64(struct str *s, int64_t *value);
 /* The bytes before `separator`, or all if there is none. The separator is consumed too. */

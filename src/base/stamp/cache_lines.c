@@ -49,7 +49,8 @@ static AVX2 __m128i digit_order(const struct stamp_cache *cache)
     const __m128i before = _mm_set1_epi8((char)(cache->fraction_at - cache->seconds_at - 1));
     const __m128i in_fraction = _mm_cmpgt_epi8(places, _mm_setzero_si128());
     const __m128i lacking = _mm_cmpgt_epi8(places, _mm_set1_epi8((char)cache->fraction_size));
-    return _mm_or_si128(_mm_blendv_epi8(seconds, _mm_add_epi8(places, before), in_fraction), lacking);
+    return _mm_or_si128(_mm_blendv_epi8(seconds, _mm_add_epi8(places, before), in_fraction),
+                        lacking);
 }
 
 /* As stamp_cache_digits, but any bytes but digits give a number that is too large. */

@@ -149,7 +149,8 @@ bool take_zone(struct stamp_reader *in, size_t blanks)
     }
     if (first == 'Z' && !blanks)
         return set_zone(in, 0, 'z', 1, 0);
-    const bool may_be_name = in->style->zone_names ? first >= 'A' && first <= 'Z' : first == 'U' || first == 'G';
+    const bool may_be_name =
+        in->style->zone_names ? first >= 'A' && first <= 'Z' : first == 'U' || first == 'G';
     const struct zone_name *zone = may_be_name ? zone_name_ahead(in, blanks) : NULL;
     if (!zone)
         return false;

@@ -86,7 +86,9 @@ static bool take_joint(struct stamp_reader *in)
         in->at += STR(" at ").size;
         return true;
     }
-    static const bool joins[UINT8_MAX + 1] = {[' '] = true, ['T'] = true, ['_'] = true, ['-'] = true, [':'] = true, [','] = true, ['\t'] = true, ['|'] = true, ['@'] = true, ['/'] = true, [']'] = true, ['['] = true};
+    static const bool joins[UINT8_MAX + 1] = {
+        [' '] = true,  ['T'] = true, ['_'] = true, ['-'] = true, [':'] = true, [','] = true,
+        ['\t'] = true, ['|'] = true, ['@'] = true, ['/'] = true, [']'] = true, ['['] = true};
     size_t size = 0;
     while (size < 3 && joins[(uint8_t)peek(in, size)])
         size++;
@@ -147,7 +149,8 @@ static bool take_clock_first(struct stamp_reader *in)
     struct stamp *stamp = in->stamp;
     const size_t at = in->at;
     const unsigned field_count = stamp->field_count;
-    stamp->date_last = in->style->date_last && take_joint(in) && take_date(in) && stamp->kind == STAMP_DATED;
+    stamp->date_last =
+        in->style->date_last && take_joint(in) && take_date(in) && stamp->kind == STAMP_DATED;
     if (!stamp->date_last) {
         go_back(in, at, field_count);
         stamp->kind = STAMP_CLOCK;
@@ -267,7 +270,10 @@ static bool may_start_date(struct str text)
 /* By the first two letters of days' and months' names. */
 static bool may_start_name(char first, char second)
 {
-    static const char seconds['Z' - 'A' + 1][4] = {[0] = "pu", ['D' - 'A'] = "e", ['F' - 'A'] = "er", ['J' - 'A'] = "au", ['M' - 'A'] = "ao", ['N' - 'A'] = "o", ['O' - 'A'] = "c", ['S' - 'A'] = "aeu", ['T' - 'A'] = "hu", ['W' - 'A'] = "e"};
+    static const char seconds['Z' - 'A' + 1][4] = {
+        [0] = "pu",         ['D' - 'A'] = "e", ['F' - 'A'] = "er", ['J' - 'A'] = "au",
+        ['M' - 'A'] = "ao", ['N' - 'A'] = "o", ['O' - 'A'] = "c",  ['S' - 'A'] = "aeu",
+        ['T' - 'A'] = "hu", ['W' - 'A'] = "e"};
     const char *allowed = seconds[first - 'A'], lower = (char)(second | 0x20);
     return lower == allowed[0] || lower == allowed[1] || lower == allowed[2];
 }
