@@ -34,15 +34,13 @@ static const struct foreign_output {
 
 static const struct foreign_output *foreign_output_of(struct str name)
 {
-    for (size_t i = 0; i < COUNT_OF(foreign_outputs); i++) {
-        char text[NAME_MAX + 1] = "";
-        if (!str_find(name, foreign_outputs[i].part))
-            continue;
-        memcpy(text, name.data, MIN(name.size, NAME_MAX));
-        if (fnmatch(foreign_outputs[i].pattern, text, 0) == 0 &&
-            !word_is_among(extension_of(name), " log txt err folded "))
+    if (word_is_among(extension_of(name), " log txt err folded "))
+        return NULL;
+    char text[NAME_MAX + 1];
+    *(char *)mempcpy(text, name.data, MIN(name.size, NAME_MAX)) = '\0';
+    for (size_t i = 0; i < COUNT_OF(foreign_outputs); i++)
+        if (strstr(text, foreign_outputs[i].part) && fnmatch(foreign_outputs[i].pattern, text, 0) == 0)
             return &foreign_outputs[i];
-    }
     return NULL;
 }
 

@@ -89,6 +89,11 @@ class Ranks(Finding):
         self.assertEqual([rank for rank, _ in self.files("a/merged/chrome")], [0, 1])
         self.assertNotIn("merged", self.ls(self.results, "b"))
 
+    def test_a_trace_has_its_number_beside_a_host_or_pid(self):
+        self.write({"t.oak.1.json": trace(1), "t.elm.2.json": trace(2), "t.fir.0.json": trace(0)})
+        self.assertEqual(sorted(self.files("merged/chrome")),
+                         [(0, "t.fir.0.json"), (1, "t.oak.1.json"), (2, "t.elm.2.json")])
+
     def test_a_merged_trace_is_left_out_and_an_unnumbered_rank_is_not(self):
         self.write({"a/t_0.json": trace(0), "a/t_1.json": trace(1), "a/both.json": trace(1, 0),
                     "b/t.json": trace(1), "b/t_rank1.json": trace(1), "b/t_rank2.json": trace(1)})

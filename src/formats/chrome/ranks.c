@@ -1,8 +1,10 @@
 #include "formats/chrome/ranks.h"
 
 #include "base/codec.h"
+#include "base/hash.h"
 #include "base/strtab.h"
 #include "run/file_names.h"
+#include "run/siblings.h"
 
 #include <stdlib.h>
 
@@ -50,65 +52,76 @@ static struct str writer_of(const char *name)
     return stem;
 }
 
-/* The next number's digits, or nothing. */
-static struct str take_number(struct str *s)
-{
-    while (s->size && !is_digit(s->data[0]))
-        *s = str_from(*s, 1);
-    const struct str digits = {s->data, count_digits(*s)};
-    *s = str_from(*s, digits.size);
-    return digits;
-}
-
-/* Writers whose names differ only in numbers. */
-struct kin {
-    struct str first;
-    uint64_t varying; /* a bit for each of those numbers; the last stands for all from there on */
-    bool implausible;
+struct number {
+    uint32_t value;
+    size_t set; /* from 1; 0 if its name has no number */
 };
 
-static uint64_t differing_numbers(struct str a, struct str b)
+/* What the names say of each writer. */
+struct numbering {
+    struct strtab writers;
+    struct number *numbers;    /* by writer */
+    bool *are_ranks; /* by set */
+    size_t sets;
+    struct map set_of_pattern;
+    struct buf pattern;
+};
+
+/* For a file without siblings: "trace_3" has a rank, and "resnet50" has not. */
+static bool ends_in_its_only_number(struct str writer)
 {
-    uint64_t bits = 0;
-    for (unsigned i = 0; a.size; i = MIN(i + 1, 63))
-        bits |= (uint64_t)!str_equal(take_number(&a), take_number(&b)) << i;
-    return bits;
+    const size_t start = strcspn(writer.data, "0123456789");
+    return start + count_digits(str_from(writer, start)) == writer.size &&
+           (!start || is_separator(writer.data[start - 1]));
 }
 
-/* The one number that varies among its kin; or, if it has none, its only one, like "trace_3". */
-static bool own_number(struct str writer, const struct kin *kin, uint64_t *number)
+static int note_set(void *arg, const struct sibling_set *set, struct error *err)
 {
-    struct str rest = writer, digits = take_number(&rest);
-    if (kin->varying == 0)
-        return rest.size == 0 && str_to_u64(digits, number) &&
-               (digits.data == writer.data || is_separator(digits.data[-1]));
-    for (int skipped = __builtin_ctzll(kin->varying); skipped; skipped--)
-        digits = take_number(&rest);
-    return __builtin_popcountll(kin->varying) == 1 && str_to_u64(digits, number);
+    struct numbering *numbering = arg;
+    const size_t id = ++numbering->sets;
+    const struct str first = str_of(set->items[0].path);
+    numbering->are_ranks[id] = set->kind == SIBLINGS_NUMBERED && set->ranks == set->count &&
+                               (set->count > 1 || ends_in_its_only_number(first));
+    for (size_t i = 0; i < set->count; i++)
+        numbering->numbers[strtab_find(&numbering->writers, str_of(set->items[i].path))] =
+            (struct number){set->items[i].rank, id};
+
+    /* All traces are one run. Where the names alone would make several, the ranks would clash. */
+    struct buf *pattern = &numbering->pattern;
+    pattern->size = 0;
+    name_pattern(first, pattern);
+    uint64_t *other =
+        map_put(&numbering->set_of_pattern, hash_bytes(0, pattern->data, pattern->size));
+    if (!other || pattern->failed)
+        return FAIL_MEMORY(err);
+    if (*other)
+        numbering->are_ranks[id] = numbering->are_ranks[*other] = false;
+    *other = id;
+    return 0;
 }
 
-/* Fills `kin_of` for each input, and `kins` for each shape of name. */
-static int find_kin(const struct run *run, uint32_t *kin_of, struct kin *kins, struct error *err)
+static int always_overlap(void *arg, const char *a, const char *b, struct error *err)
 {
-    struct strtab shapes = {0};
-    struct buf shape = {0};
-    int result = 0;
-    for (size_t i = 0; i < run->input_count && result == 0; i++) {
-        const struct str writer = writer_of(run->inputs[i].name);
-        shape.size = 0;
-        name_pattern(writer, &shape);
-        kin_of[i] = strtab_add(&shapes, buf_str(&shape));
-        if (kin_of[i] == STRTAB_NONE || shape.failed) {
-            result = FAIL_MEMORY(err);
-        } else if (kins[kin_of[i]].first.data) {
-            kins[kin_of[i]].varying |= differing_numbers(kins[kin_of[i]].first, writer);
-        } else {
-            kins[kin_of[i]].first = writer;
-        }
-    }
-    buf_release(&shape);
-    strtab_release(&shapes);
+    (void)arg, (void)a, (void)b, (void)err;
+    return OVERLAP_YES;
+}
+
+static int number_writers(const struct run *run, struct numbering *numbering, struct error *err)
+{
+    struct sibling_search search = {.each = note_set, .overlap = always_overlap, .arg = numbering};
+    for (size_t i = 0; i < run->input_count; i++)
+        if (strtab_add(&numbering->writers, writer_of(run->inputs[i].name)) == STRTAB_NONE)
+            return FAIL_MEMORY(err);
+    for (uint32_t i = 0; i < strtab_count(&numbering->writers); i++)
+        siblings_offer(&search, strtab_get(&numbering->writers, i).data);
+    const int result = siblings_sort(&search, err);
+    siblings_release(&search);
     return result;
+}
+
+static struct number number_of(const struct numbering *numbering, const char *name)
+{
+    return numbering->numbers[strtab_find(&numbering->writers, writer_of(name))];
 }
 
 /* PyTorch's own name is HOST_PID.TIME.pt.trace.json, and in a container pids are small. */
@@ -118,26 +131,25 @@ static bool is_own_pid(const char *name, uint64_t number, uint32_t pid)
     return pid && number == pid && rest.size > 1 && is_digit(rest.data[1]);
 }
 
-static void take_from_names(const struct run *run, const uint32_t *kin_of, struct kin *kins,
+static void take_from_names(const struct run *run, struct numbering *numbering,
                             struct file_rank *ranks)
 {
-    uint64_t number;
     for (size_t i = 0; i < run->input_count; i++) {
-        struct kin *kin = &kins[kin_of[i]];
+        const struct number number = number_of(numbering, run->inputs[i].name);
         /* A number that contradicts a sibling's own word is no rank. */
-        kin->implausible |= !own_number(writer_of(run->inputs[i].name), kin, &number) ||
-                            number > MAX(PLAUSIBLE_RANK, 2 * run->input_count) ||
-                            is_own_pid(run->inputs[i].name, number, ranks[i].pid) ||
-                            (ranks[i].source == RANK_FROM_INFO && ranks[i].rank != number);
+        if (number.value > MAX(PLAUSIBLE_RANK, 2 * run->input_count) ||
+            is_own_pid(run->inputs[i].name, number.value, ranks[i].pid) ||
+            (ranks[i].source == RANK_FROM_INFO && ranks[i].rank != number.value))
+            numbering->are_ranks[number.set] = false;
     }
     for (size_t i = 0; i < run->input_count; i++) {
-        const struct kin *kin = &kins[kin_of[i]];
+        const struct number number = number_of(numbering, run->inputs[i].name);
         if (ranks[i].source == RANK_FROM_INFO)
             continue;
         if (rank_in_name(str_of(run->inputs[i].name), &ranks[i].rank))
             ranks[i].source = RANK_FROM_NAME;
-        else if (!kin->implausible && own_number(writer_of(run->inputs[i].name), kin, &number))
-            ranks[i] = (struct file_rank){(uint32_t)number, RANK_FROM_NAME};
+        else if (numbering->are_ranks[number.set])
+            ranks[i] = (struct file_rank){number.value, RANK_FROM_NAME};
     }
 }
 
@@ -169,19 +181,22 @@ static bool assign(const struct run *run, struct file_rank *ranks, struct strtab
 
 int ranks_complete(const struct run *run, struct file_rank *ranks, struct error *err)
 {
-    uint32_t *kin_of = array_new(run->input_count, sizeof *kin_of);
-    struct kin *kins = array_new(run->input_count, sizeof *kins);
-    struct strtab writers = {0};
+    struct numbering numbering = {.numbers = array_new(run->input_count, sizeof(struct number)),
+                                  .are_ranks = array_new(1 + run->input_count, sizeof(bool))};
     struct map rank_of_writer = {0}, taken = {0};
-    int result = kin_of && kins ? find_kin(run, kin_of, kins, err) : FAIL_MEMORY(err);
+    int result = numbering.numbers && numbering.are_ranks ? number_writers(run, &numbering, err)
+                                                          : FAIL_MEMORY(err);
     if (result == 0) {
-        take_from_names(run, kin_of, kins, ranks);
-        result = assign(run, ranks, &writers, &rank_of_writer, &taken) ? 0 : FAIL_MEMORY(err);
+        take_from_names(run, &numbering, ranks);
+        if (!assign(run, ranks, &numbering.writers, &rank_of_writer, &taken))
+            result = FAIL_MEMORY(err);
     }
     map_release(&taken);
     map_release(&rank_of_writer);
-    strtab_release(&writers);
-    free(kins);
-    free(kin_of);
+    strtab_release(&numbering.writers);
+    map_release(&numbering.set_of_pattern);
+    buf_release(&numbering.pattern);
+    free(numbering.numbers);
+    free(numbering.are_ranks);
     return result;
 }
