@@ -39,7 +39,8 @@ static const struct foreign_output *foreign_output_of(struct str name)
     char text[NAME_MAX + 1];
     *(char *)mempcpy(text, name.data, MIN(name.size, NAME_MAX)) = '\0';
     for (size_t i = 0; i < COUNT_OF(foreign_outputs); i++)
-        if (strstr(text, foreign_outputs[i].part) && fnmatch(foreign_outputs[i].pattern, text, 0) == 0)
+        if (strstr(text, foreign_outputs[i].part) &&
+            fnmatch(foreign_outputs[i].pattern, text, 0) == 0)
             return &foreign_outputs[i];
     return NULL;
 }

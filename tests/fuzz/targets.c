@@ -6,6 +6,7 @@
 #include "formats/otf2/otf2.h"
 #include "fuzz/files.h"
 #include "fuzz/records.h"
+#include "run/siblings.h"
 #include "tree/id_log.h"
 #include "tree/tree.h"
 
@@ -84,6 +85,32 @@ static bool try_stamps(const struct fuzz_try *try)
     return sound;
 }
 
+static int count_names(void *count, const struct sibling_set *set, struct error *err)
+{
+    *(size_t *)count += set->count;
+    return 0;
+}
+
+/* The input is a name in each line. None may end up in two sets. */
+static bool try_names(const struct fuzz_try *try)
+{
+    size_t reported = 0;
+    struct sibling_search search = {.each = count_names, .arg = &reported};
+    struct strtab names = {0};
+    for (struct str rest = try->input; rest.size;) {
+        const struct str name = str_take_until(&rest, '\n');
+        if (name.size && name.size <= NAME_MAX && !memchr(name.data, '\0', name.size))
+            strtab_add(&names, name);
+    }
+    for (uint32_t i = 0; i < strtab_count(&names); i++)
+        siblings_offer(&search, strtab_get(&names, i).data);
+    struct error err;
+    const bool sound = siblings_sort(&search, &err) == 0 && reported <= strtab_count(&names);
+    siblings_release(&search);
+    strtab_release(&names);
+    return sound;
+}
+
 static bool some_operand(const void *arg, uint64_t index, double *value)
 {
     (void)arg;
@@ -154,6 +181,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"options", try_option},
     {"log-pattern", try_log_pattern, DATA "logs"},
     {"log-stamps", try_stamps},
+    {"names", try_names},
     {"handles", try_handles, DATA "cilk"},
     {"cache", try_record, DATA "tau"},
     {"cache-tau-merged", try_record, DATA "tau-merged"},

@@ -5,7 +5,7 @@ import os
 from support import Case, corpus
 
 CILK = {
-    "digit-prefix": "run1 run2", "large": "", "loop-p4": "loop", "msort-p64": "msort",
+    "digit-prefix": "run1 run2", "large": "big", "loop-p4": "loop", "msort-p64": "msort",
     "nested-p4": "nested", "queens-p16": "queens", "stale-files": "job", "threads-p4": "threads",
     "two-recordings": "first second",
 }

@@ -61,7 +61,7 @@ class Ranks(Finding):
         self.assertEqual(self.check().count("assigned"), 1)
 
     def test_rotated_parts_come_oldest_first_even_without_stamps(self):
-        self.write({"a.0.log.2": log(1), "a.0.log.1": log(3), "a.0.log": log(4, text="x")[:-2] + "end\n", "a.1.log": log(2),
+        self.write({"a.0.log.2": log(1), "a.0.log.1": log(3), "a.0.log": "the end\n", "a.1.log": log(2),
                     "rank.0/out.log.1": "old\n", "rank.0/out.log": "new\n"})
         lines = self.cat(self.results, "merged/logs/a.N.log/all.log").decode().splitlines()
         self.assertEqual([line.split()[-1] for line in lines], ["1", "2", "3", "end"])

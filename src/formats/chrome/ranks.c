@@ -60,8 +60,8 @@ struct number {
 /* What the names say of each writer. */
 struct numbering {
     struct strtab writers;
-    struct number *numbers;    /* by writer */
-    bool *are_ranks; /* by set */
+    struct number *numbers; /* by writer */
+    bool *are_ranks;        /* by set */
     size_t sets;
     struct map set_of_pattern;
     struct buf pattern;

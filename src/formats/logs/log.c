@@ -174,12 +174,14 @@ static void attach_streams(struct text_log *own)
         worker->earliest = log_worker_timed(worker) ? stream->scan.earliest : NO_TIME;
         const int64_t first_stamp = (int64_t)stream->scan.own[SUMMARY_FIRST_TIME];
         const bool placed = stream->span_count && stream_span(stream, 0).first_key != NO_TIME;
-        const int64_t first_key = log_worker_timed(worker) && !placed ? first_stamp : log->start;
-        const bool continues = role_kind(worker->input->role) == ROLE_CONTINUED;
-        /* A rotated log's parts follow each other, whatever their stamps. */
-        last_key = continues ? MAX(first_key, last_key) : first_key;
-        stream_raise_keys(stream, last_key);
-        last_key = MAX(last_key, worker->latest);
+        /* A rotated log's part without stamps follows the part before it. */
+        const bool follows =
+            role_kind(worker->input->role) == ROLE_CONTINUED && last_key != NO_TIME;
+        if (log_worker_timed(worker))
+            stream_raise_keys(stream, placed ? log->start : first_stamp);
+        else
+            stream_raise_keys(stream, follows ? last_key + (last_key < INT64_MAX) : log->start);
+        last_key = log_worker_timed(worker) || !follows ? worker->latest : last_key;
     }
 }
 

@@ -20,7 +20,9 @@ static void report_file(struct problems *problems, const struct log_worker *work
                      worker->id.rank, worker[-1].input->file.path);
     if (summary[SUMMARY_LINES] && !log_worker_timed(worker))
         problems_add(problems, SEVERITY_NOTE, path, NOWHERE,
-                     "has no timestamps, so it is kept in one piece, at the run's start");
+                     "has no timestamps, so it is kept in one piece, %s",
+                     role_kind(worker->input->role) == ROLE_CONTINUED ? "behind its older parts"
+                                                                      : "at the run's start");
     if (summary[SUMMARY_STEPS_BACK])
         problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_FIRST_STEP_BACK]),
                      "time steps back; lines that are older than one before them (%" PRIu64
