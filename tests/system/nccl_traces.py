@@ -123,6 +123,7 @@ class Recorder:
                     yield from self.finish(one)
                 if one.op.join <= offset + index:
                     self.await_on_gpu(one)
+                    self.compute("copy_gradients", 4)
             pending = [one for one in pending if one.op.join > offset + index] + [self.begin(op)]
             if not op.overlaps:
                 yield from self.finish(pending[-1])

@@ -1,5 +1,6 @@
 """merged/chrome/ for training jobs: waits and their causes, steps/, gpu/ and step=."""
 
+import json
 import random
 import unittest
 
@@ -86,6 +87,43 @@ class Gloo(Training):
         self.assertEqual(self.findings(), [("unknown", "", "", "")])
         self.assertIn(b"2 of the job's 3 ranks", self.cat(self.results, "merged/diagnosis/verdict.txt"))
 
+    def test_a_lost_collective_costs_only_its_step(self):
+        self.write_job(ranks=(0, 1))
+        trace = json.loads(gloo_trace(2, self.EXTRAS))
+        del trace["traceEvents"][2:4]
+        self.write("rank2.json", document(trace.pop("traceEvents"), trace))
+        self.assertEqual(self.rows("efficiency/collectives.tsv", "name", "last_rank")[1:], [("gloo:all_reduce", "1")] * 3)
+        self.assertEqual(self.findings(), [("straggler", "1", "load", "4")])
+
+    def test_the_time_between_two_exports_is_charged_to_nobody(self):
+        for rank in range(3):
+            self.write(f"w{rank}.1790000000.pt.trace.json", gloo_trace(rank, [[0, 0, 0]] * 2))
+            trace = json.loads(gloo_trace(rank, [[0, 0, 0]] * 4 + [[0, 3 * STEP, 0], [0, 0, 0]]))
+            late = trace.pop("traceEvents")[16:]
+            if rank == 1:  # its export took longer, so it begins step 6 late
+                late[0]["ts"], late[0]["dur"] = late[0]["ts"] + 3 * STEP, late[0]["dur"] - 3 * STEP
+                late[1]["ts"], late[1]["dur"] = late[1]["ts"] + 3 * STEP, late[1]["dur"] - 3 * STEP
+            self.write(f"w{rank}.1790000009.pt.trace.json", document(late, trace))
+        self.assertEqual({step for step, in self.rows("steps/steps.tsv", "step")}, {"2", "3", "6", "7"})
+        self.assertEqual([ranks for _, ranks, *_ in self.findings()], [""])
+
+    def test_sub_groups_are_told_by_their_threads(self):
+        """Rank 3 holds up rank 2 in their pair, and through it rank 0 in theirs."""
+        for rank in range(4):
+            groups = [[0, 1, 2, 3], [rank & 2, rank | 1], [rank & 1, rank | 2]]
+            names = ["0", str(1 + rank // 2), str(3 + rank % 2)]
+            events = []
+            for step in range(4):
+                now, own, pair = step * 5 * STEP, STEP * (4 if rank == 3 else 1), STEP * (4 if rank > 1 else 1)
+                events += [annotation(f"ProfilerStep#{step}", now, 4 * STEP + 99), annotation("load", now + 1, own - 2)]
+                for arrival, end, thread in (own, pair + 20, 10), (pair + 30, 4 * STEP + 50, 20):
+                    events += [complete("c10d::allreduce_", now + arrival, 2, cat="cpu_op"),
+                               annotation("gloo:all_reduce", now + arrival + 3, end - arrival - 3, thread + step % 2)]
+            config = [{"pg_name": name, "ranks": ranks} for name, ranks in zip(names, groups)]
+            self.write(f"rank{rank}.json", document(events, {"distributedInfo": {"rank": rank, "pg_config": config}}))
+        self.assertEqual(set(self.rows("efficiency/collectives.tsv", "ranks")), {("0-1",), ("2-3",), ("0,2",), ("1,3",)})
+        self.assertEqual(self.findings(), [("straggler", "3", "load", "0")])
+
     def test_traces_without_collectives_clear_nobody(self):
         for rank in range(2):
             self.write(f"rank{rank}.json", [complete("work", 0, 100 + 900 * rank)])
@@ -160,9 +198,19 @@ class Gpu(Training):
         job.write(self.results)
         calls = {dict(self.rows(f"step={FIRST_STEP + n}/gpu/kernels.tsv", "kernel", "calls"))["gemm_128x64"]
                  for n in range(job.steps)}
-        self.assertEqual(calls, {str(sum(len(rank.program) for rank in job.job.ranks) // job.steps)})
+        self.assertEqual(calls, {str(sum(1 + op.overlaps for rank in job.job.ranks for op in rank.program) // job.steps)})
         named = [row for row in self.rows("steps/steps.tsv", "step", "rank", "function") if row[2]]
         self.assertEqual(named, [(str(FIRST_STEP + n), "3", "attention") for n in (2, 3)])
+
+    def test_a_delay_before_overlapped_buckets_is_not_charged_to_the_last(self):
+        for extra in 3000, 30000:  # less and more than the 12 ms in which the buckets are computed
+            job = TracedJob(random.Random(extra), 1, 1, 4, faults=[Fault(2, "load_batch", FIRST_STEP + 1, extra)])
+            job.use_buckets(12)
+            job.transfer = 0.6 * job.kernel  # a delay exposes this, which the computing would have hidden
+            job.write(self.results)
+            self.assertEqual(self.findings()[:1], [("straggler", "2", "load_batch", str(FIRST_STEP + 1))])
+            lost = float(self.table(self.results, "merged/diagnosis/findings.tsv")[0]["lost_s"])
+            self.assertAlmostEqual(lost * 1e6 / (job.steps - 1) / extra, 1, delta=0.25)
 
     def test_simulated_jobs(self):
         shapes = [(1, 1, 4), (2, 1, 2), (2, 2, 2), (1, 2, 3), (2, 2, 1), (4, 1, 2)]

@@ -135,7 +135,7 @@ static bool next_peer(const struct profile *profile, const struct metric *metric
             const struct worker_cost cost = metric_worker(metric, peer->end);
             peer->work += workers[peer->end].idle ? 0 : cost.total - cost.waiting;
             busy |= !workers[peer->end++].idle;
-        } while (profile->rank_count > 1 && peer->end < profile->workers.count &&
+        } while (profile_compares_ranks(profile) && peer->end < profile->workers.count &&
                  workers[peer->end].id.rank == workers[peer->first].id.rank);
     }
     return busy;

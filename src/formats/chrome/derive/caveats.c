@@ -47,10 +47,10 @@ static void add(struct writing *writing, enum basis basis, const char *format, .
     buf_release(&words);
 }
 
-static bool calls_mpi(const struct trace *trace)
+static bool uses(const struct trace *trace, enum paradigm paradigm)
 {
     for (uint32_t name = 0; name < trace->name_info.count; name++)
-        if (trace_call(trace, name).paradigm == PARADIGM_MPI)
+        if (trace_call(trace, name).paradigm == paradigm)
             return true;
     return false;
 }
@@ -65,7 +65,12 @@ bool caveats_add(struct trace *trace, const struct job *job, struct arena *arena
             "Only %zu of the job's %u ranks %s a trace, and the others may be the late ones. Next "
             "time export a trace on every rank.",
             ranks, trace->world_size, ranks == 1 ? "has" : "have");
-    if (ranks > 1 && !totals.operations && !calls_mpi(trace))
+    else if (ranks == 1 && !job->recorded->files[0].facts.world_size &&
+             (uses(trace, PARADIGM_NCCL) || uses(trace, PARADIGM_GLOO)))
+        add(&writing, BASIS_UNKNOWN,
+            "There are collectives, but only one rank has a trace. Next time export a trace on "
+            "every rank.");
+    if (ranks > 1 && !totals.operations && !uses(trace, PARADIGM_MPI))
         add(&writing, BASIS_UNKNOWN,
             "No collective of gloo or NCCL is recorded, so waiting cannot be told from work. Next "
             "time use PyTorch's profiler, and on GPUs give it ProfilerActivity.CUDA too.");

@@ -16,6 +16,7 @@ struct operation {
     uint32_t track;       /* on which it ran */
     uint32_t step;        /* an index into the rank's, or NO_STEP */
     bool on_device;
+    bool queued; /* its kernel was launched, and had to wait for the operation before it */
 
     /* Set by the matching: */
     bool guessed;          /* its group or peer is, so the times must bear it out */

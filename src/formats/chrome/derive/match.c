@@ -274,6 +274,10 @@ static bool fill_in(const struct operation *operation, struct event *event)
 {
     const struct description *what = &operation->what;
     const bool begins = event->link == LINK_JOIN;
+    if (event->kind != EVENT_LINK) {
+        event->flow = 0;
+        return true;
+    }
     if (!operation_is_message(operation)) {
         if (begins) {
             event->channel = operation->communicator + 1;
@@ -299,10 +303,10 @@ void match_fill_in(const struct job_rank *rank, struct events *events, size_t fi
     size_t kept = first;
     for (size_t i = first; i < events->count; i++) {
         struct event event = events->items[i];
-        const bool is_bare = event.kind == EVENT_LINK && event.link <= LINK_COMPLETE;
         const uint64_t index = event.flow - 1;
-        if (!is_bare || (index < rank->operations.count && rank->operations.items[index].matched &&
-                         fill_in(&rank->operations.items[index], &event)))
+        if (!event.flow ||
+            (index < rank->operations.count && rank->operations.items[index].matched &&
+             fill_in(&rank->operations.items[index], &event)))
             events->items[kept++] = event;
     }
     events->count = kept;

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+enum {
+    LONGEST_HANDOVER =
+        25000 /* ns that a stream takes from one kernel to the next, if that is ready */
+};
+
 /* A slice that says something about an operation. */
 struct hint {
     struct slice slice;
@@ -176,6 +181,9 @@ static bool join_launches(struct rank_scan *scan)
         if (!launch)
             continue;
         operation->step = job_step_at(rank, launch->time);
+        operation->queued = i && operation[-1].track == operation->track &&
+                            launch->time <= operation[-1].end &&
+                            operation->start - operation[-1].end <= LONGEST_HANDOVER;
         const struct hint *title = hint_around(&scan->titles, *launch);
         struct hint *description = hint_around(&scan->descriptions, *launch);
         if (title)

@@ -153,7 +153,9 @@ int draft_name_functions(struct rank_draft *draft, struct error *err)
                               [PATTERN_ROOTED] = {"(collective)", CALL_NONBLOCKING_COLLECTIVE},
                               [PATTERN_SEND] = {"(send)", CALL_NONBLOCKING_SEND},
                               [PATTERN_RECV] = {"(receive)", CALL_NONBLOCKING_RECV}};
-    bool done = true;
+    draft->pause = trace_call_name(&draft->functions, STR("(not recorded)"),
+                                   (struct call_type){CALL_TRACER_PAUSE, PARADIGM_TRACER});
+    bool done = draft->pause != STRTAB_NONE;
     for (size_t i = 0; done && i < COUNT_OF(starts); i++) {
         draft->starts[i] = trace_call_name(&draft->functions, str_of(starts[i].name),
                                            (struct call_type){starts[i].kind, PARADIGM_FRAMEWORK});

@@ -27,6 +27,7 @@ struct rank_draft {
     ARRAY(struct draft_name) names; /* as they appear, so that no other rank has a say in it */
     struct trace functions;         /* has only names: those of the derived events */
     uint32_t starts[PATTERN_NONE];  /* the calls that begin operations, by pattern */
+    uint32_t pause;                 /* stands for the time between two recordings */
 
     /* Private: */
     struct map name_at; /* from a name of the recorded trace to an index + 1 */

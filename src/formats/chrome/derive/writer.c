@@ -5,16 +5,16 @@
 
 #include <stdlib.h>
 
+enum {
+    MOST_HELD = 1 << 16,
+    WAIT_PER_PAUSE = 4 /* what interrupts a wait may take this part of its length so far */
+};
+
 static int compare_ends(const void *left, const void *right)
 {
     const struct operation *a = *(const struct operation *const *)left;
     const struct operation *b = *(const struct operation *const *)right;
     return a->end != b->end ? COMPARE(a->end, b->end) : COMPARE(a, b);
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    return COMPARE(*(const struct operation *const *)left, *(const struct operation *const *)right);
 }
 
 void writer_open(struct writer *writer, const struct rank_draft *draft, const struct paths *paths,
@@ -39,11 +39,45 @@ static void pass_time(struct writer *writer, int64_t time)
     writer->now = MAX(writer->now, time);
 }
 
+static void put(struct writer *writer, const struct event *event)
+{
+    if (writer->status == 0)
+        writer->status = spool_event(writer->spool, event, writer->err);
+}
+
+static void release_held(struct writer *writer)
+{
+    for (size_t i = 0; i < writer->held.events.count; i++)
+        put(writer, &writer->held.events.items[i]);
+    writer->held.events.count = 0;
+}
+
+/* Whether the last wait may yet go on. */
+static bool is_holding(struct writer *writer)
+{
+    const struct held_events *held = &writer->held;
+    if (!held->events.count)
+        return false;
+    const int64_t end = held->events.items[0].time;
+    if (held->events.count == MOST_HELD || writer->now - end > (end - held->start) / WAIT_PER_PAUSE)
+        release_held(writer);
+    return held->events.count != 0;
+}
+
+static void hold(struct writer *writer, struct event event)
+{
+    event.time = writer->now;
+    if (!ARRAY_PUSH(&writer->held.events, event) && writer->status == 0)
+        writer->status = FAIL_MEMORY(writer->err);
+}
+
 static void emit(struct writer *writer, struct event event)
 {
     event.time = writer->now;
-    if (writer->status == 0)
-        writer->status = spool_event(writer->spool, &event, writer->err);
+    if (is_holding(writer))
+        hold(writer, event);
+    else
+        put(writer, &event);
 }
 
 static void enter(struct writer *writer, uint32_t name)
@@ -96,9 +130,10 @@ static void begin_operation(struct writer *writer)
 {
     const struct operation *operation = &writer->draft->rank.operations.items[writer->begun++];
     const uint32_t call = writer->draft->starts[operation->what.pattern];
-    enter(writer, call);
+    release_held(writer);
+    emit(writer, (struct event){.kind = EVENT_ENTER, .name = call, .flow = writer->begun});
     link_operation(writer, operation, LINK_JOIN);
-    leave(writer, call);
+    emit(writer, (struct event){.kind = EVENT_LEAVE, .name = call, .flow = writer->begun});
 }
 
 static void end_operation(struct writer *writer)
@@ -154,7 +189,8 @@ void writer_value(struct writer *writer, int64_t time, uint32_t name, double val
 
 void writer_resume(struct writer *writer)
 {
-    emit(writer, (struct event){.kind = EVENT_LINK, .link = LINK_RESUME});
+    emit(writer,
+         (struct event){.name = writer->draft->pause, .kind = EVENT_LINK, .link = LINK_RESUME});
 }
 
 bool writer_find_wait(const struct writer *writer, int64_t until, struct wait_span *wait)
@@ -166,7 +202,9 @@ bool writer_find_wait(const struct writer *writer, int64_t until, struct wait_sp
     *wait = (struct wait_span){until, until};
     for (size_t i = writer->ended; i < writer->by_end.count; i++) {
         const struct operation *operation = writer->by_end.items[i];
-        if (operation->end > (operation->on_device ? until : grace) || operation->start >= wait->to)
+        const bool follows = operation->queued && operation - 1 == wait->last;
+        if (operation->end > (operation->on_device ? until : grace) ||
+            (operation->start >= wait->to && !follows))
             break;
         *wait = (struct wait_span){MAX(MIN(wait->from, operation->start), writer->now),
                                    MIN(operation->end, until), wait->count + 1, operation};
@@ -174,27 +212,58 @@ bool writer_find_wait(const struct writer *writer, int64_t until, struct wait_sp
     return wait->count != 0;
 }
 
+/* Enters a wait, or goes on with the held one. Returns its name. */
+static uint32_t enter_wait(struct writer *writer, const struct wait_span *wait)
+{
+    struct held_events *held = &writer->held;
+    if (!is_holding(writer)) {
+        held->path = writer->path;
+        held->start = writer->now;
+        enter(writer, wait_name(writer, wait->last));
+        return wait_name(writer, wait->last);
+    }
+    for (size_t i = 0; i < held->events.count; i++)
+        if (held->events.items[i].kind == EVENT_LINK)
+            put(writer, &held->events.items[i]);
+    held->events.count = 0;
+    writer->path = held->path;
+    return held->events.items[0].name;
+}
+
+/* Goes on until `until` in one call, which completes those before `end` that are done by then. */
+static void wait_until(struct writer *writer, const struct wait_span *wait, size_t end,
+                       int64_t until)
+{
+    const uint32_t name = enter_wait(writer, wait);
+    while (writer->ended < end) {
+        const struct operation *ending = writer->by_end.items[writer->ended];
+        const struct operation *beginning = next_to_begin(writer);
+        if (MIN(ending->end, wait->to) > until || (beginning && beginning <= ending))
+            break;
+        pass_time(writer, MIN(ending->end, until));
+        end_operation(writer);
+    }
+    pass_time(writer, until);
+    if (writer->begun > writer->ended && !operation_is_message(wait->last))
+        hold(writer, (struct event){.kind = EVENT_LEAVE, .name = name});
+    else
+        leave(writer, name);
+}
+
+/*
+ * No call can be made within a wait, so it is split where another operation begins. But one that is
+ * only queued behind the others has arrived already.
+ */
 void writer_wait(struct writer *writer, const struct wait_span *wait, uint32_t path)
 {
     const size_t end = writer->ended + wait->count;
     writer_move(writer, wait->from, path);
-    /* gloo's threads overtake each other, but it is the first operation that the wait is for. */
-    if (!wait->last->on_device && writer->ended < end)
-        array_sort(&writer->by_end.items[writer->ended], end - writer->ended,
-                   sizeof(const struct operation *), compare_starts);
     while (writer->ended < end) {
-        /* No call can be made within a wait, so it is split where another operation begins. */
-        const struct operation *ending = writer->by_end.items[writer->ended];
-        const int64_t until = MIN(ending->end, wait->to);
         const struct operation *beginning = next_to_begin(writer);
-        const bool splits = beginning && (beginning->start < until || beginning <= ending);
-        if (!splits || beginning->start > writer->now) {
-            enter(writer, wait_name(writer, ending));
-            pass_time(writer, splits ? beginning->start : until);
-            if (!splits)
-                end_operation(writer);
-            leave(writer, wait_name(writer, ending));
-        }
+        const bool splits = beginning && (beginning->queued || beginning->start < wait->to ||
+                                          beginning <= writer->by_end.items[writer->ended]);
+        if (!splits || (!beginning->queued && beginning->start > writer->now))
+            wait_until(writer, wait, end, splits ? beginning->start : wait->to);
         if (splits)
             begin_operation(writer);
     }
@@ -205,9 +274,11 @@ int writer_close(struct writer *writer)
     if (writer->spool) {
         go_to(writer, EMPTY_PATH);
         catch_up(writer, INT64_MAX);
+        release_held(writer);
     }
     free(writer->entering.items);
     free(writer->by_end.items);
+    free(writer->held.events.items);
     return writer->spool && writer->status == 0 ? spool_flush(writer->spool, writer->err)
                                                 : writer->status;
 }

@@ -1,7 +1,8 @@
 /*
  * Writes one stream of a derived trace. The caller says in which call path the time goes by, and
- * where it is spent waiting. The writer adds the beginning and the end of each operation:
- * a LINK_JOIN and a LINK_COMPLETE whose request is its index + 1, for match_fill_in to complete.
+ * where it is spent waiting. The writer adds each operation: a call that takes no time and has a
+ * LINK_JOIN, and later a LINK_COMPLETE in a wait. Those links and that call have only the
+ * operation's index + 1, in `flow`, until match_fill_in completes them.
  *
  * Failure is sticky, and writer_close reports it. Not thread-safe.
  */
@@ -18,6 +19,17 @@ enum writer_operations {
     OPERATIONS_LINKED   /* all, with the records that tie them to other ranks */
 };
 
+/*
+ * DDP waits for its buckets one by one, and copies each in between. As separate waits, the transfer
+ * of one would hide that a peer is late for the next. So the end of a wait is held back while more
+ * operations are under way, and if little is done before the next wait, the two become one.
+ */
+struct held_events {
+    struct events events; /* the first is the wait's leave */
+    uint32_t path;        /* of the wait */
+    int64_t start;        /* of the wait */
+};
+
 struct writer {
     int64_t now; /* INT64_MIN before the first writer_move */
 
@@ -30,6 +42,7 @@ struct writer {
     ARRAY(uint32_t) entering;
     ARRAY(const struct operation *) by_end;
     size_t begun, ended; /* how many of the rank's, and of `by_end` */
+    struct held_events held;
     int status;
     struct error *err;
 };
