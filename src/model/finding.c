@@ -11,6 +11,19 @@ enum {
     LONGEST_NAME = 200
 };
 
+static double weight_of(const struct finding *finding)
+{
+    const double lost = isnan(finding->lost_s) ? 0 : finding->lost_s;
+    return finding->kind == FINDING_TRANSFER ? lost * 2 / 3 : lost;
+}
+
+int finding_compare(const struct finding *a, const struct finding *b)
+{
+    if (a->kind != b->kind && !(finding_is_slowness(a) && finding_is_slowness(b)))
+        return COMPARE(a->kind, b->kind);
+    return COMPARE(weight_of(b), weight_of(a));
+}
+
 void evidence_init(struct evidence *evidence)
 {
     *evidence = (struct evidence){.start = NO_NUMBER, .end = NO_NUMBER};

@@ -76,6 +76,12 @@ static inline bool finding_is_slowness(const struct finding *finding)
     return finding->kind >= FINDING_STRAGGLER && finding->kind <= FINDING_TRANSFER;
 }
 
+/*
+ * Negative if `a` is the more important. Slowness goes by the time lost, of which transfer counts
+ * two thirds: it is what is left over, and includes any waiting that a trace does not show.
+ */
+int finding_compare(const struct finding *a, const struct finding *b);
+
 /* What one run knows of how a rank ended. Those further down say more. */
 enum fate {
     FATE_UNKNOWN,

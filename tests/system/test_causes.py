@@ -239,6 +239,12 @@ class Findings(CausesCase):
         first = self.assert_finding(program, "transfer", "", "")
         self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
 
+    def test_a_straggler_comes_before_transfer_that_costs_little_more(self):
+        for transfer, kinds in (2400, ["straggler", "transfer"]), (4000, ["transfer", "straggler"]):
+            program = self.slow(4, lambda step, *who: 2000 * (who == (1, "pack")),
+                                lambda program, _, cost=transfer: program.collective("MPI_Allreduce", cost))
+            self.assertEqual([row["kind"] for row in self.findings(self.run_of(program)[0])], kinds)
+
     @staticmethod
     def farm(ranks, slow=None, master_work=0):
         program = Program(ranks)

@@ -330,7 +330,7 @@ class Labelled(EfficiencyCase):
         self.assertAlmostEqual(found.value["runtime_s"], 0.004)
         self.assertAlmostEqual(found.value["load_balance"], 0.75)
         self.assertEqual(set(found.basis.values()), {"assumed"})
-        self.assertNotRegex(found.verdict, r"rank \d")
+        self.assertRegex(found.verdict, r"^So far, rank 0 holds the job up")
 
     def test_names_stay_text(self):
         program = Program(2)

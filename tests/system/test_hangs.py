@@ -240,7 +240,8 @@ class Signals(HangCase):
         self.write_job(5_000_000)
         runtime = self.table(self.last, "merged/tau/efficiency/pop.tsv")[0]
         self.assertEqual((runtime["metric"], runtime["value"], runtime["basis"]), ("runtime_s", "0.001", "assumed"))
-        self.assertIn(b"The run is unfinished", self.cat(self.last, "merged/tau/efficiency/pop.txt").splitlines()[-1])
+        self.assertIn(b"Rank 1 has not returned from solve",
+                      self.cat(self.last, "merged/tau/efficiency/pop.txt").splitlines()[-1])
 
     def test_a_fault_is_a_crash(self):
         self.write_job(1500, signal=4)

@@ -160,13 +160,11 @@ static void judge_communication(const struct inquiry *inquiry)
         say_unseen(inquiry->causes, run, alike - lost);
 }
 
-/* As in the diagnosis, what is unknown comes last. */
-static int most_lost_first(const void *left, const void *right)
+static int by_importance(const void *left, const void *right)
 {
     const struct finding *a = left, *b = right;
-    if (finding_is_slowness(a) != finding_is_slowness(b))
-        return finding_is_slowness(a) ? -1 : 1;
-    return a->lost_s != b->lost_s ? COMPARE(b->lost_s, a->lost_s) : strcmp(a->text, b->text);
+    const int order = finding_compare(a, b);
+    return order ? order : strcmp(a->text, b->text);
 }
 
 static int inquire(struct inquiry *inquiry, struct error *err)
@@ -182,7 +180,7 @@ static int inquire(struct inquiry *inquiry, struct error *err)
     if (loss_matters(inquiry->run, inquiry->scenarios[TRACER].lost))
         say_tracer(causes, inquiry->run, inquiry->scenarios[TRACER].lost);
     array_sort(causes->evidence.findings.items, causes->evidence.findings.count,
-               sizeof(struct finding), most_lost_first);
+               sizeof(struct finding), by_importance);
     return 0;
 }
 

@@ -26,11 +26,6 @@ static int by_job(const void *left, const void *right)
     return a->job != b->job ? COMPARE(a->job, b->job) : compare_naturally(a->path, b->path);
 }
 
-static double or_zero(double seconds)
-{
-    return isnan(seconds) ? 0 : seconds;
-}
-
 /* Without times, a job that sorts further down is taken for a later attempt. */
 static int latest_first(const struct diagnosed_run *a, const struct diagnosed_run *b)
 {
@@ -47,10 +42,9 @@ static int by_importance(const void *left, const void *right)
         return finding_stops_job(x) ? -1 : 1;
     if (finding_stops_job(x) && p->job != q->job)
         return latest_first(p, q);
-    if (x->kind != y->kind && !(finding_is_slowness(x) && finding_is_slowness(y)))
-        return COMPARE(x->kind, y->kind);
-    if (or_zero(x->lost_s) != or_zero(y->lost_s))
-        return COMPARE(or_zero(y->lost_s), or_zero(x->lost_s));
+    const int order = finding_compare(x, y);
+    if (order)
+        return order;
     if (p->job != q->job)
         return latest_first(p, q);
     return COMPARE(a->order, b->order);

@@ -207,7 +207,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     const int status =
         walk_run(&walk, result->timeline, err) < 0 ? error_code(err) : conclude(&walk, result, err);
     walk_release(&walk);
-    *cost = result->arena.cost + critical_path_cost(&result->path) +
+    *cost = result->arena.cost + result->ending.arena.cost + critical_path_cost(&result->path) +
             causes_cost(&result->own_causes) +
             result->workers.capacity * sizeof(struct worker_time) +
             result->waits.capacity * sizeof(struct wait);
@@ -218,6 +218,7 @@ static void release(void *value)
 {
     struct efficiency *result = value;
     critical_path_release(&result->path);
+    evidence_release(&result->ending);
     causes_release(&result->own_causes);
     memo_put(result->aligned);
     free(result->caveats.items);

@@ -90,6 +90,7 @@ struct efficiency {
     const char *verdict;               /* that and the largest loss, in sentences; raw bytes */
 
     /* Private: */
+    struct evidence ending; /* a hang or a crash; empty under a selector */
     struct causes own_causes;
     const struct efficiency *aligned; /* pinned, if the causes are its own; else NULL */
     struct arena arena;

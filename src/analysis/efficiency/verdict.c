@@ -5,6 +5,8 @@
  */
 #include "analysis/efficiency/assessment.h"
 
+#include "analysis/hangs/trace/evidence.h"
+
 enum loss_kind {
     LOSS_IMBALANCE,
     LOSS_SERIALISATION,
@@ -59,7 +61,9 @@ static struct measured_loss measure(const struct assessment *a, enum loss_kind k
 static void say_finding(const struct finding *finding, struct buf *out)
 {
     buf_printf(out, "%s ", finding->text);
-    if (finding->details && finding->kind != FINDING_UNKNOWN)
+    if (finding->unconfirmed)
+        buf_text(out, "The job has stopped here, or is still running. ");
+    if (finding->details && !finding_stops_job(finding) && finding->kind != FINDING_UNKNOWN)
         buf_printf(out, "%.*s ", (int)strcspn(finding->details, "\n"), finding->details);
 }
 
@@ -76,8 +80,33 @@ static void say_loss(const struct assessment *a, struct measured_loss loss, stru
                in_seconds(runtime), 100 * loss.ns / runtime);
 }
 
+/*
+ * A job that hangs or crashes has that for its cause. A part of an unfinished run cannot show it,
+ * and whoever was slow before is then not the one to name.
+ */
+static int choose_headline(struct efficiency *result, struct error *err)
+{
+    const struct timeline *timeline = result->timeline;
+    const struct finding *slowness = &result->causes->evidence.findings.items[0];
+    if (timeline->selection.given) {
+        result->headline = result->unfinished ? NULL : slowness;
+        return 0;
+    }
+    const struct trace *trace = timeline->trace;
+    const struct timeline *recorded =
+        timeline_get(&timeline->scope, trace->recorded ? trace->recorded : trace, err);
+    evidence_init(&result->ending);
+    const int status =
+        recorded ? trace_end_evidence(recorded, &result->ending, err) : error_code(err);
+    memo_put(recorded);
+    result->headline = result->ending.findings.count ? result->ending.findings.items : slowness;
+    return status;
+}
+
 int assess_verdict(const struct assessment *a, struct error *err)
 {
+    if (choose_headline(a->result, err) < 0)
+        return error_code(err);
     struct measured_loss largest = {.ns = -1};
     for (enum loss_kind kind = 0; kind < LOSS_KINDS; kind++) {
         const struct measured_loss loss = measure(a, kind);
@@ -85,13 +114,13 @@ int assess_verdict(const struct assessment *a, struct error *err)
     }
     struct efficiency *result = a->result;
     struct buf words = {0};
-    /* It may have stopped, and then whoever was slow before that is not the one to name. */
-    result->headline = result->unfinished ? NULL : &result->causes->evidence.findings.items[0];
     if (result->headline)
         say_finding(result->headline, &words);
     else
         buf_text(&words, "The run is unfinished; `rankfs why` says who holds it up so far. ");
-    if (largest.ns > 0)
+    if (result->ending.findings.count)
+        buf_text(&words, "The metrics cover only the time before that.");
+    else if (largest.ns > 0)
         say_loss(a, largest, &words);
     else if (largest.ns == 0 && is_known(a, MAX_USEFUL))
         buf_text(&words, "Every measured thread does useful work throughout.");
