@@ -236,6 +236,19 @@ class Hangs(Failures):
         del files["train.0.log"]
         self.assert_first(files, "unknown", "")
 
+    def test_tracebacks_show_another_collective(self):
+        def waits_in(call):
+            return traceback(f'  File "/site-packages/torch/distributed/distributed_c10d.py", line 1, in {call}\n' +
+                             TIMED_OUT)
+
+        self.assert_first(self.logs({0: waits_in("broadcast")}, waits_in("barrier")), "mismatch", "0", "barrier")
+        self.assert_first(self.logs({0: waits_in("recv")}, waits_in("barrier")), "unknown", "")
+
+    def test_ranks_that_stopped_at_another_line(self):
+        saving = f"{at(5)} INFO saving\n"
+        self.assert_first(self.logs({0: saving, 3: saving}, timed_out), "hang", "0,3")
+        self.assert_first(self.logs({0: saving, 3: ""}, timed_out), "unknown", "")
+
     def test_a_monitored_barrier_names_them(self):
         accusal = traceback("RuntimeError: [Rank 0]: Ranks 1, 3 failed to pass monitoredBarrier in 9 ms")
         self.assert_first(self.logs({0: accusal}, count=6), "hang", "1,3")

@@ -54,6 +54,16 @@ static void a_line_has_an_output_a_message_and_a_level(void **state)
         {"KeyError: 1", NULL, NULL, LEVEL_ERROR},
         {"L2 error: 1.5e-07", NULL, NULL, LEVEL_NONE},
         {"the error is small", NULL, NULL, LEVEL_NONE},
+        {"[E] lost", NULL, NULL, LEVEL_ERROR},
+        {"E lost", NULL, NULL, LEVEL_NONE},
+        {AT "77 78 E tag: lost", NULL, "77 78 E tag: lost", LEVEL_ERROR},
+        {AT "I an error: retrying", NULL, "I an error: retrying", LEVEL_BENIGN},
+        {AT "E = -76.4", NULL, "E = -76.4", LEVEL_NONE},
+        {AT "vitamin E added", NULL, "vitamin E added", LEVEL_NONE},
+        {"{\"msg\":\"ERROR count is 0\",\"level\":\"info\"}", NULL, NULL, LEVEL_BENIGN},
+        {"{\"msg\":\"lost\",\"severity\": \"E\"}", NULL, NULL, LEVEL_ERROR},
+        {"{\"level\":50,\"msg\":\"lost\"}", NULL, NULL, LEVEL_ERROR},
+        {"{\"error\":null}", NULL, NULL, LEVEL_NONE},
     };
     struct buf scratch = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -93,6 +103,20 @@ static void without_stamps_an_error_ends_with_its_frames(void **state)
                   "+[n1:7] *** End of error message ***", " [n1:7] more");
 }
 
+static void a_heading_and_a_banner_keep_their_reason(void **state)
+{
+    ASSERT_ERRORS(" step 1", "!ERROR:", "+no faces", " cleaning up");
+    ASSERT_ERRORS(" step 1", "!ERROR: no faces", " cleaning up");
+    ASSERT_ERRORS(" %%%%%%%%%%", "!Error in routine cdiaghg (1):", "+S is singular", "+%%%%%%%%%%",
+                  " stopping");
+    ASSERT_ERRORS(("!" AT "---------- FATAL CALLED ----------"), ("+" AT "WARNING: too warm"),
+                  ("+" AT "--------------------"), (" " AT "bye"));
+    ASSERT_ERRORS(("!" AT "forrtl: severe (24): end-of-file"),
+                  ("+" AT "Image      PC      Routine"),
+                  ("+" AT "libc.so.6  00007F004A11B400  Unknown"),
+                  ("+" AT "libc.so.6  00007F004A11B480  Unknown"), (" " AT "INFO bye"));
+}
+
 static void chained_exceptions_are_one_error(void **state)
 {
     ASSERT_ERRORS(("!" AT "ERROR failed"), "+Traceback (most recent call last):", "+  File x",
@@ -113,6 +137,7 @@ int main(void)
         cmocka_unit_test(the_text_is_what_a_terminal_shows),
         cmocka_unit_test(a_line_has_an_output_a_message_and_a_level),
         cmocka_unit_test(without_stamps_an_error_ends_with_its_frames),
+        cmocka_unit_test(a_heading_and_a_banner_keep_their_reason),
         cmocka_unit_test(chained_exceptions_are_one_error),
         cmocka_unit_test(a_crash_message_counts_unless_a_milder_level_precedes_it)};
     return cmocka_run_group_tests(tests, NULL, NULL);

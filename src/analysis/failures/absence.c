@@ -194,6 +194,50 @@ static void compare_calls(struct search *search)
     }
 }
 
+static bool timed_out_in_call(const struct roster_rank *rank)
+{
+    return rank->error.kind == PHRASE_TIMEOUT && rank->error.place.call[0] &&
+           !word_is_among(str_of(rank->error.place.call), " send recv ");
+}
+
+static bool is_same_call(const struct roster_rank *a, const struct roster_rank *b)
+{
+    return strcmp(a->error.place.call, b->error.place.call) == 0;
+}
+
+/* All ranks timed out, and gloo numbers nothing. Two of any three are among the many. */
+static void compare_places(struct search *search)
+{
+    const struct roster_rank *ranks = search->roster->ranks.items, *odd = NULL;
+    const size_t count = search->roster->ranks.count;
+    if (count < 3)
+        return;
+    const struct roster_rank *usual = is_same_call(&ranks[0], &ranks[1]) ? &ranks[0] : &ranks[2];
+    for (const struct roster_rank *rank = ranks; rank < ranks + count; rank++) {
+        const bool alike = is_same_call(rank, usual);
+        if (!timed_out_in_call(rank) ||
+            (alike ? rank->error.place.line != usual->error.place.line : odd != NULL))
+            return;
+        odd = alike ? odd : rank;
+    }
+    if (odd) {
+        search->out->reason = ABSENCE_OTHER_PLACE;
+        add_rank(search, &search->out->ranks, odd->rank);
+    }
+}
+
+/* Rank 0 often writes lines that no other rank does, so its own last one proves nothing. */
+static bool rests_on_rank_0(const struct search *search)
+{
+    const struct roster_rank *ranks = search->roster->ranks.items;
+    if (!ranges_contain(&search->out->ranks, 0))
+        return false;
+    for (size_t i = 1; i < search->roster->ranks.count; i++)
+        if (ranks[i].main && ranks[i].main->recent[0] == ranks[0].main->recent[0])
+            return false;
+    return true;
+}
+
 static void find_reason(struct search *search, bool known_to_wait)
 {
     const uint64_t size = roster_size(search->roster);
@@ -202,6 +246,8 @@ static void find_reason(struct search *search, bool known_to_wait)
     const uint64_t absent = select_ranks(search, ABSENCE_ONLY, is_any);
     if (!absent) {
         compare_calls(search);
+        if (!search->out->awaited)
+            compare_places(search);
         return;
     }
     const uint64_t unenqueued = select_ranks(search, ABSENCE_UNENQUEUED, is_unenqueued);
@@ -214,9 +260,8 @@ static void find_reason(struct search *search, bool known_to_wait)
     const uint64_t behind = select_ranks(search, ABSENCE_BEHIND, is_behind);
     if (behind && 2 * behind <= size)
         return;
-    /* Rank 0 often writes lines that no other rank does. */
     const uint64_t elsewhere = select_ranks(search, ABSENCE_ELSEWHERE, is_elsewhere);
-    if (search->last.count == 1 && elsewhere && !ranges_contain(&search->out->ranks, 0) &&
+    if (search->last.count == 1 && elsewhere && !rests_on_rank_0(search) &&
         (elsewhere == 1 || (elsewhere == absent && 2 * elsewhere <= size)))
         return;
     select_ranks(search, ABSENCE_UNCLEAR, is_any);

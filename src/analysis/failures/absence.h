@@ -19,6 +19,7 @@ enum absence_reason {
     ABSENCE_ELSEWHERE,    /* all others end with the same line, and they with another */
     ABSENCE_OTHER_CALL,   /* by the watchdog, they called something else than most */
     ABSENCE_EARLIER_CALL, /* by the watchdog, they are still in a collective that most have left */
+    ABSENCE_OTHER_PLACE,  /* by the tracebacks, it alone called another collective */
     ABSENCE_UNCLEAR       /* any of `ranks` may be it; there may be none */
 };
 

@@ -180,10 +180,13 @@ static void add_frame(struct code_place *place, struct str frame)
     if (!str_take(&frame, "File \""))
         return;
     struct str file = str_take_until(&frame, '"');
-    if (!str_take(&frame, ", line ") || !str_take_u64(&frame, &line) ||
-        !str_take(&frame, ", in ") || str_starts(file, "<") || str_find(file, "-packages/") ||
-        str_find(file, "/lib/python"))
+    if (!str_take(&frame, ", line ") || !str_take_u64(&frame, &line) || !str_take(&frame, ", in "))
         return;
+    if (str_ends(file, "/distributed_c10d.py") && !place->call[0])
+        copy_within(place->call, sizeof place->call, frame);
+    if (str_starts(file, "<") || str_find(file, "-packages/") || str_find(file, "/lib/python"))
+        return;
+    *place = (struct code_place){0};
     const char *slash = memrchr(file.data, '/', file.size);
     copy_within(place->file, sizeof place->file,
                 str_from(file, slash ? (size_t)(slash + 1 - file.data) : 0));

@@ -15,6 +15,7 @@
 struct code_place {
     char function[64], file[48];
     uint64_t line;
+    char call[32]; /* the function of torch.distributed that it called, if any */
 };
 
 /* A zeroed one is none. */

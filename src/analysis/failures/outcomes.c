@@ -52,10 +52,11 @@ static void settle_error(struct context *context, struct roster_rank *rank)
         rank->restarted = rank->erred && incident_is_own(&rank->erred->outlived);
         rank->exit = rank->restarted ? rank->exit : NULL;
     }
-    if (!rank->error.fatal && !incident_is_consequence(&rank->error) && exited_by_itself(rank)) {
+    if (rank->exit && !rank->error.fatal && !incident_is_consequence(&rank->error)) {
         if (rank->exit->error)
             rank->error = *rank->exit->error;
-        else if (rank->erred && rank->erred->outlived.kind && rank->exit->status != -SIGKILL)
+        else if (exited_by_itself(rank) && rank->erred && rank->erred->outlived.kind &&
+                 rank->exit->status != -SIGKILL)
             rank->error = rank->erred->outlived;
     }
     const bool consequence = incident_is_consequence(&rank->error);

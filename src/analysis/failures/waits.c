@@ -32,6 +32,15 @@ static const char *call_phrase(struct evidence *out, const struct watchdog *call
                                                         call->operation, call->elements);
 }
 
+static const char *other_place_text(struct failure_wording *wording, uint32_t rank)
+{
+    const struct roster_rank *ranks = wording->roster->ranks.items;
+    const struct code_place *odd = &roster_find(wording->roster, rank)->error.place;
+    return evidence_printf(
+        wording->out, "Rank %" PRIu32 " called %s in %s, where all others called %s.", rank,
+        odd->call, place_phrase(wording->out, odd), ranks[ranks[0].rank == rank].error.place.call);
+}
+
 static const char *absence_text(struct failure_wording *wording, const struct absence *absence,
                                 bool gone)
 {
@@ -49,6 +58,8 @@ static const char *absence_text(struct failure_wording *wording, const struct ab
     if (absence->odd)
         return evidence_printf(out, "%s never finished %s %" PRId64 ", and most wait in %s.", who,
                                absence->odd->operation, absence->odd->sequence, what);
+    if (absence->reason == ABSENCE_OTHER_PLACE)
+        return other_place_text(wording, absence->ranks.items[0].first);
     if (absence->reason == ABSENCE_UNENQUEUED)
         return evidence_printf(out, "%s never entered %s.", who, what);
     if (gone)
@@ -74,14 +85,20 @@ static void add_absence(struct failure_wording *wording, const struct absence *a
     else if (incident_is_own(&first->error))
         buf_printf(&wording->details, "The last error of rank %" PRIu32 " is: %s\n", first->rank,
                    first->error.text);
-    if (gone)
+    const bool unlisted = roster->stated[PHRASE_EXIT] && first && !first->exit;
+    if (gone && unlisted)
+        buf_text(&wording->details, "The launcher lists no failure there. Either the program ended "
+                                    "early, or its node was lost.\n");
+    else if (gone)
         buf_text(&wording->details, "A signal does that, as when memory runs out. The launcher's "
                                     "output would name it.\n");
     detail_job(wording);
     detail_victims(wording, &absence->ranks);
-    const enum finding_kind kind = absence->reason == ABSENCE_OTHER_CALL ? FINDING_MISMATCH
-                                   : gone                                ? FINDING_KILLED
-                                                                         : FINDING_HANG;
+    const bool mismatch =
+        absence->reason == ABSENCE_OTHER_CALL || absence->reason == ABSENCE_OTHER_PLACE;
+    const enum finding_kind kind = mismatch            ? FINDING_MISMATCH
+                                   : gone && !unlisted ? FINDING_KILLED
+                                                       : FINDING_HANG;
     const struct watchdog *call = absence->odd ? absence->odd : absence->awaited;
     struct finding *finding =
         add_failure(wording, kind, BASIS_ASSUMED, &absence->ranks, first ? first->source : 0,

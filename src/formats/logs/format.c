@@ -9,7 +9,8 @@ const struct format logs_format = {
     .title = "Per-rank logs",
     .looks_for =
         "text files whose names differ in a rank, host or pid, and the output of Open MPI, "
-        "torchrun, glog and HPCToolkit; -o logs=out.%r.txt names others",
+        "torchrun, glog and HPCToolkit; one file with every rank's labelled lines; "
+        "-o logs=out.%r.txt names others",
     .find = logs_find,
     .traits = TRAIT_LOG,
     .log = log_get,
