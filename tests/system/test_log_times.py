@@ -83,6 +83,7 @@ class Spellings(LogCase):
                                      for i in range(12)))
                 self.assertEqual(self.workers("last")[1], "1970-01-01T00:00:16.500Z")
                 self.assert_problem("note", "", "since the start")
+                self.assertEqual(self.read("last.log").count("step"), 1)
 
     def test_other_numbers_and_dates_are_no_stamps(self):
         rng = random.Random(1)
