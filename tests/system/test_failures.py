@@ -164,6 +164,14 @@ class Launchers(Failures):
         self.assert_first(self.logs({}) | {"job.out": abort.format("MPI_COMM_WORLD")}, "crash", "1")
         self.assert_first(self.logs({}) | {"job.out": abort.format("MPI COMMUNICATOR 3")}, "crash", "")
 
+    def test_an_error_without_a_label_is_that_of_the_rank_that_is_named(self):
+        output = ("step 1\nsolver: a.c:3: main: Assertion `n' failed.\nstep 1\n" + RULE + "mpirun noticed that "
+                  "process rank 2 with PID 0 on node n1 exited on signal 6 (Aborted).\n" + RULE)
+        self.assert_first({"job.out": output}, "crash", "2", "Assertion")
+        self.assertEqual([(row["ranks"], row["role"]) for row in
+                          self.table(self.results, "merged/logs/job.out/errors.tsv")],
+                         [("2", "cause"), ("", "consequence")])
+
     def test_the_time_limit(self):
         limit = "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2025-03-04T{} DUE TO TIME LIMIT ***\n".format
         behind = self.logs({}) | {"train.1.log": steps(1, 4)}

@@ -119,16 +119,17 @@ static void a_heading_and_a_banner_keep_their_reason(void **state)
 
 static void chained_exceptions_are_one_error(void **state)
 {
-    ASSERT_ERRORS(("!" AT "ERROR failed"), "+Traceback (most recent call last):", "+  File x",
-                  "+KeyError: 1", "_",
-                  "+During handling of the above exception, another exception occurred:", "_",
-                  "+Traceback (most recent call last):", "+  File y", "+mine.Oops", " " AT "fine");
+    ASSERT_ERRORS(
+        ("!" AT "ERROR failed"), "+Traceback (most recent call last):", "+  File x", "+KeyError: 1",
+        "_", "+During handling of the above exception, another exception occurred:", "_",
+        "+Traceback (most recent call last):", "+  File y", "+mine.Oops", (" " AT "fine"));
 }
 
 static void a_crash_message_counts_unless_a_milder_level_precedes_it(void **state)
 {
-    ASSERT_ERRORS("!" AT "a.cc:8 NCCL WARN lost", " " AT "INFO retrying after CUDA error",
-                  " I0304 09:15:02.1 7 a.cc:8] Segmentation fault", "!" AT "rank 3: out of memory");
+    ASSERT_ERRORS("!" AT "a.cc:8 NCCL WARN lost", (" " AT "INFO retrying after CUDA error"),
+                  " I0304 09:15:02.1 7 a.cc:8] Segmentation fault",
+                  ("!" AT "rank 3: out of memory"));
 }
 
 int main(void)

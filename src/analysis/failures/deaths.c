@@ -48,24 +48,12 @@ static void find_culprits(struct failure_wording *wording, enum outcome_of_rank 
     }
 }
 
-/* An error without a label is that of the rank which the launcher names, if it names just one. */
-static const struct incident *error_of(const struct roster *roster, const struct roster_rank *rank)
-{
-    if (rank->outcome == RANK_CRASHED && rank->error.kind)
-        return &rank->error;
-    const bool alone = roster->counts[RANK_CRASHED] + roster->counts[RANK_KILLED] == 1;
-    return alone && incident_is_own(&roster->unlabelled) && rank->exit->status != -SIGKILL
-               ? &roster->unlabelled
-               : NULL;
-}
-
 /* What follows "Rank 3 ". */
 static const char *death_phrase(struct failure_wording *wording, const struct roster_rank *rank)
 {
     struct evidence *out = wording->out;
-    const struct incident *error = error_of(wording->roster, rank);
-    if (error)
-        return evidence_printf(out, "failed: %s", error->text);
+    if (rank->outcome == RANK_CRASHED && rank->error.kind)
+        return evidence_printf(out, "failed: %s", rank->error.text);
     if (rank->exit->status == NO_VALUE)
         return evidence_printf(out, "failed: %s", rank->exit->text);
     const char *status = status_phrase(out, rank->exit->status);
@@ -108,7 +96,7 @@ static void detail_culprits(struct failure_wording *wording, const struct culpri
 static bool is_everybody(const struct roster *roster, const struct culprits *culprits)
 {
     const uint64_t count = ranges_size(&culprits->alike);
-    if (roster->stated[PHRASE_REPEATED] && culprits->first->error.kind <= PHRASE_ABORT)
+    if (roster->stated[PHRASE_REPEATED] && !culprits->first->erred)
         return true;
     return count > 1 && 2 * count > roster_size(roster) && count == ranges_size(&culprits->all) &&
            (count == roster_size(roster) ||
@@ -134,13 +122,13 @@ static void add_deaths(struct failure_wording *wording, const struct culprits *c
     detail_culprits(wording, culprits);
     detail_job(wording);
     detail_victims(wording, NULL);
-    const bool crash = first->outcome == RANK_CRASHED || error_of(roster, first);
+    const bool crash = first->outcome == RANK_CRASHED;
     struct finding *finding = add_failure(
         wording, crash ? FINDING_CRASH : FINDING_KILLED,
         culprits->assumed ? BASIS_ASSUMED : BASIS_EXACT, everybody ? NULL : &culprits->all,
         first->source, evidence_printf(out, "%s %s", who, death_phrase(wording, first)));
     const char *function = first->error.place.function;
-    if (finding && first->outcome == RANK_CRASHED && is_word_byte(function[0]))
+    if (finding && crash && is_word_byte(function[0]))
         finding->function = evidence_printf(out, "%s", function);
 }
 

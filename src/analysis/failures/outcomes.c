@@ -224,6 +224,24 @@ static void demote_followers(struct context *context)
     }
 }
 
+/* An error without a label is that of the rank which the launcher names, if it names just one. */
+static void attribute_unlabelled(struct roster *roster)
+{
+    if (roster->counts[RANK_CRASHED] + roster->counts[RANK_KILLED] != 1 ||
+        !incident_is_own(&roster->unlabelled))
+        return;
+    for (size_t i = 0; i < roster->ranks.count; i++) {
+        struct roster_rank *rank = &roster->ranks.items[i];
+        if (rank->outcome < RANK_CRASHED || !rank->exit || rank->exit->status == -SIGKILL ||
+            (rank->outcome == RANK_CRASHED && rank->error.kind))
+            continue;
+        rank->outcome = RANK_CRASHED;
+        rank->error = roster->unlabelled;
+        rank->erred = NULL;
+        rank->source = roster->unlabelled_source;
+    }
+}
+
 bool decide_outcomes(struct roster *roster)
 {
     struct context context = {roster, .stopped_from_outside = roster->stated[PHRASE_TIME_LIMIT] ||
@@ -244,6 +262,8 @@ bool decide_outcomes(struct roster *roster)
     demote_vague(roster);
     count_outcomes(roster);
     demote_followers(&context);
+    count_outcomes(roster);
+    attribute_unlabelled(roster);
     count_outcomes(roster);
     map_release(&context.harmless);
     map_release(&context.counts);

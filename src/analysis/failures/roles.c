@@ -10,7 +10,8 @@ struct grouping {
     const struct roster *roster;
     const struct selection *selection;
     int64_t from, to;
-    struct map known; /* a signature and a role, to an index + 1 */
+    struct map stated; /* the texts that are listed as the causes of ranks without a word */
+    struct map known;  /* a signature and a role, to an index + 1 */
     bool failed;
 };
 
@@ -57,13 +58,15 @@ static enum error_role role_in_launcher(const struct roster *roster,
 
 static void add_shared(struct grouping *grouping, const struct shared_error *error)
 {
+    const bool listed = map_find(&grouping->stated, hash_text(0, error->incident.text));
     for (size_t i = 0; i < error->ranks.count; i++) {
         const struct range range = error->ranks.items[i];
         for (uint64_t number = range.first; number <= range.last; number++) {
             const struct roster_rank *rank = roster_find(grouping->roster, (uint32_t)number);
-            add(grouping, &error->incident,
-                rank ? role_in_rank(rank, error) : role_in_launcher(grouping->roster, error),
-                (uint32_t)number);
+            if (rank || !listed)
+                add(grouping, &error->incident,
+                    rank ? role_in_rank(rank, error) : role_in_launcher(grouping->roster, error),
+                    (uint32_t)number);
         }
     }
 }
@@ -80,6 +83,7 @@ static void add_stated(struct grouping *grouping, const struct roster_rank *rank
         error =
             (struct incident){.signature = hash_u64(0, (uint64_t)exit->status), .text = exit->text};
     error.time = exit->time;
+    grouping->failed |= !map_put(&grouping->stated, hash_text(0, error.text));
     add(grouping, &error, ROLE_CAUSE, rank->rank);
 }
 
@@ -101,11 +105,12 @@ int error_groups_find(struct error_groups *groups, const struct log_report *repo
     selection_window(selection, report->log->start, &grouping.from, &grouping.to);
     const int result =
         roster_build(&roster, &(struct testimony){report, INT64_MIN, INT64_MAX}, 1, err);
-    for (size_t i = 0; result == 0 && i < report->errors.count; i++)
-        add_shared(&grouping, &report->errors.items[i]);
     for (size_t i = 0; result == 0 && i < roster.ranks.count; i++)
         add_stated(&grouping, &roster.ranks.items[i]);
+    for (size_t i = 0; result == 0 && i < report->errors.count; i++)
+        add_shared(&grouping, &report->errors.items[i]);
     array_sort(groups->items, groups->count, sizeof *groups->items, by_role_and_time);
+    map_release(&grouping.stated);
     map_release(&grouping.known);
     roster_release(&roster);
     return result == 0 && grouping.failed ? FAIL_MEMORY(err) : result;
