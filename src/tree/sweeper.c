@@ -4,6 +4,7 @@
 #include "index/cache.h"
 #include "tree/snapshot.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 #define PERIOD (500 * MILLISECOND)
@@ -36,8 +37,11 @@ static void relieve_cache(struct env *env)
 static void sweep(struct rankfs *fs)
 {
     struct env *env = &fs->env;
+    bool dropped = false;
     while (memo_drop_obsolete(env->models, GRACE) || memo_drop_obsolete(fs->nodes, NODE_GRACE))
-        continue;
+        dropped = true;
+    if (dropped)
+        malloc_trim(0); /* what was freed lies between newer values, where free cannot return it */
     relieve_cache(env);
     readers_touch_inputs(fs);
     memo_drop_unused(env->files.descriptors, GRACE);

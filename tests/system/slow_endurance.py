@@ -54,7 +54,6 @@ class Soak(Case):
             def held():
                 return soak.held_by(mount.daemon.pid, self.scratch)
 
-            unused = held()
             history = [held() for _ in soak.follow(work, mount.path, versions)]
             self.assertLess(max(each.descriptors for each in history), soak.DESCRIPTORS * 3 // 4)
             self.assertLess(max(each.unlinked_bytes for each in history), soak.CACHE_MAX)
@@ -62,10 +61,10 @@ class Soak(Case):
             self.assertLessEqual(sum(path.stat().st_size for path in self.cache.iterdir()),
                                  soak.CACHE_MAX)
             # What stays is the newest version's: a few spools, and a scratch file for each follow.*
-            wait_for(lambda: held().descriptors <= unused.descriptors + 40, "files to be closed", 10)
+            wait_for(lambda: held().descriptors < soak.DESCRIPTORS // 4, "files to be closed", 10)
             self.assertNotIn("warning", mount.log.read_text())
             if "RANKFS_SOAK_VERSIONS" in os.environ:
-                print(unused, *history[::max(versions // 10, 1)], held(), sep="\n")
+                print(*history[::max(versions // 10, 1)], held(), sep="\n")
 
     def test_a_followed_log_can_be_read_after_rotation(self):
         work = soak.Job(self.results)
