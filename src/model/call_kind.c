@@ -36,6 +36,7 @@ static const struct rule mpi_functions[] = {
     {"Start", CALL_REQUEST_START},
     {"Startall", CALL_REQUEST_START},
     {"Probe", CALL_PROBE},
+    {"Iprobe", CALL_NONBLOCKING_PROBE},
     {"Mprobe", CALL_MATCHED_PROBE},
     {"Improbe", CALL_MATCHED_PROBE},
     {"Test", CALL_REQUEST_TEST},

@@ -53,6 +53,7 @@ enum __attribute__((packed)) call_kind {
     CALL_REQUEST_TEST,
     CALL_REQUEST_WAIT,
     CALL_PROBE,
+    CALL_NONBLOCKING_PROBE,
     CALL_MATCHED_PROBE,
     CALL_ONE_SIDED,      /* a transfer, which some other call must synchronise */
     CALL_REMOTE_WAIT,    /* for a lock or a flag, which any rank may give */
@@ -137,6 +138,12 @@ static inline bool call_starts_transfer(enum call_kind kind)
 {
     return kind == CALL_NONBLOCKING_SEND || kind == CALL_NONBLOCKING_SYNC_SEND ||
            kind == CALL_NONBLOCKING_RECV || kind == CALL_REQUEST_START;
+}
+
+/* Whether it only asks, so that a program waits by making it again and again. */
+static inline bool call_polls(enum call_kind kind)
+{
+    return kind == CALL_REQUEST_TEST || kind == CALL_NONBLOCKING_PROBE;
 }
 
 /* Whether it is a receive from start to end. */

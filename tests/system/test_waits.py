@@ -162,6 +162,32 @@ class Collectives(WaitsCase):
                                        delta=wanted / 100)
 
 
+class Polling(WaitsCase):
+    def poll(self, program, name, gap):
+        while program.now[0] < program.now[1]:
+            program.call(0, name, program.now[0] + 95)
+            program.now[0] += gap
+
+    def test_a_loop_that_only_polls_waits(self):
+        for name, last in ("MPI_Test", "MPI_Test"), ("MPI_Iprobe", "MPI_Recv"):
+            for gap, waits in (5, {(0, 1, name): 7995}), (105, {}):
+                program = self.begun(1000, 9000)
+                self.poll(program, name, gap)
+                program.call(1, "MPI_Send", START + 9000, ("send", 0, 0))
+                program.call(0, last, START + 9010, ("recv", 1, 0))
+                with self.subTest(name=name, gap=gap):
+                    self.assert_waits(self.analyse(program), waits)
+
+    def test_polling_for_a_collective(self):
+        program = self.begun(1000, 9000)
+        for rank in range(2):
+            program.call(rank, "MPI_Ibarrier", program.now[rank])
+        self.poll(program, "MPI_Test", 5)
+        program.call(1, "MPI_Wait", START + 9010)
+        found = self.analyse(program)
+        self.assertAlmostEqual(float(found.waits[0]["seconds"]), 0.008, delta=0.0002)
+
+
 class OneSided(WaitsCase):
     def test_epochs(self):
         for writer, recorded in ("write_tau", False), ("write_otf2", True):
@@ -271,3 +297,39 @@ class Tasks(WaitsCase):
         found = self.analyse(program, "write_otf2")
         self.assertAlmostEqual(found.value["critical_path_s"], 0.006498)
         self.assertEqual(found.route(), ["0t0", "0t1", "0t0"])
+
+
+class Nonsense(WaitsCase):
+    NAMES = ("Send Ssend Isend Issend Recv Irecv Sendrecv Startall Wait Waitall Test Probe Barrier "
+             "Bcast Reduce Scan Iallreduce Comm_split Win_fence Win_post Win_start Win_complete "
+             "Win_wait Win_lock").split()
+
+    def record(self, rng, ranks, has_requests):
+        peer, request = rng.randrange(ranks), rng.randrange(4)
+        choices = [("send", peer, 0), ("recv", peer, 0)]
+        if has_requests:
+            choices += [("isend", peer, 0, 0, request), ("irecv", peer, 0, 0, request),
+                        ("joined", 0, request), ("partners", 0),
+                        ("collective", tuple(range(ranks)), rng.choice((None, peer)))]
+            choices += [(verb, request) for verb in ("post", "sent", "cancel", "join", "flush",
+                                                     "create", "switch", "complete")]
+        return rng.choice(choices)
+
+    def test_calls_and_records_at_random_end_in_a_bounded_result(self):
+        for seed in range(30):
+            rng = random.Random(seed)
+            program, otf2 = Program(rng.randint(2, 4)), seed % 2
+            names = rng.sample(self.NAMES, rng.randint(2, 12))
+            for _ in range(rng.randint(5, 300)):
+                rank = rng.randrange(program.ranks)
+                program.work(rank, rng.randrange(2000))
+                records = [self.record(rng, program.ranks, otf2) for _ in range(rng.randrange(3))]
+                program.call(rank, f"MPI_{rng.choice(names)}",
+                             program.now[rank] + rng.randrange(3000), *records)
+            with self.subTest(seed=seed):
+                found = self.analyse(program, "write_otf2" if otf2 else "write_tau")
+                self.assertNotEqual(found.basis["critical_path_s"], "exact")
+                for worker in found.workers:
+                    waited = sum(float(row["seconds"]) for row in found.waits
+                                 if row["worker"] == worker["worker"])
+                    self.assertLessEqual(waited, 1.12 * float(worker["mpi_s"]))  # polls have gaps

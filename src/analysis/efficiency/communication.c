@@ -106,7 +106,9 @@ static void check_inferences(struct assessment *a)
             "for the last rank that entered the same function before it ended",
         [INFERRED_PARTNER] = "Some exchanges or one-sided calls are not tied to their partners' "
                              "calls. Each is taken to wait for the last such call that began "
-                             "before it ended"};
+                             "before it ended",
+        [INFERRED_POLLING] =
+            "A loop that does nothing but poll is taken to wait for what it finds in the end"};
     for (size_t i = 0; i < INFERENCE_COUNT; i++) {
         const struct call_sum *sum = &a->walk->stats.inferences[i];
         const double share = share_of_run(a, sum->ns);

@@ -11,7 +11,7 @@ static void measure_communication(const struct assessment *a, struct measured_ru
     for (uint32_t name = 0; name < strtab_count(&walk->trace->names); name++) {
         if (times[name] <= 0)
             continue;
-        const bool polls = trace_call(walk->trace, name).kind == CALL_REQUEST_TEST;
+        const bool polls = call_polls(trace_call(walk->trace, name).kind);
         uint32_t *costliest = polls ? &run->costliest_poll : &run->costliest_call;
         *(polls ? &run->polling : &run->communication) += (double)times[name];
         if (*costliest == STRTAB_NONE || times[name] > times[*costliest])

@@ -186,7 +186,10 @@ static int complete_join(struct walk *walk, struct rank *rank, struct join *join
     rank->completion.is_tied = true;
     if (!join->operation)
         return 0;
-    const struct sync_member member = {sync_call_of(&rank->completion.thread->call), join->time};
+    const struct thread *thread = rank->completion.thread;
+    struct sync_member member = {sync_call_of(&thread->call), join->time};
+    if (thread->probe.kind == CALL_REQUEST_TEST)
+        member.call.enter = thread->probe.enter;
     if (!join->is_seated && operation_seat(walk, join->operation, member, err) < 0)
         return error_code(err);
     join->is_seated = true;

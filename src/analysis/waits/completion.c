@@ -91,6 +91,7 @@ int complete_call(struct walk *walk, struct rank *rank, struct thread *thread,
         if (status)
             return status;
     }
+    thread->was_tied = completion->is_tied || thread->has_records || thread->has_links;
     rank->forced = false;
     completion->sync_send = 0;
     completion->stage = 0;

@@ -277,9 +277,8 @@ static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error
 static int record_late_sender(struct walk *walk, struct rank *rank, struct error *err)
 {
     const struct call *send = &rank->completion.latest, *probe = &rank->completion.thread->probe;
-    if (wait_add(walk, WAIT_LATE_SENDER, probe, send->worker, wait_length(rank, probe, send->enter),
-                 err) < 0 ||
-        sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0)
+    if (sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0 ||
+        wait_in_probe(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err) < 0)
         return error_code(err);
     return wait_extend(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err);
 }

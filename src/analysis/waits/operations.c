@@ -143,11 +143,19 @@ int operation_arrive(struct walk *walk, struct rank *rank, struct thread *thread
     return 0;
 }
 
+/* The latest that a member may seem to arrive, for a call that ends so to have waited for it. */
+static int64_t latest_arrival(const struct operation *operation, struct sync_call call)
+{
+    const struct call waiter = {call.enter, call.leave};
+    return (operation->type.group == INFERRED_GROUP ? latest_cause(&waiter) : call.leave) +
+           CLOCK_SLACK;
+}
+
 /* Whether all members wait for the last, as far as their calls are known. */
 static bool do_all_wait(const struct operation *operation)
 {
     for (size_t i = 0; operation->by_timing && i < operation->members.count; i++)
-        if (operation->members.items[i].call.leave + CLOCK_SLACK < operation->all.call.enter)
+        if (latest_arrival(operation, operation->members.items[i].call) < operation->all.call.enter)
             return false;
     return !is_rooted(operation);
 }
@@ -217,7 +225,7 @@ static const struct arrival *arrived_by(struct operation *operation, int64_t tim
 static const struct arrival *source_by_timing(struct walk *walk, const struct rank *rank,
                                               struct operation *operation, const struct call *call)
 {
-    const int64_t left = call->leave - rank->clock_offset + CLOCK_SLACK;
+    const int64_t left = latest_arrival(operation, sync_call_of(call)) - rank->clock_offset;
     const bool after_all =
         operation->all.time <= left ||
         (rank->has_mark && operation->last_since_start <= call->leave - rank->start + CLOCK_SLACK);
@@ -275,6 +283,10 @@ int operation_wait(struct walk *walk, struct rank *rank, struct operation *opera
             walk->stats.unnamed_gain = add_saturating(walk->stats.unnamed_gain,
                                                       source->lengths.path - thread->lengths.path);
         thread_receive(thread, &source->lengths);
+        if (thread->probe.kind == CALL_REQUEST_TEST &&
+            wait_in_probe(walk, rank, WAIT_COLLECTIVE, source->call.worker,
+                          source->time + rank->clock_offset, err) < 0)
+            return error_code(err);
         if (wait_extend(walk, rank, WAIT_COLLECTIVE, source->call.worker,
                         source->time + rank->clock_offset, err) < 0 ||
             (!operation->all_wait &&

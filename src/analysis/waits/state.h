@@ -102,7 +102,11 @@ struct thread {
     struct path_lengths lengths; /* they include the pending work, but their `link` does not */
     struct pending_work pending;
 
-    struct call call, probe; /* `probe` is a blocking one just before `call`; else all zero */
+    struct call call;
+    struct call probe; /* where `call` has already waited, see probes.h; else all zero */
+    struct call polls; /* the latest run of them, as one call */
+    bool was_tied;     /* its last call that ended had something to wait for */
+    int64_t poll_gaps; /* the time between those that is long enough to be work */
     ARRAY(struct transfer) transfers;
     int64_t quiet_since; /* the end of the call before `call` */
 

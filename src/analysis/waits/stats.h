@@ -24,6 +24,7 @@ enum inference {
     INFERRED_MEMBERS,    /* of a collective: all ranks */
     INFERRED_OVERLAP,    /* of a collective: those that are in it at the same time */
     INFERRED_PARTNER,    /* of an exchange or a one-sided call */
+    INFERRED_POLLING,    /* that a run of polls is a wait */
     INFERENCE_COUNT
 };
 

@@ -4,6 +4,7 @@
 #include "analysis/waits/completion.h"
 #include "analysis/waits/messages.h"
 #include "analysis/waits/overlaps.h"
+#include "analysis/waits/probes.h"
 #include "analysis/waits/receivers.h"
 #include "analysis/waits/tasks.h"
 #include "analysis/waits/team.h"
@@ -81,10 +82,7 @@ static int account(struct walk *walk, const struct rank *rank, struct thread *th
 
 static void begin_call(struct thread *thread, const struct walk_event *event, enum call_kind kind)
 {
-    const bool probed = thread->call.kind == CALL_PROBE || thread->call.kind == CALL_MATCHED_PROBE;
-    /* Between a probe and its receive, programs ask for the message's size. */
-    if (probed || thread->call.kind != CALL_COMMUNICATION)
-        thread->probe = probed ? thread->call : (struct call){0};
+    probes_update(thread, kind, event->time);
     thread->quiet_since = thread->call.leave;
     thread->call = (struct call){.enter = event->time,
                                  .leave = event->time,

@@ -54,6 +54,18 @@ int wait_extend(struct walk *walk, struct rank *rank, enum wait_kind kind, uint3
     return wait_add(walk, kind, &rest, waited_for, wait_length(rank, &rest, until), err);
 }
 
+int wait_in_probe(struct walk *walk, struct rank *rank, enum wait_kind kind, uint32_t waited_for,
+                  int64_t until, struct error *err)
+{
+    struct call *probe = &rank->completion.thread->probe;
+    const int64_t ns = wait_length(rank, probe, until);
+    if (ns && call_polls(probe->kind))
+        call_sum_add(&walk->stats.inferences[INFERRED_POLLING], probe->name, ns);
+    const int status = wait_add(walk, kind, probe, waited_for, ns, err);
+    probe->enter = MAX(probe->enter, MIN(until, probe->leave));
+    return status;
+}
+
 void call_sum_add(struct call_sum *sum, uint32_t name, int64_t ns)
 {
     if (sum->count++ == 0 || ns > sum->longest) {

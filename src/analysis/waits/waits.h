@@ -46,6 +46,10 @@ int wait_add(struct walk *walk, enum wait_kind kind, const struct call *waiter, 
 int wait_extend(struct walk *walk, struct rank *rank, enum wait_kind kind, uint32_t waited_for,
                 int64_t until, struct error *err);
 
+/* The same for the thread's `probe`. */
+int wait_in_probe(struct walk *walk, struct rank *rank, enum wait_kind kind, uint32_t waited_for,
+                  int64_t until, struct error *err);
+
 void call_sum_add(struct call_sum *sum, uint32_t name, int64_t ns);
 /* Counts the call, unless it lies outside the window. */
 void call_sum_count(struct call_sum *sum, const struct rank *rank, const struct call *call);

@@ -222,7 +222,7 @@ static void leave_call(struct examining *examining, const struct event *event)
     if (call->effect) {
         examining->previous = call->effect;
         examining->polls = 0;
-    } else if (type.kind == CALL_REQUEST_TEST || type.kind == CALL_MATCHED_PROBE) {
+    } else if (call_polls(type.kind) || type.kind == CALL_MATCHED_PROBE) {
         examining->polling_since = examining->polls++ ? examining->polling_since : call->enter;
         examining->poll = call->name;
     }
