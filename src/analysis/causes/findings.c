@@ -110,12 +110,23 @@ static bool is_certain(const struct measured_run *run, const struct blame *blame
     return blame->ranks.count && blame->waiting > hidden;
 }
 
+/* All work together may come down to a function that has a finding of its own. */
+static bool is_repeated(const struct inquiry *inquiry, const struct scenario *scenario,
+                        const struct blame *blame)
+{
+    for (size_t i = 0; !scenario->function_count && i < inquiry->chosen_count; i++)
+        if (blame->function != STRTAB_NONE && blame->function == inquiry->chosen[i]->functions[0])
+            return true;
+    return false;
+}
+
 static int judge_delay(const struct inquiry *inquiry, const struct scenario *scenario,
                        bool only_straggler, struct error *err)
 {
     struct blame blame = {0};
     const int status = blame_find(&blame, inquiry->causes, inquiry->run, scenario, err);
-    if (status == 0 && is_certain(inquiry->run, &blame) && (blame.is_straggler || !only_straggler))
+    if (status == 0 && is_certain(inquiry->run, &blame) &&
+        !is_repeated(inquiry, scenario, &blame) && (blame.is_straggler || !only_straggler))
         say_delay(inquiry->causes, inquiry->run, scenario, &blame);
     blame_release(&blame);
     return status;

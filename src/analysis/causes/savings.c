@@ -81,7 +81,7 @@ static double still_due(const struct replay *replay, size_t s, const struct wait
 }
 
 /*
- * How much slower the delayer was than the others; if it is given, beyond what it has gained. Those
+ * How much slower the delayer was than the others, beyond what it has gained. Those
  * that were as slow count for little, unless they are most: of waits 0, 6 and 6 it is 6, and of 0,
  * 0 and 6 it is 3.
  */
@@ -90,7 +90,7 @@ static double typical_delay(const struct replay *replay, size_t s, const struct 
     double sum = 0, squares = 0;
     for (size_t i = 0; i < replay->waiters.count; i++) {
         const struct waiter *waiter = &replay->waiters.items[i];
-        const double through = delayer ? still_due(replay, s, waiter, delayer) : waiter->through[s];
+        const double through = still_due(replay, s, waiter, delayer);
         sum += through;
         squares += through * through;
     }
@@ -98,35 +98,47 @@ static double typical_delay(const struct replay *replay, size_t s, const struct 
     return sum > 0 ? MIN(squares / sum, sum / (double)half) : 0;
 }
 
+/*
+ * In a group, those that were nearly as slow as the last are made no slower too, unless they are
+ * ahead already.
+ */
+static void gain_with_last(struct replay *replay, const struct delay *last, size_t s)
+{
+    const struct waiter *const waiters = replay->waiters.items;
+    const struct waiter *const end = waiters + replay->waiters.count;
+    const bool by_function = replay->scenarios[s].function_count;
+    const double delayer_ahead = replay->workers[last->delayer].ahead[s];
+    int64_t from = 0;
+    double most_lead = 0;
+    for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
+        from = MAX(from, waiter->from);
+        most_lead = MAX(most_lead, by_function ? waiter->extra[s] : waiter->through[s]);
+    }
+    for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
+        const struct progress *progress = &replay->workers[waiter->worker];
+        const double lead = by_function ? waiter->extra[s] : waiter->through[s];
+        const double behind = delayer_ahead - lead - progress->ahead[s];
+        gain(replay, waiter->worker, s,
+             fmin(not_gained(progress, s, most_lead - lead, from), behind), last);
+    }
+}
+
 static void replay_point(struct replay *replay, const struct delay *last, size_t s)
 {
     const struct waiter *const waiters = replay->waiters.items;
     const struct waiter *const end = waiters + replay->waiters.count;
     struct progress *const workers = replay->workers;
-    int64_t from = 0;
-    for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
-        from = MAX(from, waiter->from);
-        if (last->kind == SYNC_TEAM)
+    if (last->kind == SYNC_TEAM) {
+        for (const struct waiter *waiter = waiters; waiter < end; waiter++)
             workers[waiter->worker].ahead[s] = workers[last->opener].ahead[s];
-    }
-    if (last->kind == SYNC_TEAM)
         workers[last->delayer].ahead[s] = workers[last->opener].ahead[s];
-
-    const double delay = end - waiters > 1 ? typical_delay(replay, s, NULL) : 0;
-    gain(replay, last->delayer, s, typical_delay(replay, s, &workers[last->delayer]), last);
-    const double delayer_ahead = workers[last->delayer].ahead[s];
-    double ahead = delayer_ahead;
-    for (const struct waiter *waiter = waiters; waiter < end; waiter++) {
-        /* In a group, those that were nearly as slow are made no slower too, unless they are ahead.
-         */
-        const struct progress *progress = &workers[waiter->worker];
-        const double lead =
-            replay->scenarios[s].function_count ? waiter->extra[s] : waiter->through[s];
-        const double behind = delayer_ahead - lead - progress->ahead[s];
-        gain(replay, waiter->worker, s, fmin(not_gained(progress, s, delay - lead, from), behind),
-             last);
-        ahead = MIN(ahead, workers[waiter->worker].ahead[s] + waiter->ns);
     }
+    gain(replay, last->delayer, s, typical_delay(replay, s, &workers[last->delayer]), last);
+    if (end - waiters > 1)
+        gain_with_last(replay, last, s);
+    double ahead = workers[last->delayer].ahead[s];
+    for (const struct waiter *waiter = waiters; waiter < end; waiter++)
+        ahead = MIN(ahead, workers[waiter->worker].ahead[s] + waiter->ns);
     for (const struct waiter *waiter = waiters; waiter < end; waiter++)
         workers[waiter->worker].ahead[s] = ahead;
     if (last->kind == SYNC_GROUP || last->kind == SYNC_TEAM)

@@ -17,14 +17,17 @@ static int walk_excerpt(struct walk *walk, const struct timeline *all,
     }
 }
 
-/* Teams of threads, and periods without tracing, last across the moments that are noted. */
+/*
+ * Teams of threads, periods without tracing, and the posts from which missing receive records are
+ * inferred, last across the moments that are noted.
+ */
 static bool can_restart(const struct walk *walk)
 {
     size_t followed = 0;
     for (size_t i = 0; i < walk->thread_count; i++)
         followed += walk_follows(walk, &walk->threads[i]);
     return followed == walk->rank_count && !walk->stats.entered[CALL_TRACING_OFF] &&
-           !walk->stats.entered[CALL_TASK] && !walk->stats.overflowed;
+           !walk->stats.entered[CALL_TASK] && !(walk->fallbacks & FALLBACK_CENSUS);
 }
 
 static int walk_everything(struct walk *walk, const struct timeline *all,
