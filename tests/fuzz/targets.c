@@ -209,6 +209,7 @@ const struct fuzz_target fuzz_targets[] = {
     {"otf2-events", try_file, DATA "otf2", "eztrace_log/0.evt"},
     {"otf2-definitions", try_file, DATA "otf2", "eztrace_log.def"},
     {"chrome", try_file, DATA "chrome", "rank-0.json"},
+    {"chrome-training", try_file, DATA "chrome-training", "rank1.json"},
     {"flight-pickle", try_file, DATA "flight", "simulated_1"},
     {"flight-json", try_file, DATA "flight", "simulated_2.json"},
     {"flight-gloo", try_file, DATA "flight/groups", "nccl_trace_rank_5"},
