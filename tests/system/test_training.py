@@ -124,6 +124,15 @@ class Gloo(Training):
         self.assertEqual(set(self.rows("efficiency/collectives.tsv", "ranks")), {("0-1",), ("2-3",), ("0,2",), ("1,3",)})
         self.assertEqual(self.findings(), [("straggler", "3", "load", "0")])
 
+    def test_the_peer_of_a_receive_is_the_send_that_ends_with_it(self):
+        for rank in range(4):
+            work, end = STEP * (5 if rank == 2 else 1), STEP * (5 if rank > 1 else 1) + 20
+            verb = "recv" if rank % 2 else "send"
+            self.write(f"rank{rank}.json", [
+                annotation("ProfilerStep#1", 0, end + 5), annotation("load", 1, work - 2),
+                complete(f"c10d::{verb}", work, 4, cat="cpu_op"), annotation(f"gloo:{verb}", work + 2, end - work - 2)])
+        self.assertEqual(self.rows("efficiency/waits.tsv", "worker", "waited_for", "function"), [("3t0", "2t0", "gloo:recv")])
+
     def test_traces_without_collectives_clear_nobody(self):
         for rank in range(2):
             self.write(f"rank{rank}.json", [complete("work", 0, 100 + 900 * rank)])
@@ -201,6 +210,27 @@ class Gpu(Training):
         self.assertEqual(calls, {str(sum(1 + op.overlaps for rank in job.job.ranks for op in rank.program) // job.steps)})
         named = [row for row in self.rows("steps/steps.tsv", "step", "rank", "function") if row[2]]
         self.assertEqual(named, [(str(FIRST_STEP + n), "3", "attention") for n in (2, 3)])
+
+    def test_a_batch_of_messages_and_launches_from_autograd_s_thread(self):
+        for rank, length in enumerate((STEP, 5 * STEP)):
+            def describe(ts, name, key, rank=rank):
+                return complete("record_param_comms", ts, 2, tid=2, cat="cpu_op", args={"Collective name": name, key: 1 - rank})
+
+            def launch(ts, correlation):
+                return complete("cudaLaunchKernel", ts, 1, tid=2, cat="cuda_runtime", args={"correlation": correlation})
+
+            def kernel(name, ts, dur, stream, correlation):
+                return complete(name, ts, dur, 0, stream, cat="kernel", args={"correlation": correlation})
+
+            self.write(f"rank{rank}.json", [
+                annotation("ProfilerStep#1", 0, 100), annotation("backward", 1, 90),
+                complete("MmBackward0", 5, 10, tid=2, cat="cpu_op"), launch(6, 1), kernel("gemm", 10, length, 7, 1),
+                describe(20, "send", "Dst Rank"), describe(25, "recv", "Src Rank"),
+                annotation("nccl:coalesced", 30, 5, tid=2), launch(31, 2),
+                kernel("ncclDevKernel_SendRecv", 11 + length, 5 * STEP + 9 - length, 20, 2)])
+        self.assertEqual(self.rows("efficiency/causes.tsv", "worker", "call_path")[0],
+                         ("1t0", "ProfilerStep;backward;MmBackward0;gemm"))
+        self.assertEqual(self.findings(), [("straggler", "1", "backward", "1")])
 
     def test_a_delay_before_overlapped_buckets_is_not_charged_to_the_last(self):
         for extra in 3000, 30000:  # less and more than the 12 ms in which the buckets are computed

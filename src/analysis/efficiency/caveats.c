@@ -211,13 +211,14 @@ void assess_caveats(struct assessment *a)
     }
     check_threads(a);
     check_other_time(a);
+    /* The format knows why links are missing, so its reasons come first. */
+    for (size_t i = 0; i < walk->trace->caveats.count; i++)
+        add_caveat(a, walk->trace->caveats.items[i].basis, PATH, "%s",
+                   walk->trace->caveats.items[i].text);
     if (walk->rank_count > 1 || walk->stats.absent_peers) {
         check_communication(a);
         check_clocks(a);
     }
-    for (size_t i = 0; i < walk->trace->caveats.count; i++)
-        add_caveat(a, walk->trace->caveats.items[i].basis, PATH, "%s",
-                   walk->trace->caveats.items[i].text);
     if (walk->timeline->worker_count < walk->trace->worker_count)
         add_caveat(
             a, BASIS_ASSUMED, PATH,

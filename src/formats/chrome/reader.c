@@ -172,9 +172,13 @@ static bool to_rank(struct json_value value, uint32_t *rank)
 
 uint64_t group_id(struct str name, struct str ranks)
 {
+    uint64_t hash = hash_bytes(0, name.data, name.size), number;
+    while (ranks.size)
+        if (str_take_u64(&ranks, &number))
+            hash = hash_u64(hash, number);
+        else
+            ranks = str_from(ranks, 1);
     /* Most names count the groups, and these then keep their order. */
-    uint64_t number;
-    const uint64_t hash = hash_bytes(hash_bytes(0, name.data, name.size), ranks.data, ranks.size);
     return str_to_u64(name, &number) && number <= INT32_MAX ? number << 32 | hash >> 32
                                                             : hash >> 2 | UINT64_C(1) << 63;
 }

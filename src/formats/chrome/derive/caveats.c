@@ -79,7 +79,8 @@ bool caveats_add(struct trace *trace, const struct job *job, struct arena *arena
             totals.unmatched_time > LEAST_DOUBT * totals.time ? BASIS_UNKNOWN : BASIS_ASSUMED,
             "Some collectives, sends or receives (%zu of %zu) have no counterpart on the other "
             "ranks, so nobody is charged for the time in them. Next time profile the same steps "
-            "on every rank, and call prof.step() in each.",
+            "on every rank, call prof.step() in each, and use a PyTorch that records process "
+            "groups.",
             totals.unmatched, totals.operations);
     if (ranks > 1 && totals.guessed)
         add(&writing, BASIS_ASSUMED,

@@ -36,7 +36,8 @@ static struct origin origin_of(const struct device *device, uint64_t correlation
     return slot ? (struct origin){(uint32_t)*slot, (uint32_t)(*slot >> 32)} : otherwise;
 }
 
-/* Steps follow each other, so the stragglers of one count towards the next once that has begun. */
+/* Steps follow each other, so the last kernels of one count towards the next once that has begun.
+ */
 static void extend_step(struct device *device, uint32_t step, int64_t from, int64_t to)
 {
     struct step *steps = device->rank->steps.items;
@@ -44,7 +45,7 @@ static void extend_step(struct device *device, uint32_t step, int64_t from, int6
         return;
     for (; device->steps_begun <= step; device->steps_begun++)
         steps[device->steps_begun].start = steps[device->steps_begun].end = from;
-    steps[device->steps_begun - 1].end = to;
+    steps[device->steps_begun - 1].end = MAX(from, to);
 }
 
 static void spend(struct device *device, struct origin origin, int64_t until)
