@@ -15,7 +15,20 @@ enum {
 
 void byte_reader_open(struct byte_reader *reader, struct files *files, const struct input *input)
 {
-    *reader = (struct byte_reader){.files = files, .input = input};
+    byte_reader_open_part(reader, files, input, 0, input->size);
+}
+
+void byte_reader_open_part(struct byte_reader *reader, struct files *files,
+                           const struct input *input, uint64_t offset, uint64_t size)
+{
+    assert(offset <= input->size && size <= input->size - offset);
+    *reader = (struct byte_reader){
+        .files = files, .input = input, .offset = offset, .begin = offset, .end = offset + size};
+}
+
+static uint64_t bytes_used(const struct byte_reader *reader)
+{
+    return reader->offset - reader->begin;
 }
 
 static void close_decoder(struct byte_reader *reader)
@@ -33,11 +46,15 @@ void byte_reader_close(struct byte_reader *reader)
 
 static int find_hole(struct byte_reader *reader, struct error *err)
 {
-    const uint64_t from = reader->skips_holes ? reader->offset : HEAD_SIZE;
+    const uint64_t from = reader->skips_holes ? reader->offset : reader->begin + HEAD_SIZE;
     if (hole_find(reader->files, reader->input, from, &reader->hole, err) < 0)
         return error_code(err);
-    return reader->skips_holes ? hole_widen(reader->files, reader->input, from, &reader->hole, err)
-                               : 0;
+    if (reader->skips_holes &&
+        hole_widen(reader->files, reader->input, from, &reader->hole, err) < 0)
+        return error_code(err);
+    reader->hole.start = MIN(reader->hole.start, reader->end);
+    reader->hole.end = MIN(reader->hole.end, reader->end);
+    return 0;
 }
 
 static bool is_at_hole(const struct byte_reader *reader)
@@ -50,7 +67,7 @@ static ssize_t read_raw(const struct byte_reader *reader, void *bytes, size_t si
 {
     assert(reader->offset <= reader->hole.start && reader->hole.start <= reader->input->size);
     size = (size_t)MIN(size, reader->hole.start - reader->offset);
-    if (size == 0 && reader->offset)
+    if (size == 0 && bytes_used(reader))
         return 0;
     const int result = input_read(reader->files, reader->input, bytes, size, reader->offset, err);
     return result < 0 ? result : (ssize_t)size;
@@ -58,7 +75,7 @@ static ssize_t read_raw(const struct byte_reader *reader, void *bytes, size_t si
 
 static int refill(struct byte_reader *reader, struct error *err)
 {
-    const size_t wanted = (size_t)MIN(MAX(reader->offset, LEAST_READ), MOST_READ);
+    const size_t wanted = (size_t)MIN(MAX(bytes_used(reader), LEAST_READ), MOST_READ);
     reader->raw.size = reader->raw_used = 0;
     char *room = buf_room(&reader->raw, wanted);
     const ssize_t got = room ? read_raw(reader, room, wanted, err) : FAIL_MEMORY(err);
@@ -107,7 +124,8 @@ static ssize_t decode_some(struct byte_reader *reader, void *bytes, size_t size,
         reader->state = status == CODEC_TOO_LARGE ? BYTES_TOO_LARGE : BYTES_DAMAGED;
     else if (!io.in_size && !io.made)
         reader->state = BYTES_TRUNCATED;
-    if (reader->produced % STEP == 0 && reader->produced > BOMB_FLOOR + BOMB_RATIO * reader->offset)
+    if (reader->produced % STEP == 0 &&
+        reader->produced > BOMB_FLOOR + BOMB_RATIO * bytes_used(reader))
         reader->state = BYTES_BOMB;
     return (ssize_t)io.made;
 }
@@ -151,8 +169,8 @@ static ssize_t read_up_to_hole(struct byte_reader *reader, void *bytes, size_t s
 {
     if (reader->codec)
         return decode(reader, bytes, size, err);
-    const ssize_t got =
-        reader->offset ? read_raw(reader, bytes, size, err) : read_first(reader, bytes, size, err);
+    const ssize_t got = bytes_used(reader) ? read_raw(reader, bytes, size, err)
+                                           : read_first(reader, bytes, size, err);
     if (got < 0)
         return got;
     if (reader->codec)

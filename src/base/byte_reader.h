@@ -35,7 +35,8 @@ struct byte_reader {
     uint64_t skipped, first_skipped; /* how many bytes that has left out, and from which offset */
 
     /* Private: */
-    struct hole hole; /* the next one; {0, 0} before the first read */
+    uint64_t begin, end; /* of the part of the file that is read */
+    struct hole hole;    /* the next one; {0, 0} before the first read */
     struct files *files;
     struct buf raw; /* of a compressed file: its next bytes, from `raw_used` on */
     size_t raw_used;
@@ -51,6 +52,10 @@ struct byte_reader {
 };
 
 void byte_reader_open(struct byte_reader *reader, struct files *files, const struct input *input);
+
+/* The same for `size` bytes that lie within the file, as if they were a file of their own. */
+void byte_reader_open_part(struct byte_reader *reader, struct files *files,
+                           const struct input *input, uint64_t offset, uint64_t size);
 
 /*
  * The next `size` bytes, and how many there were: fewer only at the end. All that precedes a cut or

@@ -65,6 +65,9 @@ struct layout {
     /* These replace the format's own, where they need a view or an analysis. */
     table_function *workers;
     int (*problems)(const struct scope *scope, struct problems *out, struct error *err);
+
+    /* ENOENT if a selector names something that the run does not have. */
+    int (*check_selection)(const struct scope *scope, struct error *err);
 };
 
 #endif

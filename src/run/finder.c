@@ -147,14 +147,28 @@ struct found *finder_run(struct finder *finder, const char *folder, struct error
     return run;
 }
 
-int finder_add(struct finder *finder, struct found *run, const char *path, unsigned role,
-               struct error *err)
+static int add_input(struct finder *finder, struct found *run, const char *path, unsigned role,
+                     struct error *err)
 {
     const char *name = arena_copy(&finder->arena, str_of(path));
     if (!name || !ARRAY_PUSH(&run->inputs, (struct found_input){name, role}) ||
         (strchr(path, '/') && strtab_add(&finder->below, str_of(path)) == STRTAB_NONE))
         return FAIL_MEMORY(err);
-    return finder_claim(finder, path, err);
+    return 0;
+}
+
+int finder_add(struct finder *finder, struct found *run, const char *path, unsigned role,
+               struct error *err)
+{
+    return add_input(finder, run, path, role, err) < 0 ? error_code(err)
+                                                       : finder_claim(finder, path, err);
+}
+
+int finder_share(struct finder *finder, struct found *run, const char *path, unsigned role,
+                 struct error *err)
+{
+    return add_input(finder, run, path, role, err) < 0 ? error_code(err)
+                                                       : unread_exempt(&finder->unread, path, err);
 }
 
 int finder_claim(struct finder *finder, const char *path, struct error *err)

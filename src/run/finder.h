@@ -86,6 +86,10 @@ struct found *finder_run(struct finder *finder, const char *folder, struct error
 int finder_add(struct finder *finder, struct found *run, const char *path, unsigned role,
                struct error *err);
 
+/* Makes it an input without the claim, so that a format that looks later may read it as well. */
+int finder_share(struct finder *finder, struct found *run, const char *path, unsigned role,
+                 struct error *err);
+
 /* Keeps a file from the formats that look later, without making it an input. */
 int finder_claim(struct finder *finder, const char *path, struct error *err);
 bool finder_is_claimed(const struct finder *finder, const char *path);

@@ -15,6 +15,8 @@ enum trait {
     TRAIT_TRACE = 1 << 0,
     TRAIT_PROFILE = 1 << 1,
     TRAIT_LOG = 1 << 2,
+    /* In compare/ it yields to runs without this: it renames none, and comes after them all. */
+    TRAIT_SECONDARY = 1 << 6,
     TRAIT_STEPS = 1 << 7, /* its trace may have steps and GPUs, as a training job's does */
     TRAIT_OWN = 1 << 8    /* this and higher bits are each format's own */
 };

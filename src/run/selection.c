@@ -131,6 +131,7 @@ static int set_value(struct selection *selection, enum selector selector, struct
     case SELECT_CONTEXT:
         return str_to_u64(value, &selection->context) ? 0 : FAIL(err, EINVAL, "expected a number");
     case SELECT_AGAINST:
+    case SELECT_BASE:
         if (value.size == 0 || value.size >= sizeof selection->against)
             return FAIL(err, EINVAL, "expected the name of another run");
         memcpy(selection->against, value.data, value.size);
@@ -153,6 +154,7 @@ static const struct {
     {SELECT_CLOCK, "clock", "clock=sync", "each rank's clock shifted to agree with the others"},
     {SELECT_CONTEXT, "context", "context=N", "all that was said about one method"},
     {SELECT_AGAINST, "against", "against=PREFIX", "how this recording differs from another"},
+    {SELECT_BASE, "base", "base=PATH", "the run that the others are compared with, with + for /"},
 };
 
 int selection_add(struct selection *selection, struct str name, unsigned applicable,

@@ -16,6 +16,7 @@ enum selector {
     SELECT_AGAINST = 1 << 5,
     SELECT_DATES = 1 << 6, /* no selector of its own: time= with an ISO 8601 time */
     SELECT_STEP = 1 << 7,
+    SELECT_BASE = 1 << 8,
     SELECT_WINDOW = SELECT_TIME | SELECT_STEP /* either leaves out a part of the time */
 };
 
@@ -35,7 +36,7 @@ struct selection {
     struct moment from, to; /* `to` is excluded */
     int64_t first_step, last_step;
     uint64_t context;
-    char against[NAME_MAX + 1];
+    char against[NAME_MAX + 1]; /* the other run that against= or base= names; none takes both */
 };
 
 /* Adds one selector. ENOENT, with the reason, if it does not parse, apply or is repeated. */

@@ -113,6 +113,11 @@ int unread_copy(struct finder *finder, struct found *run, const char *path, stru
     return finder_claim(finder, path, err);
 }
 
+int unread_exempt(struct unread *unread, const char *path, struct error *err)
+{
+    return strtab_add(&unread->explained, str_of(path)) == STRTAB_NONE ? FAIL_MEMORY(err) : 0;
+}
+
 static bool is_left(const struct finder *finder, const struct listed *item)
 {
     return item->type != DT_DIR && item->name[0] != '.' && !finder_is_claimed(finder, item->name) &&

@@ -44,6 +44,9 @@ int unread_refuse(struct finder *finder, const struct sibling_set *set, const ch
 /* Claims a file that holds the other inputs of `run` over again, and leaves it out with a note. */
 int unread_copy(struct finder *finder, struct found *run, const char *path, struct error *err);
 
+/* For a file that is read, though nobody may claim it. */
+int unread_exempt(struct unread *unread, const char *path, struct error *err);
+
 /* True for the output of a tool that is known and not read, such as callgrind.out.4711. */
 bool is_foreign_output(struct str name);
 

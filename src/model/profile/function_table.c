@@ -86,3 +86,48 @@ struct function_spec function_of_timer(struct str name)
         spec.suffix_size = name.size - str_trim_end(before).size;
     return spec;
 }
+
+/* Where the last `wanted` is that lies outside all brackets; or the size. */
+static size_t last_outside_brackets(struct str text, char wanted)
+{
+    size_t depth = 0;
+    for (size_t i = text.size; i-- > 0;) {
+        const char c = text.data[i];
+        if (c == ')' || c == '>')
+            depth++;
+        else if ((c == '(' || c == '<') && depth)
+            depth--;
+        if (c == wanted && !depth)
+            return i;
+    }
+    return text.size;
+}
+
+static struct str without_suffix(struct str text, const char *suffix)
+{
+    return (struct str){text.data, text.size - (str_ends(text, suffix) ? strlen(suffix) : 0)};
+}
+
+/* Without the parameters and the type of the result, if `label` is a declaration. */
+static struct str declared_name(struct str label)
+{
+    struct str name = without_suffix(without_suffix(str_trim_end(label), " C"), " const");
+    const size_t open = str_ends(name, ")") ? last_outside_brackets(name, '(') : name.size;
+    if (open == name.size || open == 0 || name.data[open - 1] == ' ')
+        return label;
+    name.size = open;
+    const size_t blank = last_outside_brackets(name, ' ');
+    if (blank == name.size || str_find(name, "operator") || str_find(name, ": "))
+        return name;
+    for (name = str_from(name, blank + 1); str_take(&name, "*") || str_take(&name, "&");)
+        continue;
+    return name;
+}
+
+struct str function_bare_name(const struct function_spec *function)
+{
+    struct str name = declared_name(function_label(function));
+    if (function->call.paradigm == PARADIGM_MPI && str_starts(name, "PMPI_"))
+        name = str_from(name, 1);
+    return name;
+}

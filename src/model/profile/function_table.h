@@ -42,4 +42,10 @@ void function_table_release(struct function_table *table);
  */
 struct function_spec function_of_timer(struct str name);
 
+/*
+ * The name on which different tools agree: "solve" for "void solve(int) C", and "MPI_Send" for
+ * "MPI_Send()" and "PMPI_Send". It borrows from the function.
+ */
+struct str function_bare_name(const struct function_spec *function);
+
 #endif

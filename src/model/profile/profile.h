@@ -69,7 +69,8 @@ struct line_cost {
 struct metric {
     struct str name;
     const char *unit, *folder;
-    bool wall_clock; /* the format knows that it is elapsed time */
+    bool wall_clock;   /* the format knows that it is elapsed time */
+    bool time_samples; /* it counts samples of time, whose length is unknown */
     double total;
     ARRAY(struct function_cost) functions;
     ARRAY(struct node_cost) nodes;

@@ -1,6 +1,6 @@
 #include "formats/hpctoolkit/database/database.h"
 
-#include "formats/hpctoolkit/encoding/xml.h"
+#include "run/xml.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * code. */
 #include "formats/hpctoolkit/naming/hpcstruct.h"
 
-#include "formats/hpctoolkit/encoding/xml.h"
+#include "run/xml.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
-#include "formats/hpctoolkit/encoding/xml.h"
+#include "run/xml.h"
 
-#include "base/byte_reader.h"
 #include "run/run.h"
 
 #include <expat.h>
@@ -59,6 +58,17 @@ static void on_close(void *arg, const char *name)
     reading->handler->close(reading->handler->arg);
 }
 
+static void on_text(void *arg, const char *text, int size)
+{
+    struct reading *reading = arg;
+    if (reading->verdict != XML_GO_ON)
+        return;
+    reading->verdict =
+        reading->handler->text(reading->handler->arg, (struct str){text, (size_t)size});
+    if (reading->verdict != XML_GO_ON)
+        XML_StopParser(reading->parser, XML_FALSE);
+}
+
 static int explain_stop(const struct reading *reading, struct error *err)
 {
     const enum XML_Error code = XML_GetErrorCode(reading->parser);
@@ -103,20 +113,30 @@ static int feed(struct reading *reading, struct env *env, struct byte_reader *re
     return 0;
 }
 
-int xml_read(struct env *env, const struct input *input, const struct xml_handler *handler,
-             struct problems *problems, struct error *err)
+int xml_read_from(struct env *env, struct byte_reader *reader, const struct xml_handler *handler,
+                  struct problems *problems, struct error *err)
 {
+    const struct input *input = reader->input;
     struct reading reading = {XML_ParserCreate(NULL), handler, input->path, problems};
     if (!reading.parser)
         return FAIL_MEMORY(err);
     XML_SetUserData(reading.parser, &reading);
     XML_SetElementHandler(reading.parser, on_open, on_close);
-    struct byte_reader reader;
-    byte_reader_open(&reader, &env->files, input);
-    const int result = feed(&reading, env, &reader, err);
-    byte_reader_close(&reader);
+    if (handler->text)
+        XML_SetCharacterDataHandler(reading.parser, on_text);
+    const int result = feed(&reading, env, reader, err);
     XML_ParserFree(reading.parser);
     return result < 0 ? run_blame(input, err, problems) : 0;
+}
+
+int xml_read(struct env *env, const struct input *input, const struct xml_handler *handler,
+             struct problems *problems, struct error *err)
+{
+    struct byte_reader reader;
+    byte_reader_open(&reader, &env->files, input);
+    const int result = xml_read_from(env, &reader, handler, problems, err);
+    byte_reader_close(&reader);
+    return result;
 }
 
 struct str xml_text(const struct xml_element *element, const char *attribute)
