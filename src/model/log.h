@@ -89,6 +89,7 @@ struct log_worker {
     const struct run_input *failure; /* the launcher's report of how it failed, or NULL */
     const struct stream *stream;
     const struct log_syntax *syntax; /* the format's own: how its lines are written */
+    bool shares_input;               /* with other ranks */
     uint64_t line_count;
     int64_t earliest, latest; /* of its stamps; NO_TIME without any */
 };

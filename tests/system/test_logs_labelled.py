@@ -4,7 +4,7 @@ import gzip
 import random
 
 from failed_jobs import at, labelled, steps, traceback
-from support import Case
+from support import Case, wait_for
 
 LABELS = ["{:2}: ", "[{}] ", "[1,{}]<stdout>:", "[1,{}]<stderr>: ", "[prterun-n1-47@1,{}][n1:88]<stdout>: ",
           "[default{}]:", "[rank{}]: ", "nid0007 {}: ", "{:4}:", "{}> ", "({}) ", "[rank {}/12] ", "PE {}: "]
@@ -50,8 +50,25 @@ class Labelled(Case):
         log = self.read("[default1]:[rank1]: a\n[default1]:[rank9]: b\n[default1]:c\n")
         self.assertEqual([rank for rank, _ in self.owners(log)], ["1", "9", "launcher"])
 
+    def test_more_ranks_than_the_ends_of_the_file_have_lines(self):
+        text = "".join(f"{rank}: {at(step)} INFO step {step}\n" for step in range(4) for rank in range(1500))
+        self.assertEqual(len(self.read(text, "ranks=1499/all.log").splitlines()), 4)
+        self.assertEqual(len(self.cat(self.results, "merged/logs/slurm-7.out/grouped.log").splitlines()), 4)
+
+    def test_following_a_file_that_grows(self):
+        path = self.results / "slurm-7.out"
+        path.write_text("1: a\n0: b\n1: c\n0: ha")
+        with self.mount(self.results) as mount:
+            follow = mount / "merged/logs/slurm-7.out/follow.log"
+            self.assertEqual(follow.read_text(), "[1] 1: a\n[0] 0: b\n[1] 1: c\n")
+            with path.open("a") as file:
+                file.write("lf\n2: d\nsrun: error: over\n")
+            wait_for(lambda: "over" in follow.read_text(), "the new lines")
+            self.assertEqual(follow.read_text().splitlines()[3:],
+                             ["[0] 0: half", "[2] 2: d", "[launcher] srun: error: over"])
+
     def test_numbers_that_are_no_labels(self):
-        for text in ("".join(f"{step}: loss 0.5\n" for step in range(50)),
+        for text in ("".join(f"{step}: loss 0.5\n" for step in range(9000)),
                      "".join(f"[{pid}] served\n" for pid in (4711, 4712, 4711, 4712)),
                      "23:59:58 a\n23:59:59 b\n00:00:01 c\n00:00:02 d\n",
                      "plain output\n" * 50 + "1: one\n2: two\n1: one\n"):

@@ -127,7 +127,7 @@ static void chained_exceptions_are_one_error(void **state)
 
 static void a_crash_message_counts_unless_a_milder_level_precedes_it(void **state)
 {
-    ASSERT_ERRORS("!" AT "a.cc:8 NCCL WARN lost", (" " AT "INFO retrying after CUDA error"),
+    ASSERT_ERRORS(("!" AT "a.cc:8 NCCL WARN lost"), (" " AT "INFO retrying after CUDA error"),
                   " I0304 09:15:02.1 7 a.cc:8] Segmentation fault",
                   ("!" AT "rank 3: out of memory"));
 }

@@ -121,6 +121,7 @@ static int split_inputs(struct text_log *own, const struct scope *scope, struct 
         inputs[i] = &run->inputs[i];
     const int result = syntax_learn(&own->syntax, scope->env, inputs, run->input_count, err);
     free(inputs);
+    own->syntax.counting_labels = 0; /* here it is the ranks that rise from line to line */
     struct streams *split = &own->streams.decoded;
     if (result < 0 || split_labelled(split, &own->log, scope, &own->syntax, err) < 0)
         return error_code(err);

@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "views/logs/label.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A worker's part in a batch of follow.log, from its source's first span on. */
@@ -120,7 +122,10 @@ static int resume_source(struct batch *batch, const struct log_worker *worker,
                          struct merge_source *source, struct extent *extent, struct error *err)
 {
     const struct stream *stream = worker->stream;
-    struct followed followed = {worker->input->name, stream, stream->span_count};
+    char name[PATH_MAX + NUMBER_ROOM];
+    snprintf(name, sizeof name, "%" PRIu32 "/%s", worker->shares_input ? worker->id.rank : 0,
+             worker->input->name);
+    struct followed followed = {name, stream, stream->span_count};
     if (stream->span_count) {
         followed.head = stream_span(stream, 0).state >> SPAN_FLAG_BITS;
         followed.end_span -= stream_span(stream, stream->span_count - 1).state & SPAN_UNENDED;

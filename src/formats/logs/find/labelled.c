@@ -51,18 +51,15 @@ static int take_sample(const struct finder *finder, const char *path, struct sam
     const bool wanted = result == 0 && is_log(STR("output.log"), buf_str(&text));
     if (wanted)
         sample_lines(sample, buf_str(&text));
-    if (wanted && text.size >= PEEK) {
+    const uint64_t head = text.size, size = wanted && head >= PEEK ? finder_size(finder, path) : 0;
+    if (size > head) {
         text.size = 0;
-        result = finder_peek_tail(finder, path, PEEK, &text, err);
+        result = finder_peek_tail(finder, path, MIN(PEEK, size - head), &text, err);
         struct str tail = buf_str(&text);
         take_whole_line(&tail);
-        /* The same lines again would look like labels that fall. */
-        struct sample end = *sample;
-        end.census = (struct label_census){0};
-        sample_lines(&end, tail);
-        if (!census_form(&end.census))
-            end.census = sample->census;
-        *sample = end;
+        sample_lines(sample, tail);
+        if (tail.size)
+            census_scale(&sample->census, size / (head + tail.size));
     }
     buf_release(&text);
     return result;

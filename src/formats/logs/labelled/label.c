@@ -166,6 +166,14 @@ void census_add(struct label_census *census, const struct line_labels *labels)
     count->lines++;
 }
 
+void census_scale(struct label_census *census, uint64_t factor)
+{
+    for (struct form_count *count = census->forms; count < census->forms + MOST_LABEL_FORMS;
+         count++)
+        count->repeats |=
+            2 * count->lines > census->lines && count->lines * factor > 2 * (count->most + 1ULL);
+}
+
 /* Steps only rise, and a table's numbers start anywhere. */
 static bool are_ranks(const struct label_census *census, const struct form_count *count)
 {
@@ -176,7 +184,7 @@ static bool are_ranks(const struct label_census *census, const struct form_count
     const bool common = count->lines >= MANY_LINES || LEAST_SHARE * count->lines >= census->lines;
     if (count->trust == LABEL_WORDED)
         return 2 * count->lines >= census->lines;
-    return common && count->least < LOW_RANK &&
+    return common && count->least < MAX(LOW_RANK, count->most / LOW_RANK) &&
            (count->falls || (count->repeats && count->trust == LABEL_BARE));
 }
 

@@ -45,6 +45,12 @@ struct label_census {
 
 void census_add(struct label_census *census, const struct line_labels *labels);
 
+/*
+ * Says that the lines were the two ends of a file with so many times as many. With thousands of
+ * ranks no label may come twice in those, but it must if the file has more lines than labels.
+ */
+void census_scale(struct label_census *census, uint64_t factor);
+
 /* The form of the tasks' labels; 0 if the lines have none. */
 uint64_t census_form(const struct label_census *census);
 

@@ -300,8 +300,10 @@ static void read_metadata(void *arg, const struct streams *streams, struct unpac
         metadata->failed |=
             input >= run->input_count || (rank > HIGHEST_RANK && rank != LAUNCHER_RANK) ||
             (i && place <= last) ||
-            !ARRAY_PUSH(&log->workers, (struct log_worker){
-                                           {rank, NO_THREAD}, basis, .input = &run->inputs[input]});
+            !ARRAY_PUSH(&log->workers, (struct log_worker){{rank, NO_THREAD},
+                                                           basis,
+                                                           .input = &run->inputs[input],
+                                                           .shares_input = true});
         last = place;
     }
     problems_unpack(&log->problems, metadata);
