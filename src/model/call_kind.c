@@ -219,6 +219,7 @@ static const struct rule symbols[] = {
     /* TAU */
     {".TAU application", CALL_TRACER_OVERHEAD, PARADIGM_TRACER},
     {"taupreload_main", CALL_WORK, PARADIGM_TRACER},
+    {"int taupreload_main$", CALL_WORK, PARADIGM_TRACER},
     {"FLUSH", CALL_TRACER_OVERHEAD, PARADIGM_TRACER},
     /* EZTrace */
     {"Working", CALL_WORK, PARADIGM_TRACER},

@@ -51,6 +51,23 @@ class Scalasca(CausesCase):
                 self.assertLess(abs(seconds), waiting / 100, (name, key))
 
 
+class Recorded(CausesCase):
+    def first(self, case, results):
+        first = self.findings(recorded("corpus", "pop", case, results))[0]
+        return first["kind"], first["ranks"], first["function"]
+
+    def test_a_balanced_run_names_nobody(self):
+        self.assertEqual(self.first("balanced", "results-tau"), ("none", "", ""))
+
+    def test_the_tracers_wrapper_is_no_function(self):
+        self.assertEqual(self.first("hybrid", "results-tau"), ("imbalance", "0-1", ""))
+
+    def test_nobody_is_late_on_clocks_that_nothing_ties_together(self):
+        need_otf2()
+        self.assertEqual(self.first("nonblocking", "results-tau"), ("straggler", "2", ""))
+        self.assertEqual(self.first("nonblocking", "results-otf2"), ("unknown", "", ""))
+
+
 def halo(program, _):
     for first in 0, 1:
         for rank in range(first, program.ranks - 1, 2):
@@ -63,6 +80,13 @@ def tree(program, rng):
         program.message(rank, (rank - 1) // 2, 1, blocking=rng.random() < 0.5)
     for rank in range(1, program.ranks):
         program.message((rank - 1) // 2, rank, 1)
+
+
+def handshake(program, _):
+    """Here the sender waits too."""
+    for first in 0, 1:
+        for rank in range(first, program.ranks - 1, 2):
+            program.ssend(rank, rank + 1, 3)
 
 
 def world(program, rng):
@@ -103,7 +127,7 @@ class Planted(CausesCase):
         """TAU names no communicators, and puts a barrier before a rooted collective."""
         rng = random.Random(seed)
         writer = ("write_tau", "write_otf2")[seed % 2]
-        kinds = [halo, tree, world] + ([rooted, grid] if writer == "write_otf2" else [])
+        kinds = [halo, tree, handshake, world] + ([rooted, grid] if writer == "write_otf2" else [])
         ranks = 256 if seed == 0 else 64 if seed == 1 else rng.choice([2, 4, 6, 8, 16])
         return rng, writer, ranks, rng.sample(kinds, rng.randint(1, len(kinds)))
 
@@ -205,6 +229,15 @@ class Findings(CausesCase):
             program.collective("MPI_Barrier", 5)
         self.assertEqual(self.assert_finding(program, "straggler", "1", "copy")["text"],
                          "Rank 1 holds the job up in copy, called from output.")
+
+    def test_of_two_ranks_with_different_code_no_one_function_is_named(self):
+        program = Program(2)
+        for _ in range(STEPS):
+            program.work(0, 5000, "air")
+            program.work(1, 3500, "ocean")
+            program.work(1, 2500, "ice")
+            program.collective("MPI_Barrier", 5)
+        self.assert_finding(program, "straggler", "1", "")
 
     def test_a_slow_machine_comes_before_its_largest_function(self):
         lengths = {"a": 2000, "b": 1500, "c": 1000, "d": 500}

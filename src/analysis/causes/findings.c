@@ -52,12 +52,15 @@ static int add_functions(struct inquiry *inquiry, struct error *err)
     return 0;
 }
 
+static bool are_alike(double a, double b)
+{
+    return MIN(a, b) >= ALIKE * MAX(a, b);
+}
+
 /* Of two that would save as much, the better explanation is the one that asks for less change. */
 static bool explains_better(const struct scenario *a, const struct scenario *b)
 {
-    return MIN(a->lost, b->lost) >= ALIKE * MAX(a->lost, b->lost)
-               ? a->total_excess < b->total_excess
-               : a->lost > b->lost;
+    return are_alike(a->lost, b->lost) ? a->total_excess < b->total_excess : a->lost > b->lost;
 }
 
 static void rank_functions(struct inquiry *inquiry)
@@ -76,7 +79,8 @@ static void rank_functions(struct inquiry *inquiry)
 
 /*
  * Where ranks run different code, all of a late rank's functions look like extra work. So a further
- * function is kept only if half of its saving remains once the better ones are mended.
+ * function is kept only if half of its saving remains once the better ones are mended. If it would
+ * do just as well as the best instead, there is no telling which it is, and none is kept.
  */
 static int drop_explained(struct inquiry *inquiry, struct error *err)
 {
@@ -90,11 +94,19 @@ static int drop_explained(struct inquiry *inquiry, struct error *err)
         together[i] = so_far;
     }
     const int status = savings_estimate(inquiry->causes, inquiry->run, together, count, err);
+    const struct scenario *best = inquiry->chosen[0];
+    bool is_tie = false;
     inquiry->chosen_count = 1;
-    for (size_t i = 1; i < count; i++)
-        if (together[i].lost - together[i - 1].lost >= inquiry->chosen[i]->lost / 2)
-            inquiry->chosen[inquiry->chosen_count++] = inquiry->chosen[i];
-    inquiry->explained = together[count - 1].lost;
+    for (size_t i = 1; i < count; i++) {
+        const struct scenario *other = inquiry->chosen[i];
+        if (together[i].lost - together[i - 1].lost >= other->lost / 2)
+            inquiry->chosen[inquiry->chosen_count++] = other;
+        else
+            is_tie |= are_alike(best->lost, other->lost) &&
+                      are_alike(best->total_excess, other->total_excess);
+    }
+    inquiry->chosen_count = is_tie ? 0 : inquiry->chosen_count;
+    inquiry->explained = is_tie ? 0 : together[count - 1].lost;
     scenarios_release(together, count);
     return status;
 }

@@ -27,7 +27,7 @@ struct assessment {
     enum basis floor;                        /* no value has a better basis than this */
     int64_t longest_rank, start_spread;
     bool has_openmp;
-    bool hides_waits; /* in calls that the trace lacks, so that any time may be waiting */
+    bool hides_waits; /* for lack of calls or of a common clock, any time may be waiting */
     bool failed;      /* memory ran out */
 };
 

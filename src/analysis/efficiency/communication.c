@@ -132,7 +132,9 @@ static bool have_common_events(const struct walk *walk)
 
 static void check_common_clock(struct assessment *a)
 {
-    if (a->walk->fallbacks && !have_common_events(a->walk))
+    if (!a->walk->fallbacks || have_common_events(a->walk))
+        return;
+    a->hides_waits = true;
         add_caveat(a, BASIS_UNKNOWN, PATH,
                    "Some calls can be paired only by their times, and nothing ties the ranks' "
                    "clocks together, so the critical path is unknown. Next time call MPI_Barrier "
@@ -202,8 +204,8 @@ static void check_unseen_calls(struct assessment *a)
                    "critical path is unknown. Next time use a tracer that records all calls: "
                    "EZTrace misses MPI_Mrecv.",
                    unreceived);
-    a->hides_waits = lacks_epochs || lacks_receives;
-    if (a->hides_waits)
+    a->hides_waits |= lacks_epochs || lacks_receives;
+    if (lacks_epochs || lacks_receives)
         add_caveat(a, BASIS_ASSUMED, USEFUL | PATHS,
                    "The time in calls that were not recorded counts as useful.");
 }
