@@ -135,10 +135,10 @@ static void check_common_clock(struct assessment *a)
     if (!a->walk->fallbacks || have_common_events(a->walk))
         return;
     a->hides_waits = true;
-        add_caveat(a, BASIS_UNKNOWN, PATH,
-                   "Some calls can be paired only by their times, and nothing ties the ranks' "
-                   "clocks together, so the critical path is unknown. Next time call MPI_Barrier "
-                   "at the start, or trace with TAU or Score-P.");
+    add_caveat(a, BASIS_UNKNOWN, PATH,
+               "Some calls can be paired only by their times, and nothing ties the ranks' "
+               "clocks together, so the critical path is unknown. Next time call MPI_Barrier "
+               "at the start, or trace with TAU or Score-P.");
 }
 
 static void list_doubts(const struct assessment *a, struct buf *out)

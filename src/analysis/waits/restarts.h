@@ -20,7 +20,7 @@ struct whole_walk {
     bool can_restart; /* false if it carries more from moment to moment than is noted here */
 };
 
-/* A zeroed one notes nothing. Lack of memory is sticky. All is private. */
+/* A zeroed one notes nothing. Lack of memory is sticky. */
 struct restarts {
     int64_t cell; /* the time from one moment to the next */
     struct restart_cell *cells;
