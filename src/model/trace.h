@@ -91,6 +91,7 @@ struct step {
 /* What a format had to assume, or could not find out, to tie the ranks together. */
 struct trace_caveat {
     enum basis basis;
+    bool of_work;     /* it bears on what is work and what is waiting, too */
     const char *text; /* borrowed; the reason in one sentence, and then any advice */
 };
 

@@ -213,7 +213,8 @@ void assess_caveats(struct assessment *a)
     check_other_time(a);
     /* The format knows why links are missing, so its reasons come first. */
     for (size_t i = 0; i < walk->trace->caveats.count; i++)
-        add_caveat(a, walk->trace->caveats.items[i].basis, PATH, "%s",
+        add_caveat(a, walk->trace->caveats.items[i].basis,
+                   walk->trace->caveats.items[i].of_work ? USEFUL | PATHS : PATH, "%s",
                    walk->trace->caveats.items[i].text);
     if (walk->rank_count > 1 || walk->stats.absent_peers) {
         check_communication(a);

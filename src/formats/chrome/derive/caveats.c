@@ -30,7 +30,7 @@ static struct totals add_up(const struct job *job)
 struct writing {
     struct trace *trace;
     struct arena *arena;
-    bool failed;
+    bool of_work, failed;
 };
 
 PRINTF_LIKE(3, 4)
@@ -42,8 +42,8 @@ static void add(struct writing *writing, enum basis basis, const char *format, .
     buf_vprintf(&words, format, args);
     va_end(args);
     const char *text = words.failed ? NULL : arena_copy(writing->arena, buf_str(&words));
-    writing->failed |=
-        !text || !ARRAY_PUSH(&writing->trace->caveats, (struct trace_caveat){basis, text});
+    writing->failed |= !text || !ARRAY_PUSH(&writing->trace->caveats,
+                                            (struct trace_caveat){basis, writing->of_work, text});
     buf_release(&words);
 }
 
@@ -70,10 +70,6 @@ bool caveats_add(struct trace *trace, const struct job *job, struct arena *arena
         add(&writing, BASIS_UNKNOWN,
             "There are collectives, but only one rank has a trace. Next time export a trace on "
             "every rank.");
-    if (ranks > 1 && !totals.operations && !uses(trace, PARADIGM_MPI))
-        add(&writing, BASIS_UNKNOWN,
-            "No collective of gloo or NCCL is recorded, so waiting cannot be told from work. Next "
-            "time use PyTorch's profiler, and on GPUs give it ProfilerActivity.CUDA too.");
     if (ranks > 1 && totals.unmatched)
         add(&writing,
             totals.unmatched_time > LEAST_DOUBT * totals.time ? BASIS_UNKNOWN : BASIS_ASSUMED,
@@ -87,6 +83,11 @@ bool caveats_add(struct trace *trace, const struct job *job, struct arena *arena
             "The trace does not name the group or the peer of some operations (%zu of %zu). They "
             "are inferred from the threads and times at which they ran.",
             totals.guessed, totals.operations);
+    writing.of_work = true;
+    if (ranks > 1 && !totals.operations && !uses(trace, PARADIGM_MPI))
+        add(&writing, BASIS_UNKNOWN,
+            "No collective of gloo or NCCL is recorded, so waiting cannot be told from work. Next "
+            "time use PyTorch's profiler, and on GPUs give it ProfilerActivity.CUDA too.");
     if (totals.on_device)
         add(&writing, BASIS_ASSUMED,
             "A rank is taken to wait while only NCCL's kernels run on its GPU. While none runs, "

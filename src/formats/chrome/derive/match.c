@@ -68,7 +68,8 @@ static int compare_loose_ends(const void *left, const void *right)
     return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->operation, b->operation);
 }
 
-static void find_sender(struct loose_end *ends, size_t count, size_t at)
+/* NULL if no send of the same step ends near enough. */
+static const struct loose_end *find_sender(const struct loose_end *ends, size_t count, size_t at)
 {
     const struct loose_end *receive = &ends[at], *best = NULL;
     double nearest = (double)receive->rank->slack;
@@ -76,20 +77,25 @@ static void find_sender(struct loose_end *ends, size_t count, size_t at)
         const struct description *what = &ends[i].operation->what;
         const double distance = fabs(ends[i].time - receive->time);
         if (what->pattern == PATTERN_SEND && what->peer == NO_PEER &&
-            ends[i].rank != receive->rank && distance <= nearest) {
+            ends[i].rank != receive->rank && distance <= nearest &&
+            step_of(ends[i].rank, ends[i].operation) ==
+                step_of(receive->rank, receive->operation)) {
             best = &ends[i];
             nearest = distance;
         }
     }
-    if (!best)
-        return;
-    best->operation->what.peer = receive->rank->number;
-    receive->operation->what.peer = best->rank->number;
-    best->operation->guessed = receive->operation->guessed = true;
+    return best;
 }
 
-/* gloo records no peers. Its send is done when the receive is, so the nearest end is taken. */
-static bool infer_peers(const struct job *job, bool shifted)
+static void pair_up(const struct loose_end *send, const struct loose_end *receive)
+{
+    send->operation->what.peer = receive->rank->number;
+    receive->operation->what.peer = send->rank->number;
+    send->operation->guessed = receive->operation->guessed = true;
+}
+
+/* Pairs the loose ends; or, if `found` is given, only counts the receives that have a sender. */
+static bool find_senders(const struct job *job, bool shifted, size_t *found)
 {
     ARRAY(struct loose_end) ends = {0};
     bool failed = false;
@@ -103,11 +109,27 @@ static bool infer_peers(const struct job *job, bool shifted)
         }
     }
     array_sort(ends.items, ends.count, sizeof *ends.items, compare_loose_ends);
-    for (size_t i = 0; i < ends.count; i++)
-        if (ends.items[i].operation->what.pattern == PATTERN_RECV)
-            find_sender(ends.items, ends.count, i);
+    for (size_t i = 0; i < ends.count; i++) {
+        const bool receives = ends.items[i].operation->what.pattern == PATTERN_RECV;
+        const struct loose_end *send = receives ? find_sender(ends.items, ends.count, i) : NULL;
+        if (send && found)
+            ++*found;
+        else if (send)
+            pair_up(send, &ends.items[i]);
+    }
     free(ends.items);
     return !failed;
+}
+
+/*
+ * gloo records no peers. Its send is done when the receive is, so the nearest end is taken: on the
+ * clocks as they are or without their offsets, whichever explains more.
+ */
+static bool infer_peers(const struct job *job)
+{
+    size_t as_recorded = 0, shifted = 0;
+    return find_senders(job, false, &as_recorded) && find_senders(job, true, &shifted) &&
+           find_senders(job, shifted > as_recorded, NULL);
 }
 
 /* The parts of one collective or message that have been seen. */
@@ -258,9 +280,8 @@ bool match_operations(struct job *job, struct trace *trace)
         done = estimate_clock(&job->ranks.items[r], &ends);
     map_release(&ends);
     struct matching matching = {job, trace};
-    done = done && groups_infer(job) && infer_peers(job, false) && infer_peers(job, true) &&
-           list_groups(&matching) && visit_parts(&matching, count_in) &&
-           visit_parts(&matching, judge);
+    done = done && groups_infer(job) && infer_peers(job) && list_groups(&matching) &&
+           visit_parts(&matching, count_in) && visit_parts(&matching, judge);
     free(matching.members.items);
     free(matching.instances.items);
     map_release(&matching.instance_at);
