@@ -73,6 +73,16 @@ class Crashes(Failures):
                         "ValueError: bad")
         self.assert_first(self.logs({1: end}, closed), "crash", "1", function="load")
 
+    def test_a_data_loaders_error_is_the_original_one(self):
+        end = (traceback("KeyError: Caught KeyError in DataLoader worker process 0.", 1) +
+               traceback("KeyError: 'label'", 1, top="__getitem__").replace("Traceback", "Original Traceback"))
+        self.assert_first(self.logs({1: end}, closed), "crash", "1", "'label'", function="__getitem__")
+
+    def test_noise_that_others_survived_is_no_cause(self):
+        files = {f"out.{rank}.log": steps(rank, 5) for rank in range(4)}
+        files |= {f"err.{rank}.log": "ERROR: no plugin\n" + (closed(rank) if rank < 2 else "") for rank in range(4)}
+        self.assert_first(files, "unknown", "")
+
     def test_two_culprits(self):
         ends = {1: traceback("KeyError: 'x'", 1), 3: traceback("OSError: disk full", 3)}
         self.assert_first(self.logs(ends, closed), "crash", "1,3")
@@ -144,6 +154,8 @@ class Launchers(Failures):
                       "slurmstepd: error: *** STEP 7.0 ON n1 CANCELLED AT 2025-03-04T09:00:06 ***\n"
                       "srun: error: n1: tasks 0-1: Terminated\nsrun: error: n2: task 3: Killed\n", "memory"),
             "Intel MPI": ("".join(intel.format(rank, 7 if rank == 2 else 9) for rank in range(4)), "SIGBUS"),
+            "a wrapper": ("srun: error: n1: task 2: Exited with exit code 139\n"
+                          "srun: error: n1: tasks 0-1,3: Exited with exit code 143\n", "SIGSEGV"),
             "PALS": ("n1: rank 2 died from signal 11\nn1: rank 0 died from signal 15\n", "SIGSEGV"),
         }.items():
             with self.subTest(name):

@@ -274,7 +274,9 @@ static void find_reason(struct search *search, bool known_to_wait)
 static bool is_lasting(const struct search *search)
 {
     const struct absence *out = search->out;
-    const struct statement *limit = search->roster->stated[PHRASE_TIME_LIMIT];
+    const struct statement *const *stated = search->roster->stated;
+    const struct statement *limit =
+        stated[stated[PHRASE_TIME_LIMIT] ? PHRASE_TIME_LIMIT : PHRASE_CANCELLED];
     const struct roster_rank *rank =
         out->ranks.count ? roster_find(search->roster, out->ranks.items[0].first) : NULL;
     if (!limit || !rank || !rank->main || rank->main->last_time == NO_TIME ||

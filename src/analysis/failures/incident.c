@@ -106,6 +106,12 @@ static struct reading read_line(struct str text)
     return reading;
 }
 
+/* PyTorch raises a worker's exception again, with the worker's traceback in its message. */
+static bool is_original(const struct log_record *record)
+{
+    return str_starts(record->message, "Original Traceback");
+}
+
 bool incident_is_parted(const struct incident_draft *draft, const struct error_matcher *matcher,
                         const struct log_record *record)
 {
@@ -113,7 +119,8 @@ bool incident_is_parted(const struct incident_draft *draft, const struct error_m
     if (!incident->kind)
         return false;
     if (matcher->line == LINE_TRACEBACK)
-        return draft->last != LINE_CHAIN && (incident->traceback || incident->fatal);
+        return draft->last != LINE_CHAIN && !is_original(record) &&
+               (incident->traceback || incident->fatal);
     if (matcher->line > LINE_REASON || incident->kind == PHRASE_REPORT)
         return false;
     const struct reading reading = read_line(record->output);
@@ -216,6 +223,7 @@ void incident_add_line(struct incident_draft *draft, const struct error_matcher 
     if (line == LINE_TRACEBACK) {
         const struct str prefix = {record->text.data, record->text.size - record->output.size};
         incident->traceback = true;
+        draft->has_exception &= !is_original(record);
         incident->hooked = !record->stamped && str_find(prefix, "[rank");
     }
     /* A logger's line in front of a traceback shows that a handler wrote it. */

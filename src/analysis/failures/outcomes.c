@@ -12,7 +12,6 @@ struct context {
     bool peer_lost;
     bool stopped_from_outside;
     size_t own_kills, other_exits; /* as a launcher lists them that does not tell its own kills */
-    struct map harmless;           /* the signatures of errors that some rank survived */
     struct map counts;             /* of the crashed ranks, by signature */
     bool failed;
 };
@@ -45,7 +44,7 @@ static bool outlasts_exit(const struct roster_rank *rank)
 static void settle_error(struct context *context, struct roster_rank *rank)
 {
     if (rank->error.kind && went_on(rank)) {
-        context->failed |= !map_put(&context->harmless, rank->error.signature);
+        context->failed |= !map_put(&context->roster->survived, rank->error.signature);
         rank->error = (struct incident){0};
     }
     if (rank->exit && rank->exit->local && outlasts_exit(rank)) {
@@ -138,7 +137,8 @@ static bool is_doubtful(const struct roster_rank *rank)
 static bool ended_it(const struct context *context, const struct roster_rank *rank)
 {
     const struct roster *roster = context->roster;
-    if (map_find(&context->harmless, rank->error.signature) || context->stopped_from_outside)
+    if (map_find(&context->roster->survived, rank->error.signature) ||
+        context->stopped_from_outside)
         return false;
     if (context->peer_lost && !roster->timed_out)
         return true;
@@ -265,7 +265,6 @@ bool decide_outcomes(struct roster *roster)
     count_outcomes(roster);
     attribute_unlabelled(roster);
     count_outcomes(roster);
-    map_release(&context.harmless);
     map_release(&context.counts);
     return !context.failed;
 }

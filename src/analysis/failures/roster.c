@@ -211,12 +211,24 @@ static void add_logs(struct gathering *gathering)
     }
 }
 
+static bool note_survived(const struct gathering *gathering)
+{
+    for (size_t i = 0; i < gathering->count; i++) {
+        const struct log_report *report = gathering->testimonies[i].report;
+        for (size_t j = 0; j < report->errors.count; j++)
+            if (report->errors.items[j].place == PLACE_EARLIER &&
+                !map_put(&gathering->roster->survived, report->errors.items[j].incident.signature))
+                return false;
+    }
+    return true;
+}
+
 int roster_build(struct roster *roster, const struct testimony *testimonies, size_t count,
                  struct error *err)
 {
     struct gathering gathering = {roster, testimonies, count};
     each_statement(&gathering, note_statement, NULL);
-    if (!list_ranks(&gathering))
+    if (!list_ranks(&gathering) || !note_survived(&gathering))
         return FAIL_MEMORY(err);
     add_logs(&gathering);
     each_statement(&gathering, add_exit, NULL);
@@ -227,4 +239,5 @@ void roster_release(struct roster *roster)
 {
     free(roster->ranks.items);
     ranges_release(&roster->unlisted);
+    map_release(&roster->survived);
 }

@@ -44,6 +44,7 @@ struct roster {
     struct ranges unlisted;          /* ranks that must exist, and of which nothing is known */
     size_t counts[RANK_KILLED + 1];  /* by outcome */
     bool timed_out;                  /* a rank gave up waiting */
+    struct map survived;             /* has the signatures of the errors that some rank survived */
 
     struct incident unlabelled; /* an error in a launcher's output that is some rank's */
     size_t unlabelled_source;

@@ -3,7 +3,8 @@
 #include <signal.h>
 
 enum {
-    MOST_STATEMENTS = 1 << 20
+    MOST_STATEMENTS = 1 << 20,
+    SHELL_SIGNAL = 128 /* a shell exits with this + the signal that ended its child */
 };
 
 static const char *keep(struct statement_reader *reader, struct str text)
@@ -52,6 +53,8 @@ static bool was_sent(const struct statement_reader *reader, const struct stateme
 
 static void add(struct statement_reader *reader, struct statement statement)
 {
+    const int64_t passed_on = statement.status > SHELL_SIGNAL ? statement.status - SHELL_SIGNAL : 0;
+    statement.status = signal_name(passed_on) ? -passed_on : statement.status;
     statement.sent = statement.kind == PHRASE_EXIT && was_sent(reader, &statement);
     reader->failed |= !ARRAY_PUSH(reader->out, statement);
 }
