@@ -125,6 +125,16 @@ static int acknowledge(struct walk *walk, struct rank *sender, struct thread *re
     return 0;
 }
 
+/* No walk may begin between the two ends of a message, nor in the polling for it. */
+static void note_for_restarts(struct walk *walk, const struct call *send,
+                              const struct thread *receiver)
+{
+    const int64_t over = MAX(send->leave, receiver->call.leave);
+    const int64_t first = receiver->probe.kind ? receiver->probe.enter : receiver->call.leave;
+    restarts_reach(&walk->restarts, receiver->call.enter, over);
+    restarts_tie(&walk->restarts, MIN(send->enter, first), over);
+}
+
 static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
                    const struct message *message, int64_t posted, struct error *err)
 {
@@ -136,9 +146,7 @@ static int deliver(struct walk *walk, struct rank *rank, uint64_t key,
         return error_code(err);
     thread_receive(thread, &message->lengths);
     rank->requests.lacking--;
-    const int64_t over = MAX(message->call.leave, thread->call.leave);
-    restarts_reach(&walk->restarts, thread->call.enter, over);
-    restarts_tie(&walk->restarts, MIN(message->call.enter, thread->call.leave), over);
+    note_for_restarts(walk, &message->call, thread);
 
     const int64_t sent = on_clock_of(rank, sender, message->call.enter);
     check_order(walk, sent, thread->call.leave);
