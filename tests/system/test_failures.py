@@ -83,6 +83,25 @@ class Crashes(Failures):
         files |= {f"err.{rank}.log": "ERROR: no plugin\n" + (closed(rank) if rank < 2 else "") for rank in range(4)}
         self.assert_first(files, "unknown", "")
 
+    def test_a_traceback_with_a_loggers_prefix_on_each_line(self):
+        def logged(exception):
+            return labelled(f"{at(6)} ERROR [core.py:7] ", traceback(exception, top="run"))
+
+        self.assert_first(self.logs({2: logged("ValueError: bad")}, logged(CLOSED.format(1))), "crash", "2",
+                          "failed: ValueError: bad", function="run")
+
+    def test_json_lines_are_quoted_by_their_message(self):
+        def line(second, level, text):
+            return json.dumps({"time": at(second), "level": level, "msg": text}) + "\n"
+
+        self.assert_first({f"t.{rank}.jsonl": line(1, "INFO", "up") + line(2, "INFO", "step 1") +
+                           line(3, "ERROR", "no shard" if rank == 1 else "Connection closed by peer")
+                           for rank in range(3)}, "crash", "1", "failed: no shard")
+
+    def test_an_abort_in_another_ranks_log(self):
+        self.assert_first(self.logs({0: "MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD\n"}),
+                          "crash", "2")
+
     def test_two_culprits(self):
         ends = {1: traceback("KeyError: 'x'", 1), 3: traceback("OSError: disk full", 3)}
         self.assert_first(self.logs(ends, closed), "crash", "1,3")
@@ -127,6 +146,11 @@ class Health(Failures):
                            (finished, finished + f"{at(6)} ERROR cannot remove /tmp/x\n")):
             with self.subTest(end):
                 self.assert_first(self.logs({1: end}, usual), "none", "")
+
+    def test_a_rank_that_ends_as_the_others_do_went_on(self):
+        end = "saving the model\nbye\n"
+        for error in traceback("OSError: busy"), "ERROR: the upload failed\n":
+            self.assert_first(self.logs({1: error + end}, end, stamped=False), "none", "")
 
     def test_the_other_stream_shows_that_the_rank_went_on(self):
         files = {f"out.{rank}.log": steps(rank, 9) for rank in range(4)}

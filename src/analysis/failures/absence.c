@@ -130,7 +130,8 @@ static bool is_unenqueued(const struct search *search, const struct roster_rank 
 
 static bool is_elsewhere(const struct search *search, const struct roster_rank *rank)
 {
-    return rank->main && rank->main->recent[0] && !map_find(&search->last, rank->main->recent[0]);
+    return rank->main && rank->main->recent[0] && !map_find(&search->last, rank->main->recent[0]) &&
+           !map_find(&search->last, rank->main->closing);
 }
 
 static bool is_behind(const struct search *search, const struct roster_rank *rank)

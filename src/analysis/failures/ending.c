@@ -24,6 +24,7 @@ struct scan_state {
     size_t first_later;                   /* the sightings from here on follow the decisive error */
     unsigned lines_after;
     struct buf recent[RECENT_LINES]; /* a ring */
+    struct buf closing;              /* the last line, if that may not be the error's */
     bool failed;
 };
 
@@ -121,6 +122,13 @@ static void end_incident(struct scan_state *scan)
         add_incident(scan, incident_finish(&scan->draft));
 }
 
+static bool is_anothers_abort(const struct log_worker *worker, struct phrase phrase)
+{
+    uint32_t first, last;
+    return phrase.traits & PHRASE_OF_JOB && worker->own_rank != NO_RANK &&
+           phrase_take_ranks(&phrase.ranks, &first, &last) && first != worker->own_rank;
+}
+
 /* Only the first timeout counts: the CPU runs ahead, so later collectives time out behind it. */
 static void add_values(struct scan_state *scan, const struct phrase *phrase)
 {
@@ -129,6 +137,8 @@ static void add_values(struct scan_state *scan, const struct phrase *phrase)
     if ((phrase->kind == PHRASE_TIMEOUT || phrase->kind == PHRASE_PEERS) && phrase->ranks.size &&
         !ending->accused)
         ending->accused = keep(scan, phrase->ranks);
+    if (is_anothers_abort(ending->worker, *phrase))
+        scan->draft.incident.kind = PHRASE_STOPPED;
     if (phrase->operation.size && !watchdog->operation) {
         *watchdog = (struct watchdog){
             0,       keep(scan, phrase->operation), phrase->sequence, phrase->elements, NO_VALUE,
@@ -177,7 +187,7 @@ static void add_ordinary_line(struct scan_state *scan, const struct log_record *
     const enum phrase_kind aside = aside_in(record->output);
     if (aside == PHRASE_CHATTER || (aside && ending->error.kind))
         return;
-    if (ending->error.kind && (scan->matcher.familiar || says_finished(record->message) ||
+    if (ending->error.kind && (scan->matcher.familiar || says_finished(words_of(record)) ||
                                ++scan->lines_after > MOST_PARTING_LINES)) {
         if (ending->error.fatal && ending->error.kind != PHRASE_REPORT) {
             ending->outlived = ending->error;
@@ -205,6 +215,12 @@ static void add_record(struct scan_state *scan, const struct log_record *record)
     } else if (part != ERROR_BLANK) {
         add_error_line(scan, record, part);
     }
+    if (part == ERROR_BLANK)
+        return;
+    scan->closing.size = 0;
+    if (part == ERROR_NONE ? scan->lines_after > 0
+                           : part == ERROR_CONTINUES && scan->matcher.line == LINE_TEXT)
+        buf_add(&scan->closing, record->text.data, MIN(record->text.size, LONGEST_RECENT));
 }
 
 /* The launcher's file of the exception that ended the rank. It begins with that one's message. */
@@ -225,6 +241,14 @@ static int add_reported(struct scan_state *scan, struct env *env, struct error *
     return result;
 }
 
+/* Parses the record, which has only its text. */
+static uint64_t signature_of(struct scan_state *scan, struct log_record *record)
+{
+    const struct log_worker *worker = scan->out->ending.worker;
+    scan->log->ops->parse(worker->syntax, record, LOG_MESSAGE);
+    return log_signature(scan->log, worker, record, ANY_MEASUREMENTS, &scan->draft.text);
+}
+
 static void sum_up_recent(struct scan_state *scan)
 {
     struct log_ending *ending = &scan->out->ending;
@@ -232,15 +256,13 @@ static void sum_up_recent(struct scan_state *scan)
     for (size_t i = 0; i < MIN(ending->line_count, RECENT_LINES); i++) {
         const struct buf *line = &scan->recent[(ending->line_count - 1 - i) % RECENT_LINES];
         struct log_record record = {.text = buf_str(line)};
-        scan->log->ops->parse(ending->worker->syntax, &record, LOG_MESSAGE);
-        ending->recent[i] =
-            log_signature(scan->log, ending->worker, &record, ANY_MEASUREMENTS, scratch);
-        ending->finished |= i < FINISHING_LINES && says_finished(record.message);
+        ending->recent[i] = signature_of(scan, &record);
+        ending->finished |= i < FINISHING_LINES && says_finished(words_of(&record));
         scan->failed |= line->failed;
         if (i > 0)
             continue;
         scratch->size = 0;
-        quote_message(scratch, record.message);
+        quote_message(scratch, words_of(&record));
         ending->last_words = keep(scan, buf_str(scratch));
     }
 }
@@ -249,6 +271,9 @@ static void finish(struct scan_state *scan)
 {
     struct log_ending *ending = &scan->out->ending;
     sum_up_recent(scan);
+    if (scan->closing.size)
+        ending->closing = signature_of(scan, &(struct log_record){.text = buf_str(&scan->closing)});
+    scan->failed |= scan->closing.failed;
     if (ending->error.kind) {
         add_sighting(scan, ending->error, PLACE_DECISIVE);
         ending->error.text = keep(scan, str_of(ending->error.text));
@@ -262,6 +287,7 @@ static void finish(struct scan_state *scan)
 static void release_scan(struct scan_state *scan)
 {
     buf_release(&scan->draft.text);
+    buf_release(&scan->closing);
     buf_release(&scan->error_text);
     buf_release(&scan->outlived_text);
     statement_reader_release(&scan->launcher);

@@ -28,6 +28,7 @@ struct log_ending {
     const struct log_worker *worker;
     struct incident error;    /* the decisive one */
     struct incident outlived; /* the last that looked fatal, though usual lines follow it */
+    uint64_t closing;         /* the signature of a last line that follows `error`, or 0 */
     struct watchdog watchdog;
     const char *accused; /* the ranks that its error says it waited for, as in a phrase; or NULL */
 

@@ -2,6 +2,7 @@
 
 #include "base/escape.h"
 #include "base/hash.h"
+#include "base/json.h"
 
 enum {
     LONGEST_QUOTE = 300,
@@ -52,6 +53,21 @@ static void add_within(struct buf *out, struct str text)
         buf_char(out, (char)(text.data[i] ? text.data[i] : ' '));
     if (size < text.size && !str_ends(buf_str(out), "..."))
         buf_text(out, "...");
+}
+
+struct str words_of(const struct log_record *record)
+{
+    static const char *const keys[] = {"message", "msg", "event"};
+    struct json json = json_of(record->output);
+    struct json_value object;
+    if (!str_starts(record->output, "{") || !json_scan(&json, &object))
+        return record->message;
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const struct json_value value = json_find(&object, keys[i]);
+        if (value.type == JSON_STRING)
+            return value.text;
+    }
+    return record->output;
 }
 
 void quote_message(struct buf *out, struct str message)
@@ -106,6 +122,12 @@ static struct reading read_line(struct str text)
     return reading;
 }
 
+static bool is_hooked(const struct log_record *record)
+{
+    const struct str prefix = {record->text.data, record->text.size - record->output.size};
+    return !record->stamped && str_find(prefix, "[rank");
+}
+
 /* PyTorch raises a worker's exception again, with the worker's traceback in its message. */
 static bool is_original(const struct log_record *record)
 {
@@ -120,7 +142,7 @@ bool incident_is_parted(const struct incident_draft *draft, const struct error_m
         return false;
     if (matcher->line == LINE_TRACEBACK)
         return draft->last != LINE_CHAIN && !is_original(record) &&
-               (incident->traceback || incident->fatal);
+               (incident->traceback || incident->fatal || is_hooked(record));
     if (matcher->line > LINE_REASON || incident->kind == PHRASE_REPORT)
         return false;
     const struct reading reading = read_line(record->output);
@@ -206,25 +228,26 @@ void incident_add_line(struct incident_draft *draft, const struct error_matcher 
 {
     struct incident *incident = &draft->incident;
     const enum error_line line = draft->last = matcher->line;
+    const struct str message =
+        matcher->margin ? str_from(record->message, matcher->margin) : words_of(record);
     const struct reading reading =
         line == LINE_SOURCE ? (struct reading){0} : read_line(record->output);
     if (!incident->kind) {
         *incident = (struct incident){.kind = reading.kind ? reading.kind : PHRASE_ERROR,
                                       .stamped = record->stamped || record->launcher_stamped,
                                       .time = record->time};
-        set_text(draft, record->message, incident->kind);
+        set_text(draft, message, incident->kind);
     } else if (line == LINE_SOURCE && !draft->has_exception) {
-        add_frame(&incident->place, record->message);
+        add_frame(&incident->place, message);
     } else if (line == LINE_EXCEPTION) {
-        add_exception(draft, record->message, reading.kind);
+        add_exception(draft, message, reading.kind);
     } else if (line <= LINE_DETAIL) {
-        add_text(draft, matcher, record->message, reading.kind);
+        add_text(draft, matcher, message, reading.kind);
     }
     if (line == LINE_TRACEBACK) {
-        const struct str prefix = {record->text.data, record->text.size - record->output.size};
         incident->traceback = true;
         draft->has_exception &= !is_original(record);
-        incident->hooked = !record->stamped && str_find(prefix, "[rank");
+        incident->hooked = is_hooked(record);
     }
     /* A logger's line in front of a traceback shows that a handler wrote it. */
     const bool logged = incident->stamped && !record->launcher_stamped && !incident->hooked;

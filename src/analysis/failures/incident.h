@@ -65,6 +65,9 @@ struct incident incident_finish(struct incident_draft *draft);
 /* The incident that is just this one line, which has no prefix. Its text is as above. */
 struct incident incident_of_line(struct incident_draft *draft, struct str line);
 
+/* A record's message; of a JSON line, that key's value as it is written. */
+struct str words_of(const struct log_record *record);
+
 /* Appends a line's message for a sentence: without its logger's fields, and cut short. */
 void quote_message(struct buf *out, struct str message);
 

@@ -13,6 +13,7 @@ struct context {
     bool stopped_from_outside;
     size_t own_kills, other_exits; /* as a launcher lists them that does not tell its own kills */
     struct map counts;             /* of the crashed ranks, by signature */
+    struct map calm_ends;          /* the signatures of the last lines of ranks without an error */
     bool failed;
 };
 
@@ -21,13 +22,15 @@ static bool exited_by_itself(const struct roster_rank *rank)
     return rank->exit && !rank->exit->sent && rank->exit->status != 0;
 }
 
-/* True if one of its other logs shows the rank at work after its error. */
-static bool went_on(const struct roster_rank *rank)
+/* True if its other logs, or those of other ranks, show the rank at work after its error. */
+static bool went_on(const struct context *context, const struct roster_rank *rank)
 {
     const struct incident *error = &rank->error;
     if (exited_by_itself(rank) || error->hooked ||
         (error->fatal && (!error->traceback || incident_is_consequence(error))))
         return false;
+    if (rank->erred->closing && map_find(&context->calm_ends, rank->erred->closing))
+        return true;
     const bool elsewhere = rank->spoke && rank->spoke != rank->erred;
     return (rank->finished && (!error->fatal || elsewhere)) ||
            (elsewhere && error->stamped &&
@@ -43,7 +46,7 @@ static bool outlasts_exit(const struct roster_rank *rank)
 
 static void settle_error(struct context *context, struct roster_rank *rank)
 {
-    if (rank->error.kind && went_on(rank)) {
+    if (rank->error.kind && went_on(context, rank)) {
         context->failed |= !map_put(&context->roster->survived, rank->error.signature);
         rank->error = (struct incident){0};
     }
@@ -246,6 +249,11 @@ bool decide_outcomes(struct roster *roster)
 {
     struct context context = {roster, .stopped_from_outside = roster->stated[PHRASE_TIME_LIMIT] ||
                                                               roster->stated[PHRASE_CANCELLED]};
+    for (size_t i = 0; i < roster->ranks.count; i++) {
+        const struct roster_rank *rank = &roster->ranks.items[i];
+        if (!rank->error.kind && rank->spoke)
+            context.failed |= !map_put(&context.calm_ends, rank->spoke->recent[0]);
+    }
     for (size_t i = 0; i < roster->ranks.count; i++)
         settle_error(&context, &roster->ranks.items[i]);
     for (size_t i = 0; i < roster->ranks.count; i++) {
@@ -266,5 +274,6 @@ bool decide_outcomes(struct roster *roster)
     attribute_unlabelled(roster);
     count_outcomes(roster);
     map_release(&context.counts);
+    map_release(&context.calm_ends);
     return !context.failed;
 }

@@ -107,8 +107,10 @@ static void take_phrase(struct statement_reader *reader, struct phrase *phrase,
         reader->in_entry = false;
         reader->subject = statement_of(reader, phrase, record);
         phrase_take_ranks(&phrase->ranks, &reader->subject.first, &reader->subject.last);
-    } else if (phrase->kind == PHRASE_EXIT || (phrase->kind == PHRASE_ABORT && phrase->ranks.size &&
-                                               reader->worker->id.rank == LAUNCHER_RANK)) {
+    } else if (phrase->kind == PHRASE_EXIT ||
+               (phrase->kind == PHRASE_ABORT && phrase->ranks.size &&
+                (reader->worker->id.rank == LAUNCHER_RANK ||
+                 (phrase->traits & PHRASE_OF_JOB && reader->worker->own_rank != NO_RANK)))) {
         add_for_ranks(reader, statement_of(reader, phrase, record), phrase);
     } else if (phrase_is_of_launcher(phrase->kind)) {
         reader->stopping |= phrase->kind == PHRASE_STOPPING || phrase->kind >= PHRASE_TIME_LIMIT;

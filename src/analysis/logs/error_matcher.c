@@ -1,6 +1,7 @@
 #include "analysis/logs/error_matcher.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "model/phrases/phrase.h"
 
 enum {
@@ -127,8 +128,10 @@ static bool looks_like_frame(struct str message)
            is_chain(message);
 }
 
-static void begin_traceback(struct error_matcher *matcher)
+static void begin_traceback(struct error_matcher *matcher, struct str message)
 {
+    matcher->prefix_size = (size_t)(str_find(message, TRACEBACK) - message.data);
+    matcher->prefix_hash = hash_bytes(0, message.data, matcher->prefix_size);
     matcher->in_traceback = matcher->at_top = true;
     matcher->uncaught = matcher->lacks_reason = matcher->in_banner = false;
     matcher->line = LINE_TRACEBACK;
@@ -138,6 +141,10 @@ static void begin_traceback(struct error_matcher *matcher)
 static void continue_traceback(struct error_matcher *matcher, const struct log_record *record)
 {
     struct str message = record->message;
+    if (message.size >= matcher->prefix_size &&
+        hash_bytes(0, message.data, matcher->prefix_size) == matcher->prefix_hash)
+        matcher->margin = matcher->prefix_size;
+    message = str_from(message, matcher->margin);
     if (looks_like_frame(message)) {
         matcher->line = LINE_SOURCE;
         matcher->uncaught |= matcher->at_top && (str_find(message, "in <module>") ||
@@ -246,7 +253,7 @@ static enum error_part classify(struct error_matcher *matcher, const struct log_
         matcher->loose = MAX(matcher->loose, MOST_LOOSE_LINES);
     }
     if (traceback)
-        begin_traceback(matcher);
+        begin_traceback(matcher, message);
     return same ? ERROR_CONTINUES : ERROR_BEGINS;
 }
 
@@ -255,6 +262,7 @@ enum error_part error_match(struct error_matcher *matcher, const struct log_reco
     matcher->after_stamp |= record->stamped;
     if (!record->stamped && !record->message.size)
         return ERROR_BLANK;
+    matcher->margin = 0;
     const uint32_t shape = shape_of(record->message);
     matcher->familiar = is_remembered(matcher, shape);
     const enum error_part part = classify(matcher, record);

@@ -42,6 +42,7 @@ struct error_matcher {
     /* Of the last line: */
     enum error_line line; /* if it is part of an error */
     bool familiar;        /* it begins as a recent line did that was no error */
+    size_t margin; /* in a traceback: how much of its message is a prefix that all lines have */
 
     /* Of the error: */
     bool uncaught; /* its last traceback starts where the program does */
@@ -59,6 +60,8 @@ struct error_matcher {
     bool after_stamp; /* the file has had a stamped line */
     unsigned loose;   /* how many more lines may belong to it without a sign of that */
     int64_t time;
+    size_t prefix_size; /* of what stands in front of the traceback's first line */
+    uint64_t prefix_hash;
     uint32_t shapes[REMEMBERED_SHAPES], next_shape;
 };
 
