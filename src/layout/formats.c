@@ -15,11 +15,13 @@
     WITH_FILES(tau) \
     WITH_FILES(hpctoolkit) \
     PLAIN(otf2) \
+    PLAIN(cube) \
     WITH_FILES(flight) \
     WITH_FILES(chrome) \
     WITH_FILES(otfcpt) \
     WITH_FILES(superpmi) \
     WITH_FILES(cilk) \
+    PLAIN(stacks) \
     PLAIN(logs) \
     WITH_FILES(tables) \
     WITH_FILES(compare) \
@@ -63,6 +65,12 @@ int run_workers(const struct scope *scope, struct table *out, struct error *err)
 {
     const struct layout *layout = layout_of(scope->run);
     return (layout->workers ? layout->workers : scope->run->format->workers)(scope, out, err);
+}
+
+int run_check_selection(const struct scope *scope, struct error *err)
+{
+    const struct layout *layout = layout_of(scope->run);
+    return layout->check_selection ? layout->check_selection(scope, err) : 0;
 }
 
 int run_problems(const struct scope *scope, struct problems *out, struct error *err)

@@ -13,6 +13,9 @@ const struct entry *run_own_entries(const struct run *run);
 /* The run's workers.tsv. */
 table_function run_workers;
 
+/* ENOENT if a selector names something that the run does not have. */
+int run_check_selection(const struct scope *scope, struct error *err);
+
 /* Reads every input of the run, and appends all that is wrong. */
 int run_problems(const struct scope *scope, struct problems *out, struct error *err);
 

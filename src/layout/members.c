@@ -20,44 +20,78 @@ static int by_place(const void *left, const void *right)
     return order ? order : compare_naturally(a->folder, b->folder);
 }
 
-static bool shares_directory(const struct members *members, size_t index)
+static bool is_secondary(const struct member *member)
 {
-    const char *directory = members->items[index].scope.run->directory;
-    return (index > 0 && strcmp(members->items[index - 1].scope.run->directory, directory) == 0) ||
-           (index + 1 < members->count &&
-            strcmp(members->items[index + 1].scope.run->directory, directory) == 0);
+    return member->scope.run->traits & TRAIT_SECONDARY;
 }
 
 /* Its directory, spelled so that it is not the name of one of a table's other columns. */
-static const char *name_member(struct members *members, size_t index)
+static const char *name_member(struct arena *arena, const struct run *run, bool shares_directory)
 {
     static const char *const columns[] = {"function", "sum", "module", "file"};
-    const struct run *run = members->items[index].scope.run;
     const char *directory = *run->directory ? run->directory : ".";
-    if (shares_directory(members, index))
-        return arena_printf(&members->arena, "%s:%s", directory, run->folder);
+    if (shares_directory)
+        return arena_printf(arena, "%s:%s", directory, run->folder);
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (strcmp(directory, columns[i]) == 0)
-            return arena_printf(&members->arena, "./%s", directory);
+            return arena_printf(arena, "./%s", directory);
     return directory;
+}
+
+/* These are all the members in one directory. False if memory is out. */
+static bool name_neighbours(struct arena *arena, struct member *members, size_t count)
+{
+    size_t primary = 0;
+    for (size_t i = 0; i < count; i++)
+        primary += !is_secondary(&members[i]);
+    for (struct member *member = members; member < members + count; member++) {
+        member->repeats = primary && is_secondary(member);
+        member->name =
+            name_member(arena, member->scope.run, (is_secondary(member) ? count : primary) > 1);
+        if (!member->name)
+            return false;
+    }
+    return true;
+}
+
+static int by_precedence(const void *left, const void *right)
+{
+    const int order = COMPARE(is_secondary(left), is_secondary(right));
+    return order ? order : by_place(left, right);
+}
+
+/* False if memory is out. */
+static bool name_and_order(struct members *members)
+{
+    struct member *items = members->items;
+    array_sort(items, members->count, sizeof *items, by_place);
+    for (size_t first = 0, end = 0; first < members->count; first = end) {
+        while (end < members->count &&
+               strcmp(items[end].scope.run->directory, items[first].scope.run->directory) == 0)
+            end++;
+        if (!name_neighbours(&members->arena, &items[first], end - first))
+            return false;
+    }
+    array_sort(items, members->count, sizeof *items, by_precedence);
+    return true;
 }
 
 int members_each(const struct scope *scope, member_test *wanted, member_visitor *visit, void *arg,
                  struct error *err)
 {
+    /* What is computed for a member is the same whichever is the base. */
+    struct selection selection = *scope->selection;
+    selection.given &= ~(unsigned)SELECT_BASE;
+    selection.against[0] = '\0';
     struct members members = {0};
-    int result = 0;
-    for (size_t i = 0; result == 0 && i < scope->run->parts.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < scope->run->parts.count; i++) {
         const struct run *part = scope->run->parts.items[i];
-        const struct member member = {{scope->env, part, scope->selection}};
-        if (wanted(part) && !ARRAY_PUSH(&members, member))
-            result = FAIL_MEMORY(err);
+        ok = !wanted(part) || ARRAY_PUSH(&members, (struct member){{scope->env, part, &selection}});
     }
-    array_sort(members.items, members.count, sizeof *members.items, by_place);
-    for (size_t i = 0; result == 0 && i < members.count; i++) {
-        members.items[i].name = name_member(&members, i);
-        result = members.items[i].name ? visit(&members.items[i], arg, err) : FAIL_MEMORY(err);
-    }
+    int result = ok && name_and_order(&members) ? 0 : FAIL_MEMORY(err);
+    for (size_t i = 0; result == 0 && i < members.count; i++)
+        result = visit(&members.items[i], arg, err);
     free(members.items);
     arena_release(&members.arena);
     return result;

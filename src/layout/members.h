@@ -7,12 +7,13 @@
 struct member {
     struct scope scope;
     const char *name; /* its directory, and its folder if that directory has several members */
+    bool repeats;     /* it has TRAIT_SECONDARY, and lies beside a member without that */
 };
 
 typedef bool member_test(const struct run *part);
 typedef int member_visitor(const struct member *member, void *arg, struct error *err);
 
-/* In natural order, so that np2 comes before np16. */
+/* In natural order, so that np2 comes before np16; but those with TRAIT_SECONDARY last. */
 int members_each(const struct scope *scope, member_test *wanted, member_visitor *visit, void *arg,
                  struct error *err);
 

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "layout/entries.h"
+#include "layout/formats.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -190,7 +191,8 @@ static int enter_selector(struct rankfs *fs, struct location *location, struct s
 {
     struct scope *scope = &location->place.scope;
     if (selection_add(&location->selection, name, scope->run->selectors, &fs->env.options->zone,
-                      err) < 0)
+                      err) < 0 ||
+        run_check_selection(scope, err) < 0)
         return error_code(err);
     if (scope->against || !(location->selection.given & SELECT_AGAINST))
         return 0;

@@ -1,6 +1,6 @@
 #include "analysis/diagnosis/join.h"
 
-#include "run/run.h"
+#include "analysis/scope.h"
 
 #include <stdlib.h>
 
@@ -113,14 +113,29 @@ static bool conclude(struct diagnosis *diagnosis, size_t first, const struct job
     return ARRAY_PUSH(&diagnosis->conclusions, fresh);
 }
 
+static bool has_answer_of_trace(const struct diagnosed_run *run)
+{
+    return run->run && run_has_efficiency(run->run) && run->evidence.findings.count &&
+           run->evidence.findings.items[0].kind != FINDING_UNKNOWN;
+}
+
+static bool has_only_sums(const struct diagnosed_run *run)
+{
+    return run->run && run->run->traits & TRAIT_PROFILE && !run_has_efficiency(run->run);
+}
+
 int join_evidence(struct diagnosis *diagnosis, const struct diagnosed_run *runs, size_t count,
                   struct error *err)
 {
     struct job job = {runs, count};
     ARRAY(struct citation) all = {0};
-    bool enough = true;
+    bool enough = true, traced = false;
+    for (size_t i = 0; i < count; i++)
+        traced |= has_answer_of_trace(&runs[i]);
     for (size_t i = 0; i < count; i++) {
         const struct evidence *evidence = &runs[i].evidence;
+        if (traced && has_only_sums(&runs[i]))
+            continue; /* it can only guess at what the trace has seen */
         job.timed_out |= evidence->timed_out;
         job.finished |= all_finished(evidence);
         for (size_t j = 0; enough && j < evidence->findings.count; j++)

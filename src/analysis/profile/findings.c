@@ -31,6 +31,8 @@ struct judging {
 
 static const char *say_time(const struct judging *judging, double amount)
 {
+    if (judging->metric->time_samples)
+        return evidence_printf(judging->out, "%.0f samples", amount);
     return evidence_time(judging->out, amount * metric_seconds(judging->metric) * 1e9);
 }
 
@@ -209,8 +211,9 @@ static void add_delay(const struct judging *judging, double lost)
         finding->function = evidence_printf(out, "%.*s", STR_ARG(function_label(spot->function)));
     const double waiting = (double)judging->loads.count *
                            fmin(judging->most_work - judging->mean_work, judging->mean_waiting);
-    finding->lost_s = lost * metric_seconds(judging->metric);
-    finding->waiting_s = waiting * metric_seconds(judging->metric);
+    const double seconds = judging->metric->time_samples ? NAN : metric_seconds(judging->metric);
+    finding->lost_s = lost * seconds;
+    finding->waiting_s = waiting * seconds;
     finding->text = say_culprits(judging, finding);
     finding->details = evidence_printf(
         out, "That costs about %s of the run's %s (%.0f%%), and others wait %s in all.\n%s%s",
@@ -256,7 +259,7 @@ static void judge(struct judging *judging)
 int profile_evidence(const struct profile *profile, struct evidence *out, struct error *err)
 {
     struct judging judging = {profile, profile_main_metric(profile), out};
-    if (judging.metric && metric_seconds(judging.metric) > 0) {
+    if (judging.metric && (metric_seconds(judging.metric) > 0 || judging.metric->time_samples)) {
         hotspots_find(profile, judging.metric, NULL, &judging.spots);
         measure(&judging);
     }
@@ -269,6 +272,9 @@ int profile_evidence(const struct profile *profile, struct evidence *out, struct
     else if (judging.loads.count < 2)
         add(&judging, FINDING_UNKNOWN,
             "The profile has one busy worker, and nobody to compare it with.");
+    else if (judging.metric->time_samples && !(judging.spots.waiting > 0))
+        add(&judging, FINDING_UNKNOWN,
+            "No sample is in MPI or another known wait, so work cannot be told from waiting.");
     else
         judge(&judging);
     free(judging.loads.items);

@@ -1,6 +1,5 @@
 #include "views/compare/compare.h"
 
-#include "analysis/profile/changes.h"
 #include "analysis/profile/hotspots.h"
 #include "views/check/problems.h"
 #include "views/table/text.h"
@@ -14,25 +13,40 @@ enum {
 static const char *column_name(const struct comparison *comparison,
                                const struct compared_metric *metric, size_t column)
 {
-    return comparison->runs.items[metric->columns.items[column].run];
+    return column_run(comparison, metric, column)->name;
+}
+
+static void name_columns(const struct comparison *comparison, const struct compared_metric *metric,
+                         size_t first, size_t end, struct table *out)
+{
+    for (size_t column = first; column < end; column++)
+        table_column(out, column_name(comparison, metric, column), COLUMN_REAL);
 }
 
 void compare_table(const struct comparison *comparison, const struct compared_metric *metric,
                    struct table *out)
 {
-    static const struct column last[] = {{"sum", COLUMN_REAL}, {"module"}, {"file"}, {0}};
+    static const struct column places[] = {{"module"}, {"file"}, {0}};
+    const bool has_places = metric != &comparison->seconds;
     table_column(out, "function", COLUMN_TEXT);
-    for (size_t column = 0; column < metric->columns.count; column++)
-        table_column(out, column_name(comparison, metric, column), COLUMN_REAL);
-    table_columns(out, last);
+    name_columns(comparison, metric, 0, metric->leading, out);
+    table_column(out, "sum", COLUMN_REAL);
+    if (has_places)
+        table_columns(out, places);
+    name_columns(comparison, metric, metric->leading, metric->columns.count, out);
     for (size_t i = 0; i < metric->functions.count; i++) {
         const struct compared_function *row = &metric->functions.items[i];
+        size_t column = 0, next = 0;
         table_str(out, row->function->name);
-        for (size_t column = 0, next = 0; column < metric->columns.count; column++)
+        for (; column < metric->leading; column++)
             table_real(out, compared_value_in(row, column, &next).exclusive);
         table_real(out, row->sum);
-        table_str(out, row->function->module);
-        table_str(out, row->function->file);
+        if (has_places) {
+            table_str(out, row->function->module);
+            table_str(out, row->function->file);
+        }
+        for (; column < metric->columns.count; column++)
+            table_real(out, compared_value_in(row, column, &next).exclusive);
         table_end_row(out);
     }
 }
@@ -49,14 +63,14 @@ static void write_changes(const struct comparison *comparison, const struct comp
                           struct buf *out)
 {
     struct change top[MOST_CHANGES + 1];
-    const size_t count = changes_find(metric, top);
+    const size_t count = changes_find(comparison, metric, top);
     if (!count) {
         buf_text(out, "\nNo function changed.\n");
         return;
     }
     const struct unit unit = metric_unit(&metric->metric);
     const struct text_column columns[] = {
-        {{"first", COLUMN_REAL}, 10, 0, unit},
+        {{"base", COLUMN_REAL}, 10, 0, unit},
         {{"other", COLUMN_REAL}, 10, 1, unit},
         {{"change"}, 9, 1},
         {{"what changed most, and in which run"}, 0, 2, .longest = NAME_WIDTH},
@@ -84,12 +98,13 @@ static void write_totals(const struct comparison *comparison, const struct compa
         {{"change"}, 9, 1},
         {{"run"}, 0, 2}};
     const struct compared_column *runs = metric->columns.items;
+    const double base = runs[metric->base].busy;
     struct text_table text;
     struct table *table = text_table_begin(&text, columns, COUNT_OF(columns), out);
     for (size_t i = 0; i < metric->columns.count; i++) {
-        const bool changed = runs[i].busy != runs[0].busy;
+        const bool changed = runs[i].busy != base;
         table_real(table, runs[i].busy);
-        table_text(table, changed ? relative_change(runs[0].busy, runs[i].busy).text : NULL);
+        table_text(table, changed ? relative_change(base, runs[i].busy).text : NULL);
         table_text(table, column_name(comparison, metric, i));
         table_end_row(table);
     }
@@ -103,22 +118,38 @@ static void write_metric(const struct comparison *comparison, const struct compa
     metric_title(out, &metric->metric);
     buf_printf(out, " (%s)\n\n", metric->metric.folder);
     write_totals(comparison, metric, out);
-    if (metric->columns.count > 1)
+    if (first_compared(comparison, metric) < metric->columns.count)
         write_changes(comparison, metric, out);
 }
 
-void compare_summary(const struct comparison *comparison, struct buf *out)
+static void write_opening(const struct comparison *comparison, struct headline *headline,
+                          struct buf *out)
 {
+    buf_printf(out, "%zu run%s. The base is ", comparison->runs.count,
+               plural(comparison->runs.count));
+    name_within(out, str_of(comparison->runs.items[comparison->base].name), PATH_MAX);
+    buf_text(out, ".\n");
+    if (comparison->runs.count > 1)
+        compare_headline(comparison, headline, out);
+    buf_char(out, '\n');
     problems_banner(&comparison->problems, out);
+    buf_text(
+        out,
+        "Figures are exclusive, and summed over workers without an MPI library's idle threads.\n"
+        "Changes are from the base, which base=PATH chooses, or else from a run that has the "
+        "metric.\n");
+}
+
+void compare_summary(const struct comparison *comparison, struct headline *headline,
+                     struct buf *out)
+{
     if (!comparison->runs.count) {
         buf_text(out, "No run with a profile or a trace lies within three levels of the root.\n");
         return;
     }
-    buf_printf(
-        out,
-        "%zu run%s. Figures are exclusive, and summed over workers without an MPI library's idle\n"
-        "threads. Changes are from the first run that has the metric.\n",
-        comparison->runs.count, plural(comparison->runs.count));
+    write_opening(comparison, headline, out);
+    if (comparison->joins_metrics)
+        write_metric(comparison, &comparison->seconds, out);
     for (size_t i = 0; i < comparison->metrics.count; i++)
         write_metric(comparison, &comparison->metrics.items[i], out);
 }

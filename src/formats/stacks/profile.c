@@ -1,0 +1,118 @@
+#include "formats/stacks/profile.h"
+
+#include "base/lines.h"
+#include "formats/stacks/line.h"
+
+#include <stdlib.h>
+
+#define METRIC STR("samples")
+
+struct reading {
+    const struct scope *scope;
+    ARRAY(size_t) firsts; /* the first input of each selected rank */
+};
+
+static void add_stack(struct worker_profile *profile, uint32_t metric, struct folded_line line)
+{
+    uint32_t node = ROOT_NODE;
+    struct function_spec function;
+    do {
+        const struct str frame = str_take_until(&line.frames, ';');
+        function = function_of_frame(frame.size ? frame : STR("[unknown]"));
+        node = worker_profile_node(profile, node, worker_profile_function(profile, &function));
+    } while (line.frames.size);
+    worker_profile_charge(profile, node, metric, line.count, 0);
+    if (function.line)
+        worker_profile_charge_line(profile, function.file, function.line, metric, line.count);
+    profile->absent = false;
+}
+
+static void add_line(struct worker_profile *profile, uint32_t metric, const struct lines *lines)
+{
+    const char *file = lines->bytes.input->path;
+    struct folded_line line;
+    if (folded_line_is_empty(lines->text))
+        return;
+    if (folded_line_parse(lines->text, &line))
+        add_stack(profile, metric, line);
+    else if (lines->ended)
+        problems_add(&profile->problems, SEVERITY_ERROR, file, AT_LINE(lines->number),
+                     "expected frames, a blank and a count, like 'main;solve 12'; it is left out");
+    else
+        problems_add(&profile->problems, SEVERITY_UNFINISHED, file, AT_LINE(lines->number),
+                     "ends inside a stack, which is left out");
+}
+
+static int read_file(struct env *env, const struct input *input, struct worker_profile *profile,
+                     struct error *err)
+{
+    const uint32_t metric = worker_profile_metric(profile, METRIC, "");
+    struct lines lines;
+    lines_open(&lines, &env->files, input);
+    int result;
+    while ((result = lines_next(&lines, err)) > 0 && (result = pool_check(env->cpus, err)) == 0)
+        add_line(profile, metric, &lines);
+    lines_close(&lines);
+    return result < 0 ? run_blame(input, err, &profile->problems) : 0;
+}
+
+static int read_worker(const void *arg, size_t index, struct worker_profile *profile,
+                       struct error *err)
+{
+    const struct reading *reading = arg;
+    const struct run *run = reading->scope->run;
+    const struct run_input *input = &run->inputs[reading->firsts.items[index]];
+    profile->id = (struct worker){input->role, NO_THREAD};
+    profile->file = input->file.path;
+    profile->absent = true;
+    for (; input < run->inputs + run->input_count && input->role == profile->id.rank; input++)
+        if (read_file(reading->scope->env, &input->file, profile, err) < 0)
+            return error_code(err);
+    if (profile->absent && !profile->problems.count)
+        problems_add(&profile->problems, SEVERITY_UNFINISHED, profile->file, NOWHERE,
+                     "has no stack yet");
+    return 0;
+}
+
+static int list_ranks(struct reading *reading, struct error *err)
+{
+    const struct run *run = reading->scope->run;
+    for (size_t i = 0; i < run->input_count; i++) {
+        const uint32_t rank = run->inputs[i].role;
+        if ((i == 0 || rank != run->inputs[i - 1].role) &&
+            selection_has_rank(reading->scope->selection, rank) && !ARRAY_PUSH(&reading->firsts, i))
+            return FAIL_MEMORY(err);
+    }
+    return 0;
+}
+
+static int build(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct profile *profile = value;
+    struct reading reading = {arg};
+    struct env *env = reading.scope->env;
+    struct metric *metric = profile_declare(profile, METRIC, "");
+    if (!metric)
+        return FAIL_MEMORY(err);
+    metric->time_samples = true;
+    int result = list_ranks(&reading, err);
+    if (result == 0)
+        result = profile_read(profile, env, reading.firsts.count, read_worker, &reading, err);
+    free(reading.firsts.items);
+    if (result == 0)
+        result = profile_seal(profile, cost, err);
+    if (result == 0)
+        env_report(env, &profile->problems);
+    return result;
+}
+
+static void release(void *value)
+{
+    profile_release(value);
+}
+
+const struct profile *stacks_profile(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct profile), build, release};
+    return scope_memo(scope, &type, err);
+}
