@@ -69,6 +69,11 @@ class Compare(support.Case):
         self.assertIn("\nIn new, MPI_Barrier changed most, from 1.00 s to 9.00 s, and the files cannot show", self.summary())
         self.assertIn("== seconds (seconds.tsv)", self.summary())
 
+    def test_the_sentence_passes_over_mpi_init(self):
+        self.tau("a", MPI_Init=1, solve=1)
+        self.tau("b", MPI_Init=9, solve=2)
+        self.assertIn("In b, solve changed most apart from starting and ending, from 1.00 s to 2.00 s", self.summary())
+
     def test_the_cause_of_waiting(self):
         for before, after, words in [
                 (job(1), job(2, "io"), "the cause of waiting has moved from rank 1 in sweep to rank 2 in io."),

@@ -67,6 +67,12 @@ class Stacks(support.Case):
                          [*(("error", "s.0.folded", f"line {n}") for n in (2, 3, 4)),
                           ("unfinished", "s.1.folded", "line 2"), ("unfinished", "s.2.folded", "")])
 
+    def test_missing_ranks_are_named(self):
+        self.write("s.%d.folded", *[STACKS] * 4)
+        (self.results / "s.2.folded").unlink()
+        self.assertEqual([row["message"] for row in self.table(self.results, "merged/stacks/s.N.folded/check/problems.tsv")],
+                         ["these ranks have no stacks: 2"])
+
     def test_the_diagnosis_needs_samples_that_wait(self):
         waiting = "main;sweep 100\nmain;MPI_Barrier 300\n"
         self.write("s.%d.folded", waiting, waiting, "main;sweep 400\n", waiting)

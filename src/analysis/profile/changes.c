@@ -1,5 +1,7 @@
 #include "analysis/profile/changes.h"
 
+#include "analysis/profile/hotspots.h"
+
 #include <math.h>
 
 static double size_of(const struct change *change)
@@ -63,6 +65,17 @@ size_t changes_find(const struct comparison *comparison, const struct compared_m
     return count;
 }
 
+static struct change first_of_program(const struct change *top, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct change change = top[i];
+        change.outdone = i > 0;
+        if (!is_outside_run(change.function->call.kind))
+            return change;
+    }
+    return top[0];
+}
+
 const struct compared_metric *main_change(const struct comparison *comparison, struct change *out)
 {
     for (size_t i = 0; i <= comparison->metrics.count; i++) {
@@ -73,7 +86,8 @@ const struct compared_metric *main_change(const struct comparison *comparison, s
             metric->columns.items[metric->base].run != comparison->base)
             continue;
         struct change top[MOST_CHANGES + 1];
-        *out = changes_find(comparison, metric, top) ? top[0] : (struct change){.column = other};
+        const size_t count = changes_find(comparison, metric, top);
+        *out = count ? first_of_program(top, count) : (struct change){.column = other};
         return metric;
     }
     return NULL;

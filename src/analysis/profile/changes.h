@@ -14,6 +14,7 @@ struct change {
     const struct function_spec *function;
     size_t column;
     double before, after;
+    bool outdone; /* for main_change: the start or the end of the job changed even more */
 };
 
 /* The first column that is compared with the metric's base; or the number of columns. */
@@ -25,7 +26,8 @@ size_t changes_find(const struct comparison *comparison, const struct compared_m
 
 /*
  * The largest change in seconds, or else in the first metric that compares the base with another
- * run. Returns that metric, or NULL if there is none. If nothing changed, `function` is NULL.
+ * run. It passes over calls like MPI_Init, whose times say nothing of the program.
+ * Returns that metric, or NULL if there is none. If nothing changed, `function` is NULL.
  */
 const struct compared_metric *main_change(const struct comparison *comparison, struct change *out);
 

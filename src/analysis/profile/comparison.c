@@ -2,6 +2,7 @@
 
 #include "analysis/profile/hotspots.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static struct compared_metric *find_metric(struct comparison *comparison, const struct metric *like)
@@ -68,11 +69,11 @@ static bool add_column(struct comparison *comparison, struct compared_metric *co
                        const struct profile *profile, const struct metric *metric)
 {
     const bool in_seconds = compared == &comparison->seconds;
-    const double factor = in_seconds ? metric_seconds(metric) : 1;
+    const double divisor = in_seconds ? round(1 / metric_seconds(metric)) : 1;
     struct hotspots spots;
     hotspots_find(profile, metric, NULL, &spots);
     const struct compared_column column = {(uint32_t)comparison->runs.count - 1,
-                                           metric->total * factor, spots.busy_total * factor};
+                                           metric->total / divisor, spots.busy_total / divisor};
     if (!ARRAY_PUSH(&compared->columns, column))
         return false;
     for (size_t i = 0; i < metric->functions.count; i++) {
@@ -82,8 +83,8 @@ static bool add_column(struct comparison *comparison, struct compared_metric *co
             continue;
         const struct compared_value value = {
             (in_seconds ? find_bare_function : find_function)(comparison, function),
-            (uint32_t)compared->columns.count - 1, cost->exclusive * factor,
-            (cost->exclusive - cost->idle_exclusive) * factor};
+            (uint32_t)compared->columns.count - 1, cost->exclusive / divisor,
+            (cost->exclusive - cost->idle_exclusive) / divisor};
         if (value.function == STRTAB_NONE || !ARRAY_PUSH(&compared->values, value))
             return false;
     }

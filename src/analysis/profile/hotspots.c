@@ -81,12 +81,6 @@ static void offer(struct hotspot *list, size_t *count, const struct hotspot *spo
     list[at] = *spot;
 }
 
-/* Ranks start and end at different times, which says nothing of the program. */
-static bool is_outside_run(enum call_kind kind)
-{
-    return kind == CALL_INIT || kind == CALL_FINALIZE;
-}
-
 static void find_functions(const struct profile *profile, const struct metric *metric,
                            struct hotspots *out)
 {

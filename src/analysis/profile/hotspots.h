@@ -57,6 +57,12 @@ struct worker_name hotspots_peer_name(const struct hotspots *spots, struct worke
  */
 const struct metric *profile_main_metric(const struct profile *profile);
 
+/* Ranks start and end at different times, which says nothing of the program. */
+static inline bool is_outside_run(enum call_kind kind)
+{
+    return kind == CALL_INIT || kind == CALL_FINALIZE;
+}
+
 /* max / mean - 1 over ranks, or over threads if there is one rank. NaN if the mean is 0. */
 double function_imbalance(const struct profile *profile, const struct function_cost *cost);
 

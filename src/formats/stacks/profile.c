@@ -86,6 +86,29 @@ static int list_ranks(struct reading *reading, struct error *err)
     return 0;
 }
 
+/* A rank that was killed has no file, and may be the one that the others wait for. */
+static void note_gaps(const struct run *run, struct profile *profile)
+{
+    struct ranges present = {0}, gaps = {0};
+    struct buf list = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < run->input_count; i++)
+        ok = ranges_add(&present, run->inputs[i].role, run->inputs[i].role);
+    /* Numbers in names may start at 1. */
+    ok = ok && (run->inputs[0].role != 1 || ranges_add(&present, 0, 0)) &&
+         ranges_gaps(&present, run->inputs[run->input_count - 1].role, &gaps);
+    if (ok && gaps.count) {
+        ranges_format(&gaps, &list);
+        problems_add(&profile->problems, SEVERITY_NOTE, run->directory, NOWHERE,
+                     "these ranks have no stacks: %s", buf_cstr(&list));
+        buf_text(&profile->remarks, "Some ranks have no stacks; see check/problems.tsv.\n");
+    }
+    profile->problems.failed |= !ok || list.failed;
+    ranges_release(&present);
+    ranges_release(&gaps);
+    buf_release(&list);
+}
+
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
     struct profile *profile = value;
@@ -95,6 +118,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     if (!metric)
         return FAIL_MEMORY(err);
     metric->time_samples = true;
+    note_gaps(reading.scope->run, profile);
     int result = list_ranks(&reading, err);
     if (result == 0)
         result = profile_read(profile, env, reading.firsts.count, read_worker, &reading, err);

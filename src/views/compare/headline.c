@@ -18,8 +18,9 @@ static void say_change(const struct headline *headline, const char *run, struct 
     }
     buf_text(out, ", ");
     name_within(out, function_label(change->function), NAME_WIDTH);
-    buf_printf(out, " changed most, from %s to %s", human_amount(metric, change->before).text,
-               human_amount(metric, change->after).text);
+    buf_printf(out, " changed most%s, from %s to %s",
+               change->outdone ? " apart from starting and ending" : "",
+               human_amount(metric, change->before).text, human_amount(metric, change->after).text);
     if (metric_seconds(metric) == 0) {
         buf_text(out, " in ");
         metric_title(out, metric);
@@ -57,7 +58,7 @@ static void say_causes(struct headline *headline, struct buf *out)
         say_cause(&headline->before, before, out);
     } else if (is_same_cause(before, after)) {
         buf_text(out, "the cause of waiting is still ");
-        say_cause(&headline->after, after, out);
+        say_cause(&headline->after, before->function ? after : before, out); /* what both say */
     } else {
         buf_text(out, "the cause of waiting has moved from ");
         say_cause(&headline->before, before, out);
