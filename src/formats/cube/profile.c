@@ -1,6 +1,8 @@
 /* The profile of a cube. Its locations are read a window at a time, which bounds the memory. */
 #include "formats/cube/values.h"
 
+#include "model/profile/memo.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -175,10 +177,8 @@ static int read_values(struct profile *profile, const struct scope *scope,
     return read_windows(profile, scope, values, err);
 }
 
-static int build(void *value, const void *arg, size_t *cost, struct error *err)
+static int fill(struct profile *profile, const struct scope *scope, struct error *err)
 {
-    struct profile *profile = value;
-    const struct scope *scope = arg;
     const struct cube *cube = cube_get(scope, err);
     if (!cube)
         return error_code(err);
@@ -189,20 +189,10 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
         result = run_blame(cube->input, err, &profile->problems);
     cube_values_release(&values);
     memo_put(cube);
-    if (result == 0)
-        result = profile_seal(profile, cost, err);
-    if (result == 0)
-        env_report(scope->env, &profile->problems);
     return result;
-}
-
-static void release(void *value)
-{
-    profile_release(value);
 }
 
 const struct profile *cube_profile(const struct scope *scope, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct profile), build, release};
-    return scope_memo(scope, &type, err);
+    return profile_memo(scope, fill, err);
 }

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "formats/stacks/line.h"
+#include "model/profile/memo.h"
 
 #include <stdlib.h>
 
@@ -109,34 +110,23 @@ static void note_gaps(const struct run *run, struct profile *profile)
     buf_release(&list);
 }
 
-static int build(void *value, const void *arg, size_t *cost, struct error *err)
+static int fill(struct profile *profile, const struct scope *scope, struct error *err)
 {
-    struct profile *profile = value;
-    struct reading reading = {arg};
-    struct env *env = reading.scope->env;
+    struct reading reading = {scope};
     struct metric *metric = profile_declare(profile, METRIC, "");
     if (!metric)
         return FAIL_MEMORY(err);
     metric->time_samples = true;
-    note_gaps(reading.scope->run, profile);
+    note_gaps(scope->run, profile);
     int result = list_ranks(&reading, err);
     if (result == 0)
-        result = profile_read(profile, env, reading.firsts.count, read_worker, &reading, err);
+        result =
+            profile_read(profile, scope->env, reading.firsts.count, read_worker, &reading, err);
     free(reading.firsts.items);
-    if (result == 0)
-        result = profile_seal(profile, cost, err);
-    if (result == 0)
-        env_report(env, &profile->problems);
     return result;
-}
-
-static void release(void *value)
-{
-    profile_release(value);
 }
 
 const struct profile *stacks_profile(const struct scope *scope, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct profile), build, release};
-    return scope_memo(scope, &type, err);
+    return profile_memo(scope, fill, err);
 }

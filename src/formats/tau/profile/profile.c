@@ -1,5 +1,6 @@
 #include "formats/tau/find.h"
 #include "formats/tau/profile/read.h"
+#include "model/profile/memo.h"
 
 #include <stdlib.h>
 
@@ -101,10 +102,8 @@ static int read_files(const struct scope *scope, const struct tau_profile_files 
     return result;
 }
 
-static int build(void *value, const void *arg, size_t *cost, struct error *err)
+static int fill(struct profile *profile, const struct scope *scope, struct error *err)
 {
-    struct profile *profile = value;
-    const struct scope *scope = arg;
     profile->counts_calls = true;
     struct tau_profile_files files = {0};
     struct ranges ranks = {0};
@@ -119,20 +118,10 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     ranges_release(&ranks);
     for (size_t i = 0; i < profile->metrics.count; i++)
         profile->metrics.items[i].wall_clock = str_is(profile->metrics.items[i].name, "TIME");
-    if (result == 0)
-        result = profile_seal(profile, cost, err);
-    if (result == 0)
-        env_report(scope->env, &profile->problems);
     return result;
-}
-
-static void release(void *value)
-{
-    profile_release(value);
 }
 
 const struct profile *tau_profile_get(const struct scope *scope, struct error *err)
 {
-    static const struct memo_type type = {sizeof(struct profile), build, release};
-    return scope_memo(scope, &type, err);
+    return profile_memo(scope, fill, err);
 }
