@@ -93,6 +93,15 @@ static int offer(const struct search *search, struct wanted *wanted, const char 
     return 0;
 }
 
+static int try_copy(const struct search *search, struct wanted *wanted, struct error *err)
+{
+    char folder[PATH_MAX], path[PATH_MAX];
+    return path_join(folder, search->scope->run->directory, search->copies) &&
+                   path_join(path, folder, wanted->recorded + 1)
+               ? offer(search, wanted, path, AT_ITS_PATH, err)
+               : 0;
+}
+
 static int try_own_path(const struct search *search, struct wanted *wanted, struct error *err)
 {
     struct buf mapped = {0}, tidy = {0};
@@ -102,6 +111,8 @@ static int try_own_path(const struct search *search, struct wanted *wanted, stru
     wanted->tidy = arena_copy(search->arena, buf_str(&tidy));
     char path[PATH_MAX];
     int result = mapped.failed || tidy.failed || !wanted->tidy ? FAIL_MEMORY(err) : 0;
+    if (result == 0 && search->copies && wanted->recorded[0] == '/')
+        result = try_copy(search, wanted, err);
     if (result == 0 && path_join(path, text[0] == '/' ? "" : search->scope->run->directory, text))
         result = offer(search, wanted, path, AT_ITS_PATH, err);
     /* "build/../src/x.c" is still there when build/ is gone. */

@@ -32,10 +32,11 @@ struct search {
     int (*accept)(struct env *env, const struct input *file, struct error *err);
     struct arena *arena; /* for the paths that are found */
     struct problems *problems;
+    const char *copies; /* a folder of the run that may have them under their paths, or NULL */
 };
 
 /*
- * Looks for each file at its path, after map=; a relative one counts from the run's directory. Of
+ * Looks for each file in `copies`, and then at its path, after map=; a relative one counts from the run's directory. Of
  * the files of that name in the source= folders, it otherwise takes the one whose path ends most
  * like the wanted one, and the first of equals.
  */

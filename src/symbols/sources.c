@@ -58,7 +58,7 @@ static int place_files(struct sources *sources, const char *prefix, struct error
 }
 
 int sources_find(struct sources *sources, const struct scope *scope, const struct strtab *recorded,
-                 const char *prefix, struct error *err)
+                 struct source_copies copies, struct error *err)
 {
     sources->recorded = recorded;
     sources->files = array_new(strtab_count(recorded), sizeof *sources->files);
@@ -69,8 +69,8 @@ int sources_find(struct sources *sources, const struct scope *scope, const struc
     for (uint32_t i = 0; i < sources->count; i++)
         sources->files[i].recorded = strtab_get(recorded, i).data;
     const struct search search = {scope,       sources->files,  sources->count,    false,
-                                  is_showable, &sources->arena, &sources->problems};
-    if (search_files(&search, err) < 0 || place_files(sources, prefix, err) < 0)
+                                  is_showable, &sources->arena, &sources->problems, copies.folder};
+    if (search_files(&search, err) < 0 || place_files(sources, copies.prefix, err) < 0)
         return error_code(err);
     fingerprint_start(&sources->fingerprint);
     for (size_t i = 0; i < sources->count; i++)

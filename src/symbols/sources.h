@@ -28,9 +28,15 @@ struct sources {
     struct arena arena;
 };
 
-/* Looks for each file. A recorded path that starts with `prefix` lies in the tree without it. */
+/* Where a tool has left copies of the sources in the run's directory. */
+struct source_copies {
+    const char *prefix; /* recorded paths that start with this are shown without it */
+    const char *folder; /* may have those that are recorded by their original paths; or NULL */
+};
+
+/* Looks for each file. */
 int sources_find(struct sources *sources, const struct scope *scope, const struct strtab *recorded,
-                 const char *prefix, struct error *err);
+                 struct source_copies copies, struct error *err);
 size_t sources_cost(const struct sources *sources);
 void sources_release(struct sources *sources);
 

@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/inputs.h"
 
 #include "formats/hpctoolkit/encoding/signature.h"
+#include "formats/hpctoolkit/metadb/metadb.h"
 #include "run/file_names.h"
 
 #include <stdio.h>
@@ -162,9 +163,10 @@ static bool has_lone_log(const struct listing *listing)
 int hpc_find(struct finder *finder, struct error *err)
 {
     struct found *run = NULL;
-    const int result = add_measurements(finder, &run, err);
-    if (result < 0 || !run)
-        return result;
+    if (add_measurements(finder, &run, err) < 0 || metadb_find(finder, run != NULL, err) < 0)
+        return error_code(err);
+    if (!run)
+        return 0;
     if (has_lone_log(&finder->listing))
         run->traits |= TRAIT_LONE_LOG;
     const struct listed *structs = listing_find(&finder->listing, "structs");

@@ -1,6 +1,7 @@
 /* HPCToolkit's measurements and databases. */
 #include "formats/format.h"
 
+#include "formats/hpctoolkit/metadb/metadb.h"
 #include "formats/hpctoolkit/profile/profile.h"
 #include "formats/hpctoolkit/profile/sources.h"
 #include "formats/hpctoolkit/trace/trace.h"
@@ -9,6 +10,12 @@ static const struct profile *get_profile(const struct scope *scope, struct error
 {
     const struct hpc_profile *own = hpc_profile_get(scope, err);
     return own ? &own->profile : NULL;
+}
+
+static const struct trace *get_trace(const struct scope *scope, struct error *err)
+{
+    return scope->run->traits & TRAIT_METADB ? metadb_trace_get(scope, err)
+                                             : hpc_trace_get(scope, err);
 }
 
 static int depend_on_binaries(const struct scope *scope, struct dependencies *out,
@@ -25,10 +32,10 @@ static int depend_on_binaries(const struct scope *scope, struct dependencies *ou
 const struct format hpctoolkit_format = {
     .name = HPC_FOLDER,
     .title = "HPCToolkit",
-    .looks_for = "*.hpcrun, *.hpctrace, flat profiles, or experiment.xml with *.metric-db",
+    .looks_for = "*.hpcrun, *.hpctrace, flat profiles, meta.db, or experiment.xml",
     .find = hpc_find,
     .depends = depend_on_binaries,
-    .trace = hpc_trace_get,
+    .trace = get_trace,
     .profile = get_profile,
     .sources = hpc_sources_get,
 };

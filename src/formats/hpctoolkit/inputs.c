@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/inputs.h"
 
 #include "formats/hpctoolkit/measurements/cct.h"
+#include "formats/hpctoolkit/metadb/metadb.h"
 #include "run/file_names.h"
 
 #include <stdlib.h>
@@ -79,7 +80,7 @@ static bool is_of_a_worker(struct hpc_inputs *inputs, const struct run_input *in
     else if (measured && (input->role == ROLE_METRIC_DB || input->role == ROLE_EXPERIMENT))
         problems_add(&inputs->problems, SEVERITY_NOTE, path, NOWHERE,
                      "is ignored: it is part of hpcprof's database, and the profiles are read");
-    else if (input->role == ROLE_METRIC_DB && !inputs->experiment)
+    else if (input->role == ROLE_METRIC_DB && !inputs->database)
         problems_add(&inputs->problems, SEVERITY_ERROR, path, NOWHERE,
                      "cannot be read without a valid experiment.xml from hpcprof beside it");
     else
@@ -105,6 +106,8 @@ static int compare_workers(const void *left, const void *right)
     order = order ? order : str_compare(a->stem.host, b->stem.host);
     order = order ? order : COMPARE(a->stem.pid, b->stem.pid);
     order = order ? order : COMPARE(a->stem.generation, b->stem.generation);
+    if (!order && a->stored)
+        return COMPARE(a->stored->number, b->stored->number);
     order = order ? order : compare_naturally(hpc_worker_file(a), hpc_worker_file(b));
     return order ? order : strcmp(hpc_worker_file(a), hpc_worker_file(b));
 }
@@ -113,7 +116,7 @@ static int order_workers(struct hpc_inputs *inputs, struct env *env, struct erro
 {
     struct hpc_worker *workers = inputs->workers.items;
     for (size_t i = 0; i < inputs->workers.count; i++)
-        if (!workers[i].stem.host.size && workers[i].values &&
+        if (!workers[i].stem.host.size && workers[i].values && !workers[i].stored &&
             identify_by_header(&workers[i], env, err) < 0)
             return error_code(err);
     array_sort(workers, inputs->workers.count, sizeof *workers, compare_workers);
@@ -124,13 +127,10 @@ static int order_workers(struct hpc_inputs *inputs, struct env *env, struct erro
     return problems_check(&inputs->problems, err);
 }
 
-static int build_inputs(void *value, const void *arg, size_t *cost, struct error *err)
+static int list_workers(struct hpc_inputs *inputs, const struct run *run, struct error *err)
 {
-    struct hpc_inputs *inputs = value;
-    const struct scope *scope = arg;
-    const struct run *run = scope->run;
     const bool measured = find_role(run, ROLE_PROFILE) != NULL;
-    inputs->experiment = measured ? NULL : find_role(run, ROLE_EXPERIMENT);
+    inputs->database = measured ? NULL : find_role(run, ROLE_EXPERIMENT);
     if (measured && run->traits & TRAIT_LONE_LOG)
         problems_add(
             &inputs->problems, SEVERITY_UNFINISHED, run->directory, NOWHERE,
@@ -144,8 +144,18 @@ static int build_inputs(void *value, const void *arg, size_t *cost, struct error
             result = add_to_worker(inputs, &stems, &workers, &run->inputs[i], err);
     strtab_release(&stems);
     map_release(&workers);
-    *cost =
-        inputs->workers.capacity * sizeof *inputs->workers.items + problems_cost(&inputs->problems);
+    return result;
+}
+
+static int build_inputs(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct hpc_inputs *inputs = value;
+    const struct scope *scope = arg;
+    const int result = scope->run->traits & TRAIT_METADB ? metadb_list_workers(inputs, scope, err)
+                                                         : list_workers(inputs, scope->run, err);
+    const size_t stored = inputs->metadb ? sizeof(struct metadb_thread) : 0;
+    *cost = inputs->workers.capacity * (sizeof *inputs->workers.items + stored) +
+            problems_cost(&inputs->problems);
     return result < 0 ? result : order_workers(inputs, scope->env, err);
 }
 
@@ -153,6 +163,7 @@ static void release_inputs(void *value)
 {
     struct hpc_inputs *inputs = value;
     free(inputs->workers.items);
+    metadb_free(inputs->metadb);
     problems_release(&inputs->problems);
 }
 

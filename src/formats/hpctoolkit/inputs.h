@@ -21,6 +21,13 @@ enum hpc_role {
  */
 #define TRAIT_LONE_LOG TRAIT_OWN
 
+/* It is a database with a meta.db. The roles of its inputs are then those of `enum db_kind`. */
+#define TRAIT_METADB (TRAIT_OWN << 1)
+
+enum {
+    FIRST_GPU_THREAD = 500 /* hpcrun numbers a process's GPU streams from here */
+};
+
 /* What "PROGRAM-RANK-THREAD-HOST-PID-GENERATION" says. Without it, `host` is empty. */
 struct hpc_stem {
     struct str text, program, host;
@@ -32,13 +39,15 @@ struct hpc_stem hpc_parse_stem(struct str text);
 struct hpc_worker {
     struct worker id;
     struct hpc_stem stem;
-    /* One may be NULL. In a database, `values` is the metric-db file, and else the profile. */
+    /* One may be NULL. `values` is a profile, a metric-db file or profile.db. */
     const struct input *values, *trace;
+    const struct metadb_thread *stored; /* its place in profile.db and trace.db, or NULL */
 };
 
 struct hpc_inputs {
     ARRAY(struct hpc_worker) workers; /* in numeric order */
-    const struct input *experiment;   /* if the run is a database of hpcprof's, else NULL */
+    const struct input *database;     /* the main file if the run is hpcprof's, else NULL */
+    struct metadb *metadb;            /* owned; NULL without TRAIT_METADB */
     struct problems problems;
 };
 

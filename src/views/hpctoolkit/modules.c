@@ -14,7 +14,7 @@ static void database_rows(const struct hpc_profile *profile, struct table *out)
     const struct strtab *modules = &profile->symbols->database->modules;
     for (uint32_t i = 0; i < strtab_count(modules); i++) {
         table_str(out, strtab_get(modules, i));
-        table_text(out, profile->symbols->inputs->experiment->path);
+        table_text(out, profile->symbols->inputs->database->path);
         table_text(out, "database");
         share_cells(profile, strtab_get(modules, i).data, out);
         table_end_row(out);

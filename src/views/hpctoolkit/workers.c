@@ -7,8 +7,8 @@ static void add_worker_row(const struct hpc_worker *worker, struct table *out)
     table_text(out, worker->trace ? worker->trace->path : NULL);
     table_str(out, stem->program);
     table_str(out, stem->host);
-    table_u64_if(out, stem->host.size, stem->pid);
-    table_u64_if(out, stem->host.size, stem->generation);
+    table_u64_if(out, stem->host.size && !worker->stored, stem->pid);
+    table_u64_if(out, stem->host.size && !worker->stored, stem->generation);
     table_end_row(out);
 }
 

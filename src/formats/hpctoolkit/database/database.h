@@ -1,4 +1,7 @@
-/* A database of hpcprof's, up to 2022.05: experiment.xml, and the metric-db files beside it. */
+/*
+ * The named call tree of a database of hpcprof's. Up to 2022.05 that is experiment.xml, with the
+ * metric-db files beside it, which are read here. For later ones see metadb/metadb.h.
+ */
 #ifndef RANKFS_FORMATS_HPCTOOLKIT_DATABASE_DATABASE_H
 #define RANKFS_FORMATS_HPCTOOLKIT_DATABASE_DATABASE_H
 
@@ -11,6 +14,7 @@ struct hpc_charge {
     uint32_t metric;
     double amount;
     bool has_line;
+    bool only_line; /* another charge has the same amount for the frame */
 };
 
 struct hpc_charges {
@@ -31,6 +35,10 @@ struct hpc_database {
 };
 
 const struct hpc_database *hpc_database_get(const struct scope *scope, struct error *err);
+
+/* Fills the empty database from experiment.xml. */
+int experiment_read(struct hpc_database *database, struct env *env, const struct input *experiment,
+                    struct error *err);
 
 /* Appends one worker's values. Returns 1, or 0 if the file had none that could be read. */
 int metric_db_read(const struct hpc_database *database, struct files *files,

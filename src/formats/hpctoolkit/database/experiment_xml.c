@@ -193,7 +193,7 @@ static void close_element(void *arg)
     reading->contexts.count--;
 }
 
-static int read_experiment(struct hpc_database *database, struct env *env,
+int experiment_read(struct hpc_database *database, struct env *env,
                            const struct input *experiment, struct error *err)
 {
     struct reading reading = {database, experiment->path};
@@ -204,42 +204,4 @@ static int read_experiment(struct hpc_database *database, struct env *env,
     map_release(&reading.tables);
     free(reading.contexts.items);
     return result < 0 ? result : problems_check(&database->problems, err);
-}
-
-static int build_database(void *value, const void *arg, size_t *cost, struct error *err)
-{
-    struct hpc_database *database = value;
-    const struct scope *scope = arg;
-    const struct hpc_inputs *inputs = hpc_inputs_get(scope, err);
-    if (!inputs)
-        return error_code(err);
-    const int result =
-        inputs->experiment ? read_experiment(database, scope->env, inputs->experiment, err) : 0;
-    memo_put(inputs);
-    *cost = hpc_names_cost(&database->names) + problems_cost(&database->problems) +
-            database->frames.capacity * sizeof *database->frames.items +
-            database->sums.capacity * sizeof *database->sums.items +
-            (database->rows.capacity + database->trace_ids.capacity) * sizeof(struct map_slot);
-    return result;
-}
-
-static void release_database(void *value)
-{
-    struct hpc_database *database = value;
-    hpc_names_release(&database->names);
-    free(database->frames.items);
-    strtab_release(&database->metrics);
-    strtab_release(&database->modules);
-    free(database->sums.items);
-    map_release(&database->columns);
-    map_release(&database->rows);
-    map_release(&database->trace_ids);
-    problems_release(&database->problems);
-}
-
-const struct hpc_database *hpc_database_get(const struct scope *scope, struct error *err)
-{
-    static const struct memo_type type = {sizeof(struct hpc_database), build_database,
-                                          release_database};
-    return run_memo(scope, &type, err);
 }

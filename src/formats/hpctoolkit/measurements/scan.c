@@ -189,7 +189,7 @@ static int build_scan(void *value, const void *arg, size_t *cost, struct error *
     if (!scan->inputs)
         return error_code(err);
     struct pass pass = {scope->env, PTHREAD_MUTEX_INITIALIZER, scan};
-    const size_t count = scan->inputs->experiment ? 0 : scan->inputs->workers.count;
+    const size_t count = scan->inputs->database ? 0 : scan->inputs->workers.count;
     const int result = pool_for(scope->env->cpus, count, scan_worker, &pass, err);
     scan->several_programs = strtab_count(&pass.programs) > 1;
     scan->ended = pass.last_sample ? pass.last_sample : pass.last_written;

@@ -14,8 +14,13 @@ bool hpc_name_frame(struct hpc_names *names, struct function_spec function, stru
     else if (strtab_add(&names->files, function.file) == STRTAB_NONE)
         return false;
     frame->function = function_table_add(&names->functions, &function);
+    return frame->function != STRTAB_NONE && hpc_name_file(names, file, frame);
+}
+
+bool hpc_name_file(struct hpc_names *names, struct str file, struct hpc_frame *frame)
+{
     frame->file = is_known(file) ? strtab_add(&names->files, file) : NO_FILE;
-    return frame->function != STRTAB_NONE && (frame->file != STRTAB_NONE || !is_known(file));
+    return frame->file != STRTAB_NONE || !is_known(file);
 }
 
 size_t hpc_names_cost(const struct hpc_names *names)

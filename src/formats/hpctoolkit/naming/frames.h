@@ -33,6 +33,9 @@ struct hpc_frames {
 bool hpc_name_frame(struct hpc_names *names, struct function_spec function, struct str file,
                     struct hpc_frame *frame);
 
+/* The same for its file alone. */
+bool hpc_name_file(struct hpc_names *names, struct str file, struct hpc_frame *frame);
+
 size_t hpc_names_cost(const struct hpc_names *names);
 void hpc_names_release(struct hpc_names *names);
 

@@ -65,6 +65,14 @@ struct function_spec placeholder_function(uint64_t placeholder, struct buf *scra
     return function_of(buf_str(scratch), (struct call_type){0});
 }
 
+struct call_type placeholder_type(struct str name)
+{
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (str_is(name, known[i].name))
+            return known[i].call;
+    return (struct call_type){0};
+}
+
 void rename_old_placeholder(struct function_spec *function)
 {
     for (size_t i = 0; i < COUNT_OF(known); i++) {

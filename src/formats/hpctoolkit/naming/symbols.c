@@ -176,7 +176,7 @@ static int build_symbols(void *value, const void *arg, size_t *cost, struct erro
     if (!symbols->database)
         return error_code(err);
     const struct hpc_inputs *inputs = symbols->inputs;
-    symbols->names = inputs->experiment ? &symbols->database->names : &symbols->own_names;
+    symbols->names = inputs->database ? &symbols->database->names : &symbols->own_names;
     problems_join(&symbols->problems, &inputs->problems);
     problems_join(&symbols->problems, &symbols->database->problems);
     problems_join(&symbols->problems, &symbols->symbol_files->problems);

@@ -1,6 +1,7 @@
 #include "formats/hpctoolkit/profile/profile.h"
 
 #include "base/hash.h"
+#include "formats/hpctoolkit/metadb/metadb.h"
 
 #include <stdlib.h>
 
@@ -31,10 +32,15 @@ struct filler {
     const struct hpc_names *names;
     const struct hpc_frames *frames;
     uint32_t top;            /* the parent of the outermost frames */
-    uint32_t *nodes;         /* by frame: the profile's node + 1, or 0 */
+    struct map nodes;        /* from a frame's index + 1 to the profile's node */
     struct map functions;    /* to the profile's function + 1 */
     ARRAY(uint32_t) missing; /* scratch */
 };
+
+static uint32_t node_of(const struct filler *filler, uint32_t frame)
+{
+    return frame ? (uint32_t)*map_find(&filler->nodes, frame) : filler->top;
+}
 
 static bool add_node(struct filler *filler, uint32_t index)
 {
@@ -46,10 +52,11 @@ static bool add_node(struct filler *filler, uint32_t index)
         *function =
             1 + (uint64_t)worker_profile_function(
                     filler->profile, &filler->names->functions.specs.items[frame->function]);
-    const uint32_t parent = frame->caller ? filler->nodes[frame->caller - 1] - 1 : filler->top;
-    filler->nodes[index] =
-        worker_profile_node(filler->profile, parent, (uint32_t)(*function - 1)) + 1;
-    return true;
+    const uint32_t parent = node_of(filler, frame->caller);
+    uint64_t *node = map_put(&filler->nodes, index + 1);
+    if (node)
+        *node = worker_profile_node(filler->profile, parent, (uint32_t)(*function - 1));
+    return node != NULL;
 }
 
 static bool charge(struct filler *filler, struct hpc_charge value)
@@ -64,29 +71,29 @@ static bool charge(struct filler *filler, struct hpc_charge value)
         return true;
     }
     const struct hpc_frame *frames = filler->frames->items;
-    for (uint32_t at = value.frame; at && !filler->nodes[at - 1]; at = frames[at - 1].caller)
+    const struct hpc_frame *frame = &frames[value.frame - 1];
+    if (value.has_line && frame->file != NO_FILE)
+        worker_profile_charge_line(profile, strtab_get(&filler->names->files, frame->file),
+                                   frame->line, value.metric, value.amount);
+    if (value.only_line)
+        return true;
+    for (uint32_t at = value.frame; at && !map_find(&filler->nodes, at); at = frames[at - 1].caller)
         if (!ARRAY_PUSH(&filler->missing, at - 1))
             return false;
     while (filler->missing.count)
         if (!add_node(filler, filler->missing.items[--filler->missing.count]))
             return false;
-    worker_profile_charge(profile, filler->nodes[value.frame - 1] - 1, value.metric, value.amount,
-                          0);
-    const struct hpc_frame *frame = &frames[value.frame - 1];
-    if (value.has_line && frame->file != NO_FILE)
-        worker_profile_charge_line(profile, strtab_get(&filler->names->files, frame->file),
-                                   frame->line, value.metric, value.amount);
+    worker_profile_charge(profile, node_of(filler, value.frame), value.metric, value.amount, 0);
     return true;
 }
 
 /* The charges' metrics are the profile's. */
 static int fill_profile(struct filler filler, const struct hpc_charges *charges, struct error *err)
 {
-    filler.nodes = array_new(filler.frames->count, sizeof *filler.nodes);
-    bool ok = filler.nodes != NULL;
+    bool ok = true;
     for (size_t i = 0; ok && i < charges->count; i++)
         ok = charge(&filler, charges->items[i]);
-    free(filler.nodes);
+    map_release(&filler.nodes);
     map_release(&filler.functions);
     free(filler.missing.items);
     return ok ? 0 : FAIL_MEMORY(err);
@@ -172,7 +179,7 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
 {
     const struct reading *reading = arg;
     const struct hpc_worker *worker = reading->workers.items[index];
-    const bool in_database = reading->symbols->inputs->experiment;
+    const bool in_database = reading->symbols->inputs->database;
     profile->id = worker->id;
     profile->file = hpc_worker_file(worker);
     if (!worker->values) {
@@ -185,8 +192,11 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
         return read_measurement(reading, worker->values, profile, err);
     const struct hpc_database *database = reading->symbols->database;
     struct hpc_charges charges = {0};
-    int result = metric_db_read(database, &reading->env->files, worker->values, &charges,
-                                &profile->problems, err);
+    struct files *files = &reading->env->files;
+    int result =
+        worker->stored
+            ? metadb_read_values(database, files, worker, &charges, &profile->problems, err)
+            : metric_db_read(database, files, worker->values, &charges, &profile->problems, err);
     profile->absent = result == 0;
     if (result > 0)
         result = fill_from_database(database, &charges, profile, err);
@@ -196,24 +206,35 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
 
 static bool has_only_sums(const struct hpc_inputs *inputs)
 {
+    if (inputs->metadb)
+        return inputs->workers.count == 1 && inputs->workers.items[0].stored->is_summary;
     for (size_t i = 0; i < inputs->workers.count; i++)
         if (inputs->workers.items[i].values)
             return false;
-    return inputs->experiment != NULL;
+    return inputs->database != NULL;
 }
 
-static int add_sums(struct hpc_profile *own, const struct selection *selection, struct error *err)
+static int read_sums(const struct hpc_symbols *symbols, struct env *env,
+                     struct worker_profile *profile, struct error *err)
 {
-    const struct hpc_database *database = own->symbols->database;
+    const struct hpc_worker *summary = symbols->inputs->workers.items;
+    if (symbols->inputs->metadb)
+        return read_worker(&(struct reading){env, symbols, {&summary, 1, 1}}, 0, profile, err);
+    return fill_from_database(symbols->database, &symbols->database->sums, profile, err);
+}
+
+static int add_sums(struct hpc_profile *own, const struct scope *scope, struct error *err)
+{
     struct worker_profile profile = {.id = {0, NO_THREAD},
-                                     .file = own->symbols->inputs->experiment->path,
-                                     .absent = selection->given & SELECT_RANKS};
+                                     .file = own->symbols->inputs->database->path,
+                                     .absent = scope->selection->given & SELECT_RANKS};
     const char *text =
         profile.absent ? "ranks= cannot be applied to them" : "they are shown as one worker";
     problems_add(&profile.problems, SEVERITY_NOTE, profile.file, NOWHERE,
-                 "has only sums over all workers, and no metric-db files: %s", text);
+                 "has only sums over all workers, and no %s: %s",
+                 own->symbols->inputs->metadb ? "threads' profiles" : "metric-db files", text);
     buf_printf(&own->profile.remarks, "This database has only sums over all workers: %s.\n", text);
-    int result = profile.absent ? 0 : fill_from_database(database, &database->sums, &profile, err);
+    int result = profile.absent ? 0 : read_sums(own->symbols, scope->env, &profile, err);
     if (result == 0)
         result = profile_add(&own->profile, &profile, err);
     worker_profile_release(&profile);
@@ -224,7 +245,7 @@ static int add_workers(struct hpc_profile *own, const struct scope *scope, struc
 {
     const struct hpc_inputs *inputs = own->symbols->inputs;
     if (has_only_sums(inputs))
-        return add_sums(own, scope->selection, err);
+        return add_sums(own, scope, err);
     struct reading reading = {scope->env, own->symbols};
     if (!ARRAY_RESERVE(&reading.workers, inputs->workers.count))
         return FAIL_MEMORY(err);

@@ -1,5 +1,6 @@
 #include "formats/hpctoolkit/profile/sources.h"
 
+#include "formats/hpctoolkit/metadb/metadb.h"
 #include "formats/hpctoolkit/naming/symbols.h"
 
 struct hpc_sources {
@@ -17,7 +18,12 @@ static int build_sources(void *value, const void *arg, size_t *cost, struct erro
     struct hpc_sources *own = value;
     const struct sources_request *request = arg;
     own->symbols = memo_hold(request->symbols);
-    const char *copies = own->symbols->inputs->experiment ? "./src/" : ""; /* hpcprof's */
+    const struct hpc_inputs *inputs = own->symbols->inputs;
+    struct source_copies copies = {""};
+    if (inputs->metadb)
+        copies.folder = DB_SOURCES;
+    else if (inputs->database)
+        copies.prefix = "./src/";
     const int result =
         sources_find(&own->sources, request->scope, &own->symbols->names->files, copies, err);
     *cost = sources_cost(&own->sources);

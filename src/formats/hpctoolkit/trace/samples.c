@@ -1,6 +1,5 @@
 #include "formats/hpctoolkit/trace/samples.h"
 
-#include "base/clock.h"
 #include "base/number.h"
 #include "formats/hpctoolkit/encoding/signature.h"
 #include "run/run.h"
@@ -17,9 +16,6 @@ enum {
     DATA_CENTRIC_RECORD_SIZE = 16,
     BATCH_RECORDS = 8192
 };
-
-/* By how much a record that came out of order may follow the one that was written last. */
-#define DISORDER_SLACK (60 * SECOND)
 
 static void report_cut(struct samples *samples, uint64_t offset, const char *where)
 {
@@ -64,6 +60,17 @@ static int64_t latest_possible(const struct cct_header *profile)
     return profile->version >= 400 && last > 0 ? add_saturating(last, DISORDER_SLACK) : INT64_MAX;
 }
 
+void samples_add(struct samples *samples, struct sample sample, uint64_t recorded, bool plausible)
+{
+    /* Zeros are what a crash leaves of blocks that were never written. */
+    if (plausible && sample.time > 0)
+        samples->batch.items[samples->batch.count++] = sample;
+    else
+        problems_add(samples->problems, SEVERITY_ERROR, samples->input->path,
+                     AT_BYTE(sample.offset), "has a record with the impossible time %" PRIu64,
+                     recorded);
+}
+
 static int read_records(struct samples *samples, uint64_t most, struct error *err)
 {
     const uint64_t offset = samples->reader.produced;
@@ -83,13 +90,7 @@ static int read_records(struct samples *samples, uint64_t most, struct error *er
         const uint64_t time = take_u64(&in);
         const struct sample sample = {trace_time_ns(time, samples->profile->version), offset + at,
                                       take_u32(&in)};
-        /* Zeros are what a crash leaves of blocks that were never written. */
-        if (sample.time > 0 && sample.time <= latest)
-            samples->batch.items[samples->batch.count++] = sample;
-        else
-            problems_add(samples->problems, SEVERITY_ERROR, samples->input->path,
-                         AT_BYTE(sample.offset), "has a record with the impossible time %" PRIu64,
-                         time);
+        samples_add(samples, sample, time, sample.time <= latest);
     }
     return pool_check(samples->env->cpus, err);
 }
@@ -131,19 +132,22 @@ static int check_end(struct samples *samples, struct error *err)
 
 int samples_next(struct samples *samples, struct error *err)
 {
-    if (!samples->record_size && read_header(samples, err) < 0)
-        return error_code(err);
-    if (!samples->record_size)
-        return 0;
+    if (!samples->read) {
+        if (read_header(samples, err) < 0)
+            return error_code(err);
+        if (!samples->record_size)
+            return 0;
+        samples->read = read_records;
+    }
     if (samples->exhausted)
-        return check_end(samples, err);
+        return samples->record_size ? check_end(samples, err) : 0;
     /* The last records of a batch may belong after some that are still to be read. */
     const size_t disorder = MIN(samples->profile->disorder, MOST_DISORDER);
     samples->batch.count -= samples->ready;
     if (samples->ready)
         memmove(samples->batch.items, samples->batch.items + samples->ready,
                 samples->batch.count * sizeof *samples->batch.items);
-    if (read_records(samples, BATCH_RECORDS + disorder, err) < 0)
+    if (samples->read(samples, BATCH_RECORDS + disorder, err) < 0)
         return error_code(err);
     if (disorder)
         array_sort(samples->batch.items, samples->batch.count, sizeof *samples->batch.items,

@@ -12,24 +12,46 @@ struct stacks {
     struct samples *samples;
     const struct call_paths *paths;
     struct spool_writer *writer;
-    struct trace *names;
-    uint32_t *known;      /* by function: its name + 1, or 0 before its first use */
+    struct call_names *names;
     ARRAY(uint32_t) open; /* names, outermost first */
     ARRAY(uint32_t) next; /* names, innermost first */
     struct sample last;
     bool any_unknown;
 };
 
-static uint32_t name_of(struct stacks *stacks, uint32_t function)
+static uint32_t name_of(struct call_names *names, const struct function_table *functions,
+                        uint32_t function)
 {
-    if (!stacks->known[function]) {
-        const struct str name = stacks->paths->functions->specs.items[function].name;
-        stacks->known[function] =
-            1 + (str_is(name, IDLE_NAME)
-                     ? NO_CALL
-                     : trace_call_name(stacks->names, name, call_type_of(name)));
+    if (!names->of_function[function]) {
+        const struct function_spec *spec = &functions->specs.items[function];
+        const struct call_type call = spec->call.kind ? spec->call : call_type_of(spec->name);
+        names->of_function[function] =
+            1 + (str_is(spec->name, IDLE_NAME) ? NO_CALL
+                                               : trace_call_name(names->trace, spec->name, call));
     }
-    return stacks->known[function] - 1;
+    return names->of_function[function] - 1;
+}
+
+static uint32_t unknown_name(struct call_names *names)
+{
+    if (!names->unknown)
+        names->unknown = 1 + trace_name(names->trace, STR("<unknown call path>"), 0);
+    return names->unknown - 1;
+}
+
+static bool make_room(struct call_names *names, const struct function_table *functions)
+{
+    if (!names->of_function)
+        names->of_function = array_new(functions->specs.count, sizeof *names->of_function);
+    return names->of_function != NULL;
+}
+
+bool call_names_fill(struct call_names *names, const struct function_table *functions)
+{
+    bool ok = make_room(names, functions) && unknown_name(names) != STRTAB_NONE;
+    for (uint32_t i = 0; ok && i < functions->specs.count; i++)
+        ok = name_of(names, functions, i) != STRTAB_NONE;
+    return ok;
 }
 
 static bool push_name(struct stacks *stacks, uint32_t name)
@@ -42,18 +64,20 @@ static bool find_stack(struct stacks *stacks, const struct sample *sample)
     const struct call_paths *paths = stacks->paths;
     const uint64_t *found = map_find(paths->ids, sample->id);
     stacks->next.count = 0;
+    if (!sample->id && paths->of_metadb)
+        return true;
     if (!found) {
         if (paths->complete && !stacks->any_unknown)
             problems_add(stacks->samples->problems, SEVERITY_ERROR, stacks->samples->input->path,
                          AT_BYTE(sample->offset),
-                         "has samples on call paths that its profile lacks; the first is %" PRIu32,
-                         sample->id);
+                         "has samples on call paths that %s lacks; the first is %" PRIu32,
+ paths->of_metadb ? "meta.db" : "its profile",                         sample->id);
         stacks->any_unknown = true;
-        return push_name(stacks, trace_name(stacks->names, STR("<unknown call path>"), 0));
+        return push_name(stacks, unknown_name(stacks->names));
     }
     for (uint32_t at = paths->frame_of ? paths->frame_of[*found - 1] : (uint32_t)*found; at;) {
         const struct hpc_frame *frame = &paths->frames->items[at - 1];
-        if (!push_name(stacks, name_of(stacks, frame->function)))
+        if (!push_name(stacks, name_of(stacks->names, paths->functions, frame->function)))
             return false;
         at = frame->caller;
     }
@@ -112,13 +136,11 @@ static int add_all(struct stacks *stacks, struct error *err)
     return result < 0 ? result : leave_down_to(stacks, 0, err);
 }
 
-int samples_to_calls(struct samples *samples, const struct call_paths *paths, struct trace *names,
+int samples_to_calls(struct samples *samples, const struct call_paths *paths, struct call_names *names,
                      struct spool_writer *writer, struct error *err)
 {
-    struct stacks stacks = {samples, paths, writer, names,
-                            array_new(paths->functions->specs.count, sizeof *stacks.known)};
-    const int result = stacks.known ? add_all(&stacks, err) : FAIL_MEMORY(err);
-    free(stacks.known);
+    struct stacks stacks = {samples, paths, writer, names};
+    const int result = make_room(names, paths->functions) ? add_all(&stacks, err) : FAIL_MEMORY(err);
     free(stacks.open.items);
     free(stacks.next.items);
     return result;

@@ -13,10 +13,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum {
-    FIRST_GPU_THREAD = 500 /* before 04.00, which says so itself */
-};
-
 struct hpc_trace {
     struct trace trace;
     struct streams streams;
@@ -71,7 +67,7 @@ static int find_paths(const struct converter *converter, struct conversion *conv
 {
     const struct hpc_symbols *symbols = converter->symbols;
     *paths = (struct call_paths){&named->cct.ids, NULL, &named->frames, &symbols->names->functions};
-    if (symbols->inputs->experiment) {
+    if (symbols->inputs->database) {
         const struct hpc_database *database = symbols->database;
         paths->ids = database->trace_ids.count ? &database->trace_ids : &database->rows;
         paths->frames = &database->frames;
@@ -94,14 +90,16 @@ static int convert(const struct converter *converter, struct conversion *convers
 {
     struct named_cct named = {0};
     struct call_paths paths;
+    struct call_names names = {&conversion->own};
     struct samples samples = {converter->scope->env, conversion->worker->trace, &named.cct.header,
                               &conversion->own.problems};
     int result = find_paths(converter, conversion, &named, &paths, err);
     if (result == 0)
-        result = samples_to_calls(&samples, &paths, &conversion->own, writer, err);
+        result = samples_to_calls(&samples, &paths, &names, writer, err);
     conversion->kind = kind_of(conversion->worker, &named.cct.header, &samples);
     write_label(conversion, &named.cct.header, converter->symbols->scan->several_programs);
     conversion->unfinished = samples.cut_short;
+    free(names.of_function);
     samples_release(&samples);
     named_cct_release(&named);
     if (result == 0 && (conversion->label.failed || conversion->own.problems.failed))
@@ -182,7 +180,7 @@ static uint64_t naming_hash(const struct converter *converter)
                               scan->several_programs, scan->old_versions};
     const uint64_t hash =
         input_hash(hash_bytes(0, facts, sizeof facts), &converter->symbol_files->fingerprint.all);
-    return scan->inputs->experiment ? input_hash(hash, scan->inputs->experiment) : hash;
+    return scan->inputs->database ? input_hash(hash, scan->inputs->database) : hash;
 }
 
 static int get_symbols(void *arg, const struct work_list *due, struct error *err)
