@@ -36,9 +36,9 @@ struct search {
 };
 
 /*
- * Looks for each file in `copies`, and then at its path, after map=; a relative one counts from the run's directory. Of
- * the files of that name in the source= folders, it otherwise takes the one whose path ends most
- * like the wanted one, and the first of equals.
+ * Looks for each file in `copies`, and then at its path, after map=; a relative one counts from the
+ * run's directory. Of the files of that name in the source= folders, it otherwise takes the one
+ * whose path ends most like the wanted one, and the first of equals.
  */
 int search_files(const struct search *search, struct error *err);
 

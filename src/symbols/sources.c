@@ -68,7 +68,7 @@ int sources_find(struct sources *sources, const struct scope *scope, const struc
     sources->count = strtab_count(recorded);
     for (uint32_t i = 0; i < sources->count; i++)
         sources->files[i].recorded = strtab_get(recorded, i).data;
-    const struct search search = {scope,       sources->files,  sources->count,    false,
+    const struct search search = {scope,       sources->files,  sources->count,     false,
                                   is_showable, &sources->arena, &sources->problems, copies.folder};
     if (search_files(&search, err) < 0 || place_files(sources, copies.prefix, err) < 0)
         return error_code(err);

@@ -172,6 +172,13 @@ class Generated(DatabaseCase):
         self.assertIn(b"move the database", self.cat(self.results, "merged/README.txt"))
         self.assertEqual(len(self.table(self.results, f"database/{RUN}/workers.tsv")), 4)
 
+    def test_a_database_is_of_the_job_of_its_measurements(self):
+        self.copy(corpus("hpctoolkit", "v4-ranks", "results"), "hpctoolkit-ranks-measurements")
+        self.copy(DATA / "hpctoolkit-database", "hpctoolkit-ranks-database")
+        verdict = self.rankfs("why", self.results, status=None).stdout
+        self.assertIn(b"busiest rank", verdict)
+        self.assertNotIn(b"jobs or attempts", verdict)
+
     def test_other_programs_files_are_no_database(self):
         for name in ("meta.db", "profile.db"):
             (self.results / name).write_bytes(b"SQLite format 3\0")

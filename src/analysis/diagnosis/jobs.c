@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/number.h"
+#include "run/run.h"
 
 #include <stdlib.h>
 
@@ -51,12 +52,20 @@ static bool overlaps(const struct job *job, const struct evidence *evidence, int
            job->start <= add_saturating(evidence->end, shift + TIME_SLACK);
 }
 
+/* A tool's database has the folder of the measurements that it was made from, and is of their job.
+ */
+static uint64_t name_hash(uint64_t seed, const struct diagnosed_run *run)
+{
+    const bool secondary = run->run && run->run->traits & TRAIT_SECONDARY;
+    return hash_u64(hash_text(seed, run->folder), secondary);
+}
+
 static bool may_belong(const struct grouping *grouping, const struct diagnosed_run *run, size_t at)
 {
     const struct job *job = &grouping->jobs.items[at];
     const struct evidence *evidence = &run->evidence;
     if (job->of_launcher || evidence->of_launcher ||
-        map_find(&grouping->names, hash_text(at, run->folder)) ||
+        map_find(&grouping->names, name_hash(at, run)) ||
         (job->batch && evidence->batch && job->batch != evidence->batch))
         return false;
     if (job->launch && evidence->launch)
@@ -79,7 +88,7 @@ static void place(struct grouping *grouping, struct diagnosed_run *run, size_t f
         run->job = grouping->jobs.count;
         grouping->failed |= !ARRAY_PUSH(&grouping->jobs, (struct job){NO_NUMBER, NO_NUMBER});
     }
-    grouping->failed |= !map_put(&grouping->names, hash_text(run->job, run->folder));
+    grouping->failed |= !map_put(&grouping->names, name_hash(run->job, run));
     if (grouping->failed)
         return;
     struct job *job = &grouping->jobs.items[run->job];
@@ -103,7 +112,7 @@ static bool repeats_a_folder(struct grouping *grouping, const struct diagnosed_r
 {
     struct map seen = {0};
     for (size_t i = 0; i < count && seen.count == i; i++)
-        grouping->failed |= !map_put(&seen, hash_text(0, runs[i].folder));
+        grouping->failed |= !map_put(&seen, name_hash(0, &runs[i]));
     const bool repeats = seen.count < count;
     map_release(&seen);
     return repeats;

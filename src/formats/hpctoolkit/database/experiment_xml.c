@@ -193,8 +193,8 @@ static void close_element(void *arg)
     reading->contexts.count--;
 }
 
-int experiment_read(struct hpc_database *database, struct env *env,
-                           const struct input *experiment, struct error *err)
+int experiment_read(struct hpc_database *database, struct env *env, const struct input *experiment,
+                    struct error *err)
 {
     struct reading reading = {database, experiment->path};
     const struct xml_handler handler = {"HPCToolkitExperiment", DEEPEST_EXPERIMENT, open_element,

@@ -127,8 +127,9 @@ int db_find_array(const struct db_file *file, const struct db_section *section,
     buf_release(&bytes);
     if (result < 0)
         return result;
-    if (array->stride >= section->least_stride)
-        array->count = MIN(stated, MIN(room_for(file, array, size), DB_MOST_LOADED) / array->stride);
+    if (array->stride && array->stride >= section->least_stride)
+        array->count =
+            MIN(stated, MIN(room_for(file, array, size), DB_MOST_LOADED) / array->stride);
     if (!result || array->count < stated)
         db_report(file, result ? array->header : entry, section->what);
     return 0;

@@ -83,15 +83,22 @@ static int write_part(void *arg, struct part_draft *draft, struct error *err)
     struct cursor cursor = {{&env->files, worker->trace, &problems},
                             worker->stored->records,
                             worker->stored->record_count};
-    struct samples samples = {env, worker->trace, &(struct cct_header){0}, &problems,
-                              .read = read_records, .source = &cursor,
+    struct samples samples = {env,
+                              worker->trace,
+                              &(struct cct_header){0},
+                              &problems,
+                              .read = read_records,
+                              .source = &cursor,
                               .intervals = worker->stored->on_gpu};
-    const struct call_paths paths = {&database->trace_ids, NULL, &database->frames,
-                                     &database->names.functions, database->frames.count && !database->problems.count,
+    const struct call_paths paths = {&database->trace_ids,
+                                     NULL,
+                                     &database->frames,
+                                     &database->names.functions,
+                                     database->frames.count && !database->problems.count,
                                      .of_metadb = true};
     struct spool_writer *writer = spool_writer(draft->spool, draft->first_place, err);
-    int result = writer ? set_bounds(&cursor, converter->symbols->inputs->metadb, err)
-                        : error_code(err);
+    int result =
+        writer ? set_bounds(&cursor, converter->symbols->inputs->metadb, err) : error_code(err);
     if (result == 0)
         result = samples_to_calls(&samples, &paths, &converter->names, writer, err);
     if (result == 0)
@@ -120,9 +127,13 @@ static void read_part(void *arg, size_t index, struct part *part)
                                                       thread->gpu_context, thread->gpu_stream)
                                        : NULL;
     part->metadata.failed |= part->stream_count != 1 || (thread->on_gpu && !label);
-    trace->workers[trace->worker_count++] = (struct trace_worker){
-        worker->id, worker->trace->path, label, part->streams, thread->trace_cut_short,
-        .kind = thread->on_gpu ? WORKER_GPU_STREAM : WORKER_THREAD};
+    trace->workers[trace->worker_count++] =
+        (struct trace_worker){worker->id,
+                              worker->trace->path,
+                              label,
+                              part->streams,
+                              thread->trace_cut_short,
+                              .kind = thread->on_gpu ? WORKER_GPU_STREAM : WORKER_THREAD};
 }
 
 static int convert_all(struct converter *converter, struct error *err)

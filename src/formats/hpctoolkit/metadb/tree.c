@@ -86,10 +86,9 @@ static bool parse_context(const struct walk *walk, uint64_t at, uint64_t room,
                           struct context *context)
 {
     const uint64_t flags = number(walk, at + 20, 1);
-    *context = (struct context){at, CONTEXT_SIZE + WORD_SIZE * number(walk, at + 23, 1),
-                                (uint32_t)number(walk, at + 16, 4),
-                                number(walk, at + 21, 1) != RELATION_NESTED,
-                                number(walk, at + 22, 1) == LEXICAL_LINE};
+    *context = (struct context){
+        at, CONTEXT_SIZE + WORD_SIZE * number(walk, at + 23, 1), (uint32_t)number(walk, at + 16, 4),
+        number(walk, at + 21, 1) != RELATION_NESTED, number(walk, at + 22, 1) == LEXICAL_LINE};
     if (context->size > room)
         return false;
     struct fields words = {{walk->bytes.data + at, context->size}, CONTEXT_SIZE, .little = true};
@@ -251,7 +250,8 @@ static bool read_pending(struct walk *walk)
             walk->pending.count--;
         } else {
             next->at += context.size;
-            if (is_new(walk, context.at, context.id) && !add_context(walk, &context, siblings.frame))
+            if (is_new(walk, context.at, context.id) &&
+                !add_context(walk, &context, siblings.frame))
                 return false;
         }
     }

@@ -58,7 +58,8 @@ static bool read_context(struct reading *reading, uint64_t id, uint64_t first, u
     const struct str values = buf_str(&reading->values);
     const uint64_t of_summary = reading->thread->is_summary ? COLUMN_OF_SUMMARY : 0;
     for (uint64_t at = first * DB_VALUE_SIZE; at < end * DB_VALUE_SIZE; at += DB_VALUE_SIZE) {
-        const uint64_t *column = map_find(&database->columns, db_number(values, at, 2) | of_summary);
+        const uint64_t *column =
+            map_find(&database->columns, db_number(values, at, 2) | of_summary);
         const double amount = real_of_bits(db_number(values, at + 2, 8));
         if (!column)
             continue;
@@ -83,7 +84,8 @@ static bool read_contexts(struct reading *reading)
     uint64_t done = 0;
     for (uint64_t at = 0; at < index.size; at += DB_INDEX_ENTRY_SIZE) {
         const uint64_t next = at + DB_INDEX_ENTRY_SIZE, first = db_number(index, at + 4, 8);
-        const uint64_t end = next < index.size ? db_number(index, next + 4, 8) : thread->value_count;
+        const uint64_t end =
+            next < index.size ? db_number(index, next + 4, 8) : thread->value_count;
         if (first < done || first > end || end > thread->value_count) {
             db_report(&reading->file, thread->index + at, "the index of a thread's values");
             continue;
@@ -101,7 +103,8 @@ static void check_totals(const struct reading *reading)
     const struct strtab *metrics = &reading->database->metrics;
     for (uint32_t i = 0; i < strtab_count(metrics); i++) {
         const struct metric_sums *sums = &reading->sums[i];
-        if (sums->is_stated && !(fabs(sums->charged - sums->stated) <= ROUNDING * sums->magnitude)) {
+        if (sums->is_stated &&
+            !(fabs(sums->charged - sums->stated) <= ROUNDING * sums->magnitude)) {
             problems_add(reading->file.problems, SEVERITY_ERROR, reading->file.input->path,
                          AT_BYTE(reading->thread->values),
                          "a thread's functions add up to %g of %s, but its total is %g",

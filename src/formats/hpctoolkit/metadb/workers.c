@@ -19,7 +19,7 @@ enum {
 };
 
 /* What a part of a thread's identity tells. In the order in which HPCToolkit numbers them. */
-enum __attribute__((packed)) identifier {
+enum identifier {
     ID_OTHER,
     ID_NODE,
     ID_RANK,
@@ -163,7 +163,8 @@ static int read_threads(struct lister *lister, struct problems *problems, struct
         const bool only_sums = array.count == 1 && !problems->count;
         if (is_summary && !only_sums)
             continue;
-        struct metadb_thread thread = {i, {0, is_summary ? NO_THREAD : 0}, .is_summary = is_summary};
+        struct metadb_thread thread = {
+            i, {0, is_summary ? NO_THREAD : 0}, .is_summary = is_summary};
         const int known =
             is_summary ? 1 : read_identity(lister, db_number(entry, 32, 8), &thread, err);
         if (known < 0)

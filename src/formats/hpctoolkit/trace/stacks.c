@@ -71,7 +71,7 @@ static bool find_stack(struct stacks *stacks, const struct sample *sample)
             problems_add(stacks->samples->problems, SEVERITY_ERROR, stacks->samples->input->path,
                          AT_BYTE(sample->offset),
                          "has samples on call paths that %s lacks; the first is %" PRIu32,
- paths->of_metadb ? "meta.db" : "its profile",                         sample->id);
+                         paths->of_metadb ? "meta.db" : "its profile", sample->id);
         stacks->any_unknown = true;
         return push_name(stacks, unknown_name(stacks->names));
     }
@@ -136,11 +136,12 @@ static int add_all(struct stacks *stacks, struct error *err)
     return result < 0 ? result : leave_down_to(stacks, 0, err);
 }
 
-int samples_to_calls(struct samples *samples, const struct call_paths *paths, struct call_names *names,
-                     struct spool_writer *writer, struct error *err)
+int samples_to_calls(struct samples *samples, const struct call_paths *paths,
+                     struct call_names *names, struct spool_writer *writer, struct error *err)
 {
     struct stacks stacks = {samples, paths, writer, names};
-    const int result = make_room(names, paths->functions) ? add_all(&stacks, err) : FAIL_MEMORY(err);
+    const int result =
+        make_room(names, paths->functions) ? add_all(&stacks, err) : FAIL_MEMORY(err);
     free(stacks.open.items);
     free(stacks.next.items);
     return result;
