@@ -148,6 +148,9 @@ bool rankfs_id_recall(struct rankfs *fs, uint64_t id, char *path, size_t size);
 struct rankfs_file *rankfs_file_open(struct rankfs_node *node, struct rankfs_error *err);
 void rankfs_file_close(struct rankfs_file *file);
 
+/* Of a mirrored file, for pread or splice. Others share its position. The caller closes it. */
+int rankfs_file_descriptor(struct rankfs_file *file, struct rankfs_error *err);
+
 /* Returns fewer than `size` bytes only at the end of the file. */
 ssize_t rankfs_file_read(struct rankfs_file *file, void *bytes, size_t size, uint64_t offset,
                          struct rankfs_error *err);

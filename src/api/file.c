@@ -3,6 +3,7 @@
 #include "merge/follow.h"
 #include "tree/merged.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 
 enum {
@@ -82,6 +83,27 @@ void rankfs_file_close(struct rankfs_file *file)
         return;
     reader_remove(file->node->fs, &file->reader);
     free_file(file);
+}
+
+static int copy_descriptor(struct rankfs_file *file, struct error *err)
+{
+    if (!file->source.path)
+        return FAIL(err, EINVAL, "%s is computed, and has no descriptor", file->node->path);
+    const int *fd = input_descriptor(&file->node->fs->env.files, &file->source, err);
+    if (!fd)
+        return error_code(err);
+    int copy = fcntl(*fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        copy = FAIL_ERRNO(err, "%s", file->node->path);
+    memo_put(fd);
+    return copy;
+}
+
+int rankfs_file_descriptor(struct rankfs_file *file, struct rankfs_error *err)
+{
+    struct error why;
+    const int fd = copy_descriptor(file, &why);
+    return fd < 0 ? publish_error(&why, err) : fd;
 }
 
 /* For the files that have no chunks to lend. */

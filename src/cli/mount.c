@@ -134,15 +134,11 @@ static void on_mounted(void *arg)
     close(mount->parent);
 }
 
-/* What jobs have open, the daemon has open too, and its limits would become theirs. */
-static void lift_limits(void)
+static void lift_limit(unsigned resource)
 {
-    const unsigned resources[] = {RLIMIT_NOFILE, RLIMIT_FSIZE};
-    for (size_t i = 0; i < COUNT_OF(resources); i++) {
-        struct rlimit limit;
-        if (getrlimit(resources[i], &limit) == 0)
-            setrlimit(resources[i], &(struct rlimit){limit.rlim_max, limit.rlim_max});
-    }
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0)
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 static bool hides_results(const struct mount *mount)
@@ -159,9 +155,11 @@ static int serve(struct mount *mount, bool debug)
         return EXIT_USAGE;
     rankfs_options_log(options, log_line, mount);
     mount->writable = !mount->read_only && (mount->writable || hides_results(mount));
+    /* What jobs have open, the daemon has open too, and its limits would become theirs. */
+    lift_limit(RLIMIT_NOFILE);
     if (mount->writable) {
         rankfs_options_writable(options);
-        lift_limits();
+        lift_limit(RLIMIT_FSIZE);
     }
     if (rankfs_options_mount(options, mount->mountpoint, mount->shared, &err) < 0)
         rankfs_options_free(options);

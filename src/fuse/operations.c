@@ -1,14 +1,16 @@
 /* The handlers of a read-only mount. The library finds any node by its id: there is no table. */
-#include "base/array.h"
+#include "base/io.h"
 #include "base/root.h"
+#include "fuse/caching.h"
 #include "fuse/dirents.h"
 #include "fuse/passthrough/passthrough.h"
+#include "fuse/read.h"
 #include "fuse/task.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 static bool is_computed(const struct task *task)
 {
@@ -52,9 +54,13 @@ static struct fuse_entry_param entry_of(fuse_req_t request, const struct task *t
 
 static void on_init(void *arg, struct fuse_conn_info *connection)
 {
-    const struct session *session = arg;
+    struct session *session = arg;
+    protocol_init(connection, &session->features);
     connection->max_read = session->choices.max_read; /* libfuse wants to hear it twice */
     connection->want |= connection->capable & FUSE_CAP_EXPORT_SUPPORT;
+    /* Each thread that splices keeps a pipe. The pipes may take half of the descriptors. */
+    if (session->setup->writable || descriptor_limit() / 4 >= session->choices.threads)
+        connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
     connection->want &= ~(unsigned)(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
 }
 
@@ -144,18 +150,33 @@ static void on_readlink(fuse_req_t request, fuse_ino_t id)
     task_release(&task);
 }
 
-static void reply_open(fuse_req_t request, struct fuse_file_info *info, struct rankfs_file **file)
+/* Takes over `*file`, or replies with an error. */
+static bool set_handle(fuse_req_t request, struct fuse_file_info *info, struct rankfs_file **file)
 {
-    struct session *session = session_of(request);
-    struct handle *handle = handle_new(session, *file);
+    struct handle *handle = handle_new(session_of(request), *file);
     if (!handle) {
         fuse_reply_err(request, ENOMEM);
-        return;
+        return false;
     }
     *file = NULL;
     info->fh = (uintptr_t)handle;
-    if (fuse_reply_open(request, info) < 0) /* the caller is gone, so no release will come */
-        handle_put(session, handle);
+    return true;
+}
+
+static void reply_with_mirrored(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
+{
+    struct session *session = session_of(request);
+    struct rankfs_error err;
+    const int fd = rankfs_file_descriptor(handle_of(info)->file, &err);
+    if (fd < 0) {
+        handle_put(session, handle_of(info));
+        reply_error(request, &err);
+        return;
+    }
+    handle_of(info)->mirrored = true;
+    caching_choose_real(session, id, fd, info);
+    close(fd);
+    reply_opened(request, info);
 }
 
 static int open_file(struct rankfs *fs, struct task *task, bool may_wait, struct rankfs_error *err)
@@ -176,69 +197,23 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
     struct task task = {0};
     if (!find_node(request, id, &task) || !task_run(request, &task, open_file))
         return;
-    info->direct_io = session_of(request)->setup->direct_io;
-    info->keep_cache = rankfs_node_nature(task.node) == RANKFS_MERGED;
-    reply_open(request, info, &task.file);
-    task_release(&task);
-}
-
-enum {
-    MOST_CHUNKS = 4
-};
-
-/* The answer to a read, in chunks that the library lends. Beyond a few, they are copied. */
-struct reply {
-    fuse_req_t request;
-    struct rankfs_file *file;
-    uint64_t offset;
-    size_t left;
-    struct iovec chunks[MOST_CHUNKS + 1];
-    int count;
-};
-
-static void answer(struct reply *reply);
-
-/* A chunk is lent only for this call, so the rest of the answer is gathered and sent within it. */
-static int take_chunk(void *arg, const void *bytes, size_t size)
-{
-    struct reply *reply = arg;
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an iovec has no const, but is only read */
-    reply->chunks[reply->count++] = (struct iovec){(void *)(uintptr_t)bytes, size};
-    reply->offset += size;
-    reply->left -= size;
-    answer(reply);
-    return 1;
-}
-
-static void answer(struct reply *reply)
-{
-    struct rankfs_error err = {ENOMEM, "out of memory"};
-    char *rest = NULL;
-    int64_t got = 0;
-    if (reply->left && reply->count < MOST_CHUNKS) {
-        got = rankfs_file_send(reply->file, reply->offset, reply->left, take_chunk, reply, &err);
-        if (got > 0)
-            return;
-    } else if (reply->left) {
-        rest = malloc(reply->left);
-        got = rest ? rankfs_file_read(reply->file, rest, reply->left, reply->offset, &err) : -1;
-        reply->chunks[reply->count++] = (struct iovec){rest, (size_t)MAX(got, 0)};
+    const bool opened = set_handle(request, info, &task.file);
+    if (opened && is_computed(&task)) {
+        caching_choose_merged(session_of(request), task.node, info);
+        reply_opened(request, info);
+    } else if (opened) {
+        reply_with_mirrored(request, id, info);
     }
-    if (got < 0)
-        reply_error(reply->request, &err);
-    else
-        fuse_reply_iov(reply->request, reply->chunks, reply->count);
-    free(rest);
+    task_release(&task);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *info)
 {
     (void)id;
-    /* The release may come as soon as the reply is out, while the file is still in use here. */
     struct session *session = session_of(request);
     struct handle *handle = handle_hold(session, handle_of(info));
-    answer(&(struct reply){request, handle->file, (uint64_t)offset, size});
+    reply_read(request, handle, size, offset);
     handle_put(session, handle);
 }
 
@@ -253,7 +228,8 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 {
     (void)id;
     struct rankfs_file *none = NULL;
-    reply_open(request, info, &none);
+    if (set_handle(request, info, &none))
+        reply_opened(request, info);
 }
 
 static int list_folder(struct rankfs *fs, struct task *task, bool may_wait,

@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "base/spawn.h"
+#include "fuse/caching.h"
 #include "fuse/dirents.h"
 #include "fuse/passthrough/passthrough.h"
 
@@ -76,6 +77,7 @@ static void wind_down(struct session *session)
     }
     for (size_t i = 0; i < RECENT_LISTINGS; i++)
         dirents_put(session->recent[i].dirents);
+    map_release(&session->opens);
 }
 
 static bool mount_and_serve(struct session *session)
@@ -87,6 +89,7 @@ static bool mount_and_serve(struct session *session)
             forbid_symlinks(setup);
         background_init(&session->background);
         setup->mounted(setup->arg);
+        protocol_begin(session->fuse, &session->features);
         served = serve(session->fuse, &session->choices) >= 0; /* above 0 is a signal */
         fuse_session_unmount(session->fuse);
         wind_down(session);
@@ -105,6 +108,7 @@ bool server_run(const struct server_setup *setup)
             return false;
         passthrough_install(&handlers);
     }
+    caching_want_features(&session);
     struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
     if (mount_options_sort(setup, &arguments, &session.choices))
         session.fuse = fuse_session_new(&arguments, &handlers, sizeof handlers, &session);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/escape.h"
+#include "fuse/caching.h"
 #include "fuse/dirents.h"
 #include "fuse/passthrough/passthrough.h"
 
@@ -50,11 +51,22 @@ void handle_put(struct session *session, struct handle *handle)
     pthread_mutex_unlock(&session->lock);
     if (!last)
         return;
+    caching_release(session, handle);
     rankfs_file_close(handle->file);
     real_file_close(session->passthrough, handle->real);
     dirents_put(handle->dirents);
     pthread_mutex_destroy(&handle->lock);
     free(handle);
+}
+
+void reply_opened(fuse_req_t request, const struct fuse_file_info *info)
+{
+    struct session *session = session_of(request);
+    struct handle *handle = handle_of(info);
+    const int result = handle->backing ? backing_reply_open(request, info, handle->backing)
+                                       : fuse_reply_open(request, info);
+    if (result < 0) /* no release will come */
+        handle_put(session, handle);
 }
 
 /* The folder's latest listing, with one more user, if it was used a moment ago; else NULL. */

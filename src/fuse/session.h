@@ -2,8 +2,10 @@
 #ifndef RANKFS_FUSE_SESSION_H
 #define RANKFS_FUSE_SESSION_H
 
+#include "base/map.h"
 #include "fuse/background.h"
 #include "fuse/options.h"
+#include "fuse/protocol.h"
 
 #include <fuse_lowlevel.h>
 #include <pthread.h>
@@ -18,7 +20,10 @@ struct handle {
     LIST_ENTRY(handle) link; /* these two are guarded by the session's lock */
     size_t users;
     struct rankfs_file *file;
+    bool mirrored;          /* `file` is one of RESULTS */
     struct real_file *real; /* in its place, for what a writable mount has in RESULTS */
+    fuse_ino_t counted;     /* its file, if it counts among the session's `opens`; else 0 */
+    int backing;            /* see caching.h; or 0 */
     pthread_mutex_t lock;   /* guards the listing */
     struct dirents *dirents;
 };
@@ -41,10 +46,12 @@ struct session {
     const struct server_setup *setup;
     struct fuse_session *fuse;
     struct mount_choices choices;
+    struct features features;
     struct passthrough *passthrough; /* NULL if the mount is read-only */
     struct background background;
     pthread_mutex_t lock; /* guards all below, and the state of each task in the background */
     LIST_HEAD(, handle) handles; /* the kernel releases none of them if it is cut off */
+    struct map opens;            /* by a file's id; see caching.c */
     struct recent_listing recent[RECENT_LISTINGS];
 };
 
@@ -68,6 +75,9 @@ static inline struct handle *handle_of(const struct fuse_file_info *info)
 {
     return (struct handle *)(uintptr_t)info->fh; /* NOLINT(performance-no-int-to-ptr) */
 }
+
+/* Answers an open with the handle in `info`, or frees that if the caller is gone. */
+void reply_opened(fuse_req_t request, const struct fuse_file_info *info);
 
 /* Lists an open folder; or replies with an error, and returns NULL. */
 typedef struct dirents *dirents_source(fuse_req_t request, fuse_ino_t id,

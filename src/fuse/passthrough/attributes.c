@@ -21,7 +21,7 @@ static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
 {
     struct call call;
     if (is_real(request, id)) {
-        call_begin(&call, request, id, info ? TO_USE_OPEN : TO_READ);
+        call_begin(&call, request, id, info ? TO_READ_OPEN : TO_READ);
         reply_attributes(&call);
     } else if (is_stand_in(id)) {
         const struct stat st = stand_in_stat(request, id);

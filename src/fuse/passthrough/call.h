@@ -20,7 +20,6 @@ struct passthrough {
     struct identity own;
     struct inodes inodes;
     bool exportable;         /* an NFS server may come back with an id that we have forgotten */
-    atomic_bool maps_direct; /* a file that bypasses the page cache can still be mapped */
     atomic_uint stand_ins;
     atomic_int_fast64_t refusal_logged_at;
     pthread_mutex_t lock;   /* guards these two: */

@@ -1,5 +1,6 @@
 #include "fuse/passthrough/files.h"
 
+#include "fuse/caching.h"
 #include "fuse/passthrough/locks.h"
 
 #include <fcntl.h>
@@ -42,17 +43,6 @@ struct handle *real_file_open(struct call *call, struct inode *inode, int fd,
     return handle;
 }
 
-/*
- * Through the page cache, a write is copied once more, and is cut at a page's end, where a line
- * from outside the mount could get in between. But a file must stay fit for mmap if it can be read.
- */
-static void choose_caching(fuse_req_t request, struct fuse_file_info *info)
-{
-    info->direct_io = (info->flags & O_ACCMODE) == O_WRONLY ||
-                      (passthrough_of(request)->maps_direct &&
-                       (info->flags & O_APPEND || session_of(request)->setup->direct_io));
-}
-
 static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)
 {
     const bool writes = (info->flags & O_ACCMODE) != O_RDONLY || info->flags & O_TRUNC;
@@ -69,11 +59,10 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
     }
     if (!call_end(&call))
         return;
-    choose_caching(request, info);
+    caching_choose_real(session, id, handle_of(info)->real->fd, info);
     /* Whoever opens a file sees all that was written before, also from outside. */
     fuse_lowlevel_notify_inval_inode(session->fuse, id, -1, 0);
-    if (fuse_reply_open(request, info) < 0)
-        handle_put(session, handle_of(info));
+    reply_opened(request, info);
 }
 
 /* Without a name, the file is one of O_TMPFILE. */
@@ -106,7 +95,7 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
     struct fuse_entry_param entry;
     if (!call_end_with_entry(&call, &entry))
         return;
-    choose_caching(request, info);
+    caching_choose_real(session, entry.ino, handle_of(info)->real->fd, info);
     if (fuse_reply_create(request, &entry, info) < 0) {
         handle_put(session, handle_of(info));
         inode_forget(call.inodes, entry.ino, 1);
@@ -125,23 +114,6 @@ static void on_tmpfile(fuse_req_t request, fuse_ino_t parent, mode_t mode,
 static struct handle *hold(fuse_req_t request, const struct fuse_file_info *info)
 {
     return handle_hold(session_of(request), handle_of(info));
-}
-
-static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
-                    struct fuse_file_info *info)
-{
-    struct session *session = session_of(request);
-    struct handle *handle = hold(request, info);
-    if (handle->real) {
-        struct fuse_bufvec source = FUSE_BUFVEC_INIT(size);
-        source.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY;
-        source.buf[0].fd = handle->real->fd;
-        source.buf[0].pos = offset;
-        fuse_reply_data(request, &source, 0);
-    } else {
-        operations.read(request, id, size, offset, info);
-    }
-    handle_put(session, handle);
 }
 
 /* fcntl can change O_APPEND, and a mapped page goes to its place even in a file that has it. */
@@ -169,17 +141,19 @@ static void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_
     const struct identity *own = &session->passthrough->own;
     struct handle *handle = hold(request, info);
     struct assumed assumed;
-    identity_assume(own, info->writepage ? &handle->real->opener : fuse_req_ctx(request),
-                    TO_USE_OPEN, &assumed);
-    pthread_mutex_lock(&handle->lock);
-    const ssize_t put =
-        write_to(handle->real, bytes, size, offset, info->flags & O_APPEND && !info->writepage);
-    const int reason = errno;
-    pthread_mutex_unlock(&handle->lock);
+    ssize_t put = identity_assume(
+        own, info->writepage ? &handle->real->opener : fuse_req_ctx(request), TO_WRITE_OPEN, &assumed);
+    if (put == 0) {
+        pthread_mutex_lock(&handle->lock);
+        put =
+            write_to(handle->real, bytes, size, offset, info->flags & O_APPEND && !info->writepage);
+        put = put < 0 ? -errno : put;
+        pthread_mutex_unlock(&handle->lock);
+    }
     identity_restore(own, &assumed);
     handle_put(session, handle);
     if (put < 0)
-        fuse_reply_err(request, reason);
+        fuse_reply_err(request, (int)-put);
     else
         fuse_reply_write(request, (size_t)put);
 }
@@ -216,7 +190,7 @@ static void on_fallocate(fuse_req_t request, fuse_ino_t id, int mode, off_t offs
                          struct fuse_file_info *info)
 {
     struct call call;
-    if (call_begin(&call, request, id, TO_USE_OPEN))
+    if (call_begin(&call, request, id, TO_WRITE_OPEN))
         call_check(&call, fallocate(handle_of(info)->real->fd, mode, offset, size));
     call_reply(&call);
 }
@@ -255,7 +229,6 @@ void install_files(struct fuse_lowlevel_ops *handlers)
 #if FUSE_VERSION >= FUSE_MAKE_VERSION(3, 17)
     handlers->tmpfile = on_tmpfile;
 #endif
-    handlers->read = on_read;
     handlers->write = on_write;
     handlers->flush = on_flush;
     handlers->fsync = on_fsync;

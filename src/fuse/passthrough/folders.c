@@ -53,7 +53,9 @@ static void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info 
         fuse_reply_err(request, EINTR);
         opened = false;
     }
-    if (handle && (!opened || fuse_reply_open(request, info) < 0))
+    if (opened)
+        reply_opened(request, info);
+    else if (handle)
         handle_put(session, handle);
 }
 

@@ -33,7 +33,8 @@ static int switch_ids(const struct fuse_ctx *caller, enum intent intent, struct 
 {
     struct groups groups = {0};
     int result = 0;
-    if (intent != TO_USE_OPEN && !process_groups(caller->pid, caller->uid, caller->gid, &groups))
+    const bool open = intent == TO_READ_OPEN || intent == TO_WRITE_OPEN;
+    if (!open && !process_groups(caller->pid, caller->uid, caller->gid, &groups))
         result = -ENOMEM;
     assumed->ids = result == 0 && syscall(SET_GROUPS, groups.count, groups.items) == 0;
     if (result == 0 && (!assumed->ids || syscall(SET_GIDS, -1, caller->gid, -1) < 0 ||
@@ -51,13 +52,13 @@ int identity_assume(const struct identity *own, const struct fuse_ctx *caller, e
         /* To the system calls, -1 would mean "stay root". */
         const bool able = own->uid == 0 && caller->uid != (uid_t)-1 && caller->gid != (gid_t)-1;
         const int result = able ? switch_ids(caller, intent, assumed) : -EPERM;
-        if (result < 0 && (intent == TO_CHANGE || intent == TO_CREATE))
+        const bool optional = intent == TO_READ || intent == TO_READ_OPEN || (intent == TO_WRITE_OPEN && own->uid != 0);
+        if (result < 0 && !optional)
             return result;
     }
     if (intent != TO_CREATE)
         return 0;
-    /* Masking the mode would be wrong under a default ACL. Threads share a umask until they part.
-     */
+    /* Masking the mode would be wrong under a default ACL. Threads start with one umask for all. */
     if (unshare(CLONE_FS) < 0)
         return -errno;
     assumed->umask = true;

@@ -22,11 +22,13 @@ struct identity {
 /* False if memory is out. Free `groups.items` either way. */
 bool identity_init(struct identity *own);
 
+/* For a file that is open, the caller's groups no longer matter, and are not looked up. */
 enum intent {
-    TO_READ,     /* where the daemon cannot act as the caller, the kernel's check is enough */
-    TO_USE_OPEN, /* the same, for a file that is open; the groups no longer matter */
-    TO_CHANGE,   /* where it cannot, the request is refused */
-    TO_CREATE    /* the same, with the caller's umask */
+    TO_READ,       /* where the daemon cannot act as the caller, the kernel's check is enough */
+    TO_READ_OPEN,  /* the same */
+    TO_WRITE_OPEN, /* where it cannot, it writes as the user who opened the file, but not as root */
+    TO_CHANGE,     /* where it cannot, the request is refused */
+    TO_CREATE      /* the same, with the caller's umask */
 };
 
 /* What identity_restore has to undo. */

@@ -39,16 +39,8 @@ enum {
 /* The kernel's writeback cache stays off: with it, a write would return before it is in RESULTS. */
 static void on_init(void *arg, struct fuse_conn_info *connection)
 {
-    const struct session *session = arg;
     operations.init(arg, connection);
-    unsigned wanted = FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK | FUSE_CAP_SPLICE_WRITE;
-#ifdef FUSE_CAP_DIRECT_IO_ALLOW_MMAP
-    wanted |= FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
-    session->passthrough->maps_direct = connection->capable & FUSE_CAP_DIRECT_IO_ALLOW_MMAP;
-#else
-    session->passthrough->maps_direct = false;
-#endif
-    connection->want |= connection->capable & wanted;
+    connection->want |= connection->capable & (FUSE_CAP_POSIX_ACL | FUSE_CAP_DONT_MASK);
     connection->max_background = MOST_BACKGROUND_REQUESTS;
 }
 

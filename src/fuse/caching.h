@@ -1,0 +1,29 @@
+/*
+ * Chooses how the kernel gets at an open file's bytes. Thread-safe.
+ *
+ *   backing file  It reads the file in RESULTS by itself, at the bare speed. That takes root.
+ *   direct        Each read is a request. Large reads cost half as much as through the page cache,
+ *                 most of whose cost is fresh memory. Reads of 4 KiB cost twice as much.
+ *   page cache    It reads ahead, and keeps the pages.
+ *
+ * So a large file gets a backing file if it can. Else it is direct, unless it is lines of text,
+ * which tools such as awk read 4 KiB at a time. No choice takes mmap away from a reader.
+ */
+#ifndef RANKFS_FUSE_CACHING_H
+#define RANKFS_FUSE_CACHING_H
+
+#include "fuse/session.h"
+
+/* Before mounting. */
+void caching_want_features(struct session *session);
+
+/* Each sets the flags in `info`. The second is for a file of RESULTS, which is open as `fd`. */
+void caching_choose_merged(const struct session *session, struct rankfs_node *node,
+                           struct fuse_file_info *info);
+void caching_choose_real(struct session *session, fuse_ino_t id, int fd,
+                         struct fuse_file_info *info);
+
+/* When a handle is freed. */
+void caching_release(struct session *session, const struct handle *handle);
+
+#endif

@@ -1,0 +1,91 @@
+"""Large files are read past the page cache where the kernel can, and stay real files."""
+
+import mmap
+import os
+import random
+import re
+import subprocess
+
+import job
+from job import digest
+from support import Case, need, wait_for
+from test_mount import by_sendfile
+
+TRC = "merged/tau/tau.trc"
+SIZE = 3_000_001
+
+
+def kernel_is_at_least(*version):
+    return tuple(map(int, re.findall(r"\d+", os.uname().release)[:2])) >= version
+
+
+def by_shared_mapping(path):
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        return mapped[:]
+
+
+class LargeFiles(Case):
+    def setUp(self):
+        super().setUp()
+        self.data = random.Random(1).randbytes(SIZE)
+
+    def test_each_way_to_read_gives_the_same_bytes(self):
+        job.make_run(self.results, 3, 60_000)
+        wanted = {"binary": self.data, "text": self.data.hex().encode(), TRC: self.cat(self.results, TRC)}
+        for name in "binary", "text":
+            (self.results / name).write_bytes(wanted[name])
+        shared = ["writable,allow_other"] if os.geteuid() == 0 else []  # which has no backing files
+        direct = ["direct_io"] if kernel_is_at_least(6, 6) else []
+        for options in "ro", "writable", *shared, *direct:
+            with self.mount(self.results, "-o", options) as mount:
+                for name, data in wanted.items():
+                    for read in by_sendfile, by_shared_mapping, type(mount.path).read_bytes:
+                        self.assertEqual(digest(read(mount / name)), digest(data), (options, name, read))
+
+    def test_a_reader_and_a_writer_see_each_other_whoever_opens_first(self):
+        with self.mount(self.results, "-o", "writable") as mount:
+            for name, modes in (("read", ("rb", "r+b")), ("written", ("r+b", "rb"))):
+                (self.results / name).write_bytes(self.data)
+                with open(mount / name, modes[0], buffering=0) as first, \
+                        open(mount / name, modes[1], buffering=0) as second:
+                    reader, writer = (first, second) if modes[0] == "rb" else (second, first)
+                    self.assertEqual(digest(reader.read()), digest(self.data))
+                    with mmap.mmap(writer.fileno(), SIZE) as mapped:
+                        mapped[:6] = b"mapped"
+                        self.assertEqual(os.pread(reader.fileno(), 6, 0), b"mapped")
+                        os.pwrite(writer.fileno(), b"written", 6)
+                        self.assertEqual(mapped[:13], b"mappedwritten")
+                    os.pwrite(writer.fileno(), b"end", SIZE)
+                    self.assertEqual(reader.read(), b"end")
+                self.assertEqual(digest((self.results / name).read_bytes()),
+                                 digest(b"mappedwritten" + self.data[13:] + b"end"))
+
+
+class BackingFiles(Case):
+    def setUp(self):
+        need(os.geteuid() == 0 and kernel_is_at_least(6, 9), "root, and Linux 6.9")
+        super().setUp()
+        subprocess.run(["mount", "-t", "tmpfs", "results", self.results], check=True)
+        self.addCleanup(subprocess.run, ["umount", "-l", self.results], check=True)
+        (self.results / "f").write_bytes(b"x" * SIZE)
+
+    def test_the_kernel_reads_without_the_daemon(self):
+        for options in "ro,allow_other", "writable":
+            with self.subTest(options), self.mount(self.results, "-o", options) as mount:
+                fd = os.open(mount / "f", os.O_RDONLY)
+                self.addCleanup(os.closerange, fd, fd + 1)  # which ignores the error
+                mount.kill()
+                self.assertEqual(os.pread(fd, 9, SIZE - 2), b"xx")
+
+    def test_a_removed_file_frees_its_space_at_the_last_close(self):
+        def used():
+            space = os.statvfs(self.results)
+            return space.f_blocks - space.f_bfree
+
+        with self.mount(self.results, "-o", "writable") as mount:
+            with open(mount / "f", "rb") as last:
+                open(mount / "f", "rb").close()
+                self.assertEqual((mount / "f").read_bytes(), b"x" * SIZE)
+                (mount / "f").unlink()
+                self.assertEqual(len(last.read()), SIZE)
+            wait_for(lambda: used() == 0, "the space")
