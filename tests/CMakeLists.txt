@@ -64,3 +64,14 @@ foreach(script IN LISTS slow_tests system_tests) # the long ones first, so that 
   set_tests_properties(${name} PROPERTIES LABELS system TIMEOUT 600
                        ENVIRONMENT "RANKFS_BUILD=${PROJECT_BINARY_DIR}")
 endforeach()
+
+# The tests of the front end once more, with another libfuse.
+if(RANKFS_OTHER_FUSE)
+  add_test(NAME other_fuse COMMAND Python3::Interpreter -B -m unittest -v test_mount test_caching
+           test_handles test_writes test_write_rights test_daemon.MountPoints
+           test_daemon.Signals.test_only_a_signal_that_asks_it_to_end_fails_a_waiting_stat
+           test_daemon.Signals.test_sigterm_unmounts_even_while_indexing
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(other_fuse PROPERTIES LABELS system TIMEOUT 600 ENVIRONMENT
+                       "RANKFS_BUILD=${PROJECT_BINARY_DIR};RANKFS_PROGRAM=rankfs-other-fuse")
+endif()

@@ -16,7 +16,7 @@ GUEST = Path(os.environ.get("RANKFS_GUEST") or Path(
     os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rankfs-guest")
 MOST_SECONDS = 540
 
-FOLDERS = ["proc", "dev", "tmp", "run/rpcbind", "srv/results", "var/lib/nfs/v4recovery", "data",
+FOLDERS = ["proc", "dev", "tmp", "run/rpcbind", "srv/results", "srv/writable", "var/lib/nfs/v4recovery", "data",
            "bin", "sbin", "etc"]
 FILES = {"etc/passwd": "root:x:0:0::/:\n_rpc:x:100:65534::/:\nnobody:x:65534:65534::/:\n",
          "etc/hosts": "127.0.0.1 localhost\n",
@@ -26,7 +26,7 @@ FILES = {"etc/passwd": "root:x:0:0::/:\n_rpc:x:100:65534::/:\nnobody:x:65534:655
          "etc/netconfig": "udp tpi_clts v inet udp - -\ntcp tpi_cots_ord v inet tcp - -\n"
                           "local tpi_cots_ord - loopback - - -\n",
          "var/lib/nfs/etab": "", "var/lib/nfs/rmtab": "",
-         "etc/exports": contrib("exports"),
+         "etc/exports": contrib("exports") + "/srv/writable 127.0.0.1(rw,fsid=7002,no_subtree_check,root_squash)\n",
          "paths": "".join(f"{path}\n" for path in PATHS)}
 
 
@@ -94,7 +94,11 @@ class KernelServer(ShareCase):
             "many": md5("".join(f"{name}\n" for name in sorted(MANY)).encode()),
             "private": "Permission denied",
             "followed": md5(b"".join(sorted(events.splitlines(keepends=True)))),
-            "grown": md5(events)}
+            "grown": md5(events),
+            "written": local("job/merged/tau/tau.trc"),
+            "changed": "65534 600 2 one two",
+            "refused": "Permission denied",
+            "removed": "yes"}
         selected = "long/merged/tau/ranks=1-2/trace"
         return {**{f"{version} {name}": value for name, value in for_each_version.items()
                    for version in ("3", "4.2")},

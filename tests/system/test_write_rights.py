@@ -1,7 +1,9 @@
 """Which mounts take writes, and that a write has its caller's rights and no others."""
 
 import os
+import re
 import resource
+import shutil
 import stat
 import struct
 import subprocess
@@ -159,7 +161,10 @@ class UserDaemon(Shared):
         (self.scratch / "fuse.conf").write_text("user_allow_other\n")
         (self.scratch / "rankfs").write_bytes(RANKFS.read_bytes())
         (self.scratch / "rankfs").chmod(0o755)
+        libfuse = re.search(r"/\S*libfuse3\S*", subprocess.check_output(["ldd", RANKFS], text=True))[0]
+        shutil.copy(libfuse, self.scratch)  # it may lie in root's home
         script = f"""
+            export LD_LIBRARY_PATH={self.scratch}
             mkdir mnt cache dev; chown {USER} mnt cache
             mount -t tmpfs dev dev; mknod -m 666 dev/fuse c 10 229; mount --bind dev/fuse /dev/fuse
             mount --bind fuse.conf /etc/fuse.conf

@@ -19,7 +19,7 @@
 struct passthrough {
     struct identity own;
     struct inodes inodes;
-    bool exportable;         /* an NFS server may come back with an id that we have forgotten */
+    bool exportable; /* an NFS server may come back with an id that we have forgotten */
     atomic_uint stand_ins;
     atomic_int_fast64_t refusal_logged_at;
     pthread_mutex_t lock;   /* guards these two: */

@@ -141,8 +141,9 @@ static void on_write(fuse_req_t request, fuse_ino_t id, const char *bytes, size_
     const struct identity *own = &session->passthrough->own;
     struct handle *handle = hold(request, info);
     struct assumed assumed;
-    ssize_t put = identity_assume(
-        own, info->writepage ? &handle->real->opener : fuse_req_ctx(request), TO_WRITE_OPEN, &assumed);
+    ssize_t put =
+        identity_assume(own, info->writepage ? &handle->real->opener : fuse_req_ctx(request),
+                        TO_WRITE_OPEN, &assumed);
     if (put == 0) {
         pthread_mutex_lock(&handle->lock);
         put =

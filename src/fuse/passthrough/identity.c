@@ -52,7 +52,8 @@ int identity_assume(const struct identity *own, const struct fuse_ctx *caller, e
         /* To the system calls, -1 would mean "stay root". */
         const bool able = own->uid == 0 && caller->uid != (uid_t)-1 && caller->gid != (gid_t)-1;
         const int result = able ? switch_ids(caller, intent, assumed) : -EPERM;
-        const bool optional = intent == TO_READ || intent == TO_READ_OPEN || (intent == TO_WRITE_OPEN && own->uid != 0);
+        const bool optional = intent == TO_READ || intent == TO_READ_OPEN ||
+                              (intent == TO_WRITE_OPEN && own->uid != 0);
         if (result < 0 && !optional)
             return result;
     }
