@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/io.h"
+#include "index/page_cache.h"
 
 #include <assert.h>
 #include <dirent.h>
@@ -19,6 +20,7 @@
 #define TOUCH_AFTER (60 * SECOND)
 
 #define EPOCH_SLOT 0
+#define PAGES_SHARE 64 /* of memory= */
 
 struct trailer {
     uint64_t magic, format, slot, version, body_size, record_size;
@@ -37,6 +39,8 @@ struct cache {
     atomic_int_fast64_t counted_at;
     atomic_uint_fast64_t epoch;
     atomic_bool warned, bypassed;
+    struct page_cache *pages;
+    atomic_uint_fast64_t held_count;
     pthread_mutex_t held_lock;
     LIST_HEAD(, held_file) held;
 };
@@ -80,9 +84,14 @@ static int open_directory(char *path)
 struct cache *cache_open(const struct options *options, struct env *env)
 {
     struct cache *cache = calloc(1, sizeof *cache);
-    if (!cache)
+    struct page_cache *pages = page_cache_new(options->memory / PAGES_SHARE);
+    if (!cache || !pages) {
+        free(cache);
+        page_cache_free(pages);
         return NULL;
+    }
     cache->env = env;
+    cache->pages = pages;
     pthread_mutex_init(&cache->held_lock, NULL);
     cache->most_bytes = options->cache_max;
     errno = ENOENT;
@@ -110,6 +119,7 @@ void cache_close(struct cache *cache)
     if (cache->fd >= 0)
         close(cache->fd);
     pthread_mutex_destroy(&cache->held_lock);
+    page_cache_free(cache->pages);
     free(cache);
 }
 
@@ -158,8 +168,9 @@ static bool read_record(int fd, uint64_t slot, uint64_t version, struct buf *rec
     return checksum_of(&trailer, record) == trailer.checksum;
 }
 
-int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
-                    uint64_t *body_size)
+/* A descriptor to read the body by, or -1. */
+static int load(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
+                uint64_t *body_size)
 {
     if (cache->bypassed)
         return -1;
@@ -175,7 +186,7 @@ int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct
 bool cache_load(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record)
 {
     uint64_t body_size;
-    const int fd = cache_load_body(cache, slot, version, record, &body_size);
+    const int fd = load(cache, slot, version, record, &body_size);
     if (fd >= 0)
         close(fd);
     return fd >= 0;
@@ -237,33 +248,73 @@ int cache_move_to_tmpdir(struct cache *cache, struct temp_file *temp, uint64_t s
     return moved ? 0 : fail_no_room(err);
 }
 
-struct held_file *cache_hold(struct cache *cache, int fd)
+void cache_recount(struct held_file *file)
+{
+    struct stat st;
+    if (fstat(file->fd, &st) < 0)
+        return;
+    pthread_mutex_lock(&file->cache->held_lock);
+    file->made = timespec_ns(st.st_mtim);
+    file->size = st.st_nlink ? (uint64_t)st.st_size : 0;
+    pthread_mutex_unlock(&file->cache->held_lock);
+}
+
+struct held_file *cache_hold(struct cache *cache, int fd, uint64_t slot)
 {
     struct held_file *file = malloc(sizeof *file);
-    struct stat st;
-    if (!file || fstat(fd, &st) < 0) {
-        free(file);
+    if (!file) {
         close(fd);
         return NULL;
     }
     *file = (struct held_file){.fd = fd,
+                               .serial = cache->held_count++,
+                               .pages = cache->pages,
                                .cost = cache->env->descriptor_cost,
-                               .made = timespec_ns(st.st_mtim),
+                               .holders = 1,
                                .cache = cache,
-                               .size = st.st_nlink ? (uint64_t)st.st_size : 0};
+                               .slot = slot};
+    cache_recount(file);
     pthread_mutex_lock(&cache->held_lock);
     LIST_INSERT_HEAD(&cache->held, file, link);
     pthread_mutex_unlock(&cache->held_lock);
     return file;
 }
 
+struct held_file *cache_load_held(struct cache *cache, uint64_t slot, uint64_t version,
+                                  struct buf *record)
+{
+    uint64_t body_size;
+    const int fd = load(cache, slot, version, record, &body_size);
+    struct held_file *file = fd < 0 ? NULL : cache_hold(cache, fd, slot);
+    if (file)
+        file->body_size = body_size;
+    else
+        buf_release(record);
+    return file;
+}
+
+struct held_file *cache_share(struct held_file *file)
+{
+    if (file)
+        file->holders++;
+    return file;
+}
+
 void cache_let_go(struct held_file *file)
 {
+    if (!file || --file->holders)
+        return;
     pthread_mutex_lock(&file->cache->held_lock);
     LIST_REMOVE(file, link);
     pthread_mutex_unlock(&file->cache->held_lock);
     close(file->fd);
     free(file);
+}
+
+void cache_report_damage(struct held_file *file)
+{
+    if (!atomic_exchange(&file->damaged, true))
+        cache_invalidate(file->cache, file->slot);
 }
 
 /* The disk space of the files that only their holders keep in being. */

@@ -38,10 +38,6 @@ uint64_t cache_epoch(const struct cache *cache);
 /* While this is on, nothing is found in the cache, so that all inputs are read again. */
 void cache_bypass(struct cache *cache, bool on);
 
-/* As cache_load, for a file with a body: a descriptor to read it by, or -1. */
-int cache_load_body(struct cache *cache, uint64_t slot, uint64_t version, struct buf *record,
-                    uint64_t *body_size);
-
 /* A file being written. Write its body to `fd`, which stays the caller's to close. It is then
  * either published or discarded. */
 struct temp_file {
@@ -65,19 +61,34 @@ void cache_discard(struct cache *cache, struct temp_file *temp);
  */
 struct held_file {
     int fd;
-    size_t cost;            /* for a memo: such that idle files cannot use up the descriptors */
+    uint64_t serial;          /* differs for all files that this process ever holds */
+    struct page_cache *pages; /* borrowed; see index/page_cache.h */
+    uint64_t body_size;       /* if it was loaded */
+    size_t cost;              /* for a memo: such that idle files cannot use up the descriptors */
+    atomic_size_t holders;
     int64_t made;           /* roughly when it was written */
-    struct held_file *next; /* the holder's own */
+    struct held_file *next; /* for the use of one holder */
 
     /* Private: */
     struct cache *cache;
+    uint64_t slot;
+    atomic_bool damaged;
     LIST_ENTRY(held_file) link;
     uint64_t size; /* 0 if the cache had no room for it in the first place */
 };
 
+/* As cache_load, for a file with a body. NULL if there is none, or memory is out. */
+struct held_file *cache_load_held(struct cache *cache, uint64_t slot, uint64_t version,
+                                  struct buf *record);
 /* Takes over `fd`, also on failure. NULL if memory is out. All are let go before cache_close. */
-struct held_file *cache_hold(struct cache *cache, int fd);
+struct held_file *cache_hold(struct cache *cache, int fd, uint64_t slot);
+/* One more holder, and one fewer. Both accept NULL. */
+struct held_file *cache_share(struct held_file *file);
 void cache_let_go(struct held_file *file);
+/* For a file that was held before it was published. */
+void cache_recount(struct held_file *file);
+/* cache_invalidate, the first time that this is called for the file. */
+void cache_report_damage(struct held_file *file);
 
 /* True if the files that are held, but no longer in the cache, take over half of cache_max. */
 bool cache_is_overheld(struct cache *cache);

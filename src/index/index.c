@@ -10,8 +10,7 @@
 
 enum {
     LEAST_SPAN = 10 * 1024,
-    USUAL_SPAN = 48 * 1024, /* past it they grow slowly, for blocks to fit the processor's cache */
-    MOST_SPAN = 1024 * 1024,
+    MOST_SPAN = 48 * 1024, /* a seek reads a span of each worker, however large the files are */
     READ_SIZE = 256 * 1024,
     SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */
 };
@@ -23,7 +22,7 @@ struct indexing {
     struct stream *streams;
     struct scan *resumes; /* each stream's summary as it was before its last span */
     struct bundle cached;
-    struct buf others;    /* its entries for the inputs of the run that are not asked for */
+    struct bundle_writer writer;
     struct work_list due; /* the streams that the bundle does not cover */
 };
 
@@ -31,7 +30,7 @@ size_t span_wanted(const struct options *options, uint64_t offset)
 {
     if (options->span_size)
         return options->span_size;
-    const uint64_t length = MIN((uint64_t)(8 * sqrt((double)offset)), USUAL_SPAN + offset / 16384);
+    const uint64_t length = (uint64_t)(8 * sqrt((double)offset));
     return (size_t)MIN(MAX(length, LEAST_SPAN), MOST_SPAN);
 }
 
@@ -56,10 +55,10 @@ static bool load_cached(struct indexing *indexing, size_t i)
     struct unpacker in = bundle_take(&indexing->cached, hash_text(0, indexing->inputs[i]->name));
     if (in.failed)
         return false;
+    stream_unpack(stream, &in, indexing->cached.file, stream->input->size);
     const bool unchanged = unpack_u64(&in) == signature_of(stream->input);
     const uint64_t size = unpack_u64(&in);
     unpack(&in, &indexing->resumes[i], sizeof *indexing->resumes);
-    stream_unpack(stream, &in, stream->input->size);
     if (in.failed || (!unchanged && size >= stream->input->size))
         reset(stream);
     return unchanged && !in.failed;
@@ -74,7 +73,8 @@ static int span_still_matches(struct env *env, const struct stream *stream, size
         return FAIL_MEMORY(err);
     if (input_read(&env->files, stream->input, bytes, span.length, span.offset, err) < 0)
         return error_code(err);
-    return stream_verify(stream, i, bytes);
+    const bool matches = stream_verify(stream, i, bytes);
+    return stream_check(stream, err) < 0 ? error_code(err) : matches;
 }
 
 /* A longer file counts as appended to if its first and last spans are as they were. */
@@ -139,11 +139,11 @@ static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, ui
         indexing->scanner->scan(indexing->scanner->arg, &window, &scan, &span);
         if (span.length == 0 && (window.last || least > LONGEST_RECORD))
             break;
-        least = span.length ? 0 : MIN(window.bytes.size * 2, LONGEST_RECORD + 2 * MOST_SPAN);
+        least = span.length ? 0 : MIN(window.bytes.size * 2, LONGEST_RECORD + READ_SIZE);
         if (span.length == 0)
             continue;
         stream_append(stream, span, window.bytes.data);
-        result = stream_check(stream, err);
+        result = stream_spill(stream, &indexing->writer.draft, err);
         indexing->resumes[i] = stream->scan;
         stream->scan = scan;
         window.bytes = str_from(window.bytes, span.length);
@@ -166,6 +166,8 @@ static int index_one(void *arg, size_t step, struct error *err)
         result = scan_rest(indexing, i, &memory, &counted, err);
     if (result == 0)
         result = input_check(&indexing->env->files, stream->input, err);
+    if (result == 0)
+        result = stream_seal(stream, &indexing->writer.draft, err);
     buf_release(&memory);
     indexing->env->work_done += stream->input->size - counted;
     if (result == 0 || !input_is_unreadable(err))
@@ -175,34 +177,28 @@ static int index_one(void *arg, size_t step, struct error *err)
     return 0;
 }
 
-static void pack_stream(const struct indexing *indexing, size_t i, struct buf *record)
+static void pack_stream(struct indexing *indexing, size_t i)
 {
-    const struct stream *stream = &indexing->streams[i];
+    struct stream *stream = &indexing->streams[i];
+    struct bundle_writer *writer = &indexing->writer;
     if (stream->error)
         return;
-    const size_t begun = bundle_begin_entry(record, hash_text(0, indexing->inputs[i]->name));
-    pack_u64(record, signature_of(stream->input));
-    pack_u64(record, stream->input->size);
-    buf_add(record, &indexing->resumes[i], sizeof *indexing->resumes);
-    stream_pack(stream, record);
-    bundle_end_entry(record, begun);
+    const size_t begun = bundle_begin_entry(writer, hash_text(0, indexing->inputs[i]->name), 1);
+    stream_pack(stream, &writer->draft, &writer->record);
+    pack_u64(&writer->record, signature_of(stream->input));
+    pack_u64(&writer->record, stream->input->size);
+    buf_add(&writer->record, &indexing->resumes[i], sizeof *indexing->resumes);
+    bundle_end_entry(writer, begun);
 }
 
+/* The bundle's entries for the inputs of the run that are not asked for. */
 static void keep_others(struct indexing *indexing, const struct run *run)
 {
-    for (size_t i = 0; i < run->input_count && indexing->cached.entries.count; i++) {
-        const uint64_t key = hash_text(0, run->inputs[i].name);
-        const struct unpacker entry = bundle_take(&indexing->cached, key);
-        if (entry.failed)
-            continue;
-        const size_t begun = bundle_begin_entry(&indexing->others, key);
-        buf_str_add(&indexing->others, entry.rest);
-        bundle_end_entry(&indexing->others, begun);
-    }
+    for (size_t i = 0; i < run->input_count && indexing->cached.entries.count; i++)
+        bundle_move_entry(&indexing->writer, &indexing->cached, hash_text(0, run->inputs[i].name));
 }
 
-static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uint64_t version,
-                     struct error *err)
+static int index_due(struct indexing *indexing, size_t count, struct error *err)
 {
     struct env *env = indexing->env;
     const struct work_list *due = &indexing->due;
@@ -216,16 +212,9 @@ static int index_due(struct indexing *indexing, size_t count, uint64_t slot, uin
         return error_code(err);
 
     const bool sharing = env->share.members != 0;
-    struct buf record = {0};
-    if (!sharing)
-        buf_str_add(&record, buf_str(&indexing->others));
     for (size_t i = 0; i < (sharing ? due->count : count); i++)
-        pack_stream(indexing, sharing ? due->items[i].index : i, &record);
-    const int result = sharing ? share_leave(env, slot, version, &record, err) : 0;
-    if (!sharing)
-        cache_store(env->cache, slot, version, &record);
-    buf_release(&record);
-    return result;
+        pack_stream(indexing, sharing ? due->items[i].index : i);
+    return bundle_store(&indexing->writer, err);
 }
 
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
@@ -249,14 +238,13 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
         if (input->size && !load_cached(&indexing, i))
             indexing.due.items[indexing.due.count++] = (struct work_item){i, input->size};
     }
-    if (indexing.due.count)
+    bundle_writer_init(&indexing.writer, env, slot, version);
+    if (indexing.due.count && !env->share.members)
         keep_others(&indexing, scope->run);
     bundle_release(&indexing.cached);
     if (result == 0 && indexing.due.count)
-        result = buf_check(&indexing.others, err) < 0
-                     ? error_code(err)
-                     : index_due(&indexing, count, slot, version, err);
-    buf_release(&indexing.others);
+        result = index_due(&indexing, count, err);
+    bundle_writer_release(&indexing.writer);
     free(indexing.due.items);
     free(indexing.resumes);
     return result;

@@ -1,7 +1,7 @@
 #include "index/share.h"
 
 #include "base/hash.h"
-#include "index/cache.h"
+#include "index/bundle.h"
 #include "index/spool_file.h"
 
 #include <stdlib.h>
@@ -72,11 +72,8 @@ uint64_t share_slot(const struct env *env, uint64_t slot)
     return env->share.members ? part_slot(slot, env->share.member) : slot;
 }
 
-int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
-                struct error *err)
+int share_leave(struct env *env, uint64_t slot, uint64_t version, struct error *err)
 {
-    if (env->share.member < env->share.members)
-        cache_store(env->cache, share_slot(env, slot), version, entries);
     return fail_shared(env, slot, version, false, err);
 }
 
@@ -94,20 +91,26 @@ int share_leave_spool(struct env *env, uint64_t slot, uint64_t version, struct s
     return result < 0 ? result : fail_shared(env, slot, version, true, err);
 }
 
-static bool join_records(struct env *env, unsigned members)
+static bool move_entries(struct bundle_writer *whole, uint64_t slot)
 {
-    const uint64_t slot = env->share.slot, version = env->share.version;
-    struct buf record = {0};
-    cache_load(env->cache, slot, version, &record);
+    struct bundle part = {0};
+    const bool found = bundle_load(&part, whole->draft.env->cache, slot, whole->version);
+    bundle_move_all(whole, &part);
+    bundle_release(&part);
+    return found;
+}
+
+/* Of the entries with one key, the last counts. */
+static bool join_bundles(struct env *env, unsigned members)
+{
+    struct bundle_writer whole = {.slot = env->share.slot, .version = env->share.version};
+    cache_draft_init(&whole.draft, env, whole.slot);
+    move_entries(&whole, whole.slot);
     bool complete = true;
-    for (unsigned member = 0; member < members; member++) {
-        struct buf entries = {0};
-        complete = cache_load(env->cache, part_slot(slot, member), version, &entries) && complete;
-        buf_str_add(&record, buf_str(&entries));
-        buf_release(&entries);
-    }
-    cache_store(env->cache, slot, version, &record);
-    buf_release(&record);
+    for (unsigned member = 0; member < members; member++)
+        complete = move_entries(&whole, part_slot(whole.slot, member)) && complete;
+    cache_draft_publish(&whole.draft, whole.version, &whole.record);
+    bundle_writer_release(&whole);
     return complete;
 }
 
@@ -146,7 +149,7 @@ static bool join_spools(struct env *env, unsigned members)
 
 bool share_join(struct env *env, unsigned members)
 {
-    const bool complete = (env->share.spooled ? join_spools : join_records)(env, members);
+    const bool complete = (env->share.spooled ? join_spools : join_bundles)(env, members);
     for (unsigned member = 0; member < members; member++)
         cache_remove(env->cache, part_slot(env->share.slot, member));
     uint64_t *joins = map_put(&env->share.joins, env->share.slot);

@@ -3,8 +3,8 @@
  *
  * While sharing is on, a pass that finds work to do does only this process's share, leaves it in
  * the cache and fails with EINPROGRESS. Once all have done so, one of them joins the shares, and
- * the request can be made again. This works for any cache record that is a series of entries of
- * which the later wins, and for any spool without metadata.
+ * the request can be made again. This works for any bundle (index/bundle.h), and for any spool
+ * without metadata.
  */
 #ifndef RANKFS_INDEX_SHARE_H
 #define RANKFS_INDEX_SHARE_H
@@ -25,11 +25,10 @@ struct work_list {
 /* Keeps this process's items, in their order, and counts them as planned. All, unless sharing. */
 int share_choose(struct env *env, struct work_list *work, struct error *err);
 
-/* Leaves this process's entries for the record in this slot. Always fails. */
-int share_leave(struct env *env, uint64_t slot, uint64_t version, const struct buf *entries,
-                struct error *err);
+/* Notes that this process has left its entries for the bundle in this slot. Always fails. */
+int share_leave(struct env *env, uint64_t slot, uint64_t version, struct error *err);
 
-/* Where this process makes its part of the spool in `slot`: that same slot, unless sharing. */
+/* Where this process makes its part of the file in `slot`: that same slot, unless sharing. */
 uint64_t share_slot(const struct env *env, uint64_t slot);
 
 /* Leaves such a part. Always fails. */

@@ -34,21 +34,19 @@ bool spool_load(struct streams *streams, struct env *env, uint64_t slot, uint64_
                 struct buf *metadata)
 {
     struct buf record = {0};
-    uint64_t size;
-    const int fd = cache_load_body(env->cache, slot, spool_version(env, version), &record, &size);
-    streams->spools = fd < 0 ? NULL : cache_hold(env->cache, fd);
-    if (!streams->spools) {
-        buf_release(&record);
+    struct held_file *file = streams->spools =
+        cache_load_held(env->cache, slot, spool_version(env, version), &record);
+    if (!file)
         return false;
-    }
+    const uint64_t size = file->body_size;
     struct unpacker in = {.rest = buf_str(&record)};
     buf_str_add(metadata, unpack_bytes(&in));
     const size_t count = unpack_count(&in, sizeof(struct scan));
     streams->items = array_new(count, sizeof *streams->items);
     while (streams->items && streams->count < count && !in.failed) {
         struct stream *stream = &streams->items[streams->count++];
-        *stream = (struct stream){.spool = fd, .slot = slot};
-        stream_unpack(stream, &in, size);
+        *stream = (struct stream){.spool = file->fd, .slot = slot};
+        stream_unpack(stream, &in, file, size);
     }
     buf_release(&record);
     if (streams->items && !in.failed && !metadata->failed &&

@@ -2,7 +2,8 @@
  * The steps of spool_get, for src/index/ alone.
  *
  * A spool is a file of the cache. Its body has the spans' bytes in the order in which they were
- * written, so the streams are interleaved. Its record has the metadata, and each stream's spans.
+ * written, so the streams are interleaved, and between them the pages of the streams' spans. Its
+ * record has the metadata, and describes each stream.
  */
 #ifndef RANKFS_INDEX_SPOOL_FILE_H
 #define RANKFS_INDEX_SPOOL_FILE_H

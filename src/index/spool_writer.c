@@ -1,13 +1,11 @@
 /* Writes a spool: buffers each stream's records, and appends them to one file a span at a time. */
 #include "index/spool_file.h"
 
-#include "base/io.h"
-#include "index/cache.h"
+#include "index/cache_draft.h"
 #include "index/index.h"
 
 #include <assert.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct spool_writer {
     struct spool *spool;
@@ -21,25 +19,28 @@ struct spool_writer {
 
 struct spool {
     struct env *env;
-    uint64_t slot;
+    struct cache_draft draft;
+    struct held_file *file; /* the draft's */
     atomic_size_t buffered; /* by all writers together */
     pthread_mutex_t lock;   /* guards all below */
-    struct temp_file temp;
-    uint64_t size;
     ARRAY(struct spool_writer *) writers;
 };
 
 struct spool *spool_new(struct env *env, uint64_t slot, struct error *err)
 {
     struct spool *spool = calloc(1, sizeof *spool);
-    if ((spool ? cache_create_temp(env->cache, &spool->temp, err) : FAIL_MEMORY(err)) < 0) {
-        free(spool);
+    if (!spool) {
+        error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
     spool->env = env;
-    spool->slot = slot;
+    cache_draft_init(&spool->draft, env, slot);
     pthread_mutex_init(&spool->lock, NULL);
-    return spool;
+    spool->file = cache_draft_file(&spool->draft, err);
+    if (spool->file)
+        return spool;
+    spool_free(spool);
+    return NULL;
 }
 
 void spool_free(struct spool *spool)
@@ -52,9 +53,7 @@ void spool_free(struct spool *spool)
         free(spool->writers.items[i]);
     }
     free(spool->writers.items);
-    cache_discard(spool->env->cache, &spool->temp);
-    if (spool->temp.fd >= 0)
-        close(spool->temp.fd);
+    cache_draft_release(&spool->draft);
     pthread_mutex_destroy(&spool->lock);
     free(spool);
 }
@@ -74,7 +73,7 @@ struct spool_writer *spool_writer(struct spool *spool, uint64_t place, struct er
         .spool = spool,
         .place = place,
         .draw = place,
-        .stream = {.spool = spool->temp.fd, .slot = spool->slot, .scan = EMPTY_SCAN},
+        .stream = {.spool = spool->file->fd, .slot = spool->draft.slot, .scan = EMPTY_SCAN},
         .wanted = span_wanted(spool->env->options, 0)};
     return writer;
 }
@@ -92,18 +91,13 @@ static int write_span(struct spool_writer *writer, struct span span, struct str 
     span.length = (uint32_t)bytes.size;
 
     struct spool *spool = writer->spool;
-    int result = pool_check(spool->env->cpus, err);
-    pthread_mutex_lock(&spool->lock);
-    span.offset = spool->size;
-    while (result == 0 && write_at(spool->temp.fd, bytes.data, bytes.size, span.offset) < 0)
-        result = cache_move_to_tmpdir(spool->env->cache, &spool->temp, spool->size, err);
-    spool->size += result == 0 ? bytes.size : 0;
-    pthread_mutex_unlock(&spool->lock);
-    if (result < 0)
-        return result;
+    span.offset = cache_draft_reserve(&spool->draft, bytes.size);
+    if (pool_check(spool->env->cpus, err) < 0 ||
+        cache_draft_write(&spool->draft, bytes, span.offset, err) < 0)
+        return error_code(err);
     stream_append(&writer->stream, span, bytes.data);
     writer->written += bytes.size;
-    return stream_check(&writer->stream, err);
+    return stream_spill(&writer->stream, &spool->draft, err);
 }
 
 static int write_pending(struct spool_writer *writer, struct error *err)
@@ -214,12 +208,10 @@ int spool_finish(struct spool *spool, uint64_t version, const struct buf *metada
         assert(i == 0 || writer->place > spool->writers.items[i - 1]->place);
         streams->items[streams->count++] = writer->stream;
         writer->stream = (struct stream){0};
-        stream_pack(&streams->items[i], &record);
+        stream_pack(&streams->items[i], &spool->draft, &record);
     }
-    cache_publish(spool->env->cache, &spool->temp, spool->slot, spool_version(spool->env, version),
-                  spool->size, &record);
+    cache_draft_publish(&spool->draft, spool_version(spool->env, version), &record);
     buf_release(&record);
-    streams->spools = cache_hold(spool->env->cache, spool->temp.fd);
-    spool->temp.fd = -1;
-    return streams->spools ? 0 : FAIL_MEMORY(err);
+    streams->spools = cache_share(spool->file);
+    return 0;
 }

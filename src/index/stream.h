@@ -5,8 +5,8 @@
  * A record's key is the largest time so far in its stream, so keys never fall. Merging streams
  * means sorting by (key, the stream's place, position).
  *
- * Only stream.c knows how the spans are stored, so that they need not all be in memory. Others
- * ask for a span by its number and get a copy.
+ * The spans are a paged array (index/paged.h), so few of them are in memory. Others ask for a span
+ * by its number and get a copy.
  *
  * Failure is sticky, as with a FILE. If a span cannot be stored or fetched, the stream has failed:
  * queries go on answering, with empty spans for the missing ones, and span_read fails. Whoever
@@ -19,6 +19,8 @@
 
 #include "run/env.h"
 
+struct cache_draft;
+
 struct span {
     uint64_t offset;
     int64_t first_key, last_key;
@@ -26,6 +28,14 @@ struct span {
     uint64_t hash;          /* of its bytes and of all spans before it */
     uint64_t state;         /* the format's own: what parsing needs from before the span */
     uint32_t length, count; /* bytes and records */
+};
+
+/* A bit of a span's state that the format may use for whatever it wants counted. */
+#define SPAN_COUNTED 1
+
+struct span_totals {
+    uint64_t bytes, records;
+    uint64_t counted; /* spans with SPAN_COUNTED */
 };
 
 /* What a scan has learned of a whole stream. Plain data, which the cache keeps. */
@@ -43,7 +53,7 @@ struct stream {
     uint64_t slot;             /* the cache file that describes it */
     struct span_table *spans;  /* owned; NULL until it has one */
     size_t span_count;
-    bool failed; /* a span is missing; see stream_check */
+    bool failed; /* memory ran out, and a span is missing; see stream_check */
     struct scan scan;
     int error; /* why the input cannot be read (see input_trouble), or 0 */
 };
@@ -65,6 +75,13 @@ static inline bool stream_is_spooled(const struct stream *stream)
 
 /* A copy of one span. `index` is below span_count. */
 struct span stream_span(const struct stream *stream, size_t index);
+/* What its first `count` spans hold. */
+struct span_totals stream_totals(const struct stream *stream, size_t count);
+
+/* Must be true up to some span, and false from there on. */
+typedef bool span_predicate(const void *arg, size_t index, const struct span *span);
+/* The first span for which it is false, or span_count. It is quickest near the last answer. */
+size_t stream_search(const struct stream *stream, span_predicate *is_before, const void *arg);
 /* The first span whose last key is at least `key`; span_count if there is none. */
 size_t stream_seek(const struct stream *stream, int64_t key);
 /* Where its last whole record ends. */
@@ -79,12 +96,17 @@ uint64_t stream_hash(const struct stream *stream);
 /* True if these are the bytes that the span was made from. */
 bool stream_verify(const struct stream *stream, size_t index, const char *bytes);
 int stream_check(const struct stream *stream, struct error *err);
+/* Makes stream_check fail: for the owner of another array on its spans that has lost a page. */
+void stream_set_damaged(const struct stream *stream);
 
 /* Adds a span of `span.length` bytes, which lies behind the last one, and sets its hash. */
 void stream_append(struct stream *stream, struct span span, const char *bytes);
+/* As paged_spill and paged_seal. The first also does a stream_check. */
+int stream_spill(struct stream *stream, struct cache_draft *draft, struct error *err);
+int stream_seal(struct stream *stream, struct cache_draft *draft, struct error *err);
 /* Keeps only the first `count` spans. */
 void stream_truncate(struct stream *stream, size_t count);
-/* Adds `shift` to all keys and times. */
+/* Adds `shift` to all keys and times. After this or the next, no span may be appended. */
 void stream_shift_keys(struct stream *stream, int64_t shift);
 /* Raises the spans' keys that are below `least` to it: for records that precede the first time. */
 void stream_raise_keys(struct stream *stream, int64_t least);
@@ -98,10 +120,11 @@ static inline size_t span_sample(uint64_t seed, size_t count)
     return (size_t)((seed * 0x9e3779b97f4a7c15 >> 32) * count >> 32);
 }
 
-/* The scan and the spans, for the cache. */
-void stream_pack(const struct stream *stream, struct buf *out);
-/* Fails `in` unless the spans are in order and lie within `size` bytes. */
-void stream_unpack(struct stream *stream, struct unpacker *in, uint64_t size);
+/* The spans, as one paged array, and then the scan. */
+void stream_pack(struct stream *stream, struct cache_draft *draft, struct buf *out);
+/* The spans must be in order and lie within `size` bytes. `file` is as for paged_unpack. */
+void stream_unpack(struct stream *stream, struct unpacker *in, struct held_file *file,
+                   uint64_t size);
 
 /* Bytes behind a span that may be read, though they mean nothing. */
 enum {

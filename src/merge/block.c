@@ -3,8 +3,6 @@
 #include "base/hash.h"
 #include "base/number.h"
 
-#include <assert.h>
-
 enum {
     /* Where reads are slow, so many sources begin theirs together. */
     SOURCES_AT_ONCE = 64,
@@ -86,10 +84,12 @@ static int render_source(struct block_builder *builder, size_t i, struct error *
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                  struct buf *out, struct error *err)
 {
-    assert(block + 1 < cuts->count);
-    struct block_builder builder = {plan, cuts->items[block], cuts->items[block + 1],
-                                    .least = INT64_MAX, .most = INT64_MIN};
-    int result = cuts->count > 2 ? reserve(&builder, cuts->block_size, err) : 0;
+    struct cut edges[2];
+    if (cuts_around(cuts, plan, block, edges, err) < 0)
+        return error_code(err);
+    struct block_builder builder = {plan, edges[0], edges[1], .least = INT64_MAX,
+                                    .most = INT64_MIN};
+    int result = cuts->block_count > 1 ? reserve(&builder, cuts->block_size, err) : 0;
     const size_t together =
         MIN(plan->env->options->memory / MEMORY_FOR_A_SOURCE + 1, SOURCES_AT_ONCE);
     while (result == 0 && builder.first_source < plan->source_count) {
@@ -112,8 +112,10 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
 int visit_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                 record_visitor *visit, void *arg, struct error *err)
 {
-    assert(block + 1 < cuts->count);
-    const struct cut from = cuts->items[block], to = cuts->items[block + 1];
+    struct cut edges[2];
+    if (cuts_around(cuts, plan, block, edges, err) < 0)
+        return error_code(err);
+    const struct cut from = edges[0], to = edges[1];
     struct span_reader reader = {.env = plan->env};
     struct items items = {0};
     int result = 0;
@@ -132,12 +134,12 @@ int visit_block(const struct merge_plan *plan, const struct cuts *cuts, size_t b
     return result < 0 ? result : merge_plan_check(plan, err);
 }
 
-uint64_t block_hash(const struct merge_plan *plan, const struct cuts *cuts, size_t block)
+uint64_t block_hash(const struct merge_plan *plan, const struct cut edges[static 2])
 {
-    uint64_t hash = hash_bytes((uint64_t)plan->from, &cuts->items[block], 2 * sizeof(struct cut));
+    uint64_t hash = hash_bytes((uint64_t)plan->from, edges, 2 * sizeof *edges);
     for (size_t source = 0; source < plan->source_count; source++) {
         const struct merge_source *own = &plan->sources[source];
-        const size_t end = cut_end_span(plan, source, cuts->items[block + 1]);
+        const size_t end = cut_end_span(plan, source, edges[1]);
         if (end == 0)
             continue;
         const struct span last = stream_span(own->stream, end - 1); /* covers those before it */

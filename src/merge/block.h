@@ -18,7 +18,7 @@ typedef int record_visitor(void *arg, struct str records, struct error *err);
 int visit_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
                 record_visitor *visit, void *arg, struct error *err);
 
-/* Stands for the block's records, from the index alone. It needs a context_hash. */
-uint64_t block_hash(const struct merge_plan *plan, const struct cuts *cuts, size_t block);
+/* Stands for the records between two cuts, from the index alone. It needs a context_hash. */
+uint64_t block_hash(const struct merge_plan *plan, const struct cut edges[static 2]);
 
 #endif

@@ -1,6 +1,7 @@
 #include "merge/cuts.h"
 
 #include "base/number.h"
+#include "merge/samples.h"
 
 #include <assert.h>
 #include <math.h>
@@ -15,7 +16,9 @@ enum {
     COST_OF_A_SOURCE = 2400,
     MOST_AHEAD = 8,
     FEWEST_RECORDS = 64 * 1024,
-    MOST_RECORDS = 256 * 1024
+    MOST_RECORDS = 256 * 1024,
+    BATCH_BLOCKS = 32, /* whose cuts are found together */
+    KEPT_BATCHES = 4
 };
 
 /* How many blocks are in the making at once, besides the reader's own. */
@@ -32,13 +35,22 @@ static bool is_before(const struct merge_plan *plan, size_t source, size_t span,
            (shifted != cut.key ? shifted < cut.key : ties_before(source, span, cut));
 }
 
+struct source_cut {
+    const struct merge_plan *plan;
+    size_t source;
+    struct cut cut;
+};
+
+static bool ends_before(const void *arg, size_t index, const struct span *span)
+{
+    const struct source_cut *own = arg;
+    return is_before(own->plan, own->source, index, span->last_key, own->cut);
+}
+
 size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut)
 {
-    const struct stream *stream = plan->sources[source].stream;
-    size_t at;
-    BISECT(at, stream->span_count,
-           is_before(plan, source, at, stream_span(stream, at).last_key, cut));
-    return at;
+    return stream_search(plan->sources[source].stream, ends_before,
+                         &(struct source_cut){plan, source, cut});
 }
 
 size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut)
@@ -49,41 +61,72 @@ size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut
                  is_before(plan, source, at, stream_span(stream, at).first_key, cut));
 }
 
-/* How much a block holds that has an average span of each source. */
-struct one_span_each {
-    double bytes, records;
+struct span_range cut_window(const struct merge_plan *plan, size_t source)
+{
+    const size_t first = cut_first_span(plan, source, (struct cut){.key = plan->from});
+    const size_t end =
+        plan->from < plan->to ? cut_end_span(plan, source, (struct cut){.key = plan->to}) : first;
+    return (struct span_range){first, MAX(first, end)};
+}
+
+/* A span counts by its length, and for more if it expands more than the rest. */
+static uint64_t bytes_before(const void *arg, size_t source, size_t span)
+{
+    const struct merge_plan *plan = arg;
+    const struct merge_source *own = &plan->sources[source];
+    const uint64_t least_output =
+        plan->ops->least_before ? plan->ops->least_before(plan->view, own, span) : 0;
+    return stream_totals(own->stream, span).bytes +
+           least_output / (uint64_t)MIN(MAX(plan->expansion, 1), UINT32_MAX);
+}
+
+static uint64_t records_before(const void *plan, size_t source, size_t span)
+{
+    return stream_totals(((const struct merge_plan *)plan)->sources[source].stream, span).records;
+}
+
+static struct samples samples_of(const struct cuts *cuts, const struct merge_plan *plan)
+{
+    return (struct samples){
+        plan, cuts->ranges, {cuts->by_records ? records_before : bytes_before, plan}};
+}
+
+/* What the plan's window holds. */
+struct volume {
+    uint64_t spans, bytes, weight;
+    double bytes_of_one_each, records_of_one_each; /* in an average span of each source */
 };
 
-/*
- * One candidate for a cut in each span, at the key of a record that was picked at random. They
- * follow the records' density, even where thousands of spans cover the same moment.
- */
-static int list_candidates(const struct merge_plan *plan, struct items *candidates,
-                           struct one_span_each *each, struct error *err)
+static int find_ranges(struct cuts *cuts, const struct merge_plan *plan, struct volume *volume,
+                       struct error *err)
 {
-    const struct cut from = {.key = plan->from}, to = {.key = plan->to};
-    for (size_t source = 0; plan->from < plan->to && source < plan->source_count; source++) {
-        const struct merge_source *own = &plan->sources[source];
-        const size_t first = cut_first_span(plan, source, from),
-                     end = cut_end_span(plan, source, to);
-        if (first >= end)
+    cuts->ranges = array_new(plan->source_count, sizeof *cuts->ranges);
+    cuts->batches = memo_new(0, KEPT_BATCHES);
+    if (!cuts->ranges || !cuts->batches)
+        return FAIL_MEMORY(err);
+    const struct samples samples = samples_of(cuts, plan);
+    for (size_t source = 0; source < plan->source_count; source++) {
+        const struct span_range range = cuts->ranges[source] = cut_window(plan, source);
+        if (range.first == range.end)
             continue;
-        if (!ARRAY_RESERVE(candidates, end - first))
-            return FAIL_MEMORY(err);
-        double bytes = 0, records = 0;
-        for (size_t i = first; i < end; i++) {
-            const struct span span = stream_span(own->stream, i);
-            const int64_t key = add_saturating(
-                MIN(MAX(span.sample_key, span.first_key), span.last_key), own->shift);
-            candidates->items[candidates->count++] = (struct item){
-                MIN(MAX(key, plan->from), plan->to - 1), (uint32_t)source, (uint32_t)i};
-            bytes += span.length;
-            records += span.count;
-        }
-        each->bytes += bytes / (double)(end - first);
-        each->records += records / (double)(end - first);
+        const struct stream *stream = plan->sources[source].stream;
+        const struct span_totals before = stream_totals(stream, range.first),
+                                 through = stream_totals(stream, range.end);
+        const size_t spans = range.end - range.first;
+        volume->spans += spans;
+        volume->bytes += through.bytes - before.bytes;
+        volume->weight += samples_weigh(&samples, source, range.end);
+        volume->bytes_of_one_each += (double)(through.bytes - before.bytes) / (double)spans;
+        volume->records_of_one_each += (double)(through.records - before.records) / (double)spans;
     }
-    return items_sort(candidates, err);
+    return merge_plan_check(plan, err);
+}
+
+/* There are only as many places for cuts as there are spans. */
+static void set_step(struct cuts *cuts, const struct volume *volume, uint64_t step)
+{
+    cuts->step = MAX(step, volume->weight / MAX(volume->spans, 1) + 1);
+    cuts->block_count = volume->weight ? (volume->weight - 1) / cuts->step + 1 : 1;
 }
 
 static size_t choose_block_size(const struct merge_plan *plan, double one_span_each)
@@ -102,80 +145,101 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     return (size_t)MIN(MAX(thrifty, LEAST_BLOCK / sqrt(expansion)), most);
 }
 
-/* A span counts by its length, or for more if it expands more than the rest. */
-static size_t weigh_bytes(const struct merge_plan *plan, struct cut cut)
-{
-    const struct merge_source *source = &plan->sources[cut.source];
-    const struct span span = stream_span(source->stream, cut.span);
-    const struct source_span input = {source, cut.span, &span};
-    const uint64_t least_output =
-        plan->ops->least_size ? plan->ops->least_size(plan->view, &input) : 0;
-    return MAX(span.length, (size_t)((double)least_output / MAX(plan->expansion, 1)));
-}
-
-static size_t weigh_records(const struct merge_plan *plan, struct cut cut)
-{
-    return stream_span(plan->sources[cut.source].stream, cut.span).count;
-}
-
-/* Takes a candidate whenever the spans since the last one weigh `limit`. */
-static int pick(struct cuts *cuts, const struct merge_plan *plan, const struct items *candidates,
-                size_t (*weigh)(const struct merge_plan *, struct cut), size_t limit,
-                struct error *err)
-{
-    bool pushed = ARRAY_PUSH(cuts, (struct cut){.key = plan->from});
-    size_t weight = 0;
-    for (size_t i = 0; pushed && i < candidates->count; i++) {
-        const struct cut cut = {candidates->items[i].key, candidates->items[i].offset,
-                                candidates->items[i].size};
-        if (weight >= limit) {
-            assert(cut.key >= cuts->items[cuts->count - 1].key && cut.key < plan->to);
-            pushed = ARRAY_PUSH(cuts, cut);
-            weight = 0;
-        }
-        weight += weigh(plan, cut);
-    }
-    return pushed && ARRAY_PUSH(cuts, (struct cut){.key = MAX(plan->to, plan->from)})
-               ? merge_plan_check(plan, err)
-               : FAIL_MEMORY(err);
-}
-
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
 {
-    struct items candidates = {0};
-    struct one_span_each each = {0};
-    int result = list_candidates(plan, &candidates, &each, err);
-    cuts->block_size = choose_block_size(plan, each.bytes);
+    struct volume volume = {0};
+    if (find_ranges(cuts, plan, &volume, err) < 0)
+        return error_code(err);
+    cuts->block_size = choose_block_size(plan, volume.bytes_of_one_each);
     /* A longer queue keeps the threads from sleeping between blocks, if there is room for it. */
     const struct options *options = plan->env->options;
     const size_t longer = 3 * blocks_ahead(options);
     const bool fits = (double)((longer + 2) * cuts->block_size) * MAX(plan->expansion, 1) <
                       (double)options->memory / 16;
     cuts->queued = fits ? longer : blocks_ahead(options);
-    if (result == 0)
-        result = pick(cuts, plan, &candidates, weigh_bytes, cuts->block_size, err);
-    items_release(&candidates);
-    return result;
+    const double share = (double)cuts->block_size / (double)MAX(volume.bytes, 1);
+    set_step(cuts, &volume, share < 1 ? (uint64_t)(share * (double)volume.weight) : volume.weight);
+    return 0;
 }
 
 int cuts_choose_by_records(struct cuts *cuts, const struct merge_plan *plan, size_t record_size,
                            struct error *err)
 {
     const struct options *options = plan->env->options;
-    struct items candidates = {0};
-    struct one_span_each each = {0};
-    int result = list_candidates(plan, &candidates, &each, err);
+    struct volume volume = {0};
+    cuts->by_records = true;
+    if (find_ranges(cuts, plan, &volume, err) < 0)
+        return error_code(err);
     /* It doubles, so that the early cuts of a growing run stay where they are. */
     size_t records = FEWEST_RECORDS;
-    while (records < MOST_RECORDS && (double)records < each.records * SPANS_PER_SOURCE)
+    while (records < MOST_RECORDS &&
+           (double)records < volume.records_of_one_each * SPANS_PER_SOURCE)
         records *= 2;
     if (options->block_size)
         records = options->block_size / record_size + 1;
     cuts->block_size = (size_t)((double)(records * record_size) / MAX(plan->expansion, 1));
     const size_t in_the_making = records * 2 * (record_size + sizeof(struct item));
     cuts->queued = MIN(blocks_ahead(options), options->memory / 2 / in_the_making);
-    if (result == 0)
-        result = pick(cuts, plan, &candidates, weigh_records, records, err);
-    items_release(&candidates);
+    set_step(cuts, &volume, records);
+    return 0;
+}
+
+void cuts_release(struct cuts *cuts)
+{
+    free(cuts->ranges);
+    memo_free(cuts->batches);
+    *cuts = (struct cuts){0};
+}
+
+struct batch_request {
+    const struct cuts *cuts;
+    const struct merge_plan *plan;
+    size_t first_block;
+};
+
+static int build_batch(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    const struct batch_request *request = arg;
+    const struct cuts *cuts = request->cuts;
+    const struct samples samples = samples_of(cuts, request->plan);
+    *cost = 0;
+    return samples_list(&samples, request->first_block * cuts->step, cuts->step, value,
+                        MIN(BATCH_BLOCKS + 1, cuts->block_count - request->first_block), err);
+}
+
+int cuts_around(const struct cuts *cuts, const struct merge_plan *plan, size_t block,
+                struct cut edges[static 2], struct error *err)
+{
+    static const struct memo_type type = {(BATCH_BLOCKS + 1) * sizeof(struct cut), build_batch};
+    assert(block < cuts->block_count);
+    edges[0] = (struct cut){.key = plan->from};
+    edges[1] = (struct cut){.key = MAX(plan->to, plan->from)};
+    if (cuts->block_count == 1)
+        return 0;
+    const size_t within = block % BATCH_BLOCKS;
+    const struct batch_request request = {cuts, plan, block - within};
+    const struct cut *batch =
+        memo_get(cuts->batches, &type, request.first_block, &request, NULL, err);
+    if (!batch)
+        return error_code(err);
+    if (block > 0)
+        edges[0] = batch[within];
+    if (block + 1 < cuts->block_count)
+        edges[1] = batch[within + 1];
+    memo_put(batch);
+    return 0;
+}
+
+int cuts_find(const struct cuts *cuts, const struct merge_plan *plan, struct weights weights,
+              uint64_t weight, size_t *block, struct error *err)
+{
+    const struct samples own = samples_of(cuts, plan), others = {plan, cuts->ranges, weights};
+    size_t *next = array_new(plan->source_count, sizeof *next);
+    const int result = next ? samples_select(&others, weight, next, err) : FAIL_MEMORY(err);
+    uint64_t before = 0;
+    for (size_t source = 0; result == 0 && source < plan->source_count; source++)
+        before += samples_weigh(&own, source, next[source]);
+    *block = MIN(before / cuts->step, cuts->block_count - 1);
+    free(next);
     return result;
 }

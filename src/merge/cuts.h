@@ -36,13 +36,40 @@ static inline bool ties_before(size_t source, size_t span, struct cut cut)
     return source != cut.source ? source < cut.source : span < cut.span;
 }
 
-struct cuts {
-    struct cut *items; /* at least two, in order: from the start of the plan's window to its end */
-    size_t count, capacity;
-    size_t block_size; /* about how many input bytes lie between two */
-    size_t queued;     /* how many blocks to ask for ahead of a reader */
+struct span_range {
+    size_t first, end;
 };
 
+/* The source's first span that has a record from the cut on. */
+size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut);
+/* The source's first span that has no record before the cut. */
+size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut);
+/* The source's spans that have a record in the plan's window. */
+struct span_range cut_window(const struct merge_plan *plan, size_t source);
+
+/* Some measure of spans, as a running sum for each source. */
+struct weights {
+    uint64_t (*before)(const void *arg, size_t source, size_t span);
+    const void *arg;
+};
+
+/*
+ * The cuts of one plan. Cut n lies where the spans before it weigh n steps (merge/samples.h). It is
+ * found when it is asked for, so neither time nor memory grows with the blocks. Thread-safe.
+ */
+struct cuts {
+    size_t block_count; /* at least 1; a block may be empty */
+    size_t block_size;  /* about how many input bytes lie between two cuts */
+    size_t queued;      /* how many blocks to ask for ahead of a reader */
+
+    /* Private: */
+    struct span_range *ranges; /* by source */
+    bool by_records;
+    uint64_t step;
+    struct memo *batches;
+};
+
+/* Fills zeroed cuts. Release them even on failure. */
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err);
 
 /*
@@ -52,9 +79,14 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
 int cuts_choose_by_records(struct cuts *cuts, const struct merge_plan *plan, size_t record_size,
                            struct error *err);
 
-/* The source's first span that has a record from the cut on. */
-size_t cut_first_span(const struct merge_plan *plan, size_t source, struct cut cut);
-/* The source's first span that has no record before the cut. */
-size_t cut_end_span(const struct merge_plan *plan, size_t source, struct cut cut);
+void cuts_release(struct cuts *cuts);
+
+/* The cuts before and after a block. The first and the last are the ends of the plan's window. */
+int cuts_around(const struct cuts *cuts, const struct merge_plan *plan, size_t block,
+                struct cut edges[static 2], struct error *err);
+
+/* About the block in which other weights reach `weight`. */
+int cuts_find(const struct cuts *cuts, const struct merge_plan *plan, struct weights weights,
+              uint64_t weight, size_t *block, struct error *err);
 
 #endif

@@ -3,29 +3,27 @@
 #include "base/hash.h"
 #include "merge/block.h"
 #include "merge/sizes.h"
+#include "merge/starts.h"
 
 #include <assert.h>
 #include <stdlib.h>
-
-#define UNKNOWN UINT64_MAX
 
 struct merge {
     struct content content;
     struct merge_plan plan;
     struct cuts cuts;
     struct block_encoder *encoder; /* owned; may be NULL */
-    size_t block_count;
-    uint64_t serial;     /* keeps its blocks apart from those of all other merges */
-    atomic_size_t users; /* the owner, and each block that is being rendered ahead */
+    uint64_t serial;               /* keeps its blocks apart from those of all other merges */
+    atomic_size_t users;           /* the owner, and each block that is being rendered ahead */
 
     pthread_mutex_t sizes_lock; /* held while measuring */
     struct sizes sizes;         /* does not change once `sized` */
     atomic_bool sized;
 
     pthread_mutex_t lock; /* guards all below */
-    uint64_t *starts;  /* of each block and of the end, counted from the header's end; or UNKNOWN */
-    size_t last_block; /* the one that was read last */
-    size_t queued_until; /* the blocks after it, and before this one, have been asked for */
+    struct starts starts; /* of blocks and of the end, counted from the header's end */
+    size_t last_block;    /* the one that was read last */
+    size_t queued_until;  /* the blocks after it, and before this one, have been asked for */
 };
 
 void merge_plan_release(struct merge_plan *plan)
@@ -53,8 +51,8 @@ static void merge_close(struct content *content)
         return;
     merge_plan_release(&merge->plan);
     sizes_release(&merge->sizes);
-    free(merge->cuts.items);
-    free(merge->starts);
+    cuts_release(&merge->cuts);
+    free(merge->starts.items);
     free(merge->encoder);
     pthread_mutex_destroy(&merge->sizes_lock);
     pthread_mutex_destroy(&merge->lock);
@@ -111,7 +109,7 @@ static void read_ahead(struct merge *merge, size_t index)
     pthread_mutex_lock(&merge->lock);
     const bool sequential = index == merge->last_block + 1;
     const size_t first = MAX(merge->queued_until, index + 1);
-    const size_t end = MIN(index + 1 + merge->cuts.queued, merge->block_count);
+    const size_t end = MIN(index + 1 + merge->cuts.queued, merge->cuts.block_count);
     /* Requests of one reader arrive a little out of order, so one step back is no move. */
     if (index != merge->last_block && index + 1 != merge->last_block) {
         merge->last_block = index;
@@ -137,15 +135,14 @@ static void read_ahead(struct merge *merge, size_t index)
     }
 }
 
-/* Every way to a block's start must give the same answer, or the file would not be one file. */
 static int record_start(struct merge *merge, size_t index, uint64_t start, struct error *err)
 {
     pthread_mutex_lock(&merge->lock);
-    if (merge->starts[index] == UNKNOWN)
-        merge->starts[index] = start;
-    const bool agrees = merge->starts[index] == start;
+    if (!merge->encoder) /* there they cannot be found again */
+        starts_thin(&merge->starts, index);
+    const int result = starts_add(&merge->starts, (struct block_start){index, start}, err);
     pthread_mutex_unlock(&merge->lock);
-    return agrees ? 0 : FAIL(err, EIO, "a block's size is not what was measured; clear the cache");
+    return result;
 }
 
 static int ensure_sizes(struct merge *merge, struct error *err)
@@ -155,7 +152,7 @@ static int ensure_sizes(struct merge *merge, struct error *err)
     if (!merge->sized) {
         result = sizes_measure(&merge->sizes, &merge->plan, err);
         if (result == 0)
-            result = record_start(merge, merge->block_count, merge->sizes.total, err);
+            result = record_start(merge, merge->cuts.block_count, merge->sizes.total, err);
         if (result < 0)
             sizes_release(&merge->sizes);
         merge->sized = result == 0;
@@ -173,74 +170,56 @@ static int merge_size(struct content *content, uint64_t *size, struct error *err
     return 0;
 }
 
-/* The blocks with known starts that are nearest to an offset: at or before it, and after it. */
-struct bracket {
-    size_t low, high; /* `high` is past block_count if there is none */
-    uint64_t low_start;
-};
-
-static struct bracket find_bracket(struct merge *merge, uint64_t offset)
+/* Learns the start of the block that most likely holds the offset. 0 if that is the lowest. */
+static int narrow(struct merge *merge, struct bracket bracket, uint64_t offset, struct error *err)
 {
-    pthread_mutex_lock(&merge->lock);
-    const size_t hint = merge->last_block;
-    struct bracket bracket = {hint < merge->block_count && merge->starts[hint] <= offset ? hint
-                                                                                         : 0};
-    for (bracket.high = bracket.low + 1; bracket.high <= merge->block_count; bracket.high++) {
-        if (merge->starts[bracket.high] <= offset)
-            bracket.low = bracket.high;
-        else if (merge->starts[bracket.high] != UNKNOWN)
-            break;
-    }
-    bracket.low_start = merge->starts[bracket.low];
-    pthread_mutex_unlock(&merge->lock);
-    return bracket;
-}
-
-/* The block in the bracket that most likely holds the offset. */
-static size_t guess_block(const struct merge *merge, struct bracket bracket, uint64_t offset)
-{
-    size_t low = bracket.low, high = MIN(bracket.high, merge->block_count);
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        if (sizes_estimate(&merge->sizes, &merge->plan, merge->cuts.items[middle]) <= offset)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    size_t guess;
+    if (cuts_find(&merge->cuts, &merge->plan, sizes_as_weights(&merge->sizes), offset, &guess,
+                  err) < 0)
+        return error_code(err);
+    guess = MIN(guess, bracket.high - 1);
+    if (guess <= bracket.low.block)
+        return 0;
+    struct cut edges[2];
+    uint64_t start;
+    if (cuts_around(&merge->cuts, &merge->plan, guess, edges, err) < 0 ||
+        sizes_locate(&merge->sizes, edges[0], &start, err) < 0 ||
+        record_start(merge, guess, start, err) < 0)
+        return error_code(err);
+    return 1;
 }
 
 /* One step towards the block that holds `offset`. Fills `chunk` and returns 1 when it is there. */
 static int step_towards(struct merge *merge, uint64_t offset, struct chunk *chunk,
                         struct error *err)
 {
-    const struct bracket bracket = find_bracket(merge, offset);
-    if (bracket.low == merge->block_count) {
+    pthread_mutex_lock(&merge->lock);
+    const struct bracket bracket = starts_bracket(&merge->starts, offset);
+    pthread_mutex_unlock(&merge->lock);
+    const size_t index = bracket.low.block;
+    const uint64_t within = offset - bracket.low.offset;
+    if (index == merge->cuts.block_count) {
         const struct str footer = buf_str(&merge->plan.footer);
-        *chunk = (struct chunk){str_from(footer, MIN(offset - bracket.low_start, footer.size))};
+        *chunk = (struct chunk){str_from(footer, MIN(within, footer.size))};
         return 1;
     }
-    if (offset > bracket.low_start && bracket.high > bracket.low + 1) {
+    if (within && bracket.high > index + 1) {
         if (!merge->sized)
             return ensure_sizes(merge, err);
-        const size_t guess = guess_block(merge, bracket, offset);
-        uint64_t start;
-        if (guess > bracket.low)
-            return sizes_locate(&merge->sizes, &merge->plan, merge->cuts.items[guess], &start,
-                                err) < 0
-                       ? error_code(err)
-                       : record_start(merge, guess, start, err);
+        const int narrowed = narrow(merge, bracket, offset, err);
+        if (narrowed != 0)
+            return MIN(narrowed, 0);
     }
-    read_ahead(merge, bracket.low);
-    const struct buf *block = get_block(merge, bracket.low, err);
+    read_ahead(merge, index);
+    const struct buf *block = get_block(merge, index, err);
     if (!block)
         return error_code(err);
-    const int result = record_start(merge, bracket.low + 1, bracket.low_start + block->size, err);
-    if (result < 0 || offset - bracket.low_start >= block->size) {
+    const int result = record_start(merge, index + 1, bracket.low.offset + block->size, err);
+    if (result < 0 || within >= block->size) {
         memo_put(block);
         return result;
     }
-    *chunk = (struct chunk){str_from(buf_str(block), offset - bracket.low_start), block};
+    *chunk = (struct chunk){str_from(buf_str(block), within), block};
     return 1;
 }
 
@@ -255,7 +234,7 @@ static int merge_chunk(struct content *content, uint64_t offset, struct chunk *c
     }
     int result;
     do
-        result = step_towards(merge, MIN(offset - header.size, UNKNOWN - 1), chunk, err);
+        result = step_towards(merge, offset - header.size, chunk, err);
     while (result == 0);
     return MIN(result, 0);
 }
@@ -265,13 +244,13 @@ static void set_fingerprint_and_cost(struct merge *merge)
     const struct merge_plan *plan = &merge->plan;
     uint64_t hash = hash_bytes(plan->identity, plan->header.data, plan->header.size);
     hash = hash_u64(hash_u64(hash, (uint64_t)plan->from), (uint64_t)plan->to);
-    size_t cost = plan->header.capacity + plan->footer.capacity + merge->cuts.count * 24;
+    size_t cost = plan->header.capacity + plan->footer.capacity + sizes_cost(plan) +
+                  MIN(merge->cuts.block_count, MOST_STARTS) * sizeof(struct block_start);
     for (size_t i = 0; i < plan->source_count; i++) {
         if (!plan->derived)
             hash = hash_u64(hash + (uint64_t)plan->sources[i].shift,
                             stream_hash(plan->sources[i].stream));
-        cost += sizeof *plan->sources + sizeof *merge->sizes.sources +
-                plan->sources[i].stream->span_count * sizeof *merge->sizes.storage;
+        cost += sizeof *plan->sources + sizeof(struct span_range);
     }
     merge->content.fingerprint = hash_bytes(hash, plan->footer.data, plan->footer.size);
     merge->content.cost = cost + sizeof *merge + merge->plan.view_cost;
@@ -283,28 +262,21 @@ static struct merge *new_merge(struct merge_plan *plan, struct cuts *cuts, struc
     static const struct content_ops ops = {merge_size, merge_chunk, merge_close};
     static atomic_uint_fast64_t serial;
     struct merge *merge = plan->header.failed || plan->footer.failed ? NULL : malloc(sizeof *merge);
-    uint64_t *starts = array_new(cuts->count, sizeof *starts);
-    if (!merge || !starts) {
+    if (!merge) {
         merge_plan_release(plan);
-        free(cuts->items);
-        free(starts);
-        free(merge);
+        cuts_release(cuts);
         error_set(err, ENOMEM, "out of memory");
         return NULL;
     }
     *merge = (struct merge){.content.ops = &ops,
                             .plan = *plan,
                             .cuts = *cuts,
-                            .block_count = cuts->count - 1,
                             .serial = serial++,
                             .users = 1,
-                            .starts = starts,
                             .last_block = SIZE_MAX};
     *plan = (struct merge_plan){0};
     pthread_mutex_init(&merge->sizes_lock, NULL);
     pthread_mutex_init(&merge->lock, NULL);
-    for (size_t i = 1; i <= merge->block_count; i++)
-        starts[i] = UNKNOWN;
     set_fingerprint_and_cost(merge);
     return merge;
 }
@@ -312,11 +284,11 @@ static struct merge *new_merge(struct merge_plan *plan, struct cuts *cuts, struc
 struct content *merge_open(struct merge_plan *plan, struct error *err)
 {
     assert(plan->column < MOST_SIZE_COLUMNS);
-    assert(!plan->slot || plan->ops->size || plan->ops->context_hash);
+    assert(!plan->slot || plan->ops->context_hash);
     struct cuts cuts = {0};
     if (cuts_choose(&cuts, plan, err) < 0) {
         merge_plan_release(plan);
-        free(cuts.items);
+        cuts_release(&cuts);
         return NULL;
     }
     struct merge *merge = new_merge(plan, &cuts, err);
@@ -333,10 +305,14 @@ struct content *merge_open_encoded(struct merge_plan *plan, struct cuts *cuts,
         return NULL;
     }
     merge->encoder = encoder;
-    merge->content.cost += encoder->cost;
-    for (size_t i = 0; i < merge->block_count; i++)
-        merge->starts[i + 1] = merge->starts[i] + sizes[i];
-    merge->sizes.total = merge->starts[merge->block_count];
+    merge->content.cost += encoder->cost + merge->cuts.block_count * sizeof(struct block_start);
+    for (size_t i = 0; i < merge->cuts.block_count; i++) {
+        merge->sizes.total += sizes[i];
+        if (record_start(merge, i + 1, merge->sizes.total, err) < 0) {
+            merge_close(&merge->content);
+            return NULL;
+        }
+    }
     merge->sized = true;
     return &merge->content;
 }

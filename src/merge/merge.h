@@ -42,18 +42,19 @@ struct view_ops {
                   struct error *err);
     /*
      * A hash of all that the rendered size depends on besides the stream's bytes: names, the run's
-     * start, the shift. Needs no bytes. Optional if there is `size`, or if the plan has no slot.
+     * start, the shift. It must cover the spans before this one too. Needs no bytes. Optional if
+     * the plan has no slot.
      */
     uint64_t (*context_hash)(const void *view, const struct source_span *input);
-    /* Optional: a whole span's rendered size, where that needs no bytes. */
-    uint64_t (*size)(const void *view, const struct source_span *input);
+    /* Optional: the rendered size of a source's first `span` spans, where the index tells it. */
+    uint64_t (*size_before)(const void *view, const struct merge_source *source, size_t span);
     /* Optional: a whole span's rendered size in each column. `items` is scratch space. */
     int (*measure)(const void *view, const struct source_span *input, struct items *items,
                    uint64_t sizes[MOST_SIZE_COLUMNS], struct error *err);
     void (*release)(void *view);
-    /* Optional, if spans expand unevenly: roughly a lower bound on the size. Needs no bytes. */
-    uint64_t (*least_size)(const void *view, const struct source_span *input);
-    /* Optional: true if the window changes this span, though it lies inside. Needs no bytes. */
+    /* Optional, if spans expand unevenly: roughly a lower bound on what `size_before` would be. */
+    uint64_t (*least_before)(const void *view, const struct merge_source *source, size_t span);
+    /* Optional: true if the window's start changes this span, which lies inside. Needs no bytes. */
     bool (*depends_on_window)(const void *view, const struct source_span *input);
 };
 

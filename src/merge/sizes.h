@@ -4,25 +4,23 @@
 
 #include "merge/cuts.h"
 
-struct source_sizes {
-    size_t first, end; /* the spans in the plan's window */
-    uint64_t *before;  /* the bytes before each of them, and before the end */
-};
-
 /* A zeroed one is empty. */
 struct sizes {
+    const struct merge_plan *plan; /* borrowed */
     struct source_sizes *sources;
-    uint64_t *storage;
+    size_t count;
     uint64_t total;
 };
 
 /* Renders only the spans that the cache knows nothing of. Release it even on failure. */
 int sizes_measure(struct sizes *sizes, const struct merge_plan *plan, struct error *err);
 void sizes_release(struct sizes *sizes);
+/* What they will cost a memo, once they are measured. */
+size_t sizes_cost(const struct merge_plan *plan);
 
-/* The bytes before a cut: roughly and at once, or exactly, which reads a span of each source. */
-uint64_t sizes_estimate(const struct sizes *sizes, const struct merge_plan *plan, struct cut cut);
-int sizes_locate(const struct sizes *sizes, const struct merge_plan *plan, struct cut cut,
-                 uint64_t *offset, struct error *err);
+/* The spans' sizes as weights, which tell roughly where an offset lies without reading any. */
+struct weights sizes_as_weights(const struct sizes *sizes);
+/* The bytes before a cut, exactly. This reads a span of each source. */
+int sizes_locate(const struct sizes *sizes, struct cut cut, uint64_t *offset, struct error *err);
 
 #endif

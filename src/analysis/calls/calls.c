@@ -7,89 +7,96 @@
 
 #include <stdlib.h>
 
-static size_t depth_at(const struct worker_calls *own, size_t span)
-{
-    const uint32_t innermost = own->checkpoints[span].frame;
-    return innermost ? own->frames.items[innermost - 1].depth + 1 : 0;
-}
-
-static int restore(struct call_tracker *tracker, const struct trace *trace,
-                   const struct worker_calls *own, size_t worker, size_t span, struct error *err)
-{
-    const struct checkpoint *checkpoint = &own->checkpoints[span];
-    tracker->stack.count = 0;
-    if (tracker_reserve(tracker, depth_at(own, span), err) < 0)
-        return error_code(err);
-    tracker->stack.count = depth_at(own, span);
-    for (uint32_t at = checkpoint->frame; at; at = own->frames.items[at - 1].caller) {
-        const struct frame *frame = &own->frames.items[at - 1];
-        tracker->stack.items[frame->depth] = frame->name;
-        tracker->timers.items[frame->depth] =
-            (struct call_timer){frame->start, frame->inner, frame->category};
-    }
-    tracker->trace = trace;
-    tracker->worker = worker;
-    tracker->decoder = checkpoint->decoder;
-    tracker->floor = checkpoint->floor;
-    tracker->overflow = checkpoint->overflow;
-    tracker->lowest = tracker->stack.count;
-    return 0;
-}
-
-int tracker_seek(struct call_tracker *tracker, const struct calls *calls, size_t worker,
-                 size_t span, struct error *err)
-{
-    return restore(tracker, calls->trace, &calls->workers[worker], worker, span, err);
-}
+struct written_frame {
+    uint32_t number;
+    uint64_t inner;
+};
 
 /* The pass over one worker. */
 struct worker_pass {
     struct worker_calls *own;
     struct call_tracker tracker;
     struct strtab *categories;
+    struct cache_draft *draft;
     struct map counters;
+    struct map names; /* from the trace's ids to the frames' own + 1 */
+    /* The frames of the last checkpoint, outermost first. */
+    ARRAY(struct written_frame) written;
     struct events events;
 };
 
-static int remember_counters(struct worker_pass *state, struct error *err)
+static int resume(struct worker_pass *state, const struct calls *calls, size_t worker, size_t span,
+                  struct error *err)
 {
-    for (size_t i = 0; i < state->own->counters.count; i++)
-        if (!map_put(&state->counters, state->own->counters.items[i]))
+    const struct worker_calls *own = state->own;
+    if (tracker_seek(&state->tracker, calls, worker, span, err) < 0)
+        return error_code(err);
+    for (size_t i = 0; i < own->counters.count; i++)
+        if (!map_put(&state->counters, own->counters.items[i]))
             return FAIL_MEMORY(err);
+    for (size_t i = 0; i < own->names.count; i++) {
+        uint64_t *number = map_put(&state->names, own->names.items[i]);
+        if (!number)
+            return FAIL_MEMORY(err);
+        *number = i + 1;
+    }
+    if (!ARRAY_RESERVE(&state->written, state->tracker.stack.count))
+        return FAIL_MEMORY(err);
+    state->written.count = state->tracker.stack.count;
+    uint32_t at = calls_checkpoint(calls, worker, span).frame;
+    for (size_t depth = state->written.count; at && depth-- > 0;) {
+        const struct frame frame = calls_frame(calls, worker, at);
+        state->written.items[depth] = (struct written_frame){at, frame.inner};
+        at = frame.caller;
+    }
     return 0;
 }
 
-/* The innermost frame of the checkpoint before that the tracker still has, unchanged. */
-static uint32_t shared_frame(const struct worker_pass *state, size_t span)
+static uint32_t innermost_written(const struct worker_pass *state)
 {
-    uint32_t at = state->own->checkpoints[span - 1].frame;
-    for (; at; at = state->own->frames.items[at - 1].caller) {
-        const struct frame *frame = &state->own->frames.items[at - 1];
-        if (frame->depth < state->tracker.lowest &&
-            frame->inner == state->tracker.timers.items[frame->depth].inner)
-            break;
-    }
-    return at;
+    return state->written.count ? state->written.items[state->written.count - 1].number : 0;
 }
 
-static int set_checkpoint(struct worker_pass *state, size_t span, struct error *err)
+/* Writes the outermost open call that has no frame yet. */
+static int write_frame(struct worker_pass *state, struct error *err)
+{
+    struct worker_calls *own = state->own;
+    const uint32_t depth = (uint32_t)state->written.count, name = state->tracker.stack.items[depth];
+    uint64_t *number = map_put(&state->names, name);
+    if (!number || (!*number && !ARRAY_PUSH(&own->names, name)))
+        return FAIL_MEMORY(err);
+    *number = *number ? *number : own->names.count;
+    const struct call_timer *call = &state->tracker.timers.items[depth];
+    const struct frame frame = {call->start,           call->inner,    innermost_written(state),
+                                (uint32_t)*number - 1, call->category, depth};
+    if (own->frames.count == UINT32_MAX)
+        return FAIL(err, EFBIG, "a worker has more than 2^32 calls that are open at checkpoints");
+    if (!paged_append(&own->frames, &frame) ||
+        !ARRAY_PUSH(&state->written,
+                    (struct written_frame){(uint32_t)own->frames.count, call->inner}))
+        return FAIL_MEMORY(err);
+    return paged_spill(&own->frames, state->draft, err);
+}
+
+static int add_checkpoint(struct worker_pass *state, struct error *err)
 {
     struct call_tracker *tracker = &state->tracker;
     struct worker_calls *own = state->own;
-    uint32_t caller = shared_frame(state, span);
-    for (uint32_t depth = caller ? own->frames.items[caller - 1].depth + 1 : 0;
-         depth < tracker->stack.count; depth++) {
-        const struct call_timer *call = &tracker->timers.items[depth];
-        const struct frame frame = {
-            call->start, call->inner, caller, tracker->stack.items[depth], call->category, depth};
-        if (!ARRAY_PUSH(&own->frames, frame))
-            return FAIL_MEMORY(err);
-        caller = (uint32_t)own->frames.count;
-    }
+    /* The frames that the tracker still has, unchanged, are shared. */
+    size_t shared = MIN(state->written.count, tracker->lowest);
+    while (shared &&
+           state->written.items[shared - 1].inner != tracker->timers.items[shared - 1].inner)
+        shared--;
+    for (state->written.count = shared; state->written.count < tracker->stack.count;)
+        if (write_frame(state, err) < 0)
+            return error_code(err);
     tracker->lowest = tracker->stack.count;
-    own->checkpoints[span] = (struct checkpoint){tracker->decoder, tracker->floor, caller,
-                                                 tracker->overflow, own->totals.name_bytes};
-    return 0;
+    const struct checkpoint checkpoint = {tracker->decoder, tracker->floor,
+                                          innermost_written(state), tracker->overflow,
+                                          own->totals.name_bytes};
+    return paged_append(&own->checkpoints, &checkpoint)
+               ? paged_spill(&own->checkpoints, state->draft, err)
+               : FAIL_MEMORY(err);
 }
 
 static bool add_category(struct worker_pass *state, const struct event *enter)
@@ -129,11 +136,12 @@ struct pass {
     struct calls *calls;
     struct calls_progress *progress;
     struct work_list due;
+    struct bundle_writer writer;
 };
 
 static int index_worker(void *arg, size_t step, struct error *err)
 {
-    const struct pass *pass = arg;
+    struct pass *pass = arg;
     const size_t worker = pass->due.items[step].index;
     const struct trace *trace = pass->calls->trace;
     const struct stream *stream = trace->workers[worker].stream;
@@ -141,11 +149,10 @@ static int index_worker(void *arg, size_t step, struct error *err)
     struct worker_pass state = {
         &pass->calls->workers[worker],
         {.problems = &progress->problems, .categories = &progress->categories},
-        &progress->categories};
+        &progress->categories,
+        &pass->writer.draft};
     struct span_reader reader = {pass->env, stream, stream->span_count};
-    int result = restore(&state.tracker, trace, state.own, worker, progress->spans, err);
-    if (result == 0)
-        result = remember_counters(&state, err);
+    int result = resume(&state, pass->calls, worker, progress->spans, err);
     for (size_t i = progress->spans; result == 0 && i < stream->span_count; i++) {
         progress->before_last =
             (struct calls_mark){state.own->totals, state.own->frames.count,
@@ -154,14 +161,19 @@ static int index_worker(void *arg, size_t step, struct error *err)
         if (!bytes || tracker_decode(&state.tracker, &reader.span, bytes, &state.events, err) < 0 ||
             count_events(&state, err) < 0 ||
             tracker_nest(&state.tracker, state.events.items, state.events.count, NULL, err) < 0 ||
-            set_checkpoint(&state, i + 1, err) < 0)
+            add_checkpoint(&state, err) < 0)
             result = error_code(err);
         pass->env->work_done += reader.span.length;
     }
+    if (result == 0 && (paged_seal(&state.own->checkpoints, state.draft, err) < 0 ||
+                        paged_seal(&state.own->frames, state.draft, err) < 0))
+        result = error_code(err);
     span_reader_release(&reader);
     tracker_release(&state.tracker);
     free(state.events.items);
+    free(state.written.items);
     map_release(&state.counters);
+    map_release(&state.names);
     return result < 0 ? result : problems_check(&progress->problems, err);
 }
 
@@ -175,21 +187,24 @@ static void join_problems(struct calls *calls, size_t worker, struct problems *f
     problems_release(found);
 }
 
-static void report_open_calls(struct calls *calls, size_t worker)
+static int report_open_calls(struct calls *calls, size_t worker, struct error *err)
 {
     const struct trace_worker *info = &calls->trace->workers[worker];
-    const struct worker_calls *own = &calls->workers[worker];
-    const uint32_t innermost = own->checkpoints[info->stream->span_count].frame;
-    const size_t depth = depth_at(own, info->stream->span_count);
-    if (depth == 0)
-        return;
-    const struct str name = strtab_get(&calls->trace->names, own->frames.items[innermost - 1].name);
+    const uint32_t innermost = calls_checkpoint(calls, worker, info->stream->span_count).frame;
+    const struct frame frame =
+        innermost ? calls_frame(calls, worker, innermost) : (struct frame){0};
+    const int result = stream_check(info->stream, err);
+    if (!innermost || result < 0)
+        return result;
+    const size_t depth = frame.depth + 1;
+    const struct str name = strtab_get(&calls->trace->names, frame.name);
     problems_add(
         &calls->problems, info->unfinished ? SEVERITY_UNFINISHED : SEVERITY_NOTE, info->file,
         stream_is_spooled(info->stream) ? NOWHERE : AT_BYTE(stream_length(info->stream)),
         "worker %s ends inside '%.*s' with %zu call%s still open, closed at its last event",
         worker_name(info->id).text, (int)MIN(name.size, 120), name.data, depth,
         depth == 1 ? "" : "s");
+    return 0;
 }
 
 static int add_paradigms(struct strtab *categories, struct error *err)
@@ -200,17 +215,15 @@ static int add_paradigms(struct strtab *categories, struct error *err)
     return 0;
 }
 
-/* Moves a worker's frames from its own categories to those of all. */
+/* Makes a worker's own categories stand for those of all. */
 static int join_categories(struct calls *calls, size_t worker, const struct strtab *own,
                            struct error *err)
 {
-    for (uint32_t i = 0; i < strtab_count(own); i++)
-        if (strtab_add(&calls->categories, strtab_get(own, i)) == STRTAB_NONE)
+    struct id_list *ids = &calls->workers[worker].categories;
+    for (ids->count = 0; ids->count < strtab_count(own);) {
+        const uint32_t id = strtab_add(&calls->categories, strtab_get(own, (uint32_t)ids->count));
+        if (id == STRTAB_NONE || !ARRAY_PUSH(ids, id))
             return FAIL_MEMORY(err);
-    for (size_t i = 0; strtab_count(own) && i < calls->workers[worker].frames.count; i++) {
-        uint32_t *category = &calls->workers[worker].frames.items[i].category;
-        if (*category)
-            *category = strtab_find(&calls->categories, strtab_get(own, *category - 1)) + 1;
     }
     return 0;
 }
@@ -220,11 +233,8 @@ static int plan_pass(struct pass *pass, const struct bundle *kept, struct error 
     const struct trace *trace = pass->calls->trace;
     for (size_t i = 0; i < trace->worker_count; i++) {
         const struct stream *stream = trace->workers[i].stream;
-        struct worker_calls *own = &pass->calls->workers[i];
-        own->checkpoints = malloc((stream->span_count + 1) * sizeof *own->checkpoints);
-        if (!own->checkpoints)
-            return FAIL_MEMORY(err);
-        calls_recall(kept, trace, i, own, &pass->progress[i]);
+        if (calls_recall(kept, trace, i, &pass->calls->workers[i], &pass->progress[i], err) < 0)
+            return error_code(err);
         const struct work_item item = {
             i, stream_bytes(stream, pass->progress[i].spans, stream->span_count)};
         if (pass->progress[i].spans < stream->span_count && !ARRAY_PUSH(&pass->due, item))
@@ -233,23 +243,25 @@ static int plan_pass(struct pass *pass, const struct bundle *kept, struct error 
     return 0;
 }
 
-static int run_pass(struct pass *pass, uint64_t slot, struct error *err)
+static int run_pass(struct pass *pass, struct error *err)
 {
     struct env *env = pass->env;
     if (share_choose(env, &pass->due, err) < 0 ||
         pool_for(env_readers(env), pass->due.count, index_worker, pass, err) < 0)
         return error_code(err);
     const bool sharing = env->share.members != 0;
-    struct buf record = {0};
     for (size_t i = 0; i < (sharing ? pass->due.count : pass->calls->trace->worker_count); i++) {
         const size_t worker = sharing ? pass->due.items[i].index : i;
-        calls_pack(pass->calls, worker, &pass->progress[worker], &record);
+        calls_pack(pass->calls, worker, &pass->progress[worker], &pass->writer);
     }
-    const int result = sharing ? share_leave(env, slot, 0, &record, err) : 0;
-    if (!sharing)
-        cache_store(env->cache, slot, 0, &record);
-    buf_release(&record);
-    return result;
+    return bundle_store(&pass->writer, err);
+}
+
+static size_t cost_of(const struct worker_calls *own)
+{
+    return sizeof *own + paged_cost(&own->checkpoints) + paged_cost(&own->frames) +
+           (own->names.capacity + own->categories.capacity + own->counters.capacity) *
+               sizeof(uint32_t);
 }
 
 static int compare_workers(const void *a, const void *b, void *arg)
@@ -288,8 +300,10 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
     bundle_load(&kept, pass.env->cache, slot, 0);
     int result = plan_pass(&pass, &kept, err);
     bundle_release(&kept);
+    bundle_writer_init(&pass.writer, pass.env, slot, 0);
     if (result == 0 && pass.due.count)
-        result = run_pass(&pass, slot, err);
+        result = run_pass(&pass, err);
+    bundle_writer_release(&pass.writer);
 
     if (result == 0)
         result = add_paradigms(&calls->categories, err);
@@ -300,9 +314,8 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
             result = join_categories(calls, i, &pass.progress[i].categories, err);
         strtab_release(&pass.progress[i].categories);
         if (result == 0)
-            report_open_calls(calls, i);
-        *cost += sizeof *calls->workers + calls->workers[i].frames.capacity * sizeof(struct frame) +
-                 (trace->workers[i].stream->span_count + 1) * sizeof(struct checkpoint);
+            result = report_open_calls(calls, i, err);
+        *cost += cost_of(&calls->workers[i]);
     }
     *cost += problems_cost(&calls->problems) + strtab_cost(&calls->categories);
     free(pass.progress);
@@ -315,11 +328,8 @@ static int build_calls(void *value, const void *arg, size_t *cost, struct error 
 static void release_calls(void *value)
 {
     struct calls *calls = value;
-    for (size_t i = 0; calls->workers && i < calls->trace->worker_count; i++) {
-        free(calls->workers[i].checkpoints);
-        free(calls->workers[i].frames.items);
-        free(calls->workers[i].counters.items);
-    }
+    for (size_t i = 0; calls->workers && i < calls->trace->worker_count; i++)
+        worker_calls_release(&calls->workers[i]);
     free(calls->workers);
     free(calls->order);
     strtab_release(&calls->categories);

@@ -7,6 +7,7 @@
 #define RANKFS_ANALYSIS_CALLS_CALLS_H
 
 #include "analysis/calls/tracker.h"
+#include "index/paged.h"
 #include "run/run.h"
 
 #define NO_TIME INT64_MIN
@@ -35,10 +36,17 @@ struct call_totals {
     int64_t sync_mark; /* the time of the first one, or NO_TIME */
 };
 
+struct id_list {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 struct worker_calls {
-    struct checkpoint *checkpoints; /* one for each span, and one for the end */
-    ARRAY(struct frame) frames;
-    ARRAY(uint32_t) counters; /* the names that it has values for */
+    struct paged checkpoints; /* one for each span, and one for the end */
+    /* They number names and categories for themselves, since other ids change as ranks appear. */
+    struct paged frames;
+    struct id_list names, categories; /* what those numbers stand for */
+    struct id_list counters;          /* the names that it has values for */
     struct call_totals totals;
 };
 
@@ -64,6 +72,13 @@ struct calls_scope {
 };
 const void *calls_memo(const struct scope *scope, const struct trace *trace,
                        const struct memo_type *type, struct error *err);
+
+/*
+ * Copies: of the checkpoint at the start of a span, and of the frame that a checkpoint or another
+ * frame names. A failure gives zeros, and sticks to the worker's stream.
+ */
+struct checkpoint calls_checkpoint(const struct calls *calls, size_t worker, size_t span);
+struct frame calls_frame(const struct calls *calls, size_t worker, uint32_t number);
 
 /* Puts a tracker, zeroed or used, at the start of a span; span_count gives the end. */
 int tracker_seek(struct call_tracker *tracker, const struct calls *calls, size_t worker,

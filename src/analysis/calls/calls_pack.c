@@ -18,122 +18,105 @@ static uint64_t check_of(const struct trace *trace, size_t worker, size_t spans)
     return hash_u64(last.hash, trace_context_hash(trace, worker, &last));
 }
 
-struct names {
-    uint32_t *items; /* from an entry's ids to the trace's */
-    size_t count, capacity;
-};
-
-static bool translate(const struct names *names, uint32_t *name)
+void worker_calls_release(struct worker_calls *own)
 {
-    *name = *name < names->count ? names->items[*name] : STRTAB_NONE;
-    return *name != STRTAB_NONE;
+    paged_release(&own->checkpoints);
+    paged_release(&own->frames);
+    free(own->names.items);
+    free(own->categories.items);
+    free(own->counters.items);
+    *own = (struct worker_calls){PAGED_ARRAY(struct checkpoint), PAGED_ARRAY(struct frame),
+                                 .totals.sync_mark = NO_TIME};
 }
 
-static bool is_sound(const struct worker_calls *own, size_t index, const struct strtab *categories)
+static void pack_names(const struct id_list *names, const struct trace *trace, struct buf *out)
 {
-    const struct frame *frame = &own->frames.items[index];
-    return frame->caller <= index && frame->category <= strtab_count(categories) &&
-           frame->depth < DEEPEST_CALL &&
-           frame->depth == (frame->caller ? own->frames.items[frame->caller - 1].depth + 1 : 0);
+    pack_u64(out, names->count);
+    for (size_t i = 0; i < names->count; i++) {
+        const struct str name = strtab_get(&trace->names, names->items[i]);
+        pack_bytes(out, name.data, name.size);
+    }
 }
 
-static bool unpack_worker(const struct trace *trace, struct unpacker *in, size_t spans,
-                          struct worker_calls *own, struct calls_progress *progress)
+static void unpack_names(struct id_list *names, const struct trace *trace, struct unpacker *in)
+{
+    for (size_t left = unpack_count(in, sizeof(uint64_t)); left && !in->failed; left--) {
+        const uint32_t id = strtab_find(&trace->names, unpack_bytes(in));
+        in->failed |= id == STRTAB_NONE || !ARRAY_PUSH(names, id);
+    }
+}
+
+static bool unpack_rest(const struct trace *trace, struct unpacker *in, struct worker_calls *own,
+                        struct calls_progress *progress)
 {
     unpack(in, &own->totals, sizeof own->totals);
     unpack(in, &progress->before_last, sizeof progress->before_last);
-    unpack(in, own->checkpoints, (spans + 1) * sizeof *own->checkpoints);
-    own->frames.items = unpack_array(in, sizeof *own->frames.items, &own->frames.count);
-    own->frames.capacity = own->frames.count;
-    own->counters.items = unpack_array(in, sizeof *own->counters.items, &own->counters.count);
-    own->counters.capacity = own->counters.count;
+    unpack_names(&own->names, trace, in);
+    unpack_names(&own->counters, trace, in);
     problems_unpack(&progress->problems, in);
     strtab_unpack(&progress->categories, in);
-    struct names names = {0};
-    for (size_t left = unpack_count(in, sizeof(uint64_t)); left && !in->failed; left--)
-        if (!ARRAY_PUSH(&names, strtab_find(&trace->names, unpack_bytes(in))))
-            in->failed = true;
-
-    bool valid = !in->failed && own->frames.items && own->counters.items &&
-                 progress->before_last.frames <= own->frames.count &&
-                 progress->before_last.counters <= own->counters.count &&
-                 progress->before_last.problems <= progress->problems.count;
-    for (size_t i = 0; valid && i < own->frames.count; i++)
-        valid = is_sound(own, i, &progress->categories) &&
-                translate(&names, &own->frames.items[i].name);
-    for (size_t i = 0; valid && i < own->counters.count; i++)
-        valid = translate(&names, &own->counters.items[i]);
-    for (size_t i = 0; valid && i <= spans; i++)
-        valid = own->checkpoints[i].frame <=
-                (i < spans ? progress->before_last.frames : own->frames.count);
-    free(names.items);
-    return valid;
+    /* Until the pass has ended, the worker's categories stand for themselves. */
+    for (uint32_t i = 0; !in->failed && i < strtab_count(&progress->categories); i++)
+        in->failed = !ARRAY_PUSH(&own->categories, i);
+    return !in->failed && progress->before_last.frames <= own->frames.count &&
+           progress->before_last.counters <= own->counters.count &&
+           progress->before_last.problems <= progress->problems.count;
 }
 
-void calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
-                  struct worker_calls *own, struct calls_progress *progress)
+static void drop_last_span(struct worker_calls *own, struct calls_progress *progress)
+{
+    paged_truncate(&own->checkpoints, progress->spans--);
+    paged_truncate(&own->frames, progress->before_last.frames);
+    own->totals = progress->before_last.totals;
+    own->counters.count = progress->before_last.counters;
+    problems_truncate(&progress->problems, progress->before_last.problems);
+}
+
+int calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
+                 struct worker_calls *own, struct calls_progress *progress, struct error *err)
 {
     const size_t span_count = trace->workers[worker].stream->span_count;
     struct unpacker in = bundle_find(kept, key_of(&trace->workers[worker]));
-    const uint64_t spans = unpack_u64(&in), whole = unpack_u64(&in), all_but_last = unpack_u64(&in);
+    worker_calls_release(own);
+    paged_unpack(&own->checkpoints, &in, kept->file);
+    paged_unpack(&own->frames, &in, kept->file);
+    const size_t spans = own->checkpoints.count ? own->checkpoints.count - 1 : 0;
+    const uint64_t whole = unpack_u64(&in), all_but_last = unpack_u64(&in);
     if (spans && spans <= span_count && all_but_last == check_of(trace, worker, spans - 1) &&
-        unpack_worker(trace, &in, spans, own, progress)) {
+        unpack_rest(trace, &in, own, progress)) {
         progress->spans = spans;
-        if (whole == check_of(trace, worker, spans) && spans == span_count)
-            return;
-        progress->spans--;
-        own->totals = progress->before_last.totals;
-        own->frames.count = progress->before_last.frames;
-        own->counters.count = progress->before_last.counters;
-        problems_truncate(&progress->problems, progress->before_last.problems);
-        return;
+        if (whole != check_of(trace, worker, spans) || spans < span_count)
+            drop_last_span(own, progress);
+        return 0;
     }
-    own->checkpoints[0] = (struct checkpoint){.floor = INT64_MIN};
-    own->totals = (struct call_totals){.sync_mark = NO_TIME};
-    own->frames.count = own->counters.count = 0;
+    worker_calls_release(own);
     progress->spans = 0;
     problems_release(&progress->problems);
     strtab_release(&progress->categories);
+    return paged_append(&own->checkpoints, &(struct checkpoint){.floor = INT64_MIN})
+               ? 0
+               : FAIL_MEMORY(err);
 }
 
-static uint32_t own_id(struct strtab *used, const struct trace *trace, uint32_t name,
-                       struct buf *out)
-{
-    const uint32_t id = strtab_add(used, strtab_get(&trace->names, name));
-    out->failed |= id == STRTAB_NONE;
-    return id;
-}
-
-void calls_pack(const struct calls *calls, size_t worker, const struct calls_progress *progress,
-                struct buf *out)
+void calls_pack(struct calls *calls, size_t worker, const struct calls_progress *progress,
+                struct bundle_writer *writer)
 {
     const struct trace *trace = calls->trace;
-    const struct worker_calls *own = &calls->workers[worker];
+    struct worker_calls *own = &calls->workers[worker];
     const size_t spans = trace->workers[worker].stream->span_count;
     if (spans == 0)
         return;
-    struct strtab used = {0};
-    const size_t begun = bundle_begin_entry(out, key_of(&trace->workers[worker]));
-    pack_u64(out, spans);
+    struct buf *out = &writer->record;
+    const size_t begun = bundle_begin_entry(writer, key_of(&trace->workers[worker]), 2);
+    paged_pack(&own->checkpoints, &writer->draft, out);
+    paged_pack(&own->frames, &writer->draft, out);
     pack_u64(out, check_of(trace, worker, spans));
     pack_u64(out, check_of(trace, worker, spans - 1));
     buf_add(out, &own->totals, sizeof own->totals);
     buf_add(out, &progress->before_last, sizeof progress->before_last);
-    buf_add(out, own->checkpoints, (spans + 1) * sizeof *own->checkpoints);
-    pack_u64(out, own->frames.count * sizeof(struct frame));
-    for (size_t i = 0; i < own->frames.count; i++) {
-        struct frame frame = own->frames.items[i];
-        frame.name = own_id(&used, trace, frame.name, out);
-        buf_add(out, &frame, sizeof frame);
-    }
-    pack_u64(out, own->counters.count * sizeof(uint32_t));
-    for (size_t i = 0; i < own->counters.count; i++) {
-        const uint32_t name = own_id(&used, trace, own->counters.items[i], out);
-        buf_add(out, &name, sizeof name);
-    }
+    pack_names(&own->names, trace, out);
+    pack_names(&own->counters, trace, out);
     problems_pack(&progress->problems, out);
     strtab_pack(&progress->categories, out);
-    strtab_pack(&used, out);
-    bundle_end_entry(out, begun);
-    strtab_release(&used);
+    bundle_end_entry(writer, begun);
 }

@@ -16,15 +16,16 @@ struct calls_progress {
     size_t spans;
     struct calls_mark before_last; /* the last span may grow, and is then done again */
     struct problems problems;
-    struct strtab categories; /* until the pass has ended, its frames refer to these */
+    struct strtab categories; /* its frames refer to these */
 };
 
 /* Fills the worker's checkpoints as far as the pack's still hold; at the least, the first. */
-void calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
-                  struct worker_calls *own, struct calls_progress *progress);
+int calls_recall(const struct bundle *kept, const struct trace *trace, size_t worker,
+                 struct worker_calls *own, struct calls_progress *progress, struct error *err);
+void worker_calls_release(struct worker_calls *own);
 
 /* Appends one worker's entry. Names go in as text, since their ids change as ranks appear. */
-void calls_pack(const struct calls *calls, size_t worker, const struct calls_progress *progress,
-                struct buf *out);
+void calls_pack(struct calls *calls, size_t worker, const struct calls_progress *progress,
+                struct bundle_writer *writer);
 
 #endif

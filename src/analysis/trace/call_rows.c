@@ -139,17 +139,24 @@ int call_rows_at_end(const struct call_rows *rows, size_t worker, struct span_ca
     return done ? 0 : error_code(err);
 }
 
+/* How many of the calls that are open at a span's start began before the window. */
+static size_t count_cut_calls(const struct call_rows *rows, size_t worker, size_t index)
+{
+    const struct calls *calls = rows->timeline->calls;
+    for (uint32_t at = calls_checkpoint(calls, worker, index).frame; at;) {
+        const struct frame frame = calls_frame(calls, worker, at);
+        if (frame.start < rows->starts[worker].time)
+            return frame.depth + 1;
+        at = frame.caller;
+    }
+    return 0;
+}
+
 bool call_rows_are_cut(const struct call_rows *rows, size_t worker, size_t index)
 {
-    const struct worker_calls *own = &rows->timeline->calls->workers[worker];
     if (!rows->starts || rows->starts[worker].depth == 0)
         return false;
     /* Such calls are the outermost ones, so it is enough to count them. */
-    size_t cut[2] = {0};
-    for (size_t side = 0; side < COUNT_OF(cut); side++)
-        for (uint32_t at = own->checkpoints[index + side].frame; at && !cut[side];
-             at = own->frames.items[at - 1].caller)
-            if (own->frames.items[at - 1].start < rows->starts[worker].time)
-                cut[side] = own->frames.items[at - 1].depth + 1;
-    return cut[0] != cut[1] || index + 1 == stream_of(rows, worker)->span_count;
+    return count_cut_calls(rows, worker, index) != count_cut_calls(rows, worker, index + 1) ||
+           index + 1 == stream_of(rows, worker)->span_count;
 }

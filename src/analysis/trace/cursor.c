@@ -154,7 +154,7 @@ int cursor_cuts(const struct timeline *timeline, size_t worker, struct events *e
     cursor_open(&cursor, timeline, worker);
     const struct stream *stream = cursor.reader.stream;
     /* An edge needs a look only if it lies inside the stream, or if calls are open at the end. */
-    const bool left_open = timeline->calls->workers[worker].checkpoints[stream->span_count].frame;
+    const bool left_open = calls_checkpoint(timeline->calls, worker, stream->span_count).frame;
     const bool at_start =
         !cursor.done && window_of(&cursor).from > stream_span(stream, 0).first_key;
     const bool at_end = !cursor.done && (left_open || window_of(&cursor).to <= stream->scan.key);

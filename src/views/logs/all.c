@@ -61,12 +61,14 @@ static uint64_t context_hash(const void *view, const struct source_span *input)
     return all->log->workers.items[input->source->id].id.rank;
 }
 
-static uint64_t size(const void *view, const struct source_span *input)
+_Static_assert(SPAN_UNENDED == SPAN_COUNTED, "each gets a line end");
+
+static uint64_t size_before(const void *view, const struct merge_source *source, size_t span)
 {
     const struct all *all = view;
-    const struct span *span = input->span;
-    return span->length + (span->state & SPAN_UNENDED) +
-           span->count * line_label(all->log->workers.items[input->source->id].id.rank).size;
+    const struct span_totals before = stream_totals(source->stream, span);
+    return before.bytes + before.counted +
+           before.records * line_label(all->log->workers.items[source->id].id.rank).size;
 }
 
 static void release(void *view)
@@ -106,7 +108,8 @@ static int plan_all(struct merge_plan *plan, const struct scope *scope, const st
 
 struct content *all_log_open(const struct scope *scope, const struct log *log, struct error *err)
 {
-    static const struct view_ops ops = {.render = render, .size = size, .release = release};
+    static const struct view_ops ops = {
+        .render = render, .size_before = size_before, .release = release};
     struct merge_plan plan = {.env = scope->env, .ops = &ops};
     if (plan_all(&plan, scope, log, err) == 0)
         return merge_open(&plan, err);

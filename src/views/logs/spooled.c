@@ -49,10 +49,11 @@ static int render(const void *view, const struct source_span *input, struct item
     return 0;
 }
 
-static uint64_t size(const void *view, const struct source_span *input)
+static uint64_t size_before(const void *view, const struct merge_source *source, size_t span)
 {
     (void)view;
-    return input->span->length - input->span->count * sizeof(struct entry_header);
+    const struct span_totals before = stream_totals(source->stream, span);
+    return before.bytes - before.records * sizeof(struct entry_header);
 }
 
 static void release(void *view)
@@ -93,7 +94,8 @@ static int plan_view(struct merge_plan *plan, const struct scope *scope, const s
 struct content *spooled_view_open(const struct scope *scope, const struct log *log,
                                   const struct spooled_view *kind, struct error *err)
 {
-    static const struct view_ops ops = {.render = render, .size = size, .release = release};
+    static const struct view_ops ops = {
+        .render = render, .size_before = size_before, .release = release};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
                               .from = INT64_MIN,

@@ -58,18 +58,20 @@ static int recall(struct counting *counting, size_t count, struct error *err)
         if (place)
             *place = at + sizeof check;
     }
-    bool enough = true;
-    for (size_t i = 0; enough && i < count; i++) {
-        counting->checks[i] = block_hash(counting->plan, counting->cuts, i);
+    int result = 0;
+    for (size_t i = 0; result == 0 && i < count; i++) {
+        struct cut edges[2];
+        result = cuts_around(counting->cuts, counting->plan, i, edges, err);
+        counting->checks[i] = block_hash(counting->plan, edges);
         const uint64_t *place = map_find(&places, counting->checks[i]);
         if (place)
             memcpy(&counting->file->groups[i], kept.data + *place, sizeof(struct group_shape));
-        else
-            enough = ARRAY_PUSH(&counting->due, i);
+        else if (!ARRAY_PUSH(&counting->due, i))
+            result = FAIL_MEMORY(err);
     }
     buf_release(&kept);
     map_release(&places);
-    return enough ? merge_plan_check(counting->plan, err) : FAIL_MEMORY(err);
+    return result < 0 ? result : merge_plan_check(counting->plan, err);
 }
 
 static void keep(const struct counting *counting, size_t count)
@@ -86,7 +88,7 @@ static void keep(const struct counting *counting, size_t count)
 static int count_groups(struct parquet_file *file, const struct merge_plan *plan,
                         const struct cuts *cuts, struct error *err)
 {
-    const size_t count = cuts->count - 1;
+    const size_t count = cuts->block_count;
     struct counting counting = {plan, cuts, file, array_new(count, sizeof *counting.checks)};
     int result = counting.checks ? recall(&counting, count, err) : FAIL_MEMORY(err);
     if (result == 0)
@@ -126,9 +128,10 @@ static int lay_out(struct parquet_file *file, struct merge_plan *plan, const str
 {
     buf_text(&plan->header, PARQUET_MAGIC);
     if (count_groups(file, plan, cuts, err) < 0 ||
-        encode_last_rows(&file->table, &plan->footer, &file->groups[cuts->count - 1], err) < 0)
+        encode_last_rows(&file->table, &plan->footer, &file->groups[cuts->block_count], err) < 0)
         return error_code(err);
-    return footer_write(file->table.schema, file->groups, cuts->count, sizes, &plan->footer, err);
+    return footer_write(file->table.schema, file->groups, cuts->block_count + 1, sizes,
+                        &plan->footer, err);
 }
 
 struct content *parquet_open(struct merge_plan *plan, const struct parquet_table *table,
@@ -136,9 +139,10 @@ struct content *parquet_open(struct merge_plan *plan, const struct parquet_table
 {
     struct cuts cuts = {0};
     int result = cuts_choose_by_records(&cuts, plan, table->schema->row_size, err);
-    const size_t size = sizeof(struct parquet_file) + cuts.count * sizeof(struct group_shape);
+    const size_t size =
+        sizeof(struct parquet_file) + (cuts.block_count + 1) * sizeof(struct group_shape);
     struct parquet_file *file = calloc(1, size);
-    uint64_t *sizes = array_new(cuts.count, sizeof *sizes);
+    uint64_t *sizes = array_new(cuts.block_count + 1, sizeof *sizes);
     if (result == 0 && (!file || !sizes))
         result = FAIL_MEMORY(err);
     if (result == 0) {
@@ -151,7 +155,7 @@ struct content *parquet_open(struct merge_plan *plan, const struct parquet_table
         content = merge_open_encoded(plan, &cuts, &file->encoder, sizes, err);
     } else {
         merge_plan_release(plan);
-        free(cuts.items);
+        cuts_release(&cuts);
         free(file);
     }
     free(sizes);

@@ -59,9 +59,10 @@ static uint64_t context_hash(const void *arg, const struct source_span *input)
                       worker->places.count * sizeof *worker->places.items);
 }
 
-static uint64_t least_size(const void *arg, const struct source_span *input)
+static uint64_t least_before(const void *arg, const struct merge_source *source, size_t span)
 {
-    return input->span->count * ((const struct view *)arg)->series->columns.count;
+    return stream_totals(source->stream, span).records *
+           ((const struct view *)arg)->series->columns.count;
 }
 
 static void release(void *arg)
@@ -97,7 +98,7 @@ static int plan_rows(struct merge_plan *plan, const struct scope *scope, struct 
 
 struct content *series_all_open(const struct scope *scope, struct error *err)
 {
-    static const struct view_ops ops = {render, context_hash, .release = release, least_size};
+    static const struct view_ops ops = {render, context_hash, .release = release, least_before};
     struct merge_plan plan = {.env = scope->env,
                               .ops = &ops,
                               .from = INT64_MIN,

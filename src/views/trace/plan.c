@@ -96,7 +96,9 @@ int trace_view_decode(const struct trace_view *view, const struct source_span *i
     const struct calls *calls = view->timeline->calls;
     const size_t worker = input->source->id;
     struct call_tracker tracker = {calls->trace, worker,
-                                   calls->workers[worker].checkpoints[input->index].decoder};
+                                   calls_checkpoint(calls, worker, input->index).decoder};
+    if (stream_check(input->source->stream, err) < 0)
+        return error_code(err);
     return tracker_decode(&tracker, input->span, input->bytes, &items->decoded, err);
 }
 

@@ -142,12 +142,10 @@ static int measure(const void *arg, const struct source_span *input, struct item
     return 0;
 }
 
-static uint64_t least_size(const void *arg, const struct source_span *input)
+static uint64_t least_before(const void *arg, const struct merge_source *source, size_t span)
 {
     const struct view *view = arg;
-    const struct checkpoint *before =
-        &view->base.timeline->calls->workers[input->source->id].checkpoints[input->index];
-    return before[1].name_bytes - before[0].name_bytes;
+    return calls_checkpoint(view->base.timeline->calls, source->id, span).name_bytes;
 }
 
 static bool has_cut_calls(const void *arg, const struct source_span *input)
@@ -205,9 +203,9 @@ static struct view *begin_plan(struct merge_plan *plan, const struct timeline *t
                                enum trace_format format, struct error *err)
 {
     static const struct view_ops event_ops = {render_events, trace_view_hash, NULL,
-                                              measure,       release_view,    least_size};
+                                              measure,       release_view,    least_before};
     static const struct view_ops call_ops = {render_calls, trace_view_hash, NULL,         measure,
-                                             release_view, least_size,      has_cut_calls};
+                                             release_view, least_before,    has_cut_calls};
     const bool of_calls = format == TRACE_CALLS;
     const size_t event_size =
         of_calls ? CALL_TYPICAL_SIZE / 2 : event_writers[format]->typical_size;
@@ -304,7 +302,7 @@ struct content *trace_view_follow(const struct timeline *timeline, struct batch 
                                   struct error *err)
 {
     static const struct view_ops later_batch = {render_events, NULL,         NULL,
-                                                NULL,          release_view, least_size};
+                                                NULL,          release_view, least_before};
     struct merge_plan plan = {0};
     struct view *view = begin_plan(&plan, timeline, TRACE_TSV, err);
     if (!view || resume_sources(&plan, view, batch, err) < 0) {

@@ -72,10 +72,10 @@ static int render(const void *arg, const struct source_span *input, struct items
     return 0;
 }
 
-static uint64_t whole_span_size(const void *view, const struct source_span *input)
+static uint64_t size_before(const void *view, const struct merge_source *source, size_t span)
 {
     (void)view;
-    return input->span->count * sizeof(struct tau_record);
+    return stream_totals(source->stream, span).records * sizeof(struct tau_record);
 }
 
 static uint64_t context_hash(const void *view, const struct source_span *input)
@@ -115,7 +115,7 @@ static void choose_sources(struct merge_plan *plan, struct trc_view *view,
 static struct content *open_merge(const struct scope *scope, const int64_t *shifts,
                                   struct error *err)
 {
-    static const struct view_ops all_records = {render, NULL, whole_span_size, NULL, release_view};
+    static const struct view_ops all_records = {render, NULL, size_before, NULL, release_view};
     static const struct view_ops some_records = {render, context_hash, NULL, NULL, release_view};
     /* Every other selector goes by the whole run's start. */
     const struct tau_streams *streams = shifts ? tau_workers_get(scope, err)
@@ -221,8 +221,8 @@ struct content *tau_trc_open(const struct scope *scope, const int64_t *shifts, s
     for (size_t i = 0; i < catalog->files.count; i++)
         if (selection_has_rank(scope->selection, catalog->files.items[i].worker.rank))
             promised->size += catalog->files.items[i].records * sizeof(struct tau_record);
-    const size_t bytes_per_span = 4096, per_source = 64;
-    promised->content.cost = promised->size / bytes_per_span + catalog->files.count * per_source;
+    const size_t per_source = 256;
+    promised->content.cost = catalog->files.count * per_source;
     return &promised->content;
 }
 
