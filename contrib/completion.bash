@@ -52,7 +52,8 @@ _rankfs() {
             _rankfs_files -f "${last##*=}" "${typed%=*}="
         else
             _rankfs_offer -P "${typed%"$last"}" -W 'cache= cache_max= memory= threads= strict outside
-                zone= stamp= direct_io source= struct= map= logs= allow_other auto_unmount' -- "$last"
+                zone= stamp= direct_io source= struct= map= logs= writable ro
+                allow_other auto_unmount' -- "$last"
         fi
     elif [[ $typed == -* ]]; then
         _rankfs_offer -W '-o -f -l -R --help --version' -- "$typed"

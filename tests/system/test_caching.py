@@ -1,9 +1,11 @@
 """Large files are read past the page cache where the kernel can, and stay real files."""
 
+import itertools
 import mmap
 import os
 import random
 import re
+import shutil
 import subprocess
 
 import job
@@ -13,6 +15,8 @@ from test_mount import by_sendfile
 
 TRC = "merged/tau/tau.trc"
 SIZE = 3_000_001
+# Root's shared mount has no backing files, like any mount of a user.
+WRITABLE = ["writable", "writable,allow_other"] if os.geteuid() == 0 else ["writable"]
 
 
 def kernel_is_at_least(*version):
@@ -34,31 +38,39 @@ class LargeFiles(Case):
         wanted = {"binary": self.data, "text": self.data.hex().encode(), TRC: self.cat(self.results, TRC)}
         for name in "binary", "text":
             (self.results / name).write_bytes(wanted[name])
-        shared = ["writable,allow_other"] if os.geteuid() == 0 else []  # which has no backing files
         direct = ["direct_io"] if kernel_is_at_least(6, 6) else []
-        for options in "ro", "writable", *shared, *direct:
+        for options in "ro", *WRITABLE, *direct:
             with self.mount(self.results, "-o", options) as mount:
                 for name, data in wanted.items():
                     for read in by_sendfile, by_shared_mapping, type(mount.path).read_bytes:
                         self.assertEqual(digest(read(mount / name)), digest(data), (options, name, read))
 
+    def check_reader_and_writer(self, path, modes):
+        with open(path, modes[0], buffering=0) as first, open(path, modes[1], buffering=0) as second:
+            reader, writer = (first, second) if modes[0] == "rb" else (second, first)
+            self.assertEqual(digest(reader.read()), digest(self.data))
+            with mmap.mmap(writer.fileno(), SIZE) as mapped:
+                mapped[:6] = b"mapped"
+                self.assertEqual(os.pread(reader.fileno(), 6, 0), b"mapped")
+                os.pwrite(writer.fileno(), b"written", 6)
+                self.assertEqual(mapped[:13], b"mappedwritten")
+            os.pwrite(writer.fileno(), b"end", SIZE)
+            self.assertEqual(reader.read(), b"end")
+
     def test_a_reader_and_a_writer_see_each_other_whoever_opens_first(self):
-        with self.mount(self.results, "-o", "writable") as mount:
-            for name, modes in (("read", ("rb", "r+b")), ("written", ("r+b", "rb"))):
-                (self.results / name).write_bytes(self.data)
-                with open(mount / name, modes[0], buffering=0) as first, \
-                        open(mount / name, modes[1], buffering=0) as second:
-                    reader, writer = (first, second) if modes[0] == "rb" else (second, first)
-                    self.assertEqual(digest(reader.read()), digest(self.data))
-                    with mmap.mmap(writer.fileno(), SIZE) as mapped:
-                        mapped[:6] = b"mapped"
-                        self.assertEqual(os.pread(reader.fileno(), 6, 0), b"mapped")
-                        os.pwrite(writer.fileno(), b"written", 6)
-                        self.assertEqual(mapped[:13], b"mappedwritten")
-                    os.pwrite(writer.fileno(), b"end", SIZE)
-                    self.assertEqual(reader.read(), b"end")
-                self.assertEqual(digest((self.results / name).read_bytes()),
-                                 digest(b"mappedwritten" + self.data[13:] + b"end"))
+        file = self.results / "f"
+        for options, modes in itertools.product(WRITABLE, (("rb", "r+b"), ("r+b", "rb"))):
+            file.write_bytes(self.data)
+            with self.subTest(options=options, modes=modes), self.mount(self.results, "-o", options) as mount:
+                self.check_reader_and_writer(mount / file.name, modes)
+                self.assertEqual(digest(file.read_bytes()), digest(b"mappedwritten" + self.data[13:] + b"end"))
+
+    def test_a_large_program_runs(self):
+        shutil.copy(shutil.which("echo"), self.results / "echo")
+        os.truncate(self.results / "echo", SIZE)
+        for options in "ro", *WRITABLE:
+            with self.mount(self.results, "-o", options) as mount:
+                self.assertEqual(subprocess.check_output([mount / "echo", options], text=True), f"{options}\n")
 
 
 class BackingFiles(Case):

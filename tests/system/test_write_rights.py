@@ -9,6 +9,7 @@ import struct
 import subprocess
 
 from support import RANKFS, SAMPLE, TIMEOUT, Case, need, program
+from test_handles import LIBC, checked
 
 USER, OTHER, TEAM = 61001, 61002, 61100
 
@@ -17,6 +18,11 @@ def as_user(script, cwd, user=USER, groups=(), umask=0o022):
     """Whether it succeeds."""
     return not subprocess.run(["sh", "-ec", f"cd {cwd}; {script}"], user=user, group=user, extra_groups=groups,
                               umask=umask, stderr=subprocess.DEVNULL, timeout=TIMEOUT, check=False).returncode
+
+
+def forbid_setuid():
+    drop_from_bounding_set, cap_setuid = 24, 7
+    checked(LIBC.prctl(drop_from_bounding_set, cap_setuid, 0, 0, 0))
 
 
 def owner_and_mode(path):
@@ -130,6 +136,15 @@ class RootDaemon(Shared):
             self.assertFalse(as_user("echo x >f", mount.path))
         self.assertEqual(target.read_text(), "old")
 
+    def test_a_daemon_that_cannot_change_its_user_writes_for_no_other(self):
+        self.make("open", 0o666)
+        with self.mount(self.results, "-o", "writable,allow_other", preexec_fn=forbid_setuid) as mount:
+            self.assertTrue(as_user("cat open >/dev/null", mount.path))
+            self.assertFalse(as_user("touch new || echo x >>open", mount.path))
+            with open(mount / "open", "ab") as inherited:
+                subprocess.run(["echo", "x"], user=USER, stdout=inherited, stderr=subprocess.DEVNULL, check=False)
+        self.assertEqual([(path.name, path.read_text()) for path in self.results.iterdir()], [("open", "old")])
+
     def test_a_write_drops_the_setuid_bit(self):
         with self.shared() as mount:
             for number, script in enumerate(("echo x >>{}", "echo x 1<>{}", ": >{}", "truncate -s1 {}")):
@@ -149,8 +164,9 @@ class RootDaemon(Shared):
 
     def test_a_user_can_remove_a_run(self):
         with self.shared() as mount:
-            self.assertTrue(as_user("mkdir run; for r in 0 1; do echo x >run/app.$r.log; done; "
-                                    "test -d run/merged/logs; rm -r run", mount.path))
+            for run, umask in ("open", 0o022), ("private", 0o077):
+                self.assertTrue(as_user(f"mkdir {run}; for r in 0 1; do echo x >{run}/app.$r.log; done; "
+                                        f"test -d {run}/merged; rm -r {run}", mount.path, umask=umask), run)
         self.assertEqual(os.listdir(self.results), [])
 
 
