@@ -1,5 +1,6 @@
 #include "fuse/caching.h"
 
+#include "base/array.h"
 #include "base/io.h"
 #include "base/str.h"
 
@@ -10,7 +11,11 @@
 
 enum {
     LEAST_LARGE_SIZE = 1 << 20,
-    SAMPLE_SIZE = 4096
+    SAMPLE_SIZE = 4096,
+    /* Not a usual log: Python also holds back as much as st_blksize of what it appends. */
+    LEAST_HUGE_SIZE = 16 << 20,
+    /* With its header, this fits the largest pipe that a user can splice through. */
+    ADVISED_READ = 512 << 10
 };
 
 /* A value of `session->opens`: the number of handles, and below that their backing file or 0. */
@@ -25,6 +30,12 @@ void caching_want_features(struct session *session)
     const struct server_setup *setup = session->setup;
     session->features.maps_direct = true;
     session->features.backing_files = geteuid() == 0 && !(setup->writable && setup->shared);
+}
+
+void caching_advise(struct stat *st)
+{
+    if (S_ISREG(st->st_mode) && st->st_size >= LEAST_HUGE_SIZE)
+        st->st_blksize = MAX(st->st_blksize, ADVISED_READ);
 }
 
 /* Not Parquet: each query reads that again, and it is costly to compute. */

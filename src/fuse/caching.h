@@ -23,6 +23,9 @@ void caching_choose_merged(const struct session *session, struct rankfs_node *no
 void caching_choose_real(struct session *session, fuse_ino_t id, int fd,
                          struct fuse_file_info *info);
 
+/* Raises st_blksize of a huge file, since cat and cp choose the size of their reads by it. */
+void caching_advise(struct stat *st);
+
 /* When a handle is freed. */
 void caching_release(struct session *session, const struct handle *handle);
 

@@ -47,6 +47,7 @@ static struct fuse_entry_param entry_of(fuse_req_t request, const struct task *t
                                                      : is_versioned(task) ? LONG
                                                                           : BRIEFLY,
                                      .entry_timeout = is_versioned(task) ? 0 : BRIEFLY};
+    caching_advise(&entry.attr);
     if (session_of(request)->passthrough && S_ISDIR(task->st.st_mode))
         passthrough_show_folder(session_of(request)->passthrough, &entry);
     return entry;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/hash.h"
 #include "base/str.h"
+#include "fuse/caching.h"
 
 #include <assert.h>
 #include <fcntl.h>
@@ -35,6 +36,7 @@ static int stat_fd(const struct inodes *inodes, int fd, struct stat *st)
     if (fstat(fd, st) < 0)
         return -errno;
     st->st_ino = inode_number(inodes, st->st_dev, st->st_ino);
+    caching_advise(st);
     return 0;
 }
 

@@ -94,7 +94,7 @@ void inode_keep_replaced(struct inodes *inodes, struct inode *inode);
 bool inode_path(struct inodes *inodes, const struct inode *inode, const char *name,
                 char path[static PATH_MAX]);
 
-/* Of a pinned inode, with the st_ino that the mount shows. */
+/* Of a pinned inode, with the st_ino and st_blksize that the mount shows. */
 int inode_stat(const struct inodes *inodes, const struct inode *inode, struct stat *st);
 
 /* The mount has one device number, so the numbers of other filesystems in RESULTS are hashed. */
