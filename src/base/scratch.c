@@ -23,15 +23,24 @@ static int write_tail(struct scratch *scratch, struct error *err)
         return FAIL_ERRNO(err, "cannot write a temporary file in $TMPDIR");
     scratch->written += scratch->tail.size;
     scratch->tail.size = 0;
+    if (scratch->tail.capacity > 2 * (size_t)MOST_IN_MEMORY)
+        buf_release(&scratch->tail);
     return 0;
 }
 
 int scratch_add(struct scratch *scratch, const void *bytes, size_t size, struct error *err)
 {
-    if (scratch->tail.size + size > MOST_IN_MEMORY && write_tail(scratch, err) < 0)
+    const size_t most = scratch->has_file ? MOST_IN_MEMORY : MAX(scratch->room, MOST_IN_MEMORY);
+    if (scratch->tail.size + size > most && write_tail(scratch, err) < 0)
         return error_code(err);
     buf_add(&scratch->tail, bytes, size);
     return buf_check(&scratch->tail, err);
+}
+
+void scratch_adopt(struct scratch *scratch, struct buf bytes)
+{
+    assert(!scratch->tail.data && !scratch->written);
+    scratch->tail = bytes;
 }
 
 int scratch_read(const struct scratch *scratch, void *bytes, size_t size, uint64_t offset,

@@ -13,6 +13,7 @@ struct scratch {
     uint64_t written; /* bytes in the file */
     int fd;
     bool has_file;
+    size_t room; /* optional: so many bytes count as few */
 };
 
 static inline uint64_t scratch_size(const struct scratch *scratch)
@@ -21,6 +22,14 @@ static inline uint64_t scratch_size(const struct scratch *scratch)
 }
 
 int scratch_add(struct scratch *scratch, const void *bytes, size_t size, struct error *err);
+/* Makes an empty one take over these bytes, and hold them in memory however many they are. */
+void scratch_adopt(struct scratch *scratch, struct buf bytes);
+/* Empties it, and keeps its memory and its file. */
+static inline void scratch_clear(struct scratch *scratch)
+{
+    scratch->written = scratch->tail.size = 0;
+}
+
 /* All of the range must have been added. */
 int scratch_read(const struct scratch *scratch, void *bytes, size_t size, uint64_t offset,
                  struct error *err);

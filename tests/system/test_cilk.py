@@ -226,14 +226,26 @@ class Small(Case):
             (self.results / "fib0.cilklog").write_text(header + "\n")
             self.assertEqual(self.problems(), [("error", "fib0.cilklog", "line 1")], header)
 
-    def test_a_recording_is_refused_until_memory_allows_it(self):
-        log = "".join(f"Sync 0_{n} -1 -1\n" for n in range(8000))
-        self.record("fib", 2, {1: log, 2: log})
-        path = f"{RUN}/replay/fib1.cilklog"
-        refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=1)
-        self.assertEqual(refusal.stdout, b"")
-        self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr)
-        self.assertEqual(self.cat(self.results, path, "-o", "memory=2M"), log.encode())
+    def test_a_recording_that_spills_gives_the_same_files(self):
+        generator = random.Random(1)
+        for prefix in ("fib", "other"):
+            logs = {worker: [] for worker in (0, 1, 2, 3, 40)}  # the last is a leftover
+            for _ in range(20_000):
+                # Some pedigrees are frequent, and some differ only far from their start.
+                pedigree = generator.choice(["0_1", f"0_{generator.randrange(2000)}",
+                                             "0" + "_7" * 30 + f"_{generator.randrange(3000)}"])
+                logs[generator.choice(list(logs))].append(generator.choice(
+                    [f"Steal {pedigree} {generator.randrange(4)} -1\n", f"Orphaned {pedigree} -1 -1\n",
+                     f"Sync {pedigree} -1 -1\n"]))
+            self.record(prefix, 4, {worker: "".join(lines) for worker, lines in logs.items() if worker < 40})
+            (self.results / f"{prefix}40.cilklog").write_text("".join(logs[40]))
+        paths = [f"{RUN}/{name}" for name in (
+            "records.tsv", "steals.tsv", "summary.txt", "workers.tsv", "matrix.tsv", "replay/fib2.cilklog",
+            "check/problems.tsv", "against=other/differences.tsv", "against=other/summary.txt")]
+        held, spilled = (self.rankfs("cat", self.results, *paths, "-o", f"memory={memory},cache_max=0").stdout
+                         for memory in ("512M", "1M"))
+        self.assertGreater(held.count(b"\n"), 25_000)
+        self.assertTrue(held == spilled)
 
     def test_a_long_file_reads_the_same_at_any_offset(self):
         log = "".join(f"Steal 0_{n} 1 -1\n" for n in range(20000))

@@ -277,17 +277,28 @@ class Small(Case):
     def test_what_is_held_whole_is_refused_until_memory_allows_it(self):
         failure = b"ERROR: Method 1 of size 1 failed to load and compile correctly.\n"
         report = b"ISSUE: <ASSERT> #1 a.cpp (1) - Assertion failed 'x' in 'm' (IL size 1)\n"
-        cases = [("1-0.mcl", b"1\n" * 140_000, "fail.mcl", 140_000),
-                 ("stdout-2-0.txt", report * 12_000, "assert-methods.tsv", 12_001),
+        cases = [("stdout-2-0.txt", report * 12_000, "assert-methods.tsv", 12_001),
                  ("stderr-3-0.txt", failure * 50_000, "errors.mcl", 1),
                  ("Details-4-0.csv", b"Context,Base size,Diff size\n" + b"1,1,2\n" * 30_000,
                   "regressions.tsv", 30_001)]
-        for tag, (name, data, view, lines) in enumerate(cases, 1):
+        for tag, (name, data, view, lines) in enumerate(cases, 2):
             self.path(name).write_bytes(data)
             path = f"merged/superpmi/{tag}/{view}"
             refusal = self.rankfs("cat", self.results, path, "-o", "memory=1M", status=1)
             self.assertIn(b"limit of 1 MiB; raise memory=", refusal.stderr, name)
             self.assertEqual(self.cat(self.results, path, "-o", "memory=4M").count(b"\n"), lines)
+
+    def test_a_list_beyond_memory_spills(self):
+        generator = random.Random(1)
+        numbers = [generator.randrange(10**generator.randrange(10)) for _ in range(300_000)] + [2**32 - 1]
+        for worker in range(2):
+            self.path(f"1-{worker}.mcl").write_text("".join(f"{n}\n" for n in numbers[worker::2]))
+            self.path(f"stderr-1-{worker}.txt").write_text("")
+        for name, right in (("fail.mcl", numbers), ("misses.mcl", set(numbers) - {0})):
+            text = self.cat(self.results, f"merged/superpmi/1/{name}", "-o", "memory=1M")
+            self.assertTrue(text == b"".join(b"%d\r\n" % n for n in sorted(right)), name)
+        self.assertIn(b"fail.mcl (%d times), misses.mcl" % numbers.count(7),
+                      self.cat(self.results, "merged/superpmi/1/context=7/summary.txt", "-o", "memory=1M"))
 
     def test_text_in_a_list(self):
         self.path("7-1.mcl").write_bytes(b"2\r\n4x\r\n-4\r\n4294967296\r\n 4 \r\n4\r\n")

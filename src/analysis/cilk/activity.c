@@ -5,7 +5,7 @@
 uint32_t cilk_shown_workers(const struct cilk_recording *recording)
 {
     uint32_t count = recording->log_count;
-    while (count > MAX(recording->workers, 1) && !recording->logs[count - 1].records.count &&
+    while (count > MAX(recording->workers, 1) && !recording->logs[count - 1].record_count &&
            !recording->counts[count - 1].times_victim)
         count--;
     return count;
@@ -32,7 +32,7 @@ enum cilk_state cilk_worker_state(const struct cilk_recording *recording, uint32
     if (!log->input || log->input->error)
         return CILK_MISSING;
     /* The main thread runs the program even if nothing is ever stolen. */
-    const bool busy = log->records.count || recording->counts[worker].times_victim ||
+    const bool busy = log->record_count || recording->counts[worker].times_victim ||
                       worker + 1 == recording->workers;
     return busy ? CILK_BUSY : CILK_IDLE;
 }
@@ -48,17 +48,19 @@ static int compare_numbers(const void *a, const void *b)
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-bool cilk_visit_pairs(const struct cilk_recording *recording, cilk_pair_visitor *visit, void *arg)
+int cilk_visit_pairs(const struct cilk_recording *recording, cilk_pair_visitor *visit, void *arg,
+                     struct error *err)
 {
     uint32_t *counts = array_new(CILK_MOST_FILES, 2 * sizeof *counts);
     if (!counts)
-        return false;
+        return FAIL_MEMORY(err);
+    struct cilk_cursor cursor = {recording, CILK_BY_WORKER};
     uint32_t *victims = counts + CILK_MOST_FILES;
     for (uint32_t thief = 0; thief < recording->log_count; thief++) {
         const struct cilk_log *log = &recording->logs[thief];
         size_t victim_count = 0;
-        for (size_t i = 0; i < log->records.count; i++) {
-            const struct cilk_record *record = &log->records.items[i];
+        for (size_t i = 0; i < log->record_count; i++) {
+            const struct cilk_record *record = cilk_record_at(&cursor, log->records_before + i);
             if (record->type == CILK_STEAL && counts[record->victim]++ == 0)
                 victims[victim_count++] = record->victim;
         }
@@ -69,7 +71,7 @@ bool cilk_visit_pairs(const struct cilk_recording *recording, cilk_pair_visitor 
         }
     }
     free(counts);
-    return true;
+    return cilk_cursor_close(&cursor, err);
 }
 
 enum cilk_completeness cilk_completeness(const struct cilk_recording *recording)

@@ -26,9 +26,10 @@ enum cilk_state {
 enum cilk_state cilk_worker_state(const struct cilk_recording *recording, uint32_t worker);
 const char *cilk_state_name(enum cilk_state state);
 
-/* Visits each thief and victim that have steals, in that order. False if memory is out. */
+/* Visits each thief and victim that have steals, in that order. */
 typedef void cilk_pair_visitor(void *arg, uint32_t thief, uint32_t victim, uint32_t steals);
-bool cilk_visit_pairs(const struct cilk_recording *recording, cilk_pair_visitor *visit, void *arg);
+int cilk_visit_pairs(const struct cilk_recording *recording, cilk_pair_visitor *visit, void *arg,
+                     struct error *err);
 
 enum cilk_completeness {
     CILK_COMPLETE,   /* as far as its records can tell */

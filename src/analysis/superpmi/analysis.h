@@ -25,13 +25,28 @@ struct spmi_worker_status {
     uint32_t first_suspect, suspect_count; /* the list may hold fewer */
 };
 
+/* The merged .mcl files. */
+enum spmi_mcl {
+    SPMI_MCL_FAIL,
+    SPMI_MCL_DIFF,
+    SPMI_MCL_ERRORS,
+    SPMI_MCL_MISSES,
+    SPMI_MCL_ASSERTS,
+    SPMI_MCL_SUSPECTS,
+    SPMI_MCLS
+};
+
 struct spmi_analysis {
     const struct spmi_output *output; /* pinned, as are the two lists */
     const struct spmi_list *fail_list, *diff_list;
 
-    struct spmi_outcomes outcomes; /* normalized; a context with an error is no miss */
+    /*
+     * What all its files imply. A context with an error is no miss. The failures are the errors and
+     * misses together, and only there without a fail_list.
+     */
+    struct spmi_sorted implied[SPMI_MCLS];
+    struct spmi_outcomes outcomes; /* these three only while it is built */
     struct spmi_contexts asserted, suspects;
-    struct spmi_contexts failed; /* errors and misses together, if there is no fail_list */
     struct spmi_asserts asserts;
     struct spmi_misses misses;
     struct spmi_compiles compiles;
@@ -46,21 +61,10 @@ struct spmi_analysis {
     struct problems problems; /* all that the run has */
 };
 
-/* The merged .mcl files. */
-enum spmi_mcl {
-    SPMI_MCL_FAIL,
-    SPMI_MCL_DIFF,
-    SPMI_MCL_ERRORS,
-    SPMI_MCL_MISSES,
-    SPMI_MCL_ASSERTS,
-    SPMI_MCL_SUSPECTS,
-    SPMI_MCLS
-};
-
 const char *spmi_mcl_name(enum spmi_mcl which);
-/* Sorted. The first two are the workers' own lists, or else what their other files imply. */
-const struct spmi_contexts *spmi_mcl_contexts(const struct spmi_analysis *analysis,
-                                              enum spmi_mcl which);
+/* The first two are the workers' own lists, or else what their other files imply. */
+const struct spmi_sorted *spmi_mcl_contexts(const struct spmi_analysis *analysis,
+                                            enum spmi_mcl which);
 
 /* Pinned, or NULL. */
 const struct spmi_analysis *spmi_analysis_get(const struct scope *scope, struct error *err);

@@ -9,20 +9,21 @@ static bool is_positive(uint64_t counter)
 
 enum spmi_exit spmi_exit_code(const struct spmi_analysis *analysis)
 {
-    const struct spmi_outcomes *outcomes = &analysis->outcomes;
+    const struct spmi_sorted *implied = analysis->implied;
     const uint64_t failed = spmi_counts_get(&analysis->counts, "FailedCompile");
     const uint64_t missing = spmi_counts_get(&analysis->counts, "Missing");
     if (analysis->states[SPMI_MISUSED] || analysis->states[SPMI_CRASHED])
         return SPMI_EXIT_FATAL;
     /* Before there was a counter for misses, only the messages tell them from errors. */
-    const bool counted = is_positive(failed) &&
-                         (missing == SPMI_UNKNOWN ? outcomes->misses.count == 0 : failed > missing);
-    if (counted || outcomes->errors.count || analysis->asserts.causes.count)
+    const bool counted =
+        is_positive(failed) &&
+        (missing == SPMI_UNKNOWN ? implied[SPMI_MCL_MISSES].count == 0 : failed > missing);
+    if (counted || implied[SPMI_MCL_ERRORS].count || analysis->asserts.causes.count)
         return SPMI_EXIT_ERRORS;
-    if (is_positive(spmi_counts_get(&analysis->counts, "Diffs")) || outcomes->diffs.count ||
+    if (is_positive(spmi_counts_get(&analysis->counts, "Diffs")) || implied[SPMI_MCL_DIFF].count ||
         analysis->diff_list->contexts.count)
         return SPMI_EXIT_DIFFS;
-    if (is_positive(missing) || outcomes->misses.count)
+    if (is_positive(missing) || implied[SPMI_MCL_MISSES].count)
         return SPMI_EXIT_MISSES;
     const bool all_known = spmi_all_known(analysis) && analysis->counts.count;
     return all_known && !analysis->fail_list->contexts.count ? SPMI_EXIT_CLEAN : SPMI_EXIT_UNKNOWN;

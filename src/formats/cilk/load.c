@@ -9,7 +9,8 @@ struct loader {
     const struct run *run;
     struct cilk_log *logs; /* as the run's inputs, which are in numeric order */
     struct cilk_recording *recording;
-    struct memory_limit limit;
+    struct cilk_spill *spill;
+    uint32_t named; /* one more than the highest file's number */
     struct buf path;
 };
 
@@ -22,7 +23,8 @@ static int read_log(void *arg, size_t index, struct error *err)
 {
     struct loader *loader = arg;
     struct cilk_log log = {.input = &loader->run->inputs[index].file};
-    const int result = cilk_log_read(&log, number_of(loader, index), &loader->limit, err);
+    const int result =
+        cilk_log_read(&log, number_of(loader, index), loader->named, loader->spill, err);
     loader->logs[index] = log;
     return result;
 }
@@ -42,7 +44,7 @@ static uint32_t workers_by_records(const struct loader *loader)
 {
     for (size_t i = 0; i < loader->run->input_count; i++) {
         const struct cilk_log *log = &loader->logs[i];
-        if (log->records.count && log->records.items[0].type != CILK_STEAL)
+        if (log->record_count && log->first_type != CILK_STEAL)
             return number_of(loader, i) < CILK_MOST_WORKERS ? number_of(loader, i) + 1 : 0;
     }
     return 0;
@@ -54,8 +56,8 @@ static bool has_too_many_thieves(const struct loader *loader, uint32_t workers)
     for (size_t i = 0; i < loader->run->input_count; i++) {
         const struct cilk_log *log = &loader->logs[i];
         const uint32_t number = number_of(loader, i);
-        if (number + 1 >= workers && number < cilk_usual_files(workers) && log->records.count)
-            return log->records.items[0].type == CILK_STEAL;
+        if (number + 1 >= workers && number < cilk_usual_files(workers) && log->record_count)
+            return log->first_type == CILK_STEAL;
     }
     return false;
 }
@@ -86,14 +88,14 @@ static void count_workers(struct loader *loader)
     struct cilk_recording *recording = loader->recording;
     const struct cilk_log *first = number_of(loader, 0) == 0 ? &loader->logs[0] : NULL;
     const uint32_t deduced = workers_by_records(loader);
-    const bool confirmed = deduced && cilk_usual_files(deduced) == files_by_names(loader);
+    const bool confirmed = deduced && cilk_usual_files(deduced) == loader->named;
     recording->has_header = first && first->header_line;
     if (!recording->has_header) {
         recording->workers = deduced;
         recording->has_header = confirmed;
         recording->header = (struct cilk_line){CILK_HEADER, .values = {deduced, CILK_VERSION}};
         /* Worker 0 writes the header first, so a file without any record has lost more. */
-        const bool emptied = first && first->records.count == 0;
+        const bool emptied = first && first->record_count == 0;
         problems_add(&recording->problems[emptied ? CILK_RISKY : CILK_HARMLESS], SEVERITY_ERROR,
                      path_of(loader, 0), first ? AT_LINE(1) : NOWHERE,
                      "the Workers header is lost, so the prefix and the number of workers are "
@@ -118,14 +120,11 @@ static void count_workers(struct loader *loader)
 /* The usual number of files, unless a victim shows that CILK_MAX_USER_WORKERS raised it. */
 static uint32_t count_files(const struct loader *loader)
 {
-    const uint32_t workers = loader->recording->workers, named = files_by_names(loader);
+    const uint32_t workers = loader->recording->workers, named = loader->named;
     const uint32_t usual = workers ? cilk_usual_files(workers) : named;
-    for (size_t i = 0; i < loader->run->input_count && number_of(loader, i) < usual; i++) {
-        const struct cilk_log *log = &loader->logs[i];
-        for (size_t r = 0; r < log->records.count && named > usual; r++)
-            if (log->records.items[r].victim >= usual && log->records.items[r].victim < named)
-                return named;
-    }
+    for (size_t i = 0; i < loader->run->input_count && number_of(loader, i) < usual; i++)
+        if (loader->logs[i].highest_victim >= usual)
+            return named;
     return usual;
 }
 
@@ -185,23 +184,24 @@ static int move_logs(struct loader *loader, struct error *err)
     }
     for (uint32_t worker = 0; worker < count; worker++) {
         recording->logs[worker].records_before = recording->record_count;
-        recording->record_count += recording->logs[worker].records.count;
+        recording->record_count += recording->logs[worker].record_count;
     }
     report_missing(loader);
     report_leftovers(loader, i);
     return buf_check(&loader->path, err);
 }
 
-int cilk_load_logs(struct cilk_recording *recording, const struct scope *scope, struct error *err)
+int cilk_load_logs(struct cilk_recording *recording, struct cilk_spill *spill, struct error *err)
 {
     const struct run *run = recording->run;
     struct loader loader = {.run = run,
                             .logs = array_new(run->input_count, sizeof(struct cilk_log)),
                             .recording = recording,
-                            .limit = {scope, "records"}};
+                            .spill = spill};
+    loader.named = files_by_names(&loader);
     if (!loader.logs)
         return FAIL_MEMORY(err);
-    int result = pool_for(scope->env->cpus, run->input_count, read_log, &loader, err);
+    int result = pool_for(spill->env->cpus, run->input_count, read_log, &loader, err);
     if (result == 0) {
         count_workers(&loader);
         result = move_logs(&loader, err);

@@ -1,13 +1,11 @@
 #include "formats/cilk/log.h"
 
 #include "base/lines.h"
-
-#include <stdlib.h>
+#include "run/run.h"
 
 enum {
     /* The runtime's buffer, without its NUL. No more than its 256 terms fit in that. */
-    LONGEST_LOADABLE_PEDIGREE = 511,
-    KEY_SLACK = 8 /* what a key takes beyond its pedigree, with the padding */
+    LONGEST_LOADABLE_PEDIGREE = 511
 };
 
 /* What is said only once about a file. */
@@ -20,10 +18,9 @@ enum remark {
 
 struct reader {
     struct cilk_log *log;
-    uint32_t worker;
+    uint32_t worker, files;
     struct lines lines;
-    struct claim claim;
-    size_t needed; /* bytes, for the records so far */
+    struct cilk_spill *spill;
     bool remarked[REMARKS];
 };
 
@@ -58,17 +55,13 @@ static void reject(struct reader *reader, enum cilk_type type, const char *fault
 static int add_record(struct reader *reader, const struct cilk_line *line, struct error *err)
 {
     struct cilk_log *log = reader->log;
-    char *key = arena_alloc(&log->keys, line->pedigree.size + 2);
+    char *key = arena_alloc(&log->held.keys, line->pedigree.size + 2);
     if (!key)
         return FAIL_MEMORY(err);
-    reader->needed +=
-        sizeof(struct cilk_record) + CILK_SORTING_COST + line->pedigree.size + KEY_SLACK;
-    if (claim_raise(&reader->claim, reader->needed, err) < 0)
-        return error_code(err);
     const char *end = cilk_put_key(key, line->pedigree);
     if (!end) {
         reject(reader, line->type, "expected a pedigree of 64-bit numbers, like 0_3_1");
-        return 0;
+        return cilk_spill_offer(reader->spill, &log->held, false, err); /* the key is waste */
     }
     if (end - key - 2 > LONGEST_LOADABLE_PEDIGREE)
         report(reader, CILK_FATAL, SEVERITY_ERROR, "the pedigree is longer than 511 bytes",
@@ -79,7 +72,12 @@ static int add_record(struct reader *reader, const struct cilk_line *line, struc
                                        .victim =
                                            line->type == CILK_STEAL ? (uint32_t)line->values[0] : 0,
                                        .type = line->type};
-    return ARRAY_PUSH(&log->records, record) ? 0 : FAIL_MEMORY(err);
+    if (!log->record_count++)
+        log->first_type = record.type;
+    if (record.victim < reader->files)
+        log->highest_victim = MAX(log->highest_victim, record.victim);
+    return ARRAY_PUSH(&log->held.records, record) ? cilk_spill_check(reader->spill, &log->held, err)
+                                                  : FAIL_MEMORY(err);
 }
 
 static int add_line(struct reader *reader, struct error *err)
@@ -133,32 +131,33 @@ static int read_lines(struct reader *reader, struct error *err)
     return result;
 }
 
-int cilk_log_read(struct cilk_log *log, uint32_t worker, struct memory_limit *limit,
+int cilk_log_read(struct cilk_log *log, uint32_t worker, uint32_t files, struct cilk_spill *spill,
                   struct error *err)
 {
-    struct files *files = &limit->scope->env->files;
     if (log->input->error)
         problems_add(&log->problems[CILK_RISKY], SEVERITY_ERROR, log->input->path, NOWHERE,
                      "%s; replay/ has an empty file instead, and replay may hang",
                      input_trouble(log->input->error));
     if (log->input->size == 0)
         return 0;
-    struct reader reader = {.log = log, .worker = worker, .claim = {limit}};
-    lines_open(&reader.lines, files, log->input);
+    struct reader reader = {log, worker, files, .spill = spill};
+    lines_open(&reader.lines, &spill->env->files, log->input);
     const int result = read_lines(&reader, err);
     lines_close(&reader.lines);
-    return result < 0 ? run_blame(log->input, err, &log->problems[CILK_RISKY]) : 0;
+    if (result < 0 && run_blame(log->input, err, &log->problems[CILK_RISKY]) < 0)
+        return error_code(err);
+    return cilk_spill_offer(spill, &log->held, true, err);
 }
 
 size_t cilk_log_cost(const struct cilk_log *log)
 {
-    return sizeof *log + log->records.capacity * sizeof *log->records.items + log->keys.cost;
+    return sizeof *log + log->held.records.capacity * sizeof(struct cilk_record) +
+           log->held.keys.cost;
 }
 
 void cilk_log_release(struct cilk_log *log)
 {
-    free(log->records.items);
-    arena_release(&log->keys);
+    cilk_batch_release(&log->held);
     for (size_t effect = 0; effect < CILK_EFFECTS; effect++)
         problems_release(&log->problems[effect]);
     *log = (struct cilk_log){0};

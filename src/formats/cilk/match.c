@@ -1,77 +1,112 @@
-#include "formats/cilk/recording.h"
+#include "formats/cilk/match.h"
 
 #include <stdlib.h>
 
-/* The records of one pedigree, by worker and line. */
-struct group {
-    struct cilk_record *const *records;
-    size_t count;
+/* Of one worker, in the current pedigree. */
+struct match_tally {
+    size_t orphans, steals; /* its Orphaned, and the Steals from it */
+    size_t orphans_settled, steals_settled;
+    size_t lent;         /* its Orphaned that went to Steals from others */
+    size_t first_orphan; /* where in `lines` */
+    uint32_t first_line;
 };
 
-/* A worker's Orphaned records in the current group. Zero for one that has none. */
-struct orphans {
-    struct cilk_record *first;
-    size_t next; /* where in the group to look for one that is not yet paired */
-};
-
-/* Pairs the Steal with the next free Orphaned from `*next` on; only its victim's, if so asked. */
-static void pair(struct group group, struct cilk_record *steal, size_t *next, bool at_victim)
+int cilk_matcher_init(struct cilk_matcher *matcher, uint32_t worker_count, struct error *err)
 {
-    for (; *next < group.count; ++*next) {
-        struct cilk_record *record = group.records[*next];
-        if (at_victim && record->worker != steal->victim)
-            return;
-        if (record->type == CILK_ORPHANED && !record->paired) {
-            record->paired = true;
-            steal->orphan = record;
-            return;
-        }
-    }
+    *matcher = (struct cilk_matcher){.worker_count = worker_count};
+    matcher->tallies = array_new(worker_count, sizeof *matcher->tallies);
+    const bool ok = matcher->tallies && ARRAY_RESERVE(&matcher->involved, worker_count) &&
+                    ARRAY_RESERVE(&matcher->owners, worker_count);
+    return ok ? 0 : FAIL_MEMORY(err);
 }
 
-static void match_group(struct cilk_recording *recording, struct group group,
-                        struct orphans *orphans)
+void cilk_matcher_release(struct cilk_matcher *matcher)
 {
-    for (size_t i = group.count; i--;)
-        if (group.records[i]->type == CILK_ORPHANED)
-            orphans[group.records[i]->worker] = (struct orphans){group.records[i], i};
-
-    /* The runtime marks the victim's first Orphaned, even if another Steal has marked it. */
-    size_t steals = 0;
-    for (size_t i = 0; i < group.count; i++) {
-        struct cilk_record *steal = group.records[i];
-        if (steal->type != CILK_STEAL)
-            continue;
-        steals++;
-        if (steal->victim >= recording->log_count || !orphans[steal->victim].first)
-            continue;
-        orphans[steal->victim].first->matched = true;
-        steal->victim_line = orphans[steal->victim].first->line;
-        pair(group, steal, &orphans[steal->victim].next, true);
-    }
-    recording->repeated += steals > 1;
-
-    /* A child that was itself stolen from ends on another worker. */
-    for (size_t i = 0, next = 0; i < group.count; i++) {
-        struct cilk_record *record = group.records[i];
-        if (record->type == CILK_STEAL && !record->orphan)
-            pair(group, record, &next, false);
-        orphans[record->worker].first = NULL;
-    }
+    free(matcher->tallies);
+    free(matcher->involved.items);
+    free(matcher->owners.items);
+    scratch_release(&matcher->lines);
 }
 
-int cilk_match(struct cilk_recording *recording, struct error *err)
+static struct match_tally *involve(struct cilk_matcher *matcher, uint32_t worker)
 {
-    struct orphans *orphans = array_new(recording->log_count, sizeof *orphans);
-    if (!orphans)
-        return FAIL_MEMORY(err);
-    struct cilk_record *const *order = recording->order;
-    for (size_t first = 0, end; first < recording->record_count; first = end) {
-        for (end = first + 1; end < recording->record_count; end++)
-            if (strcmp(order[end]->key, order[first]->key) != 0)
-                break;
-        match_group(recording, (struct group){order + first, end - first}, orphans);
+    struct match_tally *tally = &matcher->tallies[worker];
+    if (!tally->orphans && !tally->steals)
+        matcher->involved.items[matcher->involved.count++] = worker;
+    return tally;
+}
+
+int cilk_match_count(struct cilk_matcher *matcher, const struct cilk_record *record,
+                     struct error *err)
+{
+    matcher->steals += record->type == CILK_STEAL;
+    if (record->type == CILK_STEAL && record->victim < matcher->worker_count) {
+        struct match_tally *victim = involve(matcher, record->victim);
+        matcher->at_victims += victim->steals++ < victim->orphans;
     }
-    free(orphans);
+    if (record->type != CILK_ORPHANED)
+        return 0;
+    struct match_tally *own = involve(matcher, record->worker);
+    matcher->at_victims += own->orphans < own->steals;
+    if (own->orphans++)
+        return scratch_add(&matcher->lines, &record->line, sizeof record->line, err);
+    own->first_line = record->line;
+    own->first_orphan = scratch_size(&matcher->lines) / sizeof record->line;
+    matcher->owners.items[matcher->owners.count++] = record->worker;
     return 0;
+}
+
+/* A worker's first Orphaned is mostly its only one, and is not in `lines`. */
+static int pair(const struct cilk_matcher *matcher, struct cilk_record *steal, uint32_t worker,
+                size_t nth, struct error *err)
+{
+    const struct match_tally *tally = &matcher->tallies[worker];
+    steal->orphan_worker = worker;
+    steal->orphan_line = tally->first_line;
+    return nth ? scratch_read(&matcher->lines, &steal->orphan_line, sizeof steal->orphan_line,
+                              (tally->first_orphan + nth - 1) * sizeof steal->orphan_line, err)
+               : 0;
+}
+
+static int settle_steal(struct cilk_matcher *matcher, struct cilk_record *steal, struct error *err)
+{
+    if (steal->victim < matcher->worker_count && matcher->tallies[steal->victim].orphans) {
+        struct match_tally *victim = &matcher->tallies[steal->victim];
+        steal->victim_line = victim->first_line;
+        if (victim->steals_settled < victim->orphans)
+            return pair(matcher, steal, steal->victim, victim->steals_settled++, err);
+    }
+    for (; matcher->next_owner < matcher->owners.count; matcher->next_owner++) {
+        const uint32_t owner = matcher->owners.items[matcher->next_owner];
+        struct match_tally *tally = &matcher->tallies[owner];
+        if (tally->steals + tally->lent < tally->orphans)
+            return pair(matcher, steal, owner, tally->steals + tally->lent++, err);
+    }
+    return 0;
+}
+
+int cilk_match_settle(struct cilk_matcher *matcher, struct cilk_record *record, struct error *err)
+{
+    if (record->type == CILK_STEAL)
+        return settle_steal(matcher, record, err);
+    if (record->type == CILK_ORPHANED) {
+        struct match_tally *own = &matcher->tallies[record->worker];
+        const size_t nth = own->orphans_settled++;
+        /* The runtime marks the victim's first Orphaned, even if another Steal has marked it. */
+        record->matched = nth == 0 && own->steals;
+        record->paired =
+            nth < own->steals || matcher->spare_orphans++ < matcher->steals - matcher->at_victims;
+    }
+    return 0;
+}
+
+void cilk_match_reset(struct cilk_matcher *matcher)
+{
+    matcher->repeated += matcher->steals > 1;
+    while (matcher->involved.count)
+        matcher->tallies[matcher->involved.items[--matcher->involved.count]] =
+            (struct match_tally){0};
+    scratch_clear(&matcher->lines);
+    matcher->owners.count = matcher->next_owner = 0;
+    matcher->steals = matcher->at_victims = matcher->spare_orphans = 0;
 }

@@ -1,5 +1,6 @@
 #include "formats/cilk/recording.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static void count_record(struct cilk_counts *counts, const struct cilk_record *record)
@@ -8,12 +9,12 @@ static void count_record(struct cilk_counts *counts, const struct cilk_record *r
     counts->unmatched += record->type == CILK_ORPHANED && !record->matched;
     if (record->type != CILK_STEAL)
         return;
-    counts->missing += !record->orphan;
-    counts->elsewhere += record->orphan && record->orphan->worker != record->victim;
+    counts->missing += !record->orphan_line;
+    counts->elsewhere += record->orphan_line && record->orphan_worker != record->victim;
 }
 
 static void check_record(struct cilk_recording *recording, const struct cilk_log *log,
-                         const struct cilk_record *record)
+                         const struct cilk_record *record, bool is_first)
 {
     struct problems *problems = recording->problems;
     const char *path = log->input->path;
@@ -24,7 +25,7 @@ static void check_record(struct cilk_recording *recording, const struct cilk_log
                      recording->log_count);
     } else if (record->type == CILK_STEAL) {
         recording->counts[record->victim].times_victim++;
-        if (!record->orphan)
+        if (!record->orphan_line)
             problems_add(&problems[CILK_RISKY], SEVERITY_UNFINISHED, path, where,
                          "no worker has this Steal's Orphaned: it was in flight when the run "
                          "ended, or is lost; replay may hang");
@@ -33,7 +34,7 @@ static void check_record(struct cilk_recording *recording, const struct cilk_log
         problems_add(&problems[CILK_RISKY], SEVERITY_UNFINISHED, path, where,
                      "no worker has this Orphaned's Steal: it was not yet written, or is lost; "
                      "replay may hang");
-    } else if (record->type == CILK_ORPHANED && !record->matched && record == log->records.items) {
+    } else if (record->type == CILK_ORPHANED && !record->matched && is_first) {
         problems_add(&problems[CILK_FIXED], SEVERITY_NOTE, path, where,
                      "an unmatched Orphaned as the first record hangs the runtime; replay/ "
                      "drops it");
@@ -45,12 +46,14 @@ static int check_records(struct cilk_recording *recording, struct error *err)
     recording->counts = array_new(recording->log_count, sizeof *recording->counts);
     if (!recording->counts)
         return FAIL_MEMORY(err);
+    struct cilk_cursor cursor = {recording, CILK_BY_WORKER};
     for (uint32_t worker = 0; worker < recording->log_count; worker++) {
         const struct cilk_log *log = &recording->logs[worker];
-        for (size_t i = 0; i < log->records.count; i++) {
-            count_record(&recording->counts[worker], &log->records.items[i]);
-            count_record(&recording->total, &log->records.items[i]);
-            check_record(recording, log, &log->records.items[i]);
+        for (size_t i = 0; i < log->record_count; i++) {
+            const struct cilk_record *record = cilk_record_at(&cursor, log->records_before + i);
+            count_record(&recording->counts[worker], record);
+            count_record(&recording->total, record);
+            check_record(recording, log, record, i == 0);
         }
     }
     if (recording->repeated)
@@ -58,7 +61,7 @@ static int check_records(struct cilk_recording *recording, struct error *err)
                      "repeated pedigrees: %zu stolen more than once, as in a cilk_for; replay may "
                      "stray from the recording",
                      recording->repeated);
-    return 0;
+    return cilk_cursor_close(&cursor, err);
 }
 
 static int build_recording(void *value, const void *arg, size_t *cost, struct error *err)
@@ -66,16 +69,19 @@ static int build_recording(void *value, const void *arg, size_t *cost, struct er
     struct cilk_recording *recording = value;
     const struct scope *scope = arg;
     recording->run = scope->run;
-    int result = cilk_load_logs(recording, scope, err);
+    struct cilk_spill spill = {scope->env, .lock = PTHREAD_MUTEX_INITIALIZER};
+    int result = cilk_load_logs(recording, &spill, err);
     if (result == 0)
-        result = cilk_sort(recording, err);
-    if (result == 0)
-        result = cilk_match(recording, err);
+        result = cilk_order_records(recording, &spill, err);
+    cilk_spill_release(&spill);
     if (result == 0)
         result = check_records(recording, err);
 
-    *cost = recording->record_count * sizeof *recording->order +
-            recording->log_count * sizeof *recording->counts;
+    *cost = recording->log_count * sizeof *recording->counts;
+    if (recording->by_pedigree)
+        *cost += recording->record_count * sizeof *recording->by_pedigree;
+    for (size_t order = 0; order < CILK_ORDERS; order++)
+        *cost += cilk_store_cost(&recording->stored[order]);
     for (uint32_t worker = 0; worker < recording->log_count; worker++)
         *cost += cilk_log_cost(&recording->logs[worker]);
     for (size_t effect = 0; effect < CILK_EFFECTS && result == 0; effect++) {
@@ -93,7 +99,9 @@ static void release_recording(void *value)
         cilk_log_release(&recording->logs[worker]);
     free(recording->logs);
     free(recording->counts);
-    free(recording->order);
+    free(recording->by_pedigree);
+    for (size_t order = 0; order < CILK_ORDERS; order++)
+        cilk_store_release(&recording->stored[order]);
     for (size_t effect = 0; effect < CILK_EFFECTS; effect++)
         problems_release(&recording->problems[effect]);
 }
@@ -105,12 +113,21 @@ const struct cilk_recording *cilk_recording_get(const struct scope *scope, struc
     return run_memo(scope, &type, err);
 }
 
-const struct cilk_record *cilk_record_at(const struct cilk_recording *recording, size_t index)
+const struct cilk_record *cilk_record_at(struct cilk_cursor *cursor, size_t index)
 {
-    size_t after;
-    BISECT(after, recording->log_count, recording->logs[after].records_before <= index);
-    const struct cilk_log *log = &recording->logs[after - 1];
-    return &log->records.items[index - log->records_before];
+    const struct cilk_recording *recording = cursor->recording;
+    assert(index < recording->record_count);
+    if (!recording->by_pedigree)
+        return cilk_store_at(&recording->stored[cursor->order], &cursor->reader, index);
+    if (cursor->order == CILK_BY_PEDIGREE)
+        return recording->by_pedigree[index];
+    const struct cilk_log *log = cursor->log;
+    if (!log || index - log->records_before >= log->record_count) {
+        size_t after;
+        BISECT(after, recording->log_count, recording->logs[after].records_before <= index);
+        log = cursor->log = &recording->logs[after - 1];
+    }
+    return &log->held.records.items[index - log->records_before];
 }
 
 void cilk_problems(const struct cilk_recording *recording, struct problems *out)

@@ -1,5 +1,5 @@
 /* A radix sort from the front of the keys, so that time grows with their bytes and no faster. */
-#include "formats/cilk/recording.h"
+#include "formats/cilk/record.h"
 
 #include <endian.h>
 #include <stdlib.h>
@@ -29,10 +29,7 @@ static int compare_slots(const void *left, const void *right)
     const struct slot *a = left, *b = right;
     if (a->window != b->window)
         return COMPARE(a->window, b->window);
-    const int order = strcmp(a->record->key, b->record->key);
-    if (order || a->record->worker != b->record->worker)
-        return order ? order : COMPARE(a->record->worker, b->record->worker);
-    return COMPARE(a->record->line, b->record->line);
+    return cilk_record_compare(a->record, b->record);
 }
 
 static void sort_few(struct slot *slots, size_t count)
@@ -100,27 +97,19 @@ static void sort_slots(struct slot *slots, struct slot *spare, size_t count, siz
                        depth + 1);
 }
 
-int cilk_sort(struct cilk_recording *recording, struct error *err)
+int cilk_sort(struct cilk_record **records, size_t count, struct error *err)
 {
-    _Static_assert(2 * sizeof(struct slot) <= CILK_SORTING_COST, "the logs claimed enough");
-    const size_t count = recording->record_count;
+    _Static_assert(2 * sizeof(struct slot) + sizeof *records <= CILK_SORTING_COST, "it is counted");
     struct slot *slots = array_new(count, sizeof *slots), *spare = array_new(count, sizeof *spare);
-    if (!slots || !spare) {
-        free(slots);
-        free(spare);
-        return FAIL_MEMORY(err);
+    const bool ok = slots && spare;
+    if (ok) {
+        for (size_t i = 0; i < count; i++)
+            slots[i] = (struct slot){window_at(records[i], 0), records[i]};
+        sort_slots(slots, spare, count, 0, 0);
+        for (size_t i = 0; i < count; i++)
+            records[i] = slots[i].record;
     }
-    struct slot *next = slots;
-    for (uint32_t worker = 0; worker < recording->log_count; worker++) {
-        const struct cilk_log *log = &recording->logs[worker];
-        for (size_t i = 0; i < log->records.count; i++)
-            *next++ = (struct slot){window_at(&log->records.items[i], 0), &log->records.items[i]};
-    }
-    sort_slots(slots, spare, count, 0, 0);
-    free(spare);
-    recording->order = array_new(count, sizeof *recording->order);
-    for (size_t i = 0; recording->order && i < count; i++)
-        recording->order[i] = slots[i].record;
     free(slots);
-    return recording->order ? 0 : FAIL_MEMORY(err);
+    free(spare);
+    return ok ? 0 : FAIL_MEMORY(err);
 }

@@ -92,43 +92,13 @@ void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_cont
     contexts->count = kept;
 }
 
-bool spmi_contexts_are_normalized(const struct spmi_contexts *contexts)
-{
-    for (size_t i = 0; i < contexts->count; i++)
-        if (contexts->items[i] == (i ? contexts->items[i - 1] : 0))
-            return false;
-    return true;
-}
-
-uint64_t spmi_contexts_size(const struct spmi_contexts *contexts)
-{
-    uint64_t size = contexts->count * strlen("0\r\n");
-    for (uint64_t power = 10; power <= UINT32_MAX; power *= 10)
-        size += contexts->count - count_below(contexts, power);
-    return size;
-}
-
-size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset)
-{
-    /* The lines come in runs of equal length. */
-    size_t first = 0;
-    for (uint64_t power = 10, width = strlen("0\r\n"); first < contexts->count;
-         power *= 10, width++) {
-        const size_t count = count_below(contexts, power) - first;
-        if (*offset < count * width) {
-            first += *offset / width;
-            *offset %= width;
-            break;
-        }
-        *offset -= count * width;
-        first += count;
-    }
-    return first;
-}
-
 void spmi_contexts_format(const struct spmi_contexts *contexts, struct buf *out)
 {
-    char *end = buf_room(out, spmi_contexts_size(contexts) + NUMBER_ROOM);
+    size_t longest = strlen("0\r\n");
+    for (uint32_t last = contexts->count ? contexts->items[contexts->count - 1] : 0; last >= 10;
+         last /= 10)
+        longest++;
+    char *end = buf_room(out, contexts->count * longest + NUMBER_ROOM);
     if (!end)
         return;
     for (size_t i = 0; i < contexts->count; i++) {

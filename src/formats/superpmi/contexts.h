@@ -28,10 +28,6 @@ bool spmi_contexts_append(struct spmi_contexts *contexts, const struct spmi_cont
 /* These take sorted lists. */
 size_t spmi_contexts_count(const struct spmi_contexts *contexts, uint64_t context);
 void spmi_contexts_remove(struct spmi_contexts *contexts, const struct spmi_contexts *unwanted);
-bool spmi_contexts_are_normalized(const struct spmi_contexts *contexts);
-uint64_t spmi_contexts_size(const struct spmi_contexts *contexts); /* when formatted */
-/* The index of the line that holds `*offset`, which becomes an offset in it; or the count. */
-size_t spmi_contexts_locate(const struct spmi_contexts *contexts, uint64_t *offset);
 void spmi_contexts_format(const struct spmi_contexts *contexts, struct buf *out);
 
 #endif

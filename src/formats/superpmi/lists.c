@@ -1,32 +1,52 @@
 #include "formats/superpmi/lists.h"
 
 #include "base/lines.h"
-#include "run/memory_limit.h"
+#include "formats/superpmi/spill.h"
 
 #include <stdlib.h>
 
 enum {
     QUOTED_BYTES = 40,
-    BUCKETS = 512
+    BUCKETS = 512,
+    COUNTING_STEP = 1024 /* contexts between two looks at the budget */
 };
 
 struct part {
-    struct spmi_contexts contexts;
+    struct spmi_contexts contexts; /* those that are in memory */
+    size_t counted;                /* how many of them are in the reading's `held` */
+    struct spmi_list_part facts;
     struct problems problems;
-    struct claim claim;
 };
 
 struct reading {
     struct env *env;
     enum spmi_role role;
     struct spmi_worker_list worker_list;
-    struct memory_limit limit;
+    atomic_size_t held; /* contexts, by all parts */
+    struct spmi_spill spill;
     struct part *parts;
     struct spmi_list *list;
+    struct spmi_contexts joined;
     size_t ends[BUCKETS + 1]; /* of the buckets in the list */
 };
 
-static int read_numbers(struct lines *lines, struct part *part, uint32_t *highest,
+/* Complete parts may fill the budget. The last quarter lets the others spill large batches. */
+static int keep_to_budget(struct reading *reading, struct part *part, bool complete,
+                          struct error *err)
+{
+    const size_t count = part->contexts.count;
+    const size_t quarter = reading->env->options->memory / 4 / SPMI_CONTEXT_COST;
+    reading->held += count - part->counted;
+    part->counted = count;
+    if (reading->held <= 3 * quarter ||
+        (!complete && count < quarter / pool_threads(reading->env->cpus)))
+        return 0;
+    reading->held -= count;
+    part->counted = 0;
+    return spmi_spill_add(&reading->spill, &part->contexts, err);
+}
+
+static int read_numbers(struct reading *reading, struct lines *lines, struct part *part,
                         struct error *err)
 {
     int result;
@@ -37,16 +57,19 @@ static int read_numbers(struct lines *lines, struct part *part, uint32_t *highes
             number <= UINT32_MAX) {
             if (!ARRAY_PUSH(&part->contexts, (uint32_t)number))
                 return FAIL_MEMORY(err);
-            if (claim_raise(&part->claim, part->contexts.count * SPMI_CONTEXT_COST, err) < 0)
+            part->facts.highest = MAX(part->facts.highest, (uint32_t)number);
+            if (++part->facts.count % COUNTING_STEP == 0 &&
+                keep_to_budget(reading, part, false, err) < 0)
                 return error_code(err);
-            *highest = MAX(*highest, (uint32_t)number);
         } else if (text.size) {
             problems_add(&part->problems, SEVERITY_ERROR, lines->bytes.input->path,
                          AT_LINE(lines->number), "expected a context number, but found '%.*s'",
                          (int)MIN(text.size, QUOTED_BYTES), text.data);
         }
     }
-    return result < 0 ? run_blame(lines->bytes.input, err, &part->problems) : 0;
+    if (result < 0 && run_blame(lines->bytes.input, err, &part->problems) < 0)
+        return error_code(err);
+    return keep_to_budget(reading, part, true, err);
 }
 
 static int read_part(void *arg, size_t index, struct error *err)
@@ -56,14 +79,13 @@ static int read_part(void *arg, size_t index, struct error *err)
     if (!input || input->error)
         return 0;
     /* Built apart, since neighbours in these arrays belong to other threads. */
-    struct part part = {.claim = {&reading->limit}};
-    uint32_t highest = 0;
+    struct part part = {0};
     struct lines lines;
     lines_open(&lines, &reading->env->files, input);
-    const int result = read_numbers(&lines, &part, &highest, err);
+    const int result = read_numbers(reading, &lines, &part, err);
     lines_close(&lines);
     reading->parts[index] = part;
-    reading->list->parts[index] = (struct spmi_list_part){part.contexts.count, highest};
+    reading->list->parts[index] = part.facts;
     return result;
 }
 
@@ -73,7 +95,7 @@ static void deal(struct reading *reading, uint32_t highest)
     const struct part *const parts = reading->parts, *const end =
                                                          parts + reading->worker_list.count;
     size_t *ends = reading->ends;
-    uint32_t *numbers = reading->list->contexts.items;
+    uint32_t *numbers = reading->joined.items;
     unsigned shift = 0;
     while (highest >> shift >= BUCKETS)
         shift++;
@@ -91,9 +113,16 @@ static int sort_bucket(void *arg, size_t bucket, struct error *err)
 {
     const struct reading *reading = arg;
     const size_t start = bucket ? reading->ends[bucket - 1] : 0;
-    struct spmi_contexts numbers = {reading->list->contexts.items + start,
-                                    reading->ends[bucket] - start};
+    struct spmi_contexts numbers = {reading->joined.items + start, reading->ends[bucket] - start};
     return spmi_contexts_sort(&numbers, err);
+}
+
+static int join_spilled(struct reading *reading, struct error *err)
+{
+    for (size_t i = 0; i < reading->worker_list.count; i++)
+        if (spmi_spill_add(&reading->spill, &reading->parts[i].contexts, err) < 0)
+            return error_code(err);
+    return spmi_spill_finish(&reading->spill, &reading->list->contexts, err);
 }
 
 static int join_parts(struct reading *reading, struct error *err)
@@ -107,11 +136,18 @@ static int join_parts(struct reading *reading, struct error *err)
         problems_join(&list->problems, &reading->parts[i].problems);
         list->written |= reading->worker_list.items[i].files[reading->role] != NULL;
     }
-    if (list->problems.failed || !ARRAY_RESERVE(&list->contexts, total))
+    if (list->problems.failed)
         return FAIL_MEMORY(err);
-    list->contexts.count = total;
+    if (reading->spill.sorter)
+        return join_spilled(reading, err);
+    if (!ARRAY_RESERVE(&reading->joined, total))
+        return FAIL_MEMORY(err);
+    reading->joined.count = total;
     deal(reading, highest);
-    return pool_for(reading->env->cpus, BUCKETS, sort_bucket, reading, err);
+    if (pool_for(reading->env->cpus, BUCKETS, sort_bucket, reading, err) < 0)
+        return error_code(err);
+    spmi_sorted_adopt(&list->contexts, &reading->joined);
+    return 0;
 }
 
 static int read_parts(struct reading *reading, struct error *err)
@@ -129,22 +165,26 @@ static int read_parts(struct reading *reading, struct error *err)
         problems_release(&reading->parts[i].problems);
     }
     free(reading->parts);
+    free(reading->joined.items);
     return result;
 }
 
 static int build_list(struct spmi_list *list, const struct scope *scope, enum spmi_role role,
                       size_t *cost, struct error *err)
 {
-    struct reading reading = {
-        .env = scope->env, .role = role, .limit = {scope, "lists"}, .list = list};
+    struct reading reading = {.env = scope->env,
+                              .role = role,
+                              .spill = {scope->env, PTHREAD_MUTEX_INITIALIZER},
+                              .list = list};
     int result = spmi_worker_list_build(&reading.worker_list, scope->run, err);
     if (result == 0)
         result = read_parts(&reading, err);
     if (result == 0)
         env_report(scope->env, &list->problems);
-    *cost = list->contexts.capacity * sizeof(uint32_t) +
+    *cost = scratch_cost(&list->contexts.numbers) +
             reading.worker_list.count * sizeof *list->parts + problems_cost(&list->problems);
     free(reading.worker_list.items);
+    spmi_spill_release(&reading.spill);
     return result;
 }
 
@@ -161,7 +201,7 @@ static int build_diffs(void *value, const void *scope, size_t *cost, struct erro
 static void release_list(void *value)
 {
     struct spmi_list *list = value;
-    free(list->contexts.items);
+    scratch_release(&list->contexts.numbers);
     free(list->parts);
     problems_release(&list->problems);
 }

@@ -2,8 +2,8 @@
 #ifndef RANKFS_FORMATS_SUPERPMI_LISTS_H
 #define RANKFS_FORMATS_SUPERPMI_LISTS_H
 
-#include "formats/superpmi/contexts.h"
 #include "formats/superpmi/files.h"
+#include "formats/superpmi/sorted.h"
 
 struct spmi_list_part {
     size_t count;
@@ -11,9 +11,9 @@ struct spmi_list_part {
 };
 
 struct spmi_list {
-    bool written;                  /* some worker has such a file */
-    struct spmi_contexts contexts; /* sorted, with duplicates */
-    struct spmi_list_part *parts;  /* for each worker of the worker list */
+    bool written;                 /* some worker has such a file */
+    struct spmi_sorted contexts;  /* with duplicates */
+    struct spmi_list_part *parts; /* for each worker of the worker list */
     struct problems problems;
 };
 

@@ -9,9 +9,9 @@ static int show(const struct place *place, cilk_view *view, struct buf *out, str
     const struct cilk_recording *recording = cilk_recording_get(&place->scope, err);
     if (!recording)
         return error_code(err);
-    view(recording, out);
+    const int result = view(recording, out, err);
     memo_put(recording);
-    return 0;
+    return result;
 }
 
 RENDER(render_summary, show, cilk_summary)
@@ -22,9 +22,9 @@ static int render_divergence(const struct place *place, struct buf *out, struct 
     const struct cilk_comparison *comparison = cilk_comparison_get(&place->scope, err);
     if (!comparison)
         return error_code(err);
-    cilk_comparison_summary(comparison, out);
+    const int result = cilk_comparison_summary(comparison, out, err);
     memo_put(comparison);
-    return 0;
+    return result;
 }
 
 static int list_logs(const struct place *place, struct strtab *names, struct error *err)

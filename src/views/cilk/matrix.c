@@ -24,7 +24,7 @@ int cilk_matrix_table(const struct scope *scope, struct table *out, struct error
     if (!recording)
         return error_code(err);
     table_columns(out, columns);
-    return cilk_visit_pairs(recording, add_row, out) ? 0 : FAIL_MEMORY(err);
+    return cilk_visit_pairs(recording, add_row, out, err);
 }
 
 static void plot(void *map, uint32_t thief, uint32_t victim, uint32_t steals)
@@ -32,7 +32,7 @@ static void plot(void *map, uint32_t thief, uint32_t victim, uint32_t steals)
     heatmap_add(map, thief, victim, steals);
 }
 
-void cilk_matrix_picture(const struct cilk_recording *recording, struct buf *out)
+int cilk_matrix_picture(const struct cilk_recording *recording, struct buf *out, struct error *err)
 {
     const uint32_t shown = cilk_shown_workers(recording);
     const struct human subtitle =
@@ -42,10 +42,10 @@ void cilk_matrix_picture(const struct cilk_recording *recording, struct buf *out
                           .if_empty = "Nothing was stolen.",
                           .rows = {"thief", shown},
                           .columns = {"victim", shown}};
-    if (!cilk_visit_pairs(recording, plot, &map))
-        out->failed = true;
+    const int result = cilk_visit_pairs(recording, plot, &map, err);
     heatmap_svg(&map, out);
     heatmap_release(&map);
+    return result;
 }
 
 static void fill_grid(void *arg, uint32_t thief, uint32_t victim, uint32_t steals)
@@ -55,14 +55,14 @@ static void fill_grid(void *arg, uint32_t thief, uint32_t victim, uint32_t steal
         grid[thief][victim] = steals;
 }
 
-void cilk_matrix_text(const struct cilk_recording *recording, struct buf *out)
+int cilk_matrix_text(const struct cilk_recording *recording, struct buf *out, struct error *err)
 {
     const uint32_t shown = cilk_shown_workers(recording);
     if (shown > WIDEST_TEXT || recording->total.records[CILK_STEAL] == 0)
-        return;
+        return 0;
     uint32_t grid[WIDEST_TEXT][WIDEST_TEXT] = {0};
-    if (!cilk_visit_pairs(recording, fill_grid, grid))
-        out->failed = true;
+    if (cilk_visit_pairs(recording, fill_grid, grid, err) < 0)
+        return error_code(err);
     int width = 3;
     for (size_t most = recording->total.records[CILK_STEAL]; most >= 100; most /= 10)
         width++;
@@ -82,4 +82,5 @@ void cilk_matrix_text(const struct cilk_recording *recording, struct buf *out)
         table_end_row(table);
     }
     text_table_end(&text);
+    return 0;
 }

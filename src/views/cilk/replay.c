@@ -46,11 +46,12 @@ static int render_page(void *source, uint64_t *next, struct buf *out, struct err
     if (*next == 0 && replay->worker == 0 && recording->has_header)
         buf_printf(out, "Workers 0 %" PRId64 " %" PRId64 "\n", recording->header.values[0],
                    recording->header.values[1]);
-    for (; *next < log->records.count && !page_is_full(out); ++*next)
-        write_record(&log->records.items[*next], out);
-    if (*next == log->records.count)
+    struct cilk_cursor cursor = {recording, CILK_BY_WORKER};
+    for (; *next < log->record_count && !page_is_full(out); ++*next)
+        write_record(cilk_record_at(&cursor, log->records_before + *next), out);
+    if (*next == log->record_count)
         *next = NO_MORE_PAGES;
-    return buf_check(out, err);
+    return cilk_cursor_close(&cursor, err);
 }
 
 static void release_replay(void *replay)

@@ -142,16 +142,17 @@ static void add_workers(const struct cilk_recording *recording, uint32_t shown, 
         buf_printf(out, "  ... and %u more in workers.tsv\n", shown - SHOWN_WORKERS);
 }
 
-void cilk_summary(const struct cilk_recording *recording, struct buf *out)
+int cilk_summary(const struct cilk_recording *recording, struct buf *out, struct error *err)
 {
     const uint32_t shown = cilk_shown_workers(recording);
     add_banner(&recording, 1, out);
     add_counts(recording, out);
     add_replay(recording, out);
     add_workers(recording, shown, out);
-    cilk_matrix_text(recording, out);
+    const int result = cilk_matrix_text(recording, out, err);
     buf_text(out, "\nThe logs have no times: records.tsv is in pedigree order, which is not the "
                   "order of events.\n");
+    return result;
 }
 
 static void add_steal(const struct cilk_recording *recording, const struct cilk_record *steal,
@@ -159,7 +160,7 @@ static void add_steal(const struct cilk_recording *recording, const struct cilk_
 {
     buf_text(out, "  in ");
     add_name(recording, out);
-    if (!steal) {
+    if (!steal->line) {
         buf_text(out, ": not stolen\n");
         return;
     }
@@ -168,26 +169,30 @@ static void add_steal(const struct cilk_recording *recording, const struct cilk_
     buf_printf(out, ", line %u)\n", steal->line);
 }
 
-static void add_divergence(const struct cilk_comparison *comparison, struct buf *out)
+static int add_divergence(const struct cilk_comparison *comparison, struct buf *out,
+                          struct error *err)
 {
-    const struct cilk_difference *differences = comparison->differences.items;
+    struct cilk_reader reader = {0};
+    const struct cilk_difference first = cilk_difference_at(comparison, &reader, 0);
     buf_text(out, "In pedigree order, the schedules first part at ");
-    cilk_add_pedigree(out, cilk_difference_key(differences));
+    cilk_add_pedigree(out, first.key);
     buf_printf(out, " (equal steals before it: %zu):\n", comparison->same_before);
     const size_t *only = comparison->only;
     for (size_t side = 0; side < 2; side++)
-        add_steal(comparison->sides[side], differences->steals[side], out);
+        add_steal(comparison->sides[side], &first.steals[side], out);
     buf_printf(out, "\nSteals:\n%9zu the same in both\n%9zu with another thief or victim\n",
-               comparison->same, comparison->differences.count - only[0] - only[1]);
+               comparison->same, comparison->difference_count - only[0] - only[1]);
     for (size_t side = 0; side < 2; side++) {
         buf_printf(out, "%9zu only in ", only[side]);
         add_name(comparison->sides[side], out);
         buf_char(out, '\n');
     }
     buf_text(out, "differences.tsv has all that differ.\n");
+    return cilk_reader_close(&reader, err);
 }
 
-void cilk_comparison_summary(const struct cilk_comparison *comparison, struct buf *out)
+int cilk_comparison_summary(const struct cilk_comparison *comparison, struct buf *out,
+                            struct error *err)
 {
     const struct cilk_recording *const *sides = comparison->sides;
     add_banner(sides, sides[0] == sides[1] ? 1 : 2, out);
@@ -199,8 +204,8 @@ void cilk_comparison_summary(const struct cilk_comparison *comparison, struct bu
     if (sides[0]->workers && sides[1]->workers && sides[0]->workers != sides[1]->workers)
         buf_printf(out, "They have %u and %u workers, so their main threads differ in number.\n",
                    sides[0]->workers, sides[1]->workers);
-    if (comparison->differences.count)
-        add_divergence(comparison, out);
-    else
-        buf_printf(out, "The schedules are the same. Steals: %zu\n", comparison->same);
+    if (comparison->difference_count)
+        return add_divergence(comparison, out, err);
+    buf_printf(out, "The schedules are the same. Steals: %zu\n", comparison->same);
+    return 0;
 }

@@ -57,9 +57,10 @@ int cilk_records_table(const struct scope *scope, struct table *out, struct erro
     if (!recording)
         return error_code(err);
     table_columns(out, columns);
+    struct cilk_cursor cursor = {recording, CILK_BY_PEDIGREE};
     for (uint64_t i; table_next_part(out, recording->record_count, &i);)
-        record_row(recording->order[i], out);
-    return 0;
+        record_row(cilk_record_at(&cursor, i), out);
+    return cilk_cursor_close(&cursor, err);
 }
 
 static void steal_row(const struct cilk_record *steal, struct table *out)
@@ -71,10 +72,10 @@ static void steal_row(const struct cilk_record *steal, struct table *out)
     pedigree_cell(out, steal->key);
     table_u64(out, steal->victim);
     table_u64_if(out, steal->victim_line, steal->victim_line);
-    if (steal->orphan) {
-        table_text(out, steal->orphan->worker == steal->victim ? "victim" : "elsewhere");
-        table_u64(out, steal->orphan->worker);
-        table_u64(out, steal->orphan->line);
+    if (steal->orphan_line) {
+        table_text(out, steal->orphan_worker == steal->victim ? "victim" : "elsewhere");
+        table_u64(out, steal->orphan_worker);
+        table_u64(out, steal->orphan_line);
     } else {
         table_text(out, "missing");
     }
@@ -91,21 +92,24 @@ int cilk_steals_table(const struct scope *scope, struct table *out, struct error
     if (!recording)
         return error_code(err);
     table_columns(out, columns);
+    struct cilk_cursor cursor = {recording, CILK_BY_WORKER};
     for (uint64_t i; table_next_part(out, recording->record_count, &i);)
-        steal_row(cilk_record_at(recording, i), out);
-    return 0;
+        steal_row(cilk_record_at(&cursor, i), out);
+    return cilk_cursor_close(&cursor, err);
 }
 
-static void difference_row(const struct cilk_difference *difference, struct table *out)
+static void difference_row(struct cilk_difference difference, struct table *out)
 {
-    const struct cilk_record *const *steals = difference->steals;
-    pedigree_cell(out, cilk_difference_key(difference));
-    table_text(out, !steals[1] ? "only here" : !steals[0] ? "only there" : "other workers");
+    const struct cilk_record *steals = difference.steals;
+    pedigree_cell(out, difference.key);
+    table_text(out, !steals[1].line   ? "only here"
+                    : !steals[0].line ? "only there"
+                                      : "other workers");
     for (size_t side = 0; side < 2; side++) {
-        const struct cilk_record *steal = steals[side];
-        table_u64_if(out, steal, steal ? steal->worker : 0);
-        table_u64_if(out, steal, steal ? steal->victim : 0);
-        table_u64_if(out, steal, steal ? steal->line : 0);
+        const struct cilk_record *steal = &steals[side];
+        table_u64_if(out, steal->line, steal->worker);
+        table_u64_if(out, steal->line, steal->victim);
+        table_u64_if(out, steal->line, steal->line);
     }
     table_end_row(out);
 }
@@ -125,7 +129,8 @@ int cilk_differences_table(const struct scope *scope, struct table *out, struct 
     if (!comparison)
         return error_code(err);
     table_columns(out, columns);
-    for (uint64_t i; table_next_part(out, comparison->differences.count, &i);)
-        difference_row(&comparison->differences.items[i], out);
-    return 0;
+    struct cilk_reader reader = {0};
+    for (uint64_t i; table_next_part(out, comparison->difference_count, &i);)
+        difference_row(cilk_difference_at(comparison, &reader, i), out);
+    return cilk_reader_close(&reader, err);
 }

@@ -9,12 +9,13 @@
 #include "model/table.h"
 
 /* Each of these appends a small file. */
-typedef void cilk_view(const struct cilk_recording *recording, struct buf *out);
+typedef int cilk_view(const struct cilk_recording *recording, struct buf *out, struct error *err);
 
 cilk_view cilk_summary, cilk_matrix_picture;
 cilk_view cilk_matrix_text; /* the summary's last table; nothing if it would be empty or too wide */
 
-void cilk_comparison_summary(const struct cilk_comparison *comparison, struct buf *out);
+int cilk_comparison_summary(const struct cilk_comparison *comparison, struct buf *out,
+                            struct error *err);
 
 table_function cilk_workers_table, cilk_matrix_table;
 table_function cilk_records_table, cilk_steals_table, cilk_differences_table; /* long */

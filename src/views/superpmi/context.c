@@ -52,19 +52,23 @@ static int tell(void *arg, const struct stream *stream, const struct spmi_record
     return buf_check(telling->out, err);
 }
 
-static void add_lists(const struct spmi_analysis *analysis, uint64_t context, struct buf *out)
+static int add_lists(const struct spmi_analysis *analysis, uint64_t context, struct buf *out,
+                     struct error *err)
 {
     bool listed = false;
     for (enum spmi_mcl which = SPMI_MCL_FAIL; which < SPMI_MCLS; which++) {
-        const size_t count = spmi_contexts_count(spmi_mcl_contexts(analysis, which), context);
+        const ssize_t count = spmi_sorted_count(spmi_mcl_contexts(analysis, which), context, err);
+        if (count < 0)
+            return error_code(err);
         if (count == 0)
             continue;
         buf_printf(out, "%s %s", listed ? "," : "It is in", spmi_mcl_name(which));
         if (count > 1)
-            buf_printf(out, " (%zu times)", count);
+            buf_printf(out, " (%zd times)", count);
         listed = true;
     }
     buf_text(out, listed ? ".\n" : "It is in no list.\n");
+    return 0;
 }
 
 int spmi_context_summary(const struct scope *scope, const struct spmi_analysis *analysis,
@@ -78,7 +82,8 @@ int spmi_context_summary(const struct scope *scope, const struct spmi_analysis *
     }
     buf_printf(out, "Context %" PRIu64 " is in the stride of worker %" PRIu64 " of %u.\n", context,
                (context - 1) % analysis->stride, analysis->stride);
-    add_lists(analysis, context, out);
+    if (add_lists(analysis, context, out, err) < 0)
+        return error_code(err);
 
     struct telling telling = {analysis->output, out,
                               array_new(SPMI_MOST_COLUMNS, sizeof(struct str))};

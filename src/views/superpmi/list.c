@@ -10,25 +10,27 @@ enum {
 };
 
 struct list {
-    const struct spmi_contexts *contexts;
+    const struct spmi_sorted *contexts;
     const void *owner; /* of the contexts; pinned */
 };
 
 static int render_page(void *source, uint64_t *first, struct buf *out, struct error *err)
 {
-    const struct spmi_contexts *all = ((const struct list *)source)->contexts;
-    spmi_contexts_format(
-        &(struct spmi_contexts){all->items + *first, MIN(all->count - *first, PAGE_LINES)}, out);
+    struct spmi_contexts page = {0};
+    const int result =
+        spmi_sorted_read(((const struct list *)source)->contexts, *first, PAGE_LINES, &page, err);
+    if (result == 0)
+        spmi_contexts_format(&page, out);
+    free(page.items);
     *first += PAGE_LINES;
-    return buf_check(out, err);
+    return result;
 }
 
 static uint64_t locate(const void *source, uint64_t *offset)
 {
-    const struct spmi_contexts *all = ((const struct list *)source)->contexts;
-    const size_t line = spmi_contexts_locate(all, offset);
-    const size_t first = line - line % PAGE_LINES;
-    *offset += spmi_contexts_size(&(struct spmi_contexts){all->items + first, line - first});
+    const struct spmi_sorted *all = ((const struct list *)source)->contexts;
+    const size_t line = spmi_sorted_line(all, *offset), first = line - line % PAGE_LINES;
+    *offset -= spmi_sorted_offset(all, first);
     return first;
 }
 
@@ -39,7 +41,7 @@ static void release(void *list)
 }
 
 /* Takes over the pin on `owner`, also on failure. */
-static struct content *open_contexts(struct env *env, const struct spmi_contexts *contexts,
+static struct content *open_contexts(struct env *env, const struct spmi_sorted *contexts,
                                      const void *owner, struct error *err)
 {
     struct list *list = malloc(sizeof *list);
@@ -47,9 +49,8 @@ static struct content *open_contexts(struct env *env, const struct spmi_contexts
                                 render_page,
                                 release,
                                 locate,
-                                spmi_contexts_size(contexts),
-                                hash_bytes(hash_text(0, "mcl"), contexts->items,
-                                           contexts->count * sizeof *contexts->items)};
+                                spmi_sorted_offset(contexts, contexts->count),
+                                hash_text(contexts->hash, "mcl")};
     if (list)
         *list = (struct list){contexts, owner};
     else

@@ -143,14 +143,14 @@ static void add_lists(const struct spmi_analysis *analysis, struct buf *out)
                                           SPMI_MCL_DIFF, SPMI_MCL_SUSPECTS};
     const char *heading = "\nLists to replay with superpmi -c:\n";
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
-        const struct spmi_contexts *contexts = spmi_mcl_contexts(analysis, lists[i]);
+        const struct spmi_sorted *contexts = spmi_mcl_contexts(analysis, lists[i]);
         if (contexts->count == 0)
             continue;
         buf_printf(out, "%s  %-13s %zu context%s", heading, spmi_mcl_name(lists[i]),
                    contexts->count, plural(contexts->count));
-        if (!spmi_contexts_are_normalized(contexts))
+        if (contexts->irregular)
             buf_text(out, "; it has repeats or a 0, which -c refuses");
-        if (spmi_contexts_size(contexts) > SPMI_LONGEST_LIST)
+        if (spmi_sorted_offset(contexts, contexts->count) > SPMI_LONGEST_LIST)
             buf_text(out, "; longer than -c reads, so split it");
         buf_char(out, '\n');
         heading = "";
