@@ -162,11 +162,14 @@ static enum fault judge_absence(struct judging *judging)
                 FAULT_ABSENT);
 }
 
-/* Of several ranks without a trace, one may wait for another. */
+/*
+ * Of several ranks without a trace, one may wait for another. And where some have gone on to
+ * finalize while they are waited for, a missing trace explains nothing.
+ */
 static enum fault judge_unrecorded(struct judging *judging)
 {
     const struct ranges *unrecorded = &judging->stops->unrecorded;
-    if (!unrecorded->count)
+    if (!unrecorded->count || count_of(judging, is_gone))
         return FAULT_NONE;
     const bool is_missed = judging->waits->missed.count || !count_of(judging, is_in_cycle);
     if (ranges_size(unrecorded) > 1 || !is_missed)
@@ -226,8 +229,8 @@ bool culprits_find(struct culprits *out, const struct stops *stops, const struct
 {
     /* From the surest explanation to the weakest. The first that applies counts. */
     static enum fault (*const rules[])(struct judging *) = {
-        judge_sure_cycle,      judge_sure_absence, judge_absence,    judge_unrecorded,
-        judge_passed_mismatch, judge_likely_cycle, judge_finalizing, judge_unanswered};
+        judge_sure_cycle,      judge_sure_absence, judge_absence, judge_passed_mismatch,
+        judge_unrecorded, judge_likely_cycle, judge_finalizing, judge_unanswered};
     *out = (struct culprits){0};
     struct judging judging = {stops, waits, out, .collective = first_open_collective(stops)};
     for (size_t i = 0; i < stops->count; i++)

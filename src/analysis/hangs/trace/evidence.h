@@ -4,6 +4,7 @@
  *
  *     stop.h       what one rank was doing at its end
  *     stops.h      whether all traces end at one moment, at which the job stands still
+ *     moment.h     the same for traces that do not say when they end
  *     waits.h      who waits for whom then
  *     culprits.h   which ranks are at fault
  */

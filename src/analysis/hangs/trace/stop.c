@@ -51,7 +51,9 @@ static struct stop stop_of(const struct trace *trace, size_t worker, const struc
                         ending->position,
                         ending->time,
                         .call = STRTAB_NONE,
-                        .waited = NO_TIME};
+                        .waited = NO_TIME,
+                        .shortest_stay = NO_TIME,
+                        .passed = {NO_TIME, NO_TIME, NO_TIME}};
     stop.faulted =
         ending->kind == ENDING_SIGNAL && trace->name_info.items[ending->signal].flags & NAME_FAULT;
     for (size_t i = 0; i < ending->stack.count && !stop.may_wait; i++) {
@@ -102,6 +104,8 @@ struct habit {
     struct peers senders;
     uint32_t communicator;
     bool varies;
+    bool sends; /* every time */
+    int64_t entered[MOST_PASSES];
 };
 
 /* The call into the communication library that was entered last. */
@@ -130,6 +134,7 @@ struct examining {
     uint64_t previous; /* what the last call that exchanged anything did */
     ARRAY(struct habit) habits;
     struct map habit_at; /* from a context to an index + 1 */
+    struct map stays;    /* from a spot to the shortest + 1 */
     uint64_t polls;
     int64_t polling_since;
     uint32_t poll; /* the name of the last */
@@ -162,6 +167,7 @@ static void take_message(struct examining *examining, const struct event *event)
             *counts += sent ? UINT64_C(1) << 32 : 1;
     }
     call->effect += hash_u64(sent, event->peer);
+    call->met.sends |= sent;
     call->met.varies |= !add_peer(sent ? &call->receivers : &call->met.senders, event->peer);
 }
 
@@ -180,6 +186,9 @@ static void remember(struct examining *examining)
     if (habit) {
         habit->varies |= call->met.varies || habit->communicator != call->met.communicator ||
                          memcmp(&habit->senders, &call->met.senders, sizeof habit->senders) != 0;
+        habit->sends &= call->met.sends;
+        memmove(habit->entered + 1, habit->entered, sizeof habit->entered - sizeof call->enter);
+        habit->entered[0] = call->enter;
     } else if (examining->habits.count < MOST_HABITS) {
         uint64_t *at = ARRAY_PUSH(&examining->habits, call->met)
                            ? map_put(&examining->habit_at, call->context)
@@ -246,7 +255,26 @@ static void enter(struct examining *examining, const struct event *event)
     }
     examining->call =
         (struct open_call){event->name, depth + 1, hash_u64(path.hash, examining->previous),
-                           .function = path.function, .enter = event->time};
+                           .function = path.function, .enter = event->time,
+                           .met.entered = {event->time, NO_TIME, NO_TIME}};
+}
+
+/* Notes how long the rank was at its spot, which it has left by this event. */
+static void move_on(struct examining *examining, const struct event *event)
+{
+    struct stop *stop = examining->stop;
+    uint64_t *shortest = map_find(&examining->stays, stop->spot);
+    if (!shortest && examining->stays.count < MOST_HABITS) {
+        shortest = map_put(&examining->stays, stop->spot);
+        examining->failed |= !shortest;
+    }
+    const uint64_t stay = (uint64_t)MAX(subtract_saturating(event->time, stop->last_time), 0) + 1;
+    if (shortest && (!*shortest || stay < *shortest))
+        *shortest = stay;
+    const size_t depth = examining->paths.count;
+    stop->spot = hash_u64(depth ? examining->paths.items[depth - 1].hash : 0,
+                          event->kind == EVENT_LEAVE ? event->name : STRTAB_NONE);
+    stop->last_time = event->time;
 }
 
 static void take_event(struct examining *examining, const struct event *event)
@@ -263,6 +291,8 @@ static void take_event(struct examining *examining, const struct event *event)
             leave_call(examining, event);
         examining->call.depth = 0;
     }
+    if (event->kind == EVENT_ENTER || event->kind == EVENT_LEAVE)
+        move_on(examining, event);
 }
 
 static void infer_partners(struct examining *examining)
@@ -273,7 +303,13 @@ static void infer_partners(struct examining *examining)
     const struct habit *habit = find_habit(examining);
     stop->receivers = call->receivers;
     stop->only_sends = kind == CALL_SEND || kind == CALL_SYNC_SEND;
-    if (habit && !habit->varies) {
+    stop->amid_records = (kind == CALL_RECV || kind == CALL_SEND_RECV) && call->met.senders.count;
+    if (!habit)
+        return;
+    memcpy(stop->passed, habit->entered, sizeof stop->passed);
+    stop->amid_records |=
+        (stop->only_sends || kind == CALL_SEND_RECV) && habit->sends && !call->met.sends;
+    if (!habit->varies) {
         stop->senders = habit->senders;
         stop->communicator = habit->communicator;
     }
@@ -284,6 +320,9 @@ static void conclude(struct examining *examining)
     struct stop *stop = examining->stop;
     const struct open_call *call = &examining->call;
     int64_t since = call->enter;
+    const uint64_t *shortest = map_find(&examining->stays, stop->spot);
+    stop->shortest_stay = shortest ? (int64_t)(*shortest - 1) : NO_TIME;
+    stop->in_library = call->depth;
     if (stop->state == STOP_BUSY && call->depth)
         stop->state = state_in(trace_call(examining->trace, call->name));
     if (stop->state == STOP_MESSAGE || stop->state == STOP_COLLECTIVE) {
@@ -314,6 +353,7 @@ int stop_examine(struct stop *stop, const struct timeline *timeline, size_t rank
     free(examining.paths.items);
     free(examining.habits.items);
     map_release(&examining.habit_at);
+    map_release(&examining.stays);
     return examining.failed ? FAIL_MEMORY(err) : MIN(status, 0);
 }
 

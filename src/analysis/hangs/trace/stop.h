@@ -21,7 +21,8 @@ enum stop_state {
 
 enum {
     MOST_PEERS = 8,
-    MOST_COUNTED_PEERS = 64
+    MOST_COUNTED_PEERS = 64,
+    MOST_PASSES = 3
 };
 
 /* World ranks. A zeroed one is empty. */
@@ -54,6 +55,14 @@ struct stop {
     uint64_t barriers;      /* how many of those were all-to-all */
     uint32_t last_collective, last_function; /* the last of them, and where it was called */
     bool uses_parts;                         /* some were on a communicator that lacks ranks */
+
+    /* What its history says of the place where it ends; times are NO_TIME where there is none: */
+    uint64_t spot;               /* a hash of the call path, and of the call that has just ended */
+    int64_t last_time;           /* when it got there */
+    int64_t shortest_stay;       /* at that spot before */
+    int64_t passed[MOST_PASSES]; /* when it entered the open call before, the latest first */
+    bool in_library;             /* it is in a call that communicates */
+    bool amid_records;           /* that call has received, or lacks the send that it begins with */
 
     /* Private: */
     struct map messages; /* by peer: those sent << 32 | those received */

@@ -1,6 +1,7 @@
 #include "analysis/hangs/trace/stops.h"
 
 #include "analysis/clocks/collective_times.h"
+#include "analysis/hangs/trace/moment.h"
 
 #include <stdlib.h>
 
@@ -138,7 +139,8 @@ static bool has_old_snapshot(const struct stops *stops)
     return stops->all_join && entered < completed;
 }
 
-static bool has_unusual_wait(const struct stops *stops)
+/* 1 if the job stands still, 0 if not. */
+static int stands_still(const struct stops *stops, struct error *err)
 {
     int64_t usual = 0, longest = NO_TIME;
     bool waits = false;
@@ -147,7 +149,9 @@ static bool has_unusual_wait(const struct stops *stops)
         longest = MAX(longest, stop->waited);
         waits |= stop_waits(stop);
     }
-    return longest == NO_TIME ? waits : longest / UNUSUAL_WAIT > usual;
+    if (!waits || has_old_snapshot(stops))
+        return 0;
+    return longest == NO_TIME ? stops_share_moment(stops, err) : longest / UNUSUAL_WAIT > usual;
 }
 
 static int find_all(struct finding_stops *finding, struct error *err)
@@ -165,7 +169,10 @@ static int find_all(struct finding_stops *finding, struct error *err)
         return 0;
     if (pool_for(cpus, stops->count, examine, finding, err) < 0 || check_all_join(finding, err) < 0)
         return error_code(err);
-    stops->stand_still = has_unusual_wait(stops) && !has_old_snapshot(stops);
+    const int still = stands_still(stops, err);
+    if (still < 0)
+        return still;
+    stops->stand_still = still;
     return find_unrecorded(stops, highest) ? 0 : FAIL_MEMORY(err);
 }
 

@@ -15,6 +15,7 @@ struct stops {
     /*
      * Some rank waits, and nothing shows that the job went on: no trace ends at a flush or is
      * proved by another to be an old one, and a wait whose length is known is an unusual one.
+     * If no such length is known, see moment.h.
      */
     bool stand_still;
 };
