@@ -54,7 +54,7 @@ static int add_slowness(const struct scope *scope, struct evidence *out, struct 
     const struct efficiency *efficiency = scope_efficiency(scope, err);
     if (!efficiency)
         return error_code(err);
-    findings_copy(efficiency->causes, out);
+    findings_copy(efficiency->causes, (double)efficiency->timeline->last_ns, out);
     memo_put(efficiency);
     return evidence_check(out, err);
 }

@@ -14,7 +14,9 @@ enum {
 static double weight_of(const struct finding *finding)
 {
     const double lost = isnan(finding->lost_s) ? 0 : finding->lost_s;
-    return finding->kind == FINDING_TRANSFER ? lost * 2 / 3 : lost;
+    if (finding->kind != FINDING_TRANSFER)
+        return lost;
+    return finding->beside_straggler ? lost / 4 : lost * 2 / 3;
 }
 
 int finding_compare(const struct finding *a, const struct finding *b)

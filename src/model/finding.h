@@ -61,6 +61,8 @@ struct finding {
     bool unconfirmed;
     /* Of an unknown: the job has failed, and it is only the culprit that is unknown. */
     bool stopped;
+    /* Of a transfer: the same run has a straggler. */
+    bool beside_straggler;
 };
 
 /* One in which nothing applies yet. */
@@ -79,6 +81,7 @@ static inline bool finding_is_slowness(const struct finding *finding)
 /*
  * Negative if `a` is the more important. Slowness goes by the time lost, of which transfer counts
  * two thirds: it is what is left over, and includes any waiting that a trace does not show.
+ * Beside a straggler it counts a quarter: healthy jobs have it too, and the straggler is the fault.
  */
 int finding_compare(const struct finding *a, const struct finding *b);
 

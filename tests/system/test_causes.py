@@ -272,11 +272,58 @@ class Findings(CausesCase):
         first = self.assert_finding(program, "transfer", "", "")
         self.assertAlmostEqual(float(first["lost_s"]), 0.012, delta=0.001)
 
-    def test_a_straggler_comes_before_transfer_that_costs_little_more(self):
-        for transfer, kinds in (2400, ["straggler", "transfer"]), (4000, ["transfer", "straggler"]):
+    def test_a_straggler_comes_before_transfer_unless_that_costs_far_more(self):
+        for transfer, kinds in (7000, ["straggler", "transfer"]), (9000, ["transfer", "straggler"]):
             program = self.slow(4, lambda step, *who: 2000 * (who == (1, "pack")),
                                 lambda program, _, cost=transfer: program.collective("MPI_Allreduce", cost))
             self.assertEqual([row["kind"] for row in self.findings(self.run_of(program)[0])], kinds)
+
+    def test_the_first_stage_of_a_pipeline_is_no_straggler(self):
+        for first, kind, words in (3000, "imbalance", "take turns"), (5000, "straggler", "holds"):
+            program = Program(2)
+            for _ in range(STEPS):
+                program.work(0, first, "stage")
+                program.message(0, 1, 1)
+                program.work(1, 3000, "stage")
+            self.assertIn(words, self.assert_finding(program, kind, "0", "stage")["text"])
+
+    def test_a_rank_with_a_job_of_its_own_is_one_though_it_has_less_else(self):
+        program = Program(4)
+        program.work(0, 6000, "read")
+        program.collective("MPI_Barrier", 5)
+        for rank in range(4):
+            program.work(rank, 20000 if rank else 14000, "solve")
+        self.assert_finding(program, "straggler", "0", "read")
+
+    def test_a_rank_without_a_trace_is_mentioned(self):
+        results, _ = self.run_of(self.slow(4, lambda step, *who: 2000 * (who == (2, "pack"))), "write_tau")
+        (results / "tautrace.1.0.0.trc").unlink()
+        self.assertRegex(self.cat(results, "merged/diagnosis/verdict.txt").decode(),
+                         r"(?s)^Rank 2 holds the job up in pack\..*Rank 1 is not in this trace")
+
+    def test_a_loop_that_sleeps_between_polls_waits_and_one_that_works_on_does_not(self):
+        for collective, goes_on in itertools.product((False, True), (0, 2000)):
+            program = Program(2)
+            for _ in range(STEPS):
+                program.work(0, 9000, "solve")
+                program.work(1, 1000, "solve")
+                program.mark(1, "enter", "progress")
+                program.call(1, "MPI_Ibarrier" if collective else "MPI_Irecv", program.now[1] + 1)
+                while program.now[1] < program.now[0]:
+                    program.call(1, "MPI_Test", program.now[1] + 1)
+                    program.now[1] += 499
+                if collective:
+                    program.call(0, "MPI_Ibarrier", program.now[0] + 1)
+                    program.call(0, "MPI_Wait", program.now[0] + 1)
+                else:
+                    program.call(0, "MPI_Send", program.now[0], ("send", 1, 0))
+                program.call(1, "MPI_Test", program.now[1] + 2, *[("recv", 0, 0)] * (not collective))
+                program.now[1] += goes_on
+                program.mark(1, "leave", "progress")
+                program.work(0, goes_on + 3, "rest")
+            with self.subTest(collective=collective, goes_on=goes_on):
+                wanted = ("none", "", "") if goes_on else ("straggler", "0", "solve")
+                self.assert_finding(program, *wanted, "write_tau")
 
     @staticmethod
     def farm(ranks, slow=None, master_work=0):

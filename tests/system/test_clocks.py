@@ -61,6 +61,20 @@ class Clocks(EfficiencyCase):
         program.skew = [0, 50_000]
         self.assertEqual(self.shifts(program), [0, -50_000])
 
+    def test_marks_that_the_collectives_contradict_are_corrected(self):
+        for late, skew, shift in (2000, 0, 0), (2000, 10**6, -10**6), (50, 0, -50):
+            program = Program(2)
+            program.events[1][-1] = (program.now[1] + late, "sync")
+            for step in range(6):
+                program.work(1, 3000)
+                program.work(0, 1000 + 4000 * (step % 2))
+                program.collective("MPI_Barrier", LATENCY)
+            program.skew = [0, skew]
+            program.finish()
+            results = self.fresh()
+            clocks = self.table(results, f"{program.write_tau(results)}/clock=sync/clocks.tsv")
+            self.assertEqual([int(row["shift_ns"]) for row in clocks], [0, shift * 1000])
+
     def test_ranks_that_agree_move_together_for_a_message(self):
         program = Program(4)
         for members in (0, 1), (2, 3):

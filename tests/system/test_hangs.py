@@ -212,6 +212,68 @@ class Culprits(HangCase):
             self.assertEqual(self.first(), ("straggler", "2", "solve"), seed)
             self.assertIn("so far", self.why().lower())
 
+    def test_a_missing_trace_does_not_explain_what_the_others_show(self):
+        for odd, calls, kind in ("MPI_Barrier", "MPI_Allreduce", "mismatch"), ("MPI_Finalize", "MPI_Allreduce", "hang"):
+            program = healthy(5)
+            stop(program, [1], "save", odd)
+            stop(program, [0, 2, 4], calls)
+            del program.events[3]
+            self.write(program)
+            self.assertEqual(self.first(), (kind, "1", "save"))
+
+    def test_slowness_in_the_moment_before_a_long_hang_is_left_out(self):
+        program = Program(3)
+        program.work(0, 3000)
+        program.collective("MPI_Allreduce", 2000)
+        stop(program, [0, 2], "MPI_Allreduce")
+        for rank in range(3):
+            program.now[rank] += 3_000_000
+            program.mark(rank, "leave", "main")
+        self.write(program, "write_otf2")
+        self.assertEqual([row["kind"] for row in self.table(self.last, "merged/diagnosis/findings.tsv")], ["hang"])
+
+
+class CutFiles(HangCase):
+    """A file that is cut between two records looks like one that was written on request."""
+
+    @staticmethod
+    def steps(exchange):
+        """Also returns, by step and rank, how many events there are when the exchange begins."""
+        program, begins = Program(4), []
+        for _ in range(10):
+            for rank in range(4):
+                program.work(rank, 3000 if rank == 2 else 1000, "solve")
+            begins.append([len(program.events[rank]) for rank in range(4)])
+            exchange(program)
+        return program, begins
+
+    def assert_no_hang(self, program, ends):
+        for rank, end in enumerate(ends):
+            del program.events[rank][end:]
+        self.write(program)
+        self.assertEqual(self.first(), ("straggler", "2", "solve"), ends)
+
+    def test_calls_that_were_about_to_return(self):
+        def swap(program):
+            program.sendrecv(0, 1, 5)
+            program.sendrecv(2, 3, 5)
+        for records in 1, 2, 3:
+            program, begins = self.steps(swap)
+            self.assert_no_hang(program, [begin + records for begin in begins[6]])
+
+    def test_ranks_in_different_rounds_of_unnamed_groups(self):
+        def grid(program):
+            for members in (0, 1), (2, 3), (0, 2), (1, 3):
+                program.collective("MPI_Allreduce", 5, members)
+        for seed in range(4):
+            program, begins = self.steps(grid)
+            rounds = random.Random(seed).sample([3, 5, 7, 9], 4)
+            self.assert_no_hang(program, [begins[at][rank] + (at != 3) for rank, at in enumerate(rounds)])
+
+    def test_several_ranks_in_the_midst_of_their_usual_work(self):
+        program, begins = self.steps(lambda program: program.collective("MPI_Allreduce", 5))
+        self.assert_no_hang(program, [begin + records for begin, records in zip(begins[6], (1, 0, -1, 1))])
+
 
 class Signals(HangCase):
     """As TAU writes them: it records the signal, and then leaves every call."""

@@ -9,7 +9,7 @@ from efficiency import EfficiencyCase
 class Findings(EfficiencyCase):
     def first(self, works, wait="MPI_Allreduce()", transfer=0.0):
         """Each rank solves for its seconds, and waits until the slowest is done."""
-        results = self.fresh()
+        results = self.results = self.fresh()
         for rank, work in enumerate(works):
             times = {"MPI_Init()": 1 + rank / 10, "setup": 1, "solve": work, wait: max(works) - work + transfer}
             timers = test_profiles.flat(**{name: round(seconds * 1e6) for name, seconds in times.items() if name})
@@ -29,6 +29,12 @@ class Findings(EfficiencyCase):
 
     def test_many_slow_ranks_are_an_imbalance(self):
         self.assertEqual(self.first([5, 9, 5, 10]), ("imbalance", "1,3", "solve", "assumed"))
+
+    def test_the_summary_calls_nobody_a_straggler_in_an_imbalance(self):
+        self.assertEqual(self.first([10, 8, 8, 8, 5, 5, 5, 5])[:2], ("imbalance", "0-3"))
+        summary = self.cat(self.results, "merged/tau/profile/TIME/summary.txt").decode()
+        self.assertIn(self.row["text"] + "\nBusiest: rank 0", summary)
+        self.assertNotIn("Straggler", summary)
 
     def test_nobody_is_named_where_sums_cannot_tell(self):
         for name, first in {"even work, long waits": self.first([5] * 4, transfer=5),

@@ -297,6 +297,8 @@ class Tasks(WaitsCase):
         found = self.analyse(program, "write_otf2")
         self.assertAlmostEqual(found.value["critical_path_s"], 0.006498)
         self.assertEqual(found.route(), ["0t0", "0t1", "0t0"])
+        self.assertEqual(list(found.waits[0].values())[:6],
+                         ["0t0", "0t1", "OpenMP tasks", "!$omp taskwait", "1", "0.004999"])
 
 
 class Nonsense(WaitsCase):

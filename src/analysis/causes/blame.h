@@ -6,6 +6,7 @@
 
 struct blame {
     bool is_straggler;
+    bool takes_turns;          /* it would be one, but the others do the same work later */
     struct ranges ranks;       /* at fault */
     struct ranges also_slow;   /* at least half as far behind as a straggler, but too many */
     uint32_t first_rank;       /* the one that causes the most waiting, */

@@ -44,6 +44,7 @@ struct measured_run {
     const char *doubt;       /* why anything is unknown, and what to record next time; or NULL */
     bool partial;            /* some ranks of the job are left out, and may be the late ones */
     bool unfinished;
+    bool has_teams; /* of threads that wait for each other */
 };
 
 struct cause {

@@ -1,5 +1,7 @@
 #include "analysis/causes/findings.h"
 
+#include "analysis/causes/gaps.h"
+#include "analysis/causes/turns.h"
 #include "analysis/causes/wording.h"
 
 #include <stdlib.h>
@@ -136,7 +138,14 @@ static int judge_delay(const struct inquiry *inquiry, const struct scenario *sce
                        bool only_straggler, struct error *err)
 {
     struct blame blame = {0};
-    const int status = blame_find(&blame, inquiry->causes, inquiry->run, scenario, err);
+    int status = blame_find(&blame, inquiry->causes, inquiry->run, scenario, err);
+    if (status == 0 && blame.is_straggler && blame.ranks.count) {
+        const int turns =
+            ranks_take_turns(inquiry->causes, inquiry->run, scenario, &blame.ranks, err);
+        blame.takes_turns = turns > 0;
+        blame.is_straggler = turns == 0;
+        status = MIN(turns, 0);
+    }
     if (status == 0 && is_certain(inquiry->run, &blame) &&
         !is_repeated(inquiry, scenario, &blame) && (blame.is_straggler || !only_straggler))
         say_delay(inquiry->causes, inquiry->run, scenario, &blame);
@@ -232,6 +241,7 @@ int findings_add(struct causes *causes, const struct measured_run *run, struct e
     if (causes->evidence.findings.count == 0)
         say_no_cause(causes, run);
     say_late_end(causes, run);
+    say_gaps(causes, run);
     return evidence_check(&causes->evidence, err);
 }
 
@@ -240,10 +250,13 @@ static const char *copy_text(struct evidence *out, const char *text)
     return text ? evidence_printf(out, "%s", text) : NULL;
 }
 
-void findings_copy(const struct causes *causes, struct evidence *out)
+void findings_copy(const struct causes *causes, double whole, struct evidence *out)
 {
+    const bool has_failed = out->findings.count && finding_stops_job(out->findings.items);
     for (size_t i = 0; i < causes->evidence.findings.count; i++) {
         const struct finding *own = &causes->evidence.findings.items[i];
+        if (has_failed && !(own->ranks.count && own->lost_s * 1e9 >= whole * LEAST_LOSS))
+            continue;
         struct finding *copy = evidence_add(out, own->kind, own->basis);
         if (!copy)
             return;

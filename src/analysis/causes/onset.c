@@ -66,6 +66,7 @@ static void conclude(struct onset *onset, struct tally *tally)
         onset->step = MIN(onset->step, steps[onset->count].number);
         onset->count++;
     }
+    onset->is_first = steps_from(tally, onset->step) == steps_from(tally, INT64_MIN);
     onset->lasts = (double)onset->count >= MOST * (double)steps_from(tally, onset->step);
 }
 

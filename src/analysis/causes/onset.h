@@ -5,9 +5,10 @@
 #include "analysis/causes/savings.h"
 
 struct onset {
-    int64_t step; /* the first; NO_NUMBER if the run has no steps */
-    size_t count; /* how many there are */
-    bool lasts;   /* it is at work in most steps from there on */
+    int64_t step;  /* the first; NO_NUMBER if the run has no steps */
+    size_t count;  /* how many there are */
+    bool is_first; /* no earlier step was recorded */
+    bool lasts;    /* it is at work in most steps from there on */
 };
 
 /* For what `ranks` do in the scenario's sites. */

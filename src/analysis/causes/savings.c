@@ -168,17 +168,23 @@ static int take_delay(void *arg, const struct delay *delay, const struct delay_p
     return 0;
 }
 
-/* For the run to end sooner, at least half of the other ranks must have been idle that long. */
+/*
+ * For the run to end sooner, at least half of the other ranks must have been idle that long. An
+ * unfinished one has no last rank yet, so there it is how far the ranks would be ahead on average.
+ */
 static void conclude(const struct replay *replay, const struct causes *causes,
                      const struct measured_run *run, size_t s)
 {
     struct scenario *scenario = &replay->scenarios[s];
-    double end = 0, sooner_end = 0, idle = 0;
+    double end = 0, sooner_end = 0, idle = 0, mean_ahead = 0;
     for (const struct measured_rank *rank = run->ranks; rank < run->ranks + run->rank_count;
          rank++) {
         end = MAX(end, (double)rank->to);
         sooner_end = MAX(sooner_end, (double)rank->to - replay->workers[rank->worker].ahead[s]);
+        mean_ahead += replay->workers[rank->worker].ahead[s] / (double)run->rank_count;
     }
+    if (run->unfinished)
+        sooner_end = MIN(sooner_end, end - mean_ahead);
     for (size_t r = 0; r < run->rank_count; r++)
         idle += end - (double)run->ranks[r].to;
     for (size_t i = 0; i < causes->costs.count; i++) {

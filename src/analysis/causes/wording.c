@@ -1,6 +1,8 @@
 #include "analysis/causes/wording.h"
 
+#include "analysis/causes/gaps.h"
 #include "analysis/causes/master.h"
+#include "analysis/causes/turns.h"
 
 #include <inttypes.h>
 
@@ -18,6 +20,8 @@ static const char *say_place(struct causes *causes, const struct blame *blame)
 {
     struct evidence *evidence = &causes->evidence;
     const struct site *site = &causes->sites.items[blame->site];
+    if (gaps_hide_functions(causes, &blame->ranks))
+        return "in code that a file which is cut short may not show";
     if (blame->caller != STRTAB_NONE)
         return evidence_printf(evidence, "in %s, called from %s", say_name(causes, blame->function),
                                say_name(causes, blame->caller));
@@ -103,6 +107,10 @@ static const char *say_culprits(struct causes *causes, const struct measured_run
         return evidence_printf(evidence, "%s %s the job up %s.",
                                evidence_ranks(evidence, &blame->ranks, true),
                                ranges_size(&blame->ranks) == 1 ? "holds" : "hold", place);
+    if (blame->takes_turns)
+        return evidence_printf(evidence, "The ranks take turns %s: %s %s first, and others wait.",
+                               place, evidence_ranks(evidence, &blame->ranks, false),
+                               ranges_size(&blame->ranks) == 1 ? "goes" : "go");
     if (run->rank_count == 1)
         return evidence_printf(evidence, "The threads' work is uneven %s.", place);
     if (within_ranks(causes, scenario))
@@ -132,6 +140,12 @@ static void say_evidence(struct causes *causes, const struct measured_run *run,
         buf_printf(out, "%s spends %s longer there than those that wait for it.\n",
                    ranges_size(&blame->ranks) == 1 ? "It" : "Each",
                    evidence_time(evidence, blame->excess));
+    if (!blame->is_straggler && !within_ranks(causes, scenario) &&
+        (blame->takes_turns || work_is_even(run)))
+        buf_text(out, "No rank is slow: they have about as much work, but not at the same time, as "
+                      "in a pipeline or with a load that moves.\n");
+    if (blame->onset.is_first && blame->onset.step > 1)
+        buf_text(out, "That step is the first in the trace, so it may have begun earlier.\n");
     if (blame->passed_on > blame->waiting / 10)
         buf_printf(out, "Of the waiting, %s is for others that only pass the delay on.\n",
                    evidence_time(evidence, blame->passed_on));
@@ -157,7 +171,7 @@ void say_delay(struct causes *causes, const struct measured_run *run,
             "efficiency/causes.tsv");
     if (!finding)
         return;
-    if (blame->function != STRTAB_NONE)
+    if (blame->function != STRTAB_NONE && !gaps_hide_functions(causes, &blame->ranks))
         finding->function = evidence_printf(
             evidence, "%.*s", STR_ARG(strtab_get(&causes->trace->names, blame->function)));
     finding->step = blame->onset.step;
@@ -184,6 +198,8 @@ void say_transfer(struct causes *causes, const struct measured_run *run, double 
     if (!finding)
         return;
     finding->lost_s = seconds(lost);
+    for (const struct finding *other = evidence->findings.items; other < finding; other++)
+        finding->beside_straggler |= other->kind == FINDING_STRAGGLER;
     const char *itself = evidence->findings.count > 1
                              ? "Time goes into communication itself"
                              : "Time goes into communication itself, with nobody late";
@@ -198,6 +214,9 @@ void say_transfer(struct causes *causes, const struct measured_run *run, double 
     say_loss(evidence, run, lost, &details);
     buf_printf(&details, ".\nApart from waiting, the ranks together spend %s communicating.\n",
                evidence_time(evidence, run->communication));
+    if (!run->partial)
+        buf_text(&details, "Look at the messages' sizes and the network. Ranks that share their "
+                           "cores with other processes look like this too.\n");
     set_details(evidence, finding, &details);
 }
 
@@ -296,6 +315,15 @@ static const struct measured_rank *late_ender(const struct measured_run *run, do
     return loss_matters(run, *by) ? last : NULL;
 }
 
+/* Of the calls that were passed on the way to the waits, if there were any. */
+static bool lacks_functions(const struct causes *causes)
+{
+    for (size_t i = 0; i < causes->sites.count; i++)
+        if (causes->sites.items[i].function != STRTAB_NONE)
+            return false;
+    return causes->costs.count > 0;
+}
+
 void say_none(struct causes *causes, const struct measured_run *run)
 {
     struct evidence *evidence = &causes->evidence;
@@ -316,6 +344,9 @@ void say_none(struct causes *causes, const struct measured_run *run)
             evidence,
             "Rank %" PRIu32 " has next to no work, as a master has, so its waiting is no loss.\n",
             number_of(causes, master.rank));
+    else if (run->rank_count > 1 && lacks_functions(causes) && !late_ender(run, &by))
+        finding->details = "Waiting in calls that the tracer leaves out, as some do with file I/O, "
+                           "would count as work.\n";
 }
 
 void say_late_end(struct causes *causes, const struct measured_run *run)

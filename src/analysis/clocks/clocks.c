@@ -24,8 +24,8 @@ static int64_t sync_mark_of(const struct syncing *syncing, size_t rank)
     return NO_TIME;
 }
 
-/* Returns how many ranks it has placed. The lowest rank with a mark keeps its clock. */
-static size_t sync_by_marks(const struct syncing *syncing)
+/* The lowest rank with a mark keeps its clock. */
+static void sync_by_marks(const struct syncing *syncing)
 {
     uint32_t anchor = 0;
     size_t placed = 0;
@@ -39,7 +39,6 @@ static size_t sync_by_marks(const struct syncing *syncing)
         syncing->clocks->ranks[i].source = CLOCK_MARKS;
         syncing->clocks->ranks[i].shift = subtract_saturating(sync_mark_of(syncing, anchor), mark);
     }
-    return placed;
 }
 
 static int synchronise(struct syncing *syncing, struct error *err)
@@ -48,8 +47,9 @@ static int synchronise(struct syncing *syncing, struct error *err)
     syncing->anchors = array_new(clocks->rank_count, sizeof *syncing->anchors);
     if (!syncing->anchors)
         return FAIL_MEMORY(err);
+    sync_by_marks(syncing);
     /* A sample does not show when a collective ends. */
-    if (sync_by_marks(syncing) < clocks->rank_count && !syncing->calls->trace->sampled &&
+    if (!syncing->calls->trace->sampled &&
         collectives_align(syncing->env, syncing->calls, syncing->ranks, clocks, syncing->anchors,
                           err) < 0)
         return error_code(err);

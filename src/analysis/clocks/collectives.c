@@ -14,6 +14,10 @@
 #define MOST_END_SPREAD 4
 #define END_SLACK MILLISECOND
 
+/* Marks that are less wrong do no harm, and a scheduler does not hold a rank back for much more. */
+#define LEAST_MARK_ERROR (MILLISECOND / 10)
+#define MOST_MARK_ERROR (20 * MILLISECOND)
+
 /* One rank's part in one group of ranks that call the same collectives. */
 struct member {
     uint64_t group;
@@ -171,6 +175,60 @@ static void spread_from(struct aligning *aligning, uint32_t anchor)
         clocks[aligning->queue[i]].shift = 0;
 }
 
+/* Whether, with the present shifts, a member leaves some operation well before another enters. */
+static bool shifts_are_wrong(const struct aligning *aligning, const struct member *members,
+                             size_t count)
+{
+    for (size_t operation = 0; operation < members->count; operation++) {
+        int64_t last_enter = INT64_MIN, first_leave = INT64_MAX;
+        for (const struct member *member = members; member < members + count; member++) {
+            if (operation >= member->count || member->times[operation].leave == NO_TIME)
+                continue;
+            const int64_t shift = aligning->clocks->ranks[member->rank].shift;
+            last_enter = MAX(last_enter, add_saturating(member->times[operation].enter, shift));
+            first_leave = MIN(first_leave, add_saturating(member->times[operation].leave, shift));
+        }
+        if (subtract_saturating(last_enter, first_leave) >
+            LEAST_MARK_ERROR / aligning->calls->trace->tick)
+            return true;
+    }
+    return false;
+}
+
+/* For a group of all ranks. A large error would rather show that it is several groups. */
+static void correct_marks(struct aligning *aligning, const struct member *members, size_t count)
+{
+    struct rank_clock *clocks = aligning->clocks->ranks;
+    const int64_t tick = aligning->calls->trace->tick;
+    if (!shifts_are_wrong(aligning, members, count))
+        return;
+    const bool disagree = clocks_disagree(members, count, tick);
+    for (int apply = 0; apply <= 1; apply++) {
+        for (const struct member *member = members; member < members + count; member++) {
+            const struct clock_gap gap = clock_gap_between(member->times, members->times,
+                                                           MIN(member->count, members->count));
+            const int64_t shift = disagree ? gap.likely : 0;
+            struct rank_clock *clock = &clocks[member->rank];
+            const int64_t error =
+                subtract_saturating(MAX(shift, clock->shift), MIN(shift, clock->shift));
+            if (apply)
+                *clock = (struct rank_clock){clock->rank, CLOCK_COLLECTIVES, shift};
+            else if (clock->source != CLOCK_MARKS || gap.least > gap.most ||
+                     error > MOST_MARK_ERROR / tick)
+                return;
+        }
+    }
+}
+
+static void check_marks(struct aligning *aligning)
+{
+    const struct member *members = aligning->members.items;
+    const size_t ranks = aligning->clocks->rank_count;
+    for (size_t first = 0; first + ranks <= aligning->members.count; first++)
+        if (members[first].group == members[first + ranks - 1].group)
+            correct_marks(aligning, members + first, ranks);
+}
+
 static int align(struct aligning *aligning, struct error *err)
 {
     const struct clocks *clocks = aligning->clocks;
@@ -180,6 +238,7 @@ static int align(struct aligning *aligning, struct error *err)
         return error_code(err);
     if (!list_members(aligning))
         return FAIL_MEMORY(err);
+    check_marks(aligning);
     static const enum clock_source anchors[] = {CLOCK_MARKS, CLOCK_NONE};
     for (size_t i = 0; i < COUNT_OF(anchors); i++)
         for (uint32_t rank = 0; rank < clocks->rank_count; rank++)

@@ -10,6 +10,9 @@
  * shifts are passed on through the ranks that communicators share. Ranks that are connected so
  * keep their clocks unless some collective shows that those disagree.
  *
+ * Ranks that have marks keep their shifts, unless the collectives of all ranks prove that the marks
+ * were set a little apart, as on a busy machine.
+ *
  * `anchors` has, by rank, the index of the rank that its shift was derived from in the end. It is
  * set for those that are placed here.
  */

@@ -43,17 +43,18 @@ static int find_causes(const struct assessment *a, struct error *err)
         ranks[r] = (struct measured_rank){rank->threads[0].worker, rank->from, rank->to,
                                           rank->threads[0].useful};
     }
-    struct measured_run run = {.timeline = result->timeline,
-                               .syncs = walk->syncs,
-                               .ranks = ranks,
-                               .rank_count = walk->rank_count,
-                               .runtime = a->values[RUNTIME].value,
-                               .basis =
-                                   MAX(a->values[CRITICAL_PATH].basis, a->values[RUNTIME].basis),
-                               .doubt = first_doubt(result),
-                               .partial = walk->stats.missing_ranks || walk->stats.absent_peers ||
-                                          walk->timeline->worker_count < walk->trace->worker_count,
-                               .unfinished = result->unfinished};
+    struct measured_run run = {
+        .timeline = result->timeline,
+        .syncs = walk->syncs,
+        .ranks = ranks,
+        .rank_count = walk->rank_count,
+        .runtime = a->values[RUNTIME].value,
+        .basis = MAX(a->values[CRITICAL_PATH].basis, a->values[RUNTIME].basis),
+        .doubt = first_doubt(result),
+        .partial = walk->stats.missing_ranks || walk->stats.absent_peers ||
+                   walk->timeline->worker_count < walk->trace->worker_count,
+        .unfinished = walk->stats.cut_short || (result->unfinished && !walk->stats.missing_ranks),
+        .has_teams = a->has_openmp};
     measure_communication(a, &run);
     result->causes = &result->own_causes;
     const int status = causes_find(&result->own_causes, &run, err);

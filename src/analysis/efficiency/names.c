@@ -49,6 +49,6 @@ const char *call_count_name(enum call_count kind)
 const char *wait_kind_name(enum wait_kind kind)
 {
     static const char *const names[] = {"late sender", "late receiver", "collective",
-                                        "OpenMP barrier"};
+                                        "OpenMP barrier", "OpenMP tasks"};
     return names[kind];
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/waits/census.h"
 #include "analysis/waits/overlaps.h"
+#include "analysis/waits/probes.h"
 #include "analysis/waits/queues.h"
 #include "analysis/waits/receivers.h"
 #include "analysis/waits/threads.h"
@@ -130,7 +131,9 @@ static void note_for_restarts(struct walk *walk, const struct call *send,
                               const struct thread *receiver)
 {
     const int64_t over = MAX(send->leave, receiver->call.leave);
-    const int64_t first = receiver->probe.kind ? receiver->probe.enter : receiver->call.leave;
+    int64_t first = receiver->probe.kind ? receiver->probe.enter : receiver->call.leave;
+    if (receiver->paused.count)
+        first = MIN(first, receiver->paused.polls.enter);
     restarts_reach(&walk->restarts, receiver->call.enter, over);
     restarts_tie(&walk->restarts, MIN(send->enter, first), over);
 }
@@ -239,10 +242,16 @@ static bool takes(const struct rank *rank, const struct call *call, const struct
     return rank->requests.lacking > 0 && (began > call->enter || outlasts <= call->leave - began);
 }
 
+/* The latest that a message for the thread's call may seem to be sent. */
+static int64_t latest_mail(const struct thread *thread)
+{
+    return MAX(latest_cause(&thread->call), latest_cause(&thread->probe));
+}
+
 static int open_mail(struct walk *walk, struct rank *rank, struct error *err)
 {
     const struct call *call = &rank->completion.thread->call;
-    const int64_t latest = latest_cause(call);
+    const int64_t latest = latest_mail(rank->completion.thread);
     while (rank->inbox_first < rank->inbox.count &&
            rank->inbox.items[rank->inbox_first].sent <= latest) {
         const uint64_t key = rank->inbox.items[rank->inbox_first].queue;
@@ -271,7 +280,7 @@ static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error
         return 0;
     /* A test does not wait, so it can make do with what is known. */
     if (call->kind != CALL_REQUEST_TEST &&
-        walk_is_early(walk, rank, latest_cause(call) - call->leave))
+        walk_is_early(walk, rank, latest_mail(rank->completion.thread) - call->leave))
         return 1;
     rank->requests.lacking += call->kind == CALL_RECV;
     if (open_mail(walk, rank, err) < 0)
@@ -285,6 +294,7 @@ static int receive_unrecorded(struct walk *walk, struct rank *rank, struct error
 static int record_late_sender(struct walk *walk, struct rank *rank, struct error *err)
 {
     const struct call *send = &rank->completion.latest, *probe = &rank->completion.thread->probe;
+    probes_note_cause(rank->completion.thread, WAIT_LATE_SENDER, sync_call_of(send));
     if (sync_log_pair(walk->syncs, sync_call_of(probe), sync_call_of(send), true, err) < 0 ||
         wait_in_probe(walk, rank, WAIT_LATE_SENDER, send->worker, send->enter, err) < 0)
         return error_code(err);

@@ -1,5 +1,6 @@
 #include "analysis/waits/operations.h"
 
+#include "analysis/waits/probes.h"
 #include "analysis/waits/threads.h"
 
 #include <assert.h>
@@ -283,6 +284,8 @@ int operation_wait(struct walk *walk, struct rank *rank, struct operation *opera
             walk->stats.unnamed_gain = add_saturating(walk->stats.unnamed_gain,
                                                       source->lengths.path - thread->lengths.path);
         thread_receive(thread, &source->lengths);
+        if (call->kind == CALL_REQUEST_TEST)
+            probes_note_cause(thread, WAIT_COLLECTIVE, source->call);
         if (thread->probe.kind == CALL_REQUEST_TEST &&
             wait_in_probe(walk, rank, WAIT_COLLECTIVE, source->call.worker,
                           source->time + rank->clock_offset, err) < 0)

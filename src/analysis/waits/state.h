@@ -81,6 +81,24 @@ struct period {
     int64_t first, last;
 };
 
+/* probes.c: a loop that polls in vain, however long it pauses in between. */
+struct paused_polling {
+    struct call polls; /* as one call, up to the start of the one that ends the loop */
+    uint64_t count;
+    int64_t edge;           /* of a function, the last that the thread reached after a poll */
+    struct sync_call cause; /* the send or the last arrival that ended it, if `is_over` */
+    enum wait_kind kind;
+    int64_t useful; /* the thread's by then */
+    bool is_over;
+};
+
+/* tasks.c: the completed children of a task, or of a thread's own work. */
+struct children {
+    struct path_lengths lengths; /* the longest */
+    int64_t end;                 /* of the last */
+    uint32_t worker;             /* that ran it */
+};
+
 enum thread_kind {
     THREAD_MAIN,
     THREAD_MEMBER,  /* an OpenMP worker whose implicit tasks are recorded */
@@ -107,6 +125,7 @@ struct thread {
     struct call polls; /* the latest run of them, as one call */
     bool was_tied;     /* its last call that ended had something to wait for */
     int64_t poll_gaps; /* the time between those that is long enough to be work */
+    struct paused_polling paused;
     ARRAY(struct transfer) transfers;
     int64_t quiet_since; /* the end of the call before `call` */
 
@@ -117,8 +136,9 @@ struct thread {
     struct period sends_done; /* when the sends that it completes began; empty if `last` is less */
     ARRAY(uint32_t) partners; /* indexes into the ranks */
 
-    uint64_t task;                /* the one that it runs, or 0 */
-    struct path_lengths children; /* of the completed tasks that it created outside any task */
+    uint64_t task;            /* the one that it runs, or 0 */
+    struct children children; /* the tasks that it created outside any task */
+    int64_t out_of_tasks;     /* when it last began to wait for tasks, or finished one */
 
     uint32_t regions; /* open parallel regions; a worker's being at work counts as one */
     uint64_t phase;   /* the team's, when the thread last joined in */

@@ -6,9 +6,9 @@
 /* One that has been created, and is not complete. */
 struct task {
     uint64_t key;
-    struct path_lengths lengths;  /* when it was created, or last suspended */
-    struct path_lengths children; /* the longest of those that are complete */
-    uint64_t parent;              /* a task, or 0 if it is `creator`'s own work */
+    struct path_lengths lengths; /* when it was created, or last suspended */
+    struct children children;
+    uint64_t parent; /* a task, or 0 if it is `creator`'s own work */
     struct thread *creator;
 };
 
@@ -40,11 +40,15 @@ static int create(struct walk *walk, const struct rank *rank, struct thread *thr
 }
 
 static void complete(struct walk *walk, const struct rank *rank, const struct thread *thread,
-                     struct task *task)
+                     struct task *task, int64_t now)
 {
     struct task *parent = find_task(walk, rank, task->parent);
-    if (parent || !task->parent)
-        path_lengths_raise(parent ? &parent->children : &task->creator->children, &thread->lengths);
+    if (parent || !task->parent) {
+        struct children *children = parent ? &parent->children : &task->creator->children;
+        path_lengths_raise(&children->lengths, &thread->lengths);
+        children->end = now;
+        children->worker = thread->worker;
+    }
     const uint64_t key = task->key;
     *task = walk->tasks.items[--walk->tasks.count];
     *map_find(&walk->task_of, task->key) = (uint64_t)(task - walk->tasks.items) + 1;
@@ -62,7 +66,7 @@ int tasks_take(struct walk *walk, const struct rank *rank, struct thread *thread
     struct task *task = find_task(walk, rank, link->flow);
     if (link->link == LINK_TASK_COMPLETE) {
         if (task)
-            complete(walk, rank, thread, task);
+            complete(walk, rank, thread, task, link->time);
         return 0;
     }
     struct task *suspended = find_task(walk, rank, thread->task);
@@ -75,15 +79,20 @@ int tasks_take(struct walk *walk, const struct rank *rank, struct thread *thread
     return 0;
 }
 
-void tasks_leave(struct walk *walk, const struct rank *rank, struct thread *thread,
-                 enum call_kind kind)
+int tasks_leave(struct walk *walk, const struct rank *rank, struct thread *thread, uint32_t name,
+                uint32_t caller, struct error *err)
 {
-    if (kind == CALL_TASK) {
-        /* A thread that runs tasks in a barrier waits there only after the last. */
-        thread->barrier.enter = thread->since;
-        return;
+    if (walk->call_kinds[name] == CALL_TASK) {
+        /* A thread that runs tasks in a barrier or a taskwait waits there only after the last. */
+        thread->barrier.enter = thread->out_of_tasks = thread->since;
+        return 0;
     }
     const struct task *task = find_task(walk, rank, thread->task);
-    if (task || !thread->task)
-        thread_join(thread, task ? &task->children : &thread->children);
+    if (!task && thread->task)
+        return 0;
+    const struct children *children = task ? &task->children : &thread->children;
+    const struct call wait = {thread->out_of_tasks, thread->since, thread->worker, name, caller};
+    thread_join(thread, &children->lengths);
+    return wait_add(walk, WAIT_OMP_TASKS, &wait, children->worker,
+                    wait_length(rank, &wait, children->end), err);
 }

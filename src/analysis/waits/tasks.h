@@ -11,8 +11,8 @@
 int tasks_take(struct walk *walk, const struct rank *rank, struct thread *thread,
                const struct walk_event *link, struct error *err);
 
-/* The thread has left a CALL_TASK or a CALL_TASK_WAIT. */
-void tasks_leave(struct walk *walk, const struct rank *rank, struct thread *thread,
-                 enum call_kind kind);
+/* The thread has just left `name`, which is a CALL_TASK or a CALL_TASK_WAIT, for `caller`. */
+int tasks_leave(struct walk *walk, const struct rank *rank, struct thread *thread, uint32_t name,
+                uint32_t caller, struct error *err);
 
 #endif

@@ -111,6 +111,13 @@ static void count_call(struct walk *walk, const struct rank *rank, const struct 
     walk->stats.entered_within[kind] += time >= rank->from;
 }
 
+/* Whether the thread, while it polls, reaches an edge of one of the program's functions. */
+static bool is_function(const struct walk *walk, const struct thread *thread, uint32_t name)
+{
+    return (thread->paused.count || call_polls(thread->call.kind)) && thread->mode == MODE_USEFUL &&
+           trace_call(walk->trace, name).kind == CALL_WORK;
+}
+
 static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
                  const struct walk_event *event, struct error *err)
 {
@@ -125,8 +132,13 @@ static int enter(struct walk *walk, struct rank *rank, struct thread *thread,
     if (account(walk, rank, thread, event->time, err) < 0)
         return error_code(err);
     count_call(walk, rank, thread, kind, event->time);
+    if (kind == CALL_TASK_WAIT)
+        thread->out_of_tasks = event->time;
 
     const enum mode outer = thread->mode;
+    if (is_function(walk, thread, event->name) &&
+        probes_reach_function(walk, rank, thread, err) < 0)
+        return error_code(err);
     if (kind == CALL_FINALIZE && outer != MODE_COMMUNICATING) {
         rank->done = true;
     } else if (kind == CALL_TRACER_PAUSE) {
@@ -163,11 +175,14 @@ static int leave(struct walk *walk, struct rank *rank, struct thread *thread,
         if (status)
             return status;
     }
+    if (is_function(walk, thread, open.name) && probes_reach_function(walk, rank, thread, err) < 0)
+        return error_code(err);
     thread->stack.count--;
     thread->is_forking = false;
     thread->mode = open.outer;
-    if (kind == CALL_TASK || kind == CALL_TASK_WAIT)
-        tasks_leave(walk, rank, thread, kind);
+    if ((kind == CALL_TASK || kind == CALL_TASK_WAIT) &&
+        tasks_leave(walk, rank, thread, open.name, innermost(thread), err) < 0)
+        return error_code(err);
     if (event->time < MIN(rank->from, rank->to) && is_counted(kind, open.outer))
         walk->stats.left_before[kind]++;
     if (open.outer == MODE_COMMUNICATING ||

@@ -12,7 +12,8 @@ enum wait_kind {
     WAIT_LATE_SENDER,
     WAIT_LATE_RECEIVER,
     WAIT_COLLECTIVE,
-    WAIT_OMP_BARRIER
+    WAIT_OMP_BARRIER,
+    WAIT_OMP_TASKS
 };
 
 /* The sum of all waits that agree in the first five fields. */

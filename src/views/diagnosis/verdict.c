@@ -87,6 +87,10 @@ static void print_further(const struct diagnosis *diagnosis, const char *merged,
         if (diagnosis->job_count > 1)
             buf_printf(lines, "%s: ", conclusion_source(conclusion)->path);
         add_line(lines, conclusion->finding.text);
+        if (conclusion->finding.lost_s > 0 && lines->size) {
+            lines->size--;
+            buf_printf(lines, " That costs %s.\n", human_seconds(conclusion->finding.lost_s).text);
+        }
         print_lines(lines, "  ", 1, LONGEST_SENTENCE / 2, out);
     }
     if (further > MOST_FURTHER)

@@ -1,4 +1,5 @@
 /* summary.txt: on one screen, where the time goes, what is imbalanced, and who is the straggler. */
+#include "analysis/profile/findings.h"
 #include "analysis/profile/hotspots.h"
 #include "views/check/problems.h"
 #include "views/profile/views.h"
@@ -36,13 +37,33 @@ static void write_totals(const struct profile *profile, const struct metric *met
                    plural(spots->idle_workers), profile->of_framework ? "" : "MPI or ");
 }
 
+/* Where the diagnosis finds extra work on many ranks, the one with the most is no straggler. */
+static void write_label(const struct profile *profile, const struct metric *metric, struct buf *out)
+{
+    struct evidence evidence;
+    struct error err = {0};
+    evidence_init(&evidence);
+    out->failed |= profile_evidence(profile, &evidence, &err) < 0;
+    const struct finding *found = evidence.findings.count ? evidence.findings.items : NULL;
+    if (metric == profile_main_metric(profile) && found && found->kind == FINDING_IMBALANCE &&
+        ranges_size(&found->ranks) > 1) {
+        buf_char(out, '\n');
+        name_within(out, str_of(found->text), LONGEST_CAUSE);
+        buf_text(out, "\nBusiest:");
+    } else {
+        buf_text(out, "\nStraggler:");
+    }
+    evidence_release(&evidence);
+}
+
 static void write_straggler(const struct profile *profile, const struct metric *metric,
                             const struct hotspots *spots, struct buf *out)
 {
     const struct straggler *straggler = &spots->straggler;
     const char *peer = spots->by_rank ? "rank" : "thread";
     if (straggler->notable) {
-        buf_printf(out, "\nStraggler: %s %s, with %s outside %s and waiting", peer,
+        write_label(profile, metric, out);
+        buf_printf(out, " %s %s, with %s outside %s and waiting", peer,
                    hotspots_peer_name(spots, straggler->worker).text,
                    human_amount(metric, straggler->work).text, profile_library(profile));
         buf_printf(out, ", %.0f%% above the mean of %s.\n",

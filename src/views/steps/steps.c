@@ -54,7 +54,8 @@ static void draw(const struct step_costs *costs, uint32_t *ranks, uint32_t *step
         .if_empty = costs->rows.count ? "No rank makes another wait." : "The trace has no steps.",
         .rows = {"rank", timeline->worker_count, ranks},
         .columns = {"step", 0, steps},
-        .format = human_seconds};
+        .format = human_seconds,
+        .linear = true};
     for (size_t i = 0; i < timeline->worker_count; i++)
         ranks[i] = timeline->trace->workers[timeline->workers[i]].id.rank;
     for (size_t i = 0; i < costs->rows.count; i++)

@@ -73,7 +73,7 @@ static struct layout lay_out(const struct heatmap *map)
             layout.least = fmin(layout.least, map->bins[i]);
         layout.most = fmax(layout.most, map->bins[i]);
     }
-    layout.logarithmic = layout.most >= layout.least * LOGARITHMIC_FROM;
+    layout.logarithmic = !map->linear && layout.most >= layout.least * LOGARITHMIC_FROM;
     return layout;
 }
 

@@ -25,6 +25,7 @@ struct heatmap {
     const char *if_empty; /* shown if no cell is above 0; may be NULL */
     struct heatmap_axis rows, columns;
     struct human (*format)(double value); /* NULL for human_count */
+    bool linear; /* small cells are noise, which a logarithmic scale would bring out */
 
     /* Private: */
     double *bins;

@@ -229,7 +229,7 @@ bool culprits_find(struct culprits *out, const struct stops *stops, const struct
 {
     /* From the surest explanation to the weakest. The first that applies counts. */
     static enum fault (*const rules[])(struct judging *) = {
-        judge_sure_cycle,      judge_sure_absence, judge_absence, judge_passed_mismatch,
+        judge_sure_cycle, judge_sure_absence, judge_absence,    judge_passed_mismatch,
         judge_unrecorded, judge_likely_cycle, judge_finalizing, judge_unanswered};
     *out = (struct culprits){0};
     struct judging judging = {stops, waits, out, .collective = first_open_collective(stops)};

@@ -253,10 +253,12 @@ static void enter(struct examining *examining, const struct event *event)
                examining->stop->state == STOP_FINALIZING) {
         return;
     }
-    examining->call =
-        (struct open_call){event->name, depth + 1, hash_u64(path.hash, examining->previous),
-                           .function = path.function, .enter = event->time,
-                           .met.entered = {event->time, NO_TIME, NO_TIME}};
+    examining->call = (struct open_call){event->name,
+                                         depth + 1,
+                                         hash_u64(path.hash, examining->previous),
+                                         .function = path.function,
+                                         .enter = event->time,
+                                         .met.entered = {event->time, NO_TIME, NO_TIME}};
 }
 
 /* Notes how long the rank was at its spot, which it has left by this event. */
@@ -303,7 +305,7 @@ static void infer_partners(struct examining *examining)
     const struct habit *habit = find_habit(examining);
     stop->receivers = call->receivers;
     stop->only_sends = kind == CALL_SEND || kind == CALL_SYNC_SEND;
-    stop->amid_records = (kind == CALL_RECV || kind == CALL_SEND_RECV) && call->met.senders.count;
+    stop->amid_records = call->met.senders.count > 0;
     if (!habit)
         return;
     memcpy(stop->passed, habit->entered, sizeof stop->passed);

@@ -204,6 +204,11 @@ static void say_doubts(const struct wording *wording, const struct culprits *cul
     if (wording->longest != NO_TIME)
         buf_printf(lines, "The job was ended after %s of waiting.\n",
                    evidence_time(wording->out, (double)wording->longest));
+    else if (culprits->fault == FAULT_ABSENT && wording->first->shortest_stay != NO_TIME &&
+             wording->finding->function)
+        buf_printf(lines,
+                   "Rank %" PRIu32 " has got through there before, so it may only be slow.\n",
+                   wording->first->rank);
     if (stops->unrecorded.count && culprits->fault != FAULT_UNRECORDED)
         buf_printf(lines, "%s left no trace.\n",
                    evidence_ranks(wording->out, &stops->unrecorded, true));
