@@ -14,7 +14,7 @@ target_compile_options(rankfs_warnings INTERFACE
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
      base/*.c run/*.c index/*.c model/*.c merge/*.c symbols/*.c formats/*.c analysis/*.c
      views/*.c layout/*.c tree/*.c api/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/formats/[^/]+/child/[^/]+$") # programs of their own
+list(FILTER core_sources EXCLUDE REGEX "/(base|formats/[^/]+)/child/[^/]+$") # programs of their own
 add_library(rankfs_core OBJECT ${core_sources})
 set_target_properties(rankfs_core PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(rankfs_core PUBLIC . ../include)
@@ -26,6 +26,21 @@ set(CMAKE_REQUIRED_LIBRARIES ${XXHASH_LINK_LIBRARIES})
 check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h HAVE_XXH_DISPATCH)
 target_compile_definitions(rankfs_core PRIVATE RANKFS_HAVE_XXH_DISPATCH=$<BOOL:${HAVE_XXH_DISPATCH}>)
 target_link_libraries(rankfs_core PUBLIC PkgConfig::XXHASH)
+
+# A program that the library holds as bytes and runs with base/spawn.h. It has no sanitizers, since it
+# may be started often, and made to crash.
+function(embed_program name)
+  set(embed ${CMAKE_CURRENT_SOURCE_DIR}/base/child/embed.cmake)
+  add_executable(${name} ${ARGN} base/io.c)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -fno-sanitize=all -s)
+  target_link_libraries(${name} PRIVATE rankfs_warnings)
+  add_custom_command(OUTPUT ${name}.c DEPENDS ${name} ${embed} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${name}> -DNAME=${name} -P ${embed})
+  target_sources(rankfs_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+endfunction()
+embed_program(zone_changes base/child/zone_changes.c)
 
 # Each format names the libraries that it needs in a file of its own.
 file(GLOB library_lists CONFIGURE_DEPENDS */libraries.cmake formats/*/libraries.cmake)

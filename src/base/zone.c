@@ -3,83 +3,41 @@
 #include "base/array.h"
 #include "base/date.h"
 #include "base/hash.h"
+#include "base/spawn.h"
 
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    MOST_CHANGES = 1024,
-    PROBE_SECONDS = 6 * 24 * 3600, /* no offset has lasted less than a week */
-    PATIENCE_SECONDS = 2,
-    MOST_TRIES = 5
-};
-
-struct change_list {
-    struct zone_change changes[MOST_CHANGES];
-    size_t count;
-    bool complete;
-};
-
-static int64_t local_offset(time_t time)
-{
-    struct tm fields;
-    return localtime_r(&time, &fields) ? fields.tm_gmtoff * SECOND : 0;
-}
-
-/* Finds each change of the process's own zone, to the second. */
-static void list_local_changes(struct change_list *list)
-{
-    const time_t end = date_time(LAST_YEAR, 1, 1) / SECOND;
-    int64_t offset = local_offset(0);
-    list->changes[list->count++] = (struct zone_change){0, offset};
-    for (time_t time = 0; time < end && list->count < MOST_CHANGES;) {
-        time_t same = time;
-        time += PROBE_SECONDS;
-        if (local_offset(time) == offset)
-            continue;
-        while (time - same > 1) {
-            const time_t middle = same + (time - same) / 2;
-            *(local_offset(middle) == offset ? &same : &time) = middle;
-        }
-        offset = local_offset(time);
-        list->changes[list->count++] = (struct zone_change){time * SECOND, offset};
-    }
-    list->complete = true;
-}
+/* child/zone_changes.c, which the build embeds. */
+extern const unsigned char zone_changes[];
+extern const size_t zone_changes_size;
 
 /*
  * The C library knows one zone for the whole process, and that is our host's. So a child asks it.
- * The alarm ends a child that was forked while another thread held the library's lock; then the
- * list is not complete.
+ * Returns the number of changes.
  */
-static int list_in_child(struct change_list *shared, char *setting, struct error *err)
+static ssize_t list_changes(const char *setting, struct zone_change changes[MOST_ZONE_CHANGES],
+                            struct error *err)
 {
-    shared->count = 0;
-    const pid_t child = fork();
-    if (child < 0)
-        return FAIL_ERRNO(err, "cannot look up the zone");
-    if (child == 0) {
-        char *variables[] = {setting, NULL};
-        environ = variables;
-        sigset_t others;
-        sigfillset(&others);
-        sigdelset(&others, SIGALRM);
-        signal(SIGALRM, SIG_DFL);
-        pthread_sigmask(SIG_SETMASK, &others, NULL);
-        alarm(PATIENCE_SECONDS);
-        tzset();
-        list_local_changes(shared);
-        _exit(0);
-    }
-    while (waitpid(child, NULL, 0) < 0 && errno == EINTR)
+    const int fds[] = {open_in_memory("zone", str_of(setting)), open_in_memory("changes", STR(""))};
+    const struct str image = {(const char *)zone_changes, zone_changes_size};
+    const pid_t child =
+        fds[0] < 0 || fds[1] < 0 ? -1 : spawn_image("rankfs-zone", image, fds, COUNT_OF(fds));
+    while (child >= 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
         continue;
-    return 0;
+    const ssize_t size =
+        child < 0 ? -1 : pread(fds[1], changes, MOST_ZONE_CHANGES * sizeof *changes, 0);
+    const ssize_t result = size < 0    ? FAIL_ERRNO(err, "cannot look up the zone")
+                           : size == 0 ? FAIL(err, EIO, "cannot look up the zone")
+                                       : size / (ssize_t)sizeof *changes;
+    for (size_t i = 0; i < COUNT_OF(fds); i++)
+        if (fds[i] >= 0)
+            close(fds[i]);
+    return result;
 }
 
 /* The C library silently takes anything else for UTC. */
@@ -115,24 +73,15 @@ int zone_load(struct zone *zone, const char *name, struct error *err)
 
     const char *folder = getenv("TZDIR");
     char setting[PATH_MAX];
-    if (snprintf(setting, sizeof setting, "TZ=:%s/%s", folder ? folder : "/usr/share/zoneinfo",
+    if (snprintf(setting, sizeof setting, ":%s/%s", folder ? folder : "/usr/share/zoneinfo",
                  name) >= (int)sizeof setting ||
-        strchr(name, '.') || !is_zone_file(setting + STR("TZ=:").size))
+        strchr(name, '.') || !is_zone_file(setting + 1))
         return FAIL(err, EINVAL,
                     "expected an offset from UTC, like +02:00 or -08:00, or the name of an "
                     "installed zone, like Europe/Berlin");
-    struct change_list *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return FAIL_MEMORY(err);
-    int result = 0;
-    for (int i = 0; i < MOST_TRIES && result == 0 && !shared->complete; i++)
-        result = list_in_child(shared, setting, err);
-    if (result == 0)
-        result = shared->complete ? set_changes(zone, shared->changes, shared->count, err)
-                                  : FAIL(err, EIO, "cannot look up the zone");
-    munmap(shared, sizeof *shared);
-    return result;
+    struct zone_change changes[MOST_ZONE_CHANGES];
+    const ssize_t count = list_changes(setting, changes, err);
+    return count < 0 ? error_code(err) : set_changes(zone, changes, (size_t)count, err);
 }
 
 void zone_release(struct zone *zone)

@@ -11,6 +11,10 @@
 #include <stdint.h>
 
 /* From `time` on, clocks are `offset` ahead of UTC. Both are in nanoseconds. */
+enum {
+    MOST_ZONE_CHANGES = 1024
+};
+
 struct zone_change {
     int64_t time, offset;
 };

@@ -91,7 +91,7 @@ static bool decodes_within_bounds(struct str bytes)
     const bool decoded = event_decode(&rest, &event);
     if (decoded) {
         assert_true(rest.size < bytes.size && rest.data + rest.size == copy + bytes.size);
-        assert_true(event.kind <= EVENT_FLOW && event.value_type <= VALUE_REAL);
+        assert_true(event.kind <= EVENT_LINK && event.value_type <= VALUE_REAL);
         assert_true(!event.detailed ||
                     event.detail + detail_size(event_detail(&event)) == rest.data);
         assert_true(encode(&event, room).size <= bytes.size);

@@ -3,18 +3,9 @@ if(RANKFS_OTF2)
   pkg_check_modules(OTF2 IMPORTED_TARGET GLOBAL otf2>=3.0)
 endif()
 if(RANKFS_OTF2 AND OTF2_FOUND)
-  # The program that calls libotf2. It is started often, and made to crash, so it has no sanitizers.
-  set(child ${CMAKE_CURRENT_LIST_DIR}/child)
-  add_executable(otf2_child ${child}/main.c ${child}/library.c ${child}/answer.c
-                            ${child}/on_definitions.c ${child}/on_events.c base/io.c)
-  target_include_directories(otf2_child PRIVATE .)
-  target_compile_options(otf2_child PRIVATE -fno-sanitize=all)
-  target_link_options(otf2_child PRIVATE -fno-sanitize=all -s)
-  target_link_libraries(otf2_child PRIVATE rankfs_warnings PkgConfig::OTF2)
-  add_custom_command(OUTPUT otf2_child.c DEPENDS otf2_child ${child}/embed.cmake VERBATIM
-    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:otf2_child> -DNAME=otf2_child
-            -P ${child}/embed.cmake)
-  target_sources(rankfs_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/otf2_child.c)
+  file(GLOB child_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/child/*.c)
+  embed_program(otf2_child ${child_sources})
+  target_link_libraries(otf2_child PRIVATE PkgConfig::OTF2)
 
   # Whatever holds that program lists its library, so that ldd and packaging tools see the need.
   target_link_libraries(rankfs_core PUBLIC
