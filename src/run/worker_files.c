@@ -25,7 +25,9 @@ struct search {
     struct sibling_search siblings;
     struct strtab irregular; /* the offered paths that are no files */
     unsigned overlaps;
-    bool by_labels_alone; /* in folders of any name, only ranks 0 to N, each once, make a run */
+    bool in_any_folders; /* there it takes proof, or the labels of ranks 0 to N, to make a run */
+    bool proven;         /* some files have shown that such folders are of one job */
+    bool trusting;       /* so their other files need no proof */
     path_visitor *visit;  /* or NULL */
     void *arg;
 };
@@ -57,6 +59,13 @@ static bool has_rank_label(const char *name)
     return rank_field(&fields);
 }
 
+/* Whether a file may be a worker's though its folder's name does not say so. */
+static bool may_count_in(const struct search *search, const char *folder, const char *name)
+{
+    return has_rank_label(name) ||
+           (search->format->overlap && has_digit(str_of(folder)) && !has_digit(input_name(name)));
+}
+
 /* Takes what the format wants of one folder, or with "" of the directory itself. */
 static int gather(struct search *search, const char *folder, struct error *err)
 {
@@ -71,7 +80,7 @@ static int gather(struct search *search, const char *folder, struct error *err)
             !finder_is_claimed(search->finder, path) &&
             search->format->wants(input_name(item->name)) &&
             !is_compressed_copy(listing, item->name) &&
-            (!search->by_labels_alone || has_rank_label(item->name)))
+            (!search->in_any_folders || may_count_in(search, folder, item->name)))
             result =
                 at_once ? search->visit(search->arg, path, err) : offer(search, path, item, err);
     }
@@ -133,6 +142,28 @@ static int gather_of_hosts(struct search *search, struct error *err)
     return result;
 }
 
+/* Folders that are called 0 to N. Those of a data set's classes are large. */
+static int gather_of_numbers(struct search *search, struct error *err)
+{
+    const struct listing *listing = &search->finder->listing;
+    const size_t first = listing_seek(listing, "0"), end = listing_seek(listing, ":");
+    uint64_t count = 0, highest = 0, number;
+    for (size_t i = first; i < end; i++) {
+        if (is_visible_folder(&listing->items[i]) &&
+            str_to_u64(str_of(listing->items[i].name), &number)) {
+            if (!count++ && !is_small(search->finder, listing->items[i].name))
+                return 0;
+            highest = MAX(highest, number);
+        }
+    }
+    int result = 0;
+    for (size_t i = first; i < end && count == highest + 1 && result == 0; i++)
+        if (is_visible_folder(&listing->items[i]) &&
+            str_to_u64(str_of(listing->items[i].name), &number))
+            result = gather(search, listing->items[i].name, err);
+    return result;
+}
+
 bool may_be_read_above(const struct finder *finder)
 {
     const char *folder = path_base(finder->directory);
@@ -158,7 +189,8 @@ static int overlap(void *arg, const char *a, const char *b, struct error *err)
     if (!search->format->overlap || !is_file(search, a) || !is_file(search, b) ||
         search->overlaps++ >= MOST_OVERLAPS)
         return OVERLAP_UNKNOWN;
-    return search->format->overlap(search->finder, a, b, err);
+    const int result = search->format->overlap(search->finder, a, b, err);
+    return result == OVERLAP_UNKNOWN && search->trusting ? OVERLAP_YES : result;
 }
 
 static const char *sample_of(const struct sibling *items, size_t count, size_t index)
@@ -258,8 +290,9 @@ static bool in_same_folder(const char *a, const char *b)
 /* False for a set of folders, and for one that is the business of the folder that it lies in. */
 static bool belongs_here(const struct search *search, const struct sibling_set *set)
 {
-    if (search->by_labels_alone && (set->kind != SIBLINGS_LABELLED || set->ranks != set->count ||
-                                    set->items[set->count - 1].rank != set->count - 1))
+    if (search->in_any_folders && has_rank_label(path_base(set->items[0].path)) &&
+        (set->kind != SIBLINGS_LABELLED || set->ranks != set->count ||
+         set->items[set->count - 1].rank != set->count - 1))
         return false;
     size_t files = 0;
     bool in_one_folder = strchr(set->items[0].path, '/');
@@ -268,6 +301,29 @@ static bool belongs_here(const struct search *search, const struct sibling_set *
         in_one_folder = in_one_folder && in_same_folder(set->items[0].path, set->items[i].path);
     }
     return !in_one_folder && 2 * files >= set->count;
+}
+
+/* 1 if the files are the workers of one job; else 0 or an error. */
+static int is_one_job(struct search *search, const struct sibling_set *set, struct error *err)
+{
+    if (!siblings_are_workers(set) || !search->in_any_folders || set->kind == SIBLINGS_LABELLED)
+        return siblings_are_workers(set);
+    const char *first = set->items[0].path;
+    const int together = overlap(search, first, set->items[set->count - 1].path, err);
+    if (together != OVERLAP_YES)
+        return MIN(together, 0);
+    const int shared =
+        search->format->is_shared ? search->format->is_shared(search->finder, first, err) : 0;
+    search->proven |= !shared;
+    return shared < 0 ? shared : !shared;
+}
+
+static int pass_over(const struct search *search, struct sibling_set set, struct error *err)
+{
+    if (!search->format->pass_over || search->trusting)
+        return 0;
+    set.kind = siblings_are_workers(&set) ? SIBLINGS_JOBS : set.kind;
+    return search->format->pass_over(search->finder, &set, err);
 }
 
 static int refuse_so_many(struct finder *finder, const struct sibling_set *set, struct error *err)
@@ -280,12 +336,13 @@ static int refuse_so_many(struct finder *finder, const struct sibling_set *set, 
 
 static int take_set(void *arg, const struct sibling_set *set, struct error *err)
 {
-    const struct search *search = arg;
+    struct search *search = arg;
     struct finder *finder = search->finder;
     if (!belongs_here(search, set))
         return 0;
-    if (!siblings_are_workers(set))
-        return search->format->pass_over ? search->format->pass_over(finder, set, err) : 0;
+    const int one_job = is_one_job(search, set, err);
+    if (one_job <= 0)
+        return one_job < 0 ? one_job : pass_over(search, *set, err);
     const int own = vote(search, set->items, set->count, err);
     if (own <= 0)
         return own;
@@ -307,37 +364,44 @@ static int take_set(void *arg, const struct sibling_set *set, struct error *err)
                       set->name);
 }
 
-static int search_once(const struct search *settings, bool by_labels_alone, struct error *err)
+/* Leaves only `proven` in the settings. */
+static int search_once(struct search *settings, struct error *err)
 {
     struct search search = *settings;
     search.siblings.arg = &search;
-    search.by_labels_alone = by_labels_alone;
-    int result =
-        by_labels_alone ? gather_of_hosts(&search, err) : gather_here_and_of_workers(&search, err);
+    int result = search.in_any_folders ? gather_of_hosts(&search, err)
+                                       : gather_here_and_of_workers(&search, err);
+    if (result == 0 && search.in_any_folders && search.format->overlap)
+        result = gather_of_numbers(&search, err);
     if (result == 0)
         result = siblings_sort(&search.siblings, err);
     siblings_release(&search.siblings);
     strtab_release(&search.irregular);
+    settings->proven = search.proven;
     return result;
 }
 
-static int run_search(const struct search *settings, struct error *err)
+static int run_search(struct search *settings, struct error *err)
 {
-    return search_once(settings, false, err) < 0 ? error_code(err)
-                                                 : search_once(settings, true, err);
+    if (search_once(settings, err) < 0)
+        return error_code(err);
+    settings->in_any_folders = true;
+    const int result = search_once(settings, err);
+    settings->trusting = settings->proven && !settings->visit;
+    return result == 0 && settings->trusting ? search_once(settings, err) : result;
 }
 
 int worker_files_find(struct finder *finder, const struct worker_files *format, struct error *err)
 {
-    const struct search search = {finder, format, {take_set, overlap, may_be_rank_0}};
+    struct search search = {finder, format, {take_set, overlap, may_be_rank_0}};
     return run_search(&search, err);
 }
 
 static int visit_set(void *arg, const struct sibling_set *set, struct error *err)
 {
-    const struct search *search = arg;
-    const bool wanted = siblings_are_workers(set) && belongs_here(search, set);
-    int result = 0;
+    struct search *search = arg;
+    const int wanted = belongs_here(search, set) ? is_one_job(search, set, err) : 0;
+    int result = MIN(wanted, 0);
     for (size_t i = 0; wanted && i < set->count && result == 0; i++)
         result = search->visit(search->arg, set->items[i].path, err);
     return result;

@@ -62,6 +62,55 @@ class Crashes(Failures):
                 others = "forrtl: error (78): process killed (SIGTERM)\n"
                 self.assert_first(self.logs({2: end}, others, stamped=False), "crash", "2", quoted)
 
+    def test_words_for_a_broken_wait_and_for_a_peer_make_a_consequence(self):
+        for words in ("halo exchange failed: neighbour unreachable", "deadline exceeded in AllReduce",
+                      "no heartbeat from rank 2 for 30 s", "Timeout while waiting for barrier"):
+            with self.subTest(words):
+                victim = f"{at(66)} FATAL {words}\n"
+                self.assert_first(self.logs({2: traceback("OSError: disk full"), 0: victim}), "crash", "2")
+                self.write(self.logs({2: ""}, victim))
+                self.assertEqual(self.findings()[0]["ranks"], "2")
+
+    def test_the_odd_error_is_the_cause_unless_it_came_later_or_the_rest_have_a_bug(self):
+        odd = traceback("OSError: disk full")
+        self.assert_first(self.logs({2: odd}, traceback("mesh.Gone: 3 of 4 left")), "crash", "2",
+                          basis="assumed")
+        self.assert_first(self.logs({2: odd}, traceback("KeyError: 'x'")), "crash", "")
+        self.assert_first(self.logs({2: f"{at(9)} FATAL disk full\n"}, f"{at(7)} FATAL bad mesh\n"),
+                          "crash", "")
+
+    def test_a_last_error_that_says_it_is_harmless_is_no_crash(self):
+        for end in (f"{at(6)} ERROR upload failed, retrying\n", "Error in L2 norm = 1.2e-9\n",
+                    "Exception ignored in: <function Pool.__del__>\n" +
+                    traceback("AttributeError: no x", top="__del__")):
+            with self.subTest(end):
+                self.assert_first(self.logs({}, end), "none", "")
+
+    def test_spawn_and_lightning_name_the_rank(self):
+        spawn = traceback("torch.multiprocessing.spawn.ProcessRaisedException: \n\n-- Process 2 "
+                          "terminated with the following error:") + traceback("KeyError: 'x'", top="_wrap")
+        self.assert_first({"out.log": steps(0, 5) + spawn}, "crash", "2")
+        self.assert_first({"out.log": "[rank: 2] Child process with PID 47 terminated with code -9.\n"},
+                          "killed", "2")
+
+    def test_a_rank_that_was_stopped_while_it_waited_for_a_latecomer_is_not_named(self):
+        enter = f"{at(6)} INFO entering the barrier\n"
+        self.assert_first(self.logs({1: enter, 3: closed(3)}, lambda rank: enter + timed_out(rank)),
+                          "unknown", "")
+
+    def test_a_rank_without_a_log_may_have_timed_out_like_the_others(self):
+        files = self.logs({3: ""}, timed_out, **{"job.out": torchrun(30, {0: 1}, stopped=(3,))})
+        del files["train.0.log"]
+        self.write(files)
+        self.assertNotEqual(self.findings()[0]["ranks"], "0")
+
+    def test_folders_for_output_and_errors_are_one_job_and_a_date_is_no_job_id(self):
+        files = {f"out/20250304_{rank}.txt": steps(rank, 5) for rank in range(4)}
+        files |= {f"err/20250304_{rank}.txt": timed_out(rank) * (rank != 3) for rank in range(4)}
+        files["slurm-4711.out"] = torchrun(30, {0: 1}, stopped=(3,))
+        self.assert_first(files, "hang", "3")
+        self.assertEqual(len(self.findings()), 1)
+
     def test_the_first_of_chained_exceptions_tells_the_role(self):
         chain = "\nDuring handling of the above exception, another exception occurred:\n\n"
         own = traceback("KeyError: 'x'", top="step") + chain + traceback(TIMED_OUT)

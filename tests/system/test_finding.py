@@ -47,6 +47,50 @@ class Ranks(Finding):
                       self.cat(self.results, "merged/logs/b_rankN.log/check/problems.tsv"))
         self.assertIn("c.log: not read: named like c_rankN.log", self.check())
 
+    def test_folders_of_any_number_take_the_proof_of_one_of_their_logs(self):
+        for name, folders in {"N": "01", "dgxN": ("dgx01", "dgx02")}.items():
+            self.write({f"{folder}/{file}": text for i, folder in enumerate(folders)
+                        for file, text in {"out": log(1 + i, 4 + i), "err": "up\n"}.items()})
+            for file in "out", "err":
+                self.assertEqual(self.files(f"merged/logs/{name}_{file}"),
+                                 [(i, f"{folder}/{file}") for i, folder in enumerate(folders)])
+
+    def test_folders_without_proof_get_a_note_and_those_of_other_days_none(self):
+        self.write({"0/a.log": "up\n", "1/a.log": "up\n", "v1/b.log": log(1, 4), "v2/b.log": log(1, day=5)})
+        said = self.check(status=2)
+        self.assertIn("-o logs='%r/a.log'", said)
+        self.assertNotIn("b.log", said)
+        self.assertNotIn(b"logs", self.rankfs("ls", self.results, "merged").stdout)
+
+    def test_a_leader_random_suffixes_and_parts_named_by_their_time(self):
+        self.write({"main.log": log(1, 4), "worker1.log": log(2, 5), "worker2.log": log(3, 6),
+                    "b_a1b2c3.log": log(1, 4), "b_9f8e7d.log": log(2, 5), "b_00ffee.log": log(3, 6),
+                    "c.0.log": log(1), "c.1.log": log(9), "c.1.log.2025-03-04_09": log(5),
+                    "c.1.log.2025-03-04_08": log(2)})
+        self.assertEqual(self.files("merged/logs/workerN.log")[0], (0, "main.log"))
+        self.assertEqual(len(self.files("merged/logs/b_X.log")), 3)
+        self.assertEqual([file[7:] for rank, file in self.files("merged/logs/c.N.log") if rank],
+                         [".2025-03-04_08", ".2025-03-04_09", ""])
+
+    def test_one_stated_rank_shifts_numbers_that_count_within_a_node(self):
+        self.write({"w0.log": "[rank8]: up\n", "w1.log": "up\n"})
+        self.assertEqual(self.files("merged/logs/wN.log"), [(8, "w0.log"), (9, "w1.log")])
+
+    def test_one_file_with_names_or_fields_for_labels(self):
+        for label in ("worker-{}  | ", "node{}: ", "[pod/train-{}/main] ", "09:15:02 INFO [Rank {}] ",
+                      '{{"rank": {}, "msg": "x"}} '):
+            with self.subTest(label):
+                self.write({"job.out": "".join(f"{label.format(i % 3)}up\n" for i in range(9)),
+                            "one.out": "".join(f"[batch {i % 3}] to rank {i % 3}\n" for i in range(9))})
+                self.assertEqual([rank for rank, _ in self.files("merged/logs/job.out")], [0, 1, 2])
+                self.assertNotIn(b"one.out", self.rankfs("ls", self.results, "merged/logs").stdout)
+
+    def test_columns_of_numbers_are_a_table_as_well_as_a_log(self):
+        self.write({f"r.{rank}.txt": "# iter residual\n1 0.5\n2 0.25\n" for rank in range(2)} |
+                   {f"m.{rank}.jsonl": '{"event": "train", "step": 1, "loss": 0.5}\n' for rank in range(2)})
+        for run in "logs/r.N.txt", "tables/r.N.txt", "tables/m.N.jsonl":
+            self.assertEqual(len(self.files(f"merged/{run}")), 2)
+
     def test_ranks_that_write_the_same_lines_are_no_copy(self):
         self.write(dict.fromkeys(["a.log", "a.log.rank1", "a.log.rank2"], log(1, 2, 3)))
         self.assertEqual(self.files("merged/logs/a.log.rankN")[0], (0, "a.log"))

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/number.h"
+#include "base/words.h"
 #include "run/run.h"
 
 #include <stdlib.h>
@@ -52,12 +53,16 @@ static bool overlaps(const struct job *job, const struct evidence *evidence, int
            job->start <= add_saturating(evidence->end, shift + TIME_SLACK);
 }
 
-/* A tool's database has the folder of the measurements that it was made from, and is of their job.
+/*
+ * A tool's database has the folder of the measurements that it was made from, and is of their job.
+ * So are out/N.txt and err/N.txt of one job.
  */
 static uint64_t name_hash(uint64_t seed, const struct diagnosed_run *run)
 {
     const bool secondary = run->run && run->run->traits & TRAIT_SECONDARY;
-    return hash_u64(hash_text(seed, run->folder), secondary);
+    const bool of_errors =
+        word_is_among(str_of(path_base(run->directory)), " err stderr error errors ");
+    return hash_u64(hash_text(seed, run->folder), 2U * secondary + of_errors);
 }
 
 static bool may_belong(const struct grouping *grouping, const struct diagnosed_run *run, size_t at)

@@ -239,6 +239,26 @@ static bool rests_on_rank_0(const struct search *search)
     return true;
 }
 
+/*
+ * A rank that comes too late finds its connections closed, and so looks like a victim. The one
+ * rank without an error then ends as those that timed out do, and was stopped while it waited.
+ */
+static bool has_latecomer(const struct search *search)
+{
+    const struct roster *roster = search->roster;
+    const struct roster_rank *only = roster_find(roster, search->out->ranks.items[0].first);
+    if (!roster->timed_out || !only || !only->main || is_elsewhere(search, only))
+        return false;
+    for (size_t i = 0; i < roster->ranks.count; i++) {
+        const struct roster_rank *rank = &roster->ranks.items[i];
+        if (rank->error.kind == PHRASE_PEER_LOST && rank->main &&
+            rank->main->recent[0] != only->main->recent[0] &&
+            rank->main->recent[0] == only->main->recent[1])
+            return true;
+    }
+    return false;
+}
+
 static void find_reason(struct search *search, bool known_to_wait)
 {
     const uint64_t size = roster_size(search->roster);
@@ -256,7 +276,7 @@ static void find_reason(struct search *search, bool known_to_wait)
         return;
     /* Rank 0 often writes to the terminal and has no file, and some programs count from 1. */
     if (known_to_wait && absent == 1 && !ranges_contain(&search->roster->unlisted, 0) &&
-        select_ranks(search, ABSENCE_ONLY, is_any))
+        select_ranks(search, ABSENCE_ONLY, is_any) && !has_latecomer(search))
         return;
     const uint64_t behind = select_ranks(search, ABSENCE_BEHIND, is_behind);
     if (behind && 2 * behind <= size)

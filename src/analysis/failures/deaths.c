@@ -71,6 +71,9 @@ static void detail_culprits(struct failure_wording *wording, const struct culpri
     if (first->outcome == RANK_CRASHED && first->error.place.line)
         buf_printf(&wording->details, "The error arose in %s.\n",
                    place_phrase(wording->out, &first->error.place));
+    if (!first->error.fatal && !first->exit && !roster->counts[RANK_VICTIM])
+        buf_text(&wording->details, "The log ends there, but nothing proves that the error was "
+                                    "fatal. The launcher's output would tell.\n");
     if (first->restarted)
         buf_text(&wording->details,
                  "The launcher then started the ranks again, and they went on.\n");
@@ -97,6 +100,8 @@ static bool is_everybody(const struct roster *roster, const struct culprits *cul
 {
     const uint64_t count = ranges_size(&culprits->alike);
     if (roster->stated[PHRASE_REPEATED] && !culprits->first->erred)
+        return true;
+    if (roster_size(roster) > 2 && ranges_size(&culprits->all) == roster_size(roster))
         return true;
     return count > 1 && 2 * count > roster_size(roster) && count == ranges_size(&culprits->all) &&
            (count == roster_size(roster) ||

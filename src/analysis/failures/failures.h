@@ -3,9 +3,9 @@
  *
  *     incident.h, statements.h   one error; what a launcher says
  *     ending.h, report.h         how one log ends; the same for all logs of a run
- *     roster.h, outcomes.h       each rank by all runs of the job; who failed, and who only
- * suffered absence.h                  whom the others waited for roles.h                    each
- * distinct error, as a cause, a consequence or survived
+ *     roster.h, outcomes.h       each rank by all runs of the job; who failed, and who suffered
+ *     absence.h                  whom the others waited for
+ *     roles.h                    each distinct error, as a cause, a consequence or survived
  */
 #ifndef RANKFS_ANALYSIS_FAILURES_FAILURES_H
 #define RANKFS_ANALYSIS_FAILURES_FAILURES_H

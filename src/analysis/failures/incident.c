@@ -99,7 +99,7 @@ static uint64_t signature_of(struct str text)
 /* What a line says by itself. */
 struct reading {
     enum phrase_kind kind;
-    bool fatal;
+    bool fatal, goes_on;
     bool of_launcher;
 };
 
@@ -111,6 +111,7 @@ static struct reading read_line(struct str text)
         of_peers |= phrase.kind == PHRASE_PEERS;
         waited |= phrase.traits & PHRASE_WAITED;
         reading.fatal |= phrase.traits & PHRASE_FATAL;
+        reading.goes_on |= phrase.traits & PHRASE_GOES_ON;
         reading.of_launcher |= phrase_is_of_launcher(phrase.kind);
         if (phrase_is_of_error(phrase.kind))
             reading.kind = MAX(reading.kind, phrase.kind);
@@ -249,6 +250,7 @@ void incident_add_line(struct incident_draft *draft, const struct error_matcher 
         draft->has_exception &= !is_original(record);
         incident->hooked = is_hooked(record);
     }
+    incident->goes_on |= reading.goes_on;
     /* A logger's line in front of a traceback shows that a handler wrote it. */
     const bool logged = incident->stamped && !record->launcher_stamped && !incident->hooked;
     incident->fatal |= reading.fatal || (line == LINE_EXCEPTION && matcher->uncaught && !logged);

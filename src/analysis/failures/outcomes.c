@@ -82,7 +82,8 @@ static bool may_be_victim(const struct context *context, const struct roster_ran
         return false;
     if (incident_is_consequence(&context->roster->unlabelled))
         return true;
-    return exit->traits & PHRASE_AGENT && !context->errors_visible &&
+    const bool visible = context->errors_visible && (rank->logged || !context->roster->timed_out);
+    return exit->traits & PHRASE_AGENT && !visible &&
            !(rank->logged && rank->erred) && !context->roster->unlabelled.kind;
 }
 
@@ -147,7 +148,7 @@ static bool ended_it(const struct context *context, const struct roster_rank *ra
         return true;
     const bool latest = !rank->spoke || rank->spoke == rank->erred ||
                         (rank->error.stamped && rank->error.time >= rank->spoke->last_time);
-    return latest && rank->spoke && !roster->counts[RANK_FINISHED];
+    return latest && rank->spoke && !rank->error.goes_on && !roster->counts[RANK_FINISHED];
 }
 
 static void promote_doubtful(struct context *context)
@@ -189,8 +190,8 @@ static void demote_vague(struct roster *roster)
 }
 
 /*
- * Most ranks fail alike, in words that are not known, after a few others have died otherwise. Then
- * those are the cause. Only a signal or an earlier stamp proves that order.
+ * Most ranks fail alike, in words that are not known, and a few others die otherwise. Then those
+ * are the cause, unless the stamps show that they came later.
  */
 static void demote_followers(struct context *context)
 {
@@ -208,15 +209,16 @@ static void demote_followers(struct context *context)
     if (!usual)
         return;
     int64_t first[2] = {INT64_MAX, INT64_MAX}; /* of the others, and of those alike */
-    bool by_signal = roster->counts[RANK_KILLED] > 0;
+    bool by_signal = roster->counts[RANK_KILLED] > 0, any_other = by_signal;
     for (size_t i = 0; i < roster->ranks.count; i++) {
         const struct roster_rank *rank = &roster->ranks.items[i];
         const bool alike = rank->error.signature == usual->signature;
+        any_other |= rank->outcome == RANK_CRASHED && !alike;
         by_signal |= rank->outcome == RANK_CRASHED && rank->error.kind == PHRASE_FAULT;
         if (rank->outcome == RANK_CRASHED && rank->error.stamped)
             first[alike] = MIN(first[alike], rank->error.time);
     }
-    if (!by_signal && (first[true] == INT64_MAX || first[false] >= first[true]))
+    if (!any_other || (!by_signal && first[false] != INT64_MAX && first[false] > first[true]))
         return;
     for (size_t i = 0; i < roster->ranks.count; i++) {
         struct roster_rank *rank = &roster->ranks.items[i];

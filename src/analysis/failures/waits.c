@@ -85,6 +85,9 @@ static void add_absence(struct failure_wording *wording, const struct absence *a
     else if (incident_is_own(&first->error))
         buf_printf(&wording->details, "The last error of rank %" PRIu32 " is: %s\n", first->rank,
                    first->error.text);
+    if (absence->reason == ABSENCE_ONLY && first && first->outcome == RANK_STOPPED)
+        buf_text(&wording->details, "The launcher stopped it, so it may also have been about to "
+                                    "time out. Flight recorder dumps would tell.\n");
     const bool unlisted = roster->stated[PHRASE_EXIT] && first && !first->exit;
     if (gone && unlisted)
         buf_text(&wording->details, "The launcher lists no failure there. Either the program ended "

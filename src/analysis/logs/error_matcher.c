@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/words.h"
 #include "model/phrases/phrase.h"
 
 enum {
@@ -66,6 +67,14 @@ static size_t rule_size(struct str message)
     return size;
 }
 
+/* As what follows "Error in " does in "Error in L2 norm = 1.2e-09". */
+static bool is_measurement(struct str rest)
+{
+    const char *sign = memrchr(rest.data, '=', rest.size);
+    return sign && !memchr(rest.data, ':', rest.size) &&
+           precedes_real(str_from(rest, (size_t)(sign - rest.data)));
+}
+
 /* The traits of its phrases. Whatever tells first decides: "INFO after CUDA error" is no error. */
 static unsigned traits_of(const struct log_record *record)
 {
@@ -75,7 +84,8 @@ static unsigned traits_of(const struct log_record *record)
     if (benign)
         rest.size = record->level_end;
     for (struct phrase phrase; phrase_next(&rest, &phrase);)
-        traits |= phrase.traits;
+        if (phrase.kind != PHRASE_ERROR || phrase.traits != PHRASE_ALARMS || !is_measurement(rest))
+            traits |= phrase.traits;
     return traits;
 }
 

@@ -21,7 +21,19 @@ static uint64_t attempt_of(const struct run *run)
     return hash_bytes(hash, folder.data, str_starts(folder, "attempt_") ? folder.size : 0);
 }
 
-/* The first long number, with an array's index behind it; 0 without one. */
+/* Consumes the rest of a date and its time, if they begin with `number`. */
+static bool take_rest_of_date(struct str *name, uint64_t number)
+{
+    const bool year = number / 100 == 20 && name->size > 3 && strchr("-_.", name->data[0]) &&
+                      is_digit(name->data[1]) && name->data[3] == name->data[0];
+    if (!year && number / 1000000 != 20)
+        return false;
+    while (name->size && (is_digit(name->data[0]) || strchr("-_.:T", name->data[0])))
+        *name = str_from(*name, 1);
+    return true;
+}
+
+/* The first long number that is no date, with an array's index behind it; 0 without one. */
 static uint64_t job_id_in(struct str name)
 {
     while (name.size) {
@@ -29,7 +41,7 @@ static uint64_t job_id_in(struct str name)
         uint64_t number;
         if (!str_take_u64(&name, &number)) {
             name = str_from(name, 1);
-        } else if (name.data - start >= SHORTEST_JOB_ID) {
+        } else if (name.data - start >= SHORTEST_JOB_ID && !take_rest_of_date(&name, number)) {
             uint64_t index = 0;
             if (str_take(&name, "_") && str_take_u64(&name, &index))
                 index++;

@@ -64,6 +64,8 @@ struct statements {
     struct map stated_by; /* from the number in or for a name */
     struct map number_of; /* the reverse */
     size_t numbers;
+    int64_t shift; /* from a number to the rank that is stated for it, if `shifted` */
+    bool shifted;  /* that is the same for all */
     bool at_odds;
 };
 
@@ -83,6 +85,9 @@ static int gather(const struct log *log, struct env *env, struct statements *all
             return FAIL_MEMORY(err);
         all->at_odds =
             (*stated && *stated != rank + 1) || (*number && *number != worker->id.rank + 1);
+        const int64_t shift = (int64_t)rank - worker->id.rank;
+        all->shifted = all->stated_by.count == 1 || (all->shifted && shift == all->shift);
+        all->shift = shift;
         *stated = rank + 1;
         *number = worker->id.rank + 1;
     }
@@ -107,6 +112,19 @@ static void renumber(struct log *log, const struct statements *all)
     }
 }
 
+/* Names that count from 1, or within a node: the logs that state a rank speak for the others. */
+static void shift_ranks(struct log *log, int64_t shift)
+{
+    struct log_worker *workers = log->workers.items;
+    if (workers[0].id.rank + shift < 0 ||
+        workers[log->workers.count - 1].id.rank + shift > HIGHEST_RANK)
+        return;
+    for (size_t i = 0; i < log->workers.count; i++) {
+        workers[i].id.rank = (uint32_t)(workers[i].id.rank + shift);
+        workers[i].basis = RANK_FROM_LINES;
+    }
+}
+
 int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
 {
     const enum log_role kind =
@@ -118,6 +136,8 @@ int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
     if (result == 0 && !all.at_odds &&
         (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
         renumber(log, &all);
+    else if (result == 0 && !all.at_odds && all.shifted && all.shift)
+        shift_ranks(log, all.shift);
     map_release(&all.stated_by);
     map_release(&all.number_of);
     return result;

@@ -16,7 +16,7 @@ static bool has_extension(struct str name, const char *list)
 
 static bool wants(struct str name)
 {
-    return has_extension(name, " csv tsv jsonl ndjson json dat txt out ");
+    return has_extension(name, " csv tsv jsonl ndjson json dat txt out log ");
 }
 
 static bool holds(struct str name, struct str head)

@@ -52,7 +52,7 @@ unsigned clock_name_score(struct str name)
     if (is_made_of(name, " timestamp ts datetime walltime wallclock stamp created ", qualifiers))
         return 3;
     return is_made_of(name, " time ", qualifiers)                ? 2
-           : is_made_of(name, " t elapsed runtime ", qualifiers) ? 1
+           : is_made_of(name, " t elapsed runtime seconds secs wall ", qualifiers) ? 1
                                                                  : 0;
 }
 
@@ -74,7 +74,8 @@ static enum column_role role_of(struct str name)
         str_ends(name, "per_s") || str_find(name, "per_sec") || str_ends(name, "/s") ||
         str_ends(name, "/sec"))
         return ROLE_VALUE;
-    if (is_made_of(name, " steptime itertime duration ", times))
+    if (is_made_of(name, " steptime itertime duration ", times) ||
+        (has_word(name, " ms ") && is_made_of(name, " dt ", " ms ")))
         return ROLE_STEP_TIME;
     if (!has_word(name, times))
         return ROLE_VALUE;

@@ -37,7 +37,7 @@ enum phrase_kind {
     PHRASE_CANCELLED,
 
     /* Of any line: */
-    PHRASE_VALUES,  /* it only has values */
+    PHRASE_VALUES,  /* it only has values or traits */
     PHRASE_PEERS,   /* it speaks of other ranks, so what is broken is communication with those */
     PHRASE_WARNING, /* it is no sign that the program goes on working */
     PHRASE_CHATTER  /* nor is it the program's */
@@ -50,7 +50,8 @@ enum phrase_trait {
     PHRASE_AGENT = 1 << 3,   /* of a launcher that runs on each node, as a task of another one */
     PHRASE_OUTER = 1 << 4,   /* of a launcher that also says so of the tasks that it has stopped */
     PHRASE_OF_JOB = 1 << 5,  /* it ends all ranks, so it shows that its file is a job's output */
-    PHRASE_WAITED = 1 << 6   /* of PHRASE_BROKEN: it is a timeout */
+    PHRASE_WAITED = 1 << 6,  /* of PHRASE_BROKEN: it is a timeout */
+    PHRASE_GOES_ON = 1 << 7  /* the program means to work on after this error */
 };
 
 #define NO_VALUE INT64_MIN

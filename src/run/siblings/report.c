@@ -47,6 +47,20 @@ static void spell(const struct name_group *group, const struct name_column *rank
     buf_str_add(out, str_from(group->name, at));
 }
 
+/* The name with a word such as "master" between `front` and `back`; or NULL. */
+static struct offered_name *find_leader(const struct sibling_search *search, struct str front,
+                                        struct str back)
+{
+    static const char *const leaders[] = {"master", "main", "chief"};
+    struct offered_name *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(leaders) && !found; i++) {
+        char rest[PATH_MAX];
+        snprintf(rest, sizeof rest, "%s%.*s", leaders[i], STR_ARG(back));
+        found = find_offered(search, front, str_of(rest));
+    }
+    return found;
+}
+
 /* The name without all that varies, and without the label and the separator that go with that. */
 static struct offered_name *find_unnumbered(const struct name_group *group,
                                             const struct name_column *rank)
@@ -64,9 +78,10 @@ static struct offered_name *find_unnumbered(const struct name_group *group,
     /* A label, or if more varies, perhaps a host with it: x_amber@node2_rank1.log beside x.log. */
     for (size_t words = 0; words <= MIN(varying, MOST_WORDS_DROPPED); words++) {
         front.size -= str_ends(front, "@");
+        struct offered_name *found = words ? find_leader(group->search, front, back) : NULL;
         const bool leads = !take_last_separator(&front) && !front.size;
-        struct offered_name *found =
-            find_offered(group->search, front, str_from(back, leads && back.size));
+        if (!found)
+            found = find_offered(group->search, front, str_from(back, leads && back.size));
         if (found)
             return found->settled ? NULL : found;
         take_last_letters(&front);

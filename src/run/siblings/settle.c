@@ -338,6 +338,15 @@ static int settle_by_several(const struct settling *settling, struct error *err)
     return divider ? divide(group, divider, err) : group_report(group, SIBLINGS_JOBS, NULL, err);
 }
 
+/* Like "gpu12", which has siblings of its own; not like the random "a7k2p". */
+static bool is_numbered(struct str word)
+{
+    const size_t size = word.size;
+    while (word.size && is_digit(word.data[word.size - 1]))
+        word.size--;
+    return word.size < size && !has_digit(word);
+}
+
 /* For names that differ in nothing but a word. Only their contents can make them workers. */
 static int settle_by_word(const struct settling *settling, struct error *err)
 {
@@ -345,9 +354,11 @@ static int settle_by_word(const struct settling *settling, struct error *err)
     const struct name_column *word = settling->varying[0];
     if (!word->field.start || group->count < FEWEST_NAMED_BY_WORDS)
         return 0;
+    size_t numbered = 0;
     for (size_t row = 0; row < group->count; row++)
-        if (has_digit(group->pick_word(group->rows[row].name->stem, group->word_place)))
-            return 0;
+        numbered += is_numbered(group->pick_word(group->rows[row].name->stem, group->word_place));
+    if (2 * numbered > group->count)
+        return 0;
     const int yes = is_one_job(group, word, true, err);
     return yes <= 0 ? yes : group_report(group, SIBLINGS_ASSIGNED, NULL, err);
 }

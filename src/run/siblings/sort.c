@@ -12,7 +12,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define WITHOUT_CENTURY UINT64_C(1000000000000) /* of a date and its clock, as one number */
+
 enum {
+    MICROSECONDS = 1000000,
     MOST_WORDS_TRIED = 8,
     MOST_SHAPES_TRIED = 1 << 16 /* among more, no word is tried */
 };
@@ -53,12 +56,29 @@ struct offered_name *find_offered(const struct sibling_search *search, struct st
                                       : NULL;
 }
 
+/* Knows x.3.log.2025-03-04_09, and x.3.2025-03-04_09-15-02_000123.log beside x.3.log. */
+static bool recognise_timed(const struct sibling_search *search, struct offered_name *name,
+                            const struct name_fields *fields)
+{
+    const struct name_field *last = &fields->items[fields->count - 1], *date = last - 1;
+    if (fields->count < 3 || date->meaning != MEANS_DATE || last->start != date->end + 1 ||
+        last->value >= MICROSECONDS || name->path[date->start - 1] != '.')
+        return false;
+    const struct offered_name *newest = find_offered(
+        search, (struct str){name->path, date->start - 1}, str_from(name->stem, last->end));
+    if (newest) {
+        name->stem = plain_name(newest);
+        name->age = UINT64_MAX - (date->value % WITHOUT_CENTURY * MICROSECONDS + last->value);
+    }
+    return newest;
+}
+
 /* Knows x.3.log.1 and x.3.log.2025-03-04, and x.rank3.1.log beside x.rank3.log. */
 static void recognise_rotated(const struct sibling_search *search, struct offered_name *name)
 {
     struct name_fields fields;
     name_fields_parse(name->stem, STR(""), &fields);
-    if (fields.count < 2)
+    if (fields.count < 2 || recognise_timed(search, name, &fields))
         return;
     const struct name_field *last = &fields.items[fields.count - 1], *rank = rank_field(&fields);
     struct str front = {name->path, last->start};

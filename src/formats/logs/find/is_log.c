@@ -45,6 +45,29 @@ bool is_named_as_output(struct str name)
             (is_digit(extension.data[1]) || extension.data[1] == 'N'));
 }
 
+bool is_named_as_json(struct str name)
+{
+    return word_is_among(extension_of(without_last_number(name)), " json jsonl ndjson ");
+}
+
+static bool is_row_of_numbers(struct str line)
+{
+    size_t count = 0;
+    double number;
+    for (struct str word; (word = str_take_word(&line)).size; count++)
+        if (!str_to_double(word, &number) && !word_is_among(word, " nan -nan inf -inf "))
+            return false;
+    return count >= 2;
+}
+
+bool has_rows_of_numbers(struct str head)
+{
+    size_t rows = 0;
+    for (struct str line; str_ends(line = take_whole_line(&head), "\n");)
+        rows = is_row_of_numbers(str_trim_end((struct str){line.data, line.size - 1})) ? rows + 1 : 0;
+    return rows >= 2;
+}
+
 /* A log may have NULs and other control bytes, but few; a hole of NULs counts as one. */
 static bool is_binary(struct str head)
 {
@@ -126,20 +149,30 @@ static bool is_source(struct str head)
            str_starts(head, "SPDX-") || str_starts(head, "# callgrind format");
 }
 
-/* Whether the first line is an object with a message. Without one, it is a row of a table. */
-static bool is_json_log(struct str head)
+/* Whether one of the keys has a text for its value. */
+static bool has_json_text(struct str line, const char *keys)
 {
-    static const char *const keys[] = {"\"message\"",  "\"msg\"",   "\"Message\"", "\"MESSAGE\"",
-                                       "\"@message\"", "\"event\"", "\"log\""};
-    const struct str line = take_whole_line(&head);
-    for (size_t i = 0; i < COUNT_OF(keys) && str_starts(line, "{"); i++) {
-        const char *key = str_find(line, keys[i]);
-        struct str rest =
-            key ? str_trim(str_from(line, (size_t)(key - line.data) + strlen(keys[i]))) : STR("");
-        if (str_take(&rest, ":") && str_starts(str_trim(rest), "\""))
+    for (str_take_until(&line, '"'); line.size; str_take_until(&line, '"')) {
+        const struct str key = str_take_until(&line, '"');
+        struct str rest = str_trim(line);
+        if (str_take(&rest, ":") && str_starts(str_trim(rest), "\"") && word_is_among(key, keys))
             return true;
     }
     return false;
+}
+
+/* Whether the first line is an object with a message. Without one, it is a row of a table. */
+static bool is_json_log(struct str head)
+{
+    const struct str line = take_whole_line(&head);
+    if (!str_starts(line, "{"))
+        return false;
+    if (has_json_text(line, " message msg @message @m log "))
+        return true;
+    /* A data set has a text too, and a row of metrics may name its event. */
+    if (has_json_text(line, " level levelname lvl severity "))
+        return has_json_text(line, " event text body ");
+    return has_json_text(line, " event ") && !str_find(line, "step\"");
 }
 
 /* A label or a caption, as in 000123.txt or img_000123.txt. */
@@ -156,8 +189,7 @@ static bool is_of_data_set(struct str name, struct str head)
 
 bool is_log(struct str name, struct str head)
 {
-    const struct str extension = extension_of(without_last_number(name));
-    const bool named_as_json = word_is_among(extension, " json jsonl ndjson ");
+    const bool named_as_json = is_named_as_json(name);
     if (!head.size) /* a job that has written nothing yet */
         return is_named_as_output(name) && !named_as_json;
     str_take(&head, UTF8_BOM);

@@ -10,6 +10,11 @@ bool may_be_named_as_log(struct str name);
 /* True for a name with "log", "out" or "err" in it, and for job.o47. */
 bool is_named_as_output(struct str name);
 
+bool is_named_as_json(struct str name);
+
+/* Whether the last whole lines of `head` are numbers alone, parted by blanks or tabs. */
+bool has_rows_of_numbers(struct str head);
+
 /* `head` is the start of the file's text. If it is empty, the name decides. */
 bool is_log(struct str name, struct str head);
 

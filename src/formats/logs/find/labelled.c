@@ -48,7 +48,9 @@ static int take_sample(const struct finder *finder, const char *path, struct sam
 {
     struct buf text = {0};
     int result = finder_peek_text(finder, path, PEEK, &text, err);
-    const bool wanted = result == 0 && is_log(STR("output.log"), buf_str(&text));
+    const struct str name = input_name(path_base(path));
+    const bool wanted =
+        result == 0 && is_log(is_named_as_json(name) ? name : STR("output.log"), buf_str(&text));
     if (wanted)
         sample_lines(sample, buf_str(&text));
     const uint64_t head = text.size, size = wanted && head >= PEEK ? finder_size(finder, path) : 0;

@@ -2,9 +2,13 @@
 
 #include "base/hash.h"
 #include "base/lines.h"
+#include "run/siblings/fields.h"
+
+#include <strings.h>
 
 enum {
     LONGEST_TAG = 200,
+    LONGEST_NAME = 80,
     HIGHEST_LABEL = (1 << 24) - 1,
     LOW_RANK = 64,   /* any job has a rank below that, and pids lie above */
     MANY_LINES = 64, /* so many labels are no list that happens to be numbered */
@@ -131,12 +135,79 @@ static bool take_numbered(struct str *text, struct line_labels *labels)
     return true;
 }
 
+/* The "node3" of pdsh's "node3: ", and the same in "worker-3  | " and "[pod/train-3/main] ". */
+static struct str take_set_off_name(struct str *text)
+{
+    const char opener = take_one_of(text, "[(");
+    if (!text->size || !is_letter(text->data[0]))
+        return STR("");
+    if (!opener) {
+        const struct str name = take_name_word(text);
+        if (str_take(text, ": "))
+            return name;
+        skip_blanks(text);
+        return str_take(text, "| ") ? name : STR("");
+    }
+    const char *end = memchr(text->data, opener == '[' ? ']' : ')', MIN(text->size, LONGEST_NAME));
+    const struct str name = {text->data, end ? (size_t)(end - text->data) : 0};
+    *text = str_from(*text, name.size + 1);
+    return str_take(text, " ") && !memchr(name.data, ':', name.size) ? name : STR("");
+}
+
+/* A name whose first number is that of a worker or its place, as it would be in a file's name. */
+static bool take_named(struct str *text, struct line_labels *labels)
+{
+    struct str rest = *text;
+    const struct str name = take_set_off_name(&rest);
+    if (!has_digit(name))
+        return false;
+    struct name_fields fields;
+    name_fields_parse(name, STR(""), &fields);
+    const struct name_field *field = fields.items;
+    if (!fields.count || !field->start || field->value > HIGHEST_LABEL ||
+        field->meaning > MEANS_PID || (!field->meaning && name.data[field->start - 1] != '-'))
+        return false;
+    labels->task = (uint32_t)field->value;
+    labels->form = hash_bytes(LABEL_NAMED, name.data, field->start) | 4;
+    labels->trust = LABEL_NAMED;
+    *text = rest;
+    return true;
+}
+
+/* A logger's field, wherever it stands: "[rank 3]", "| rank=3", or the key of a JSON line. */
+static bool find_rank_field(struct str line, struct line_labels *labels)
+{
+    const struct str word = STR("rank");
+    for (size_t at = 0; at + word.size < MIN(line.size, LONGEST_TAG); at++) {
+        if ((line.data[at] | 0x20) != 'r' || strncasecmp(line.data + at, word.data, word.size) != 0)
+            continue;
+        const char before = (char)(at ? line.data[at - 1] : ' ');
+        struct str rest = str_from(line, at + word.size);
+        str_take(&rest, "\"");
+        const char marks[] = {before, take_one_of(&rest, "=:")};
+        skip_blanks(&rest);
+        if (!is_word_byte(before) && (marks[1] || before == '[' || before == '(') &&
+            take_label_number(&rest, &labels->task)) {
+            labels->form = hash_bytes(0, marks, sizeof marks) | 4;
+            labels->trust = LABEL_NAMED;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool take_task(struct str *text, struct line_labels *labels)
+{
+    return take_tag(text, labels) || take_numbered(text, labels) || take_named(text, labels) ||
+           find_rank_field(*text, labels);
+}
+
 struct line_labels labels_of(struct str line)
 {
     struct line_labels labels = {.local = NO_RANK, .global = NO_RANK};
     struct str rest = line;
     str_take(&rest, UTF8_BOM);
-    if (take_inner(&rest, &labels) || (!take_tag(&rest, &labels) && !take_numbered(&rest, &labels)))
+    if (take_inner(&rest, &labels) || !take_task(&rest, &labels))
         labels.task = NO_RANK;
     else
         labels.size = line.size - rest.size;
@@ -182,6 +253,9 @@ static bool are_ranks(const struct label_census *census, const struct form_count
     if (count->least == count->most)
         return census->has_inner && count->trust == LABEL_BARE;
     const bool common = count->lines >= MANY_LINES || LEAST_SHARE * count->lines >= census->lines;
+    if (count->trust == LABEL_NAMED)
+        return 2 * count->lines >= census->lines && !count->least &&
+               (count->falls || count->repeats);
     if (count->trust == LABEL_WORDED)
         return 2 * count->lines >= census->lines;
     return common && count->least < MAX(LOW_RANK, count->most / LOW_RANK) &&

@@ -13,7 +13,8 @@ enum label_trust {
     LABEL_FOREIGN, /* a number in a form that lines/prefix.h does not know */
     LABEL_BARE,    /* srun's or MPICH's, which could also count steps */
     LABEL_WORDED,  /* foreign too, but a word says that it is a rank */
-    LABEL_TAG      /* Open MPI's */
+    LABEL_TAG,     /* Open MPI's */
+    LABEL_NAMED    /* a name with a number, as in "worker-3 | "; or a field such as "rank=3" */
 };
 
 /* Numbers are NO_RANK where the line has none. */
@@ -21,7 +22,7 @@ struct line_labels {
     uint32_t task; /* of the outer launcher: a rank, or a node if torchrun runs there */
     uint64_t form; /* the same for all tasks of one launcher, and not 0 */
     enum label_trust trust;
-    size_t size; /* of the task's label */
+    size_t size; /* of the task's label; 0 if that is a field within the line */
     uint32_t local, global;
 };
 

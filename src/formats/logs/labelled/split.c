@@ -226,6 +226,15 @@ static bool goes_by_place(const struct splitting *splitting, uint32_t rank,
     return !forwarded && splitting->clock != NO_TIME;
 }
 
+/* A label that the parser of lines does not know would hide what follows it. */
+static bool hides_prefix(const struct splitting *splitting, const struct line_labels *labels)
+{
+    if (labels->task == NO_RANK || labels->trust == LABEL_BARE || labels->trust == LABEL_TAG)
+        return false;
+    return labels->form == splitting->owners.form ||
+           (labels->trust == LABEL_NAMED && labels->global != NO_RANK);
+}
+
 static int split_line(struct splitting *splitting, struct str line, bool stamped, struct error *err)
 {
     const struct line_labels labels = labels_of(line);
@@ -239,9 +248,7 @@ static int split_line(struct splitting *splitting, struct str line, bool stamped
         return error_code(err);
     splitting->line_number++;
     splitting->last_place = by_place && !stamped ? output->place : UINT64_MAX;
-    /* A label that the parser of lines does not know would hide what follows it. */
-    if (labels.task != NO_RANK && labels.form == splitting->owners.form &&
-        labels.size < line.size && (labels.trust == LABEL_FOREIGN || labels.trust == LABEL_WORDED))
+    if (labels.size < line.size && hides_prefix(splitting, &labels))
         line = str_from(line, labels.size);
     buf_str_add(&output->pending, line);
     splitting->pending += line.size;
