@@ -28,7 +28,7 @@ struct search {
     bool in_any_folders; /* there it takes proof, or the labels of ranks 0 to N, to make a run */
     bool proven;         /* some files have shown that such folders are of one job */
     bool trusting;       /* so their other files need no proof */
-    path_visitor *visit;  /* or NULL */
+    path_visitor *visit; /* or NULL */
     void *arg;
 };
 
@@ -62,8 +62,10 @@ static bool has_rank_label(const char *name)
 /* Whether a file may be a worker's though its folder's name does not say so. */
 static bool may_count_in(const struct search *search, const char *folder, const char *name)
 {
-    return has_rank_label(name) ||
-           (search->format->overlap && has_digit(str_of(folder)) && !has_digit(input_name(name)));
+    if (has_rank_label(name))
+        return true;
+    return has_digit(str_of(folder)) && (search->format->only_of_ranks ||
+                                         (search->format->overlap && !has_digit(input_name(name))));
 }
 
 /* Takes what the format wants of one folder, or with "" of the directory itself. */
@@ -175,7 +177,8 @@ bool may_be_read_above(const struct finder *finder)
         any |= run->inputs.count > 0;
         labelled |= run->inputs.count && has_rank_label(run->inputs.items[0].name);
     }
-    return (any && is_worker_folder_name(folder)) || (labelled && may_name_host(folder));
+    return (any && is_worker_folder_name(folder)) ||
+           ((labelled || (any && has_digit(str_of(folder)))) && may_name_host(folder));
 }
 
 static bool is_file(const struct search *search, const char *path)
@@ -287,12 +290,22 @@ static bool in_same_folder(const char *a, const char *b)
     return size == (size_t)(path_base(b) - b) && memcmp(a, b, size) == 0;
 }
 
+static bool needs_proof(const struct search *search, const struct sibling_set *set)
+{
+    return search->in_any_folders && !search->format->only_of_ranks &&
+           !has_rank_label(path_base(set->items[0].path));
+}
+
+static bool has_each_rank_once(const struct search *search, const struct sibling_set *set)
+{
+    return set->kind <= (search->format->only_of_ranks ? SIBLINGS_NUMBERED : SIBLINGS_LABELLED) &&
+           set->ranks == set->count && set->items[set->count - 1].rank == set->count - 1;
+}
+
 /* False for a set of folders, and for one that is the business of the folder that it lies in. */
 static bool belongs_here(const struct search *search, const struct sibling_set *set)
 {
-    if (search->in_any_folders && has_rank_label(path_base(set->items[0].path)) &&
-        (set->kind != SIBLINGS_LABELLED || set->ranks != set->count ||
-         set->items[set->count - 1].rank != set->count - 1))
+    if (search->in_any_folders && !needs_proof(search, set) && !has_each_rank_once(search, set))
         return false;
     size_t files = 0;
     bool in_one_folder = strchr(set->items[0].path, '/');
@@ -306,7 +319,7 @@ static bool belongs_here(const struct search *search, const struct sibling_set *
 /* 1 if the files are the workers of one job; else 0 or an error. */
 static int is_one_job(struct search *search, const struct sibling_set *set, struct error *err)
 {
-    if (!siblings_are_workers(set) || !search->in_any_folders || set->kind == SIBLINGS_LABELLED)
+    if (!siblings_are_workers(set) || !needs_proof(search, set))
         return siblings_are_workers(set);
     const char *first = set->items[0].path;
     const int together = overlap(search, first, set->items[set->count - 1].path, err);
@@ -371,7 +384,8 @@ static int search_once(struct search *settings, struct error *err)
     search.siblings.arg = &search;
     int result = search.in_any_folders ? gather_of_hosts(&search, err)
                                        : gather_here_and_of_workers(&search, err);
-    if (result == 0 && search.in_any_folders && search.format->overlap)
+    if (result == 0 && search.in_any_folders &&
+        (search.format->overlap || search.format->only_of_ranks))
         result = gather_of_numbers(&search, err);
     if (result == 0)
         result = siblings_sort(&search.siblings, err);

@@ -38,6 +38,9 @@ struct worker_files {
     int (*add)(struct finder *finder, const struct sibling_set *set, struct found **run,
                struct error *err);
 
+    /* Its files are nothing but a job's ranks', so bare numbers from 0 to N are as good as labels.
+     */
+    bool only_of_ranks;
     /* Optional. An enum overlap, or an error. Without it, more names stay in doubt and apart. */
     int (*overlap)(const struct finder *finder, const char *a, const char *b, struct error *err);
     /* Optional. 1 if a file speaks for several ranks, and so is not rank 0; else 0 or an error. */

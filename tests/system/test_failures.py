@@ -111,6 +111,18 @@ class Crashes(Failures):
         self.assert_first(files, "hang", "3")
         self.assertEqual(len(self.findings()), 1)
 
+    def test_nodes_that_keep_their_logs_apart_are_one_job(self):
+        for name in "n{node}/logs/none_{node}bcdefgh/attempt_0/{local}/stderr.log", "n{node}/a/w{local}.log":
+            with self.subTest(name):
+                files = {name.format(node=rank // 2, local=rank % 2):
+                         steps(rank, 5) + timed_out(rank) * (rank != 3) for rank in range(4)}
+                self.assert_first(files, "hang", "3", "alone did not time out")
+                self.assertEqual(len(self.findings()), 1)
+
+    def test_torchruns_folder_may_be_renamed(self):
+        self.assert_first({f"monday/attempt_0/{rank}/stderr.log": steps(rank, 5) + timed_out(rank) * (rank != 3)
+                           for rank in range(4)}, "hang", "3", evidence="monday/merged/logs/stderr/last.log")
+
     def test_the_first_of_chained_exceptions_tells_the_role(self):
         chain = "\nDuring handling of the above exception, another exception occurred:\n\n"
         own = traceback("KeyError: 'x'", top="step") + chain + traceback(TIMED_OUT)

@@ -57,7 +57,7 @@ class Ranks(Finding):
 
     def test_folders_without_proof_get_a_note_and_those_of_other_days_none(self):
         self.write({"0/a.log": "up\n", "1/a.log": "up\n", "v1/b.log": log(1, 4), "v2/b.log": log(1, day=5)})
-        said = self.check(status=2)
+        said = self.check()
         self.assertIn("-o logs='%r/a.log'", said)
         self.assertNotIn("b.log", said)
         self.assertNotIn(b"logs", self.rankfs("ls", self.results, "merged").stdout)
@@ -90,6 +90,11 @@ class Ranks(Finding):
                    {f"m.{rank}.jsonl": '{"event": "train", "step": 1, "loss": 0.5}\n' for rank in range(2)})
         for run in "logs/r.N.txt", "tables/r.N.txt", "tables/m.N.jsonl":
             self.assertEqual(len(self.files(f"merged/{run}")), 2)
+
+    def test_a_log_whose_lines_end_in_cr_gets_a_note(self):
+        self.write({"a.0.log": log(1, 2, 3).replace("\n", "\r"), "a.1.log": "\r1%\r2%\r3%"})
+        self.assertEqual([line.split(": ")[1] for line in self.check().splitlines() if "only CR" in line],
+                         ["a.0.log"])
 
     def test_ranks_that_write_the_same_lines_are_no_copy(self):
         self.write(dict.fromkeys(["a.log", "a.log.rank1", "a.log.rank2"], log(1, 2, 3)))

@@ -120,7 +120,8 @@ class Finding(Flight):
 
     def test_any_name_that_holds_a_rank(self):
         for name in ["_dump_{}", "{}", "trace.{}.log", "rank{}.txt", "fr-{}-step100.pkl", "job77_{}.pickle",
-                     "node{host}_{}", "dump_{}_pid{pid}", "pid{pid}-rank-{}.out", "rank_{}/recorder.pkl", "r{:05}.bin"]:
+                     "node{host}_{}", "dump_{}_pid{pid}", "pid{pid}-rank-{}.out", "rank_{}/recorder.pkl", "r{:05}.bin",
+                     "{}/recorder.pkl", "dgx{host}/trace_{}"]:
             with self.subTest(name):
                 self.reset()
                 self.write(name)

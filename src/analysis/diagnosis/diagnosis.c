@@ -109,7 +109,8 @@ int diagnosis_conclude(struct diagnosis *diagnosis, const struct scope *scope, s
 {
     struct diagnosed_run *runs = diagnosis->runs.items;
     const size_t count = diagnosis->runs.count;
-    if (jobs_assign(runs, count, &diagnosis->job_count, err) < 0)
+    if ((scope && find_node_logs(scope, runs, count, err) < 0) ||
+        jobs_assign(runs, count, &diagnosis->job_count, err) < 0)
         return error_code(err);
     array_sort(runs, count, sizeof *runs, by_job);
     if (scope && judge_logs(scope, runs, count, err) < 0)

@@ -20,6 +20,7 @@ struct diagnosed_run {
     const char *folder;    /* under merged/ */
     const char *path;      /* of that folder, like "traces/merged/chrome" */
     struct evidence evidence;
+    uint32_t node_start; /* its first rank, if it is only a later node's part of a job; else 0 */
     size_t job;
     int64_t job_end; /* the latest time of any of that job's runs, or NO_NUMBER */
 };

@@ -53,6 +53,11 @@ static bool overlaps(const struct job *job, const struct evidence *evidence, int
            job->start <= add_saturating(evidence->end, shift + TIME_SLACK);
 }
 
+bool directory_holds_errors(const struct diagnosed_run *run)
+{
+    return word_is_among(str_of(path_base(run->directory)), " err stderr error errors ");
+}
+
 /*
  * A tool's database has the folder of the measurements that it was made from, and is of their job.
  * So are out/N.txt and err/N.txt of one job.
@@ -60,9 +65,9 @@ static bool overlaps(const struct job *job, const struct evidence *evidence, int
 static uint64_t name_hash(uint64_t seed, const struct diagnosed_run *run)
 {
     const bool secondary = run->run && run->run->traits & TRAIT_SECONDARY;
-    const bool of_errors =
-        word_is_among(str_of(path_base(run->directory)), " err stderr error errors ");
-    return hash_u64(hash_text(seed, run->folder), 2U * secondary + of_errors);
+    const bool of_errors = directory_holds_errors(run);
+    return hash_u64(hash_text(seed, run->folder),
+                    (uint64_t)run->node_start << 2 | 2U * secondary | of_errors);
 }
 
 static bool may_belong(const struct grouping *grouping, const struct diagnosed_run *run, size_t at)

@@ -1,8 +1,10 @@
 #include "analysis/diagnosis/logs.h"
 
+#include "analysis/diagnosis/jobs.h"
 #include "analysis/diagnosis/launchers.h"
 #include "analysis/failures/failures.h"
 #include "base/date.h"
+#include "base/hash.h"
 #include "formats/format.h"
 
 #include <stdlib.h>
@@ -44,6 +46,43 @@ int log_evidence(const struct scope *scope, struct evidence *out, struct error *
     return 0;
 }
 
+/* Nodes have equally many ranks, so a later one starts at a multiple of its own number of them. */
+static uint32_t node_start_of(const struct log *log)
+{
+    if (log->workers.count < 2 || log->workers.items[0].shares_input)
+        return 0;
+    const uint32_t first = log->workers.items[0].id.rank;
+    const uint32_t size = log->workers.items[log->workers.count - 1].id.rank - first + 1;
+    return size > 1 && first % size == 0 ? first : 0;
+}
+
+int find_node_logs(const struct scope *scope, struct diagnosed_run *runs, size_t count,
+                   struct error *err)
+{
+    struct map names = {0}; /* to how many runs have each */
+    int result = 0;
+    for (size_t i = 0; i < count && result == 0; i++) {
+        uint64_t *namesakes = map_put(&names, hash_text(0, runs[i].folder));
+        if (namesakes)
+            ++*namesakes;
+        else
+            result = FAIL_MEMORY(err);
+    }
+    for (struct diagnosed_run *run = runs; run < runs + count && result == 0; run++) {
+        if (!(run->run->traits & TRAIT_LOG) || *map_find(&names, hash_text(0, run->folder)) < 2)
+            continue;
+        const struct scope own = {scope->env, run->run, scope->selection};
+        const struct log *log = run->run->format->log(&own, err);
+        result = log ? 0 : error_code(err);
+        run->node_start = log ? node_start_of(log) : 0;
+        if (run->node_start)
+            run->evidence.launch = 0; /* that of the node's own launcher */
+        memo_put(log);
+    }
+    map_release(&names);
+    return result;
+}
+
 /* The testimonies of one job, and the run of each. */
 struct hearing {
     ARRAY(struct testimony) testimonies; /* their reports are pinned */
@@ -59,8 +98,9 @@ static int add_testimony(const struct scope *scope, struct hearing *hearing, str
     const struct log_report *report = log_report_get(&own, err);
     if (!report)
         return error_code(err);
+    const bool of_errors = directory_holds_errors(link.launcher);
     hearing->testimonies.items[hearing->testimonies.count++] =
-        (struct testimony){report, link.from, link.to};
+        (struct testimony){report, link.from, link.to, of_errors ? NULL : link.launcher->folder};
     return 0;
 }
 

@@ -22,7 +22,7 @@ struct code_place {
 struct incident {
     enum phrase_kind kind; /* of an error */
     bool fatal;            /* no process survives it */
-    bool goes_on; /* it says that the program works on */
+    bool goes_on;          /* it says that the program works on */
     bool traceback;
     bool hooked;  /* PyTorch printed it, as it does only for an exception that nothing caught */
     bool stamped; /* if not, `time` is that of an earlier line */

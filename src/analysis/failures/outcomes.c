@@ -83,8 +83,8 @@ static bool may_be_victim(const struct context *context, const struct roster_ran
     if (incident_is_consequence(&context->roster->unlabelled))
         return true;
     const bool visible = context->errors_visible && (rank->logged || !context->roster->timed_out);
-    return exit->traits & PHRASE_AGENT && !visible &&
-           !(rank->logged && rank->erred) && !context->roster->unlabelled.kind;
+    return exit->traits & PHRASE_AGENT && !visible && !(rank->logged && rank->erred) &&
+           !context->roster->unlabelled.kind;
 }
 
 static enum outcome_of_rank outcome_by_exit(const struct context *context,

@@ -177,6 +177,12 @@ static size_t most_talkative(const struct gathering *gathering)
     return best;
 }
 
+/* Then they are the same logs, of different nodes. */
+static bool are_namesakes(const struct testimony *a, const struct testimony *b)
+{
+    return a == b || (a->name && b->name && strcmp(a->name, b->name) == 0);
+}
+
 /* There the ranks' lines are mixed, so usual lines behind an error may be other ranks'. */
 static void add_unlabelled(struct roster *roster, const struct log_ending *ending, size_t source)
 {
@@ -193,6 +199,7 @@ static void add_logs(struct gathering *gathering)
     const size_t main = most_talkative(gathering);
     for (size_t i = 0; i < gathering->count; i++) {
         const struct testimony *testimony = &gathering->testimonies[i];
+        const bool is_main = are_namesakes(testimony, &gathering->testimonies[main]);
         for (size_t j = 0; j < testimony->report->endings.count; j++) {
             const struct log_ending *ending = &testimony->report->endings.items[j];
             struct roster_rank *rank = roster_find(gathering->roster, ending->worker->id.rank);
@@ -201,7 +208,7 @@ static void add_logs(struct gathering *gathering)
                     add_unlabelled(gathering->roster, ending, i);
                 continue;
             }
-            if (i == main && (!rank->main || ending->last_time >= rank->main->last_time)) {
+            if (is_main && (!rank->main || ending->last_time >= rank->main->last_time)) {
                 rank->main = ending;
                 rank->source = rank->error.kind ? rank->source : i;
             }

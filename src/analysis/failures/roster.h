@@ -12,6 +12,7 @@
 struct testimony {
     const struct log_report *report;
     int64_t from, to; /* statements with a time count only from `from` up to `to` */
+    const char *name; /* NULL, or one that it shares with the same logs of other nodes */
 };
 
 enum outcome_of_rank {

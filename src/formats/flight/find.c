@@ -204,7 +204,7 @@ static bool any_name(struct str name)
 
 int flight_find(struct finder *finder, struct error *err)
 {
-    static const struct worker_files dumps = {.wants = any_name};
+    static const struct worker_files dumps = {.wants = any_name, .only_of_ranks = true};
     uint64_t rank;
     if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */

@@ -1,10 +1,15 @@
 #include "formats/logs/problems.h"
 
+#include "base/lines.h"
 #include "formats/logs/find/find.h"
 #include "formats/logs/streams/spans.h"
 #include "formats/logs/torchrun/failure.h"
 
 #include <inttypes.h>
+
+enum {
+    HEAD_SIZE = 4096
+};
 
 static void report_file(struct problems *problems, const struct log_worker *worker)
 {
@@ -39,6 +44,24 @@ static void report_file(struct problems *problems, const struct log_worker *work
     if (stream->span_count && stream_span(stream, stream->span_count - 1).state & SPAN_UNENDED)
         problems_add(problems, SEVERITY_NOTE, path, AT_LINE(summary[SUMMARY_LINES]),
                      "has no line end, and may still be being written");
+}
+
+/* A progress bar begins each redraw with a CR. Old Macs and some editors end each line with one. */
+static int report_line_ends(struct problems *problems, const struct log_worker *worker,
+                            struct env *env, struct error *err)
+{
+    if (worker->line_count != 1 || worker->shares_input ||
+        !(stream_span(worker->stream, worker->stream->span_count - 1).state & SPAN_UNENDED))
+        return 0;
+    struct buf head = {0};
+    const int result = text_head(&env->files, &worker->input->file, HEAD_SIZE, &head, err);
+    struct str rest = buf_str(&head);
+    if (!str_find(rest, "\n") && str_take_until(&rest, '\r').size && str_find(rest, "\r"))
+        problems_add(problems, SEVERITY_NOTE, worker->input->file.path, NOWHERE,
+                     "has only CR for line ends, so it counts as one line that is redrawn; convert "
+                     "it with tr '\\r' '\\n'");
+    buf_release(&head);
+    return result;
 }
 
 void log_report_assumptions(struct problems *problems, const struct log_syntax *syntax)
@@ -78,7 +101,8 @@ int log_find_problems(struct log *log, struct env *env, struct error *err)
         if (worker->basis == RANK_ASSIGNED)
             log->problems.failed |= !ranges_add(&assigned, worker->id.rank, worker->id.rank);
         struct log_failure failure = {0};
-        if (worker->failure)
+        result = report_line_ends(&log->problems, worker, env, err);
+        if (result == 0 && worker->failure)
             result = torchrun_failure(&failure, &env->files, &worker->failure->file, &log->problems,
                                       err);
         buf_release(&failure.text);

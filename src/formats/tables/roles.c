@@ -51,9 +51,9 @@ unsigned clock_name_score(struct str name)
     static const char qualifiers[] = UNITS "unix utc epoch wall clock total at date time ";
     if (is_made_of(name, " timestamp ts datetime walltime wallclock stamp created ", qualifiers))
         return 3;
-    return is_made_of(name, " time ", qualifiers)                ? 2
+    return is_made_of(name, " time ", qualifiers)                                  ? 2
            : is_made_of(name, " t elapsed runtime seconds secs wall ", qualifiers) ? 1
-                                                                 : 0;
+                                                                                   : 0;
 }
 
 bool names_rank(struct str name)

@@ -64,7 +64,8 @@ bool has_rows_of_numbers(struct str head)
 {
     size_t rows = 0;
     for (struct str line; str_ends(line = take_whole_line(&head), "\n");)
-        rows = is_row_of_numbers(str_trim_end((struct str){line.data, line.size - 1})) ? rows + 1 : 0;
+        rows =
+            is_row_of_numbers(str_trim_end((struct str){line.data, line.size - 1})) ? rows + 1 : 0;
     return rows >= 2;
 }
 

@@ -102,13 +102,44 @@ static struct str job_of(const char *folder)
     return (struct str){folder, (size_t)(end - folder)};
 }
 
+/* Within an attempt's folder, the ranks' files are those of a run further up. */
+static int claim_attempt(struct finder *finder, struct error *err)
+{
+    static const char *const files[] = {"stdout.log", "stderr.log", "error.json"};
+    for (size_t i = 0; i < finder->listing.count; i++) {
+        const struct listed *item = &finder->listing.items[i];
+        uint32_t local;
+        if (!is_numbered_folder(item, "", &local))
+            continue;
+        const struct listing *listing = finder_list(finder, item->name, err);
+        if (!listing)
+            return error_code(err);
+        for (size_t j = 0; j < COUNT_OF(files); j++) {
+            const char *name = find_file(listing, files[j]);
+            char path[PATH_MAX];
+            if (name && path_join(path, item->name, name) && finder_claim(finder, path, err) < 0)
+                return error_code(err);
+        }
+    }
+    return 0;
+}
+
+/* The folders of a job are merged in their parent, unless that is out of sight or one is renamed.
+ */
+static int find_from_within(struct finder *finder, struct error *err)
+{
+    const bool is_root = !finder->directory[0];
+    const char *name = path_base(is_root ? finder->env->files.root.path : finder->directory);
+    if ((is_root || !strchr(name, '_')) && add_node(finder, "", STR(""), err) < 0)
+        return error_code(err);
+    if (!str_starts(str_of(name), "attempt_"))
+        return 0;
+    return is_root ? add_attempt(finder, "", "", err) : claim_attempt(finder, err);
+}
+
 int find_torchrun(struct finder *finder, struct error *err)
 {
-    /* The folders of a job are merged in their parent, unless that is out of sight. */
-    if (!finder->directory[0] &&
-        (add_node(finder, "", STR(""), err) < 0 ||
-         (str_starts(str_of(path_base(finder->env->files.root.path)), "attempt_") &&
-          add_attempt(finder, "", "", err) < 0)))
+    if (find_from_within(finder, err) < 0)
         return error_code(err);
 
     ARRAY(const char *) nodes = {0};
