@@ -203,7 +203,7 @@ int rankfs_check_unread(struct rankfs *fs, size_t most_directories,
 /* Computes all that the files at or under a merged node need, and leaves it in the cache. */
 int rankfs_index(struct rankfs_node *node, struct rankfs_error *err);
 
-/* The same for only the merged traces and logs, whose passes rankfs_share can spread. */
+/* The same for only what rankfs_share can spread: the passes of traces, logs and profiles. */
 int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err);
 
 /*
@@ -213,6 +213,12 @@ int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err);
  * No other thread may use `fs` during this call or the next.
  */
 void rankfs_share(struct rankfs *fs, unsigned member, unsigned members);
+
+/*
+ * Where rankfs_index_shareable last failed with EINPROGRESS. The other processes come to the same
+ * pass from there, without the work on all that lies before it. Valid until the next such call.
+ */
+const char *rankfs_share_path(const struct rankfs *fs);
 
 /*
  * For one process, when all have done their shares. False if sharing gets nowhere: the cache lacks

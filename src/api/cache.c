@@ -19,8 +19,26 @@ static int index_file(struct rankfs_node *node, bool only_shareable, struct rank
     return result;
 }
 
+static int index_model(const struct location *location, struct rankfs_error *err)
+{
+    if (!location || !location->model)
+        return 0;
+    struct error why;
+    const void *model = location->model(&location->place.scope, &why);
+    memo_put(model);
+    return model ? 0 : publish_error(&why, err);
+}
+
+static void note_path(struct rankfs *fs, const char *path)
+{
+    if (fs->env.share.members)
+        snprintf(fs->shared_path, sizeof fs->shared_path, "%s", path);
+}
+
 static int index_below(struct rankfs_node *node, bool only_shareable, struct rankfs_error *err)
 {
+    if (only_shareable && index_model(node->location, err) < 0)
+        return -err->code;
     if (node->type != S_IFDIR || node->nature != RANKFS_MERGED)
         return index_file(node, only_shareable, err);
     struct listing listing = {0};
@@ -33,6 +51,7 @@ static int index_below(struct rankfs_node *node, bool only_shareable, struct ran
         char path[PATH_MAX];
         if (!path_join(path, node->path, listing.items[i].name))
             continue;
+        note_path(node->fs, path);
         struct rankfs_node *child = node_at(node->fs, path, MAY_WAIT, &why);
         result = child ? index_below(child, only_shareable, err) : publish_error(&why, err);
         rankfs_node_release(child);
@@ -43,6 +62,7 @@ static int index_below(struct rankfs_node *node, bool only_shareable, struct ran
 
 int rankfs_index_shareable(struct rankfs_node *node, struct rankfs_error *err)
 {
+    note_path(node->fs, node->path);
     return index_below(node, true, err);
 }
 
@@ -56,6 +76,11 @@ void rankfs_share(struct rankfs *fs, unsigned member, unsigned members)
 {
     fs->env.share.member = member;
     fs->env.share.members = members;
+}
+
+const char *rankfs_share_path(const struct rankfs *fs)
+{
+    return fs->shared_path;
 }
 
 bool rankfs_share_join(struct rankfs *fs, unsigned members)

@@ -2,7 +2,7 @@
 
 #include "base/byte_reader.h"
 #include "base/hash.h"
-#include "index/spool.h"
+#include "index/parts.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -12,7 +12,6 @@ struct inflating {
     const struct scanner *scanner;
     const struct run_input *const *inputs;
     size_t count;
-    struct spool *spool;
 };
 
 /* Drops `used` bytes, and reads on until there are `size`. Returns 1 at the end of the file. */
@@ -59,11 +58,11 @@ static int scan_all(const struct inflating *inflating, struct scan_window window
     return spool_flush(writer, err);
 }
 
-static int inflate_one(void *arg, size_t index, struct error *err)
+static int inflate_one(void *arg, struct part_draft *draft, struct error *err)
 {
     const struct inflating *inflating = arg;
-    const struct run_input *input = inflating->inputs[index];
-    struct spool_writer *writer = spool_writer(inflating->spool, index, err);
+    const struct run_input *input = inflating->inputs[draft->index];
+    struct spool_writer *writer = spool_writer(draft->spool, draft->first_place, err);
     if (!writer)
         return error_code(err);
     struct byte_reader reader;
@@ -76,28 +75,29 @@ static int inflate_one(void *arg, size_t index, struct error *err)
     return result;
 }
 
-static int write_spool(void *arg, struct spool *spool, struct buf *metadata, struct error *err)
+static struct part_source source_of(void *arg, size_t index)
 {
-    (void)metadata;
-    struct inflating *inflating = arg;
-    inflating->spool = spool;
-    return pool_for(inflating->env->cpus, inflating->count, inflate_one, inflating, err);
+    return part_of_input(&((const struct inflating *)arg)->inputs[index]->file);
 }
 
-static bool has_all(void *arg, const struct streams *streams)
+static void check_part(void *arg, size_t index, struct part *part)
 {
-    return streams->count == ((const struct inflating *)arg)->count;
+    (void)arg, (void)index;
+    part->metadata.failed |= part->stream_count != 1;
 }
 
 static int inflate_all(struct streams *streams, const struct scope *scope,
                        struct inflating *inflating, struct error *err)
 {
-    uint64_t version = inflating->scanner->settings;
-    for (size_t i = 0; i < inflating->count; i++)
-        version = input_hash(version, &inflating->inputs[i]->file);
-    const uint64_t slot = hash_text(run_slot(scope->run, inflating->scanner->name), "inflated");
-    const struct spool_recipe recipe = {slot, version, inflating, write_spool, has_all};
-    return spool_get(streams, scope->env, &recipe, err);
+    const struct parts_recipe recipe = {
+        .slot = hash_text(run_slot(scope->run, inflating->scanner->name), "inflated"),
+        .version = inflating->scanner->settings,
+        .count = inflating->count,
+        .arg = inflating,
+        .source = source_of,
+        .write = inflate_one,
+        .read = check_part};
+    return parts_get(streams, scope->env, &recipe, err);
 }
 
 /* Moves the streams of both kinds into `all`, in the order of the inputs. */

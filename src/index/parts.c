@@ -30,6 +30,12 @@ struct part_source part_of_input(const struct input *input)
     return (struct part_source){hash_text(0, input->path), input_hash(0, input), input->size};
 }
 
+void part_add_input(struct part_source *source, const struct input *input)
+{
+    source->version = input_hash(source->version, input);
+    source->size += input->size;
+}
+
 static uint64_t segment_slot(const struct assembly *assembly, size_t number)
 {
     return hash_u64(hash_text(assembly->recipe->slot, "segment"), number);
@@ -88,15 +94,32 @@ static void find_parts(struct assembly *assembly, struct segment *segment)
     }
 }
 
+static bool load_segment(const struct assembly *assembly, size_t number, struct streams *streams)
+{
+    struct buf none = {0};
+    const bool found = spool_load(streams, assembly->env, segment_slot(assembly, number),
+                                  version_of(assembly), &none);
+    buf_release(&none);
+    return found;
+}
+
 static void load_segments(struct assembly *assembly)
 {
-    for (size_t i = 0; i < MOST_SEGMENTS; i++) {
-        struct buf none = {0};
-        if (spool_load(&assembly->segments[i].streams, assembly->env, segment_slot(assembly, i),
-                       version_of(assembly), &none))
+    for (size_t i = 0; i < MOST_SEGMENTS; i++)
+        if (load_segment(assembly, i, &assembly->segments[i].streams))
             find_parts(assembly, &assembly->segments[i]);
-        buf_release(&none);
+}
+
+bool parts_exist(struct env *env, const struct parts_recipe *recipe)
+{
+    const struct assembly assembly = {env, recipe};
+    bool found = false;
+    for (size_t i = 0; !found && i < MOST_SEGMENTS; i++) {
+        struct streams streams = {0};
+        found = load_segment(&assembly, i, &streams);
+        streams_release(&streams);
     }
+    return found;
 }
 
 static int write_part(struct assembly *assembly, size_t index, struct error *err)
@@ -183,10 +206,9 @@ static int write_segment(struct assembly *assembly, struct error *err)
     return 0;
 }
 
-static int fail_wrong(struct assembly *assembly, const struct stored_part *stored,
-                      struct error *err)
+int parts_fail_wrong(struct env *env, const struct stream *stream, struct error *err)
 {
-    cache_remove(assembly->env->cache, stored->segment->streams.items[stored->label].slot);
+    cache_remove(env->cache, stream->slot);
     return FAIL(err, ENOMEM, "out of memory, or a file in the cache was wrong; try again");
 }
 
@@ -215,7 +237,8 @@ static int gather(struct assembly *assembly, struct streams *streams, struct err
         if (recipe->read)
             recipe->read(recipe->arg, i, &part);
         if (part.metadata.failed)
-            result = fail_wrong(assembly, stored, err);
+            result = parts_fail_wrong(assembly->env, &stored->segment->streams.items[stored->label],
+                                      err);
     }
     span_reader_release(&reader);
     return result;
@@ -254,5 +277,13 @@ int parts_get(struct streams *streams, struct env *env, const struct parts_recip
     map_release(&assembly.by_name);
     free(assembly.wanted);
     free(assembly.due.items);
+    return result;
+}
+
+int parts_get_metadata(struct env *env, const struct parts_recipe *recipe, struct error *err)
+{
+    struct streams none = {0};
+    const int result = parts_get(&none, env, recipe, err);
+    streams_release(&none);
     return result;
 }

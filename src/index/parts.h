@@ -30,6 +30,8 @@ struct part_source {
 
 /* The source of a part that depends on one file alone. */
 struct part_source part_of_input(const struct input *input);
+/* Makes it depend on one more. */
+void part_add_input(struct part_source *source, const struct input *input);
 
 /* A finished part. All of it is borrowed. */
 struct part {
@@ -69,5 +71,14 @@ struct parts_recipe {
 /* Fills the empty `streams` with those of all parts, in order. Release them even on failure. */
 int parts_get(struct streams *streams, struct env *env, const struct parts_recipe *recipe,
               struct error *err);
+
+/* The same for parts that have no streams. */
+int parts_get_metadata(struct env *env, const struct parts_recipe *recipe, struct error *err);
+
+/* Whether the cache has any part of this slot and version, wanted or not. */
+bool parts_exist(struct env *env, const struct parts_recipe *recipe);
+
+/* For a part's stream that could not be taken apart: drops its file from the cache, and fails. */
+int parts_fail_wrong(struct env *env, const struct stream *stream, struct error *err);
 
 #endif

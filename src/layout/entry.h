@@ -22,6 +22,8 @@ struct place {
 
 typedef int render_function(const struct place *place, struct buf *out, struct error *err);
 typedef struct content *open_function(const struct place *place, struct error *err);
+/* Returns a pinned memo value, or NULL. */
+typedef const void *model_function(const struct scope *scope, struct error *err);
 
 /* A file or folder in a run's tree. A list of them ends with {0}. */
 struct entry {
@@ -50,7 +52,10 @@ struct entry {
     /* For this entry and all below it. Called at each lookup, so it keeps its own answer. */
     int (*depends)(const struct place *place, struct dependencies *out, struct error *err);
 
-    bool shareable; /* a merge of streams, whose passes processes can share; see index/share.h */
+    /* What processes can share (index/share.h): */
+    model_function *model; /* the passes for this model, which the entry and all below it need */
+    bool shareable;        /* all passes of this file, which is a merge of streams */
+
     bool despite_damage; /* it can be read even with -o strict */
 };
 

@@ -37,18 +37,18 @@ static int write_chunk(void *arg, const void *bytes, size_t size)
     return 0;
 }
 
+/* A small file is computed whole by whoever writes any of it, so the leader writes all. */
 static uint64_t range_start(uint64_t size, unsigned member, unsigned members)
 {
+    if (size < STRIPE)
+        return member ? size : 0;
     const uint64_t even = size / members * member;
     return member == members ? size : size / members < 4 * STRIPE ? even : even / STRIPE * STRIPE;
 }
 
-static bool write_range(struct team *team, struct rankfs_node *node, uint64_t size, const char *to)
+static bool write_range(struct team *team, struct rankfs_node *node, uint64_t start,
+                        uint64_t length, const char *to)
 {
-    const uint64_t start = range_start(size, team->member, team->members);
-    const uint64_t length = range_start(size, team->member + 1, team->members) - start;
-    if (length == 0)
-        return true;
     struct range_writer writer = {open(to, O_WRONLY | O_CLOEXEC), start};
     if (writer.fd < 0) {
         complain("%s: %s; DEST must be on a filesystem that all ranks see", to, strerror(errno));
@@ -64,6 +64,34 @@ static bool write_range(struct team *team, struct rankfs_node *node, uint64_t si
         complain("%s: %s", rankfs_node_path(node), sent ? strerror(errno) : err.message);
     team->written += length;
     return sent && closed;
+}
+
+static struct rankfs_node *look_up(const struct team *team, const char *path)
+{
+    struct rankfs_error err;
+    struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
+    if (!node)
+        complain("%s", err.message);
+    return node;
+}
+
+static bool write_own_range(struct team *team, const char *path, struct description file,
+                            const char *to)
+{
+    const uint64_t start = range_start(file.size, team->member, team->members);
+    const uint64_t length = range_start(file.size, team->member + 1, team->members) - start;
+    if (length == 0)
+        return true;
+    struct rankfs_node *node = look_up(team, path);
+    /* A merged file's id is the same on every host that sees the same inputs. */
+    const bool same =
+        node && (rankfs_node_nature(node) != RANKFS_MERGED || rankfs_node_id(node) == file.id);
+    if (node && !same)
+        complain("%s: rank %u sees other inputs than rank 0; is the job still writing?", path,
+                 team->member);
+    const bool written = same && write_range(team, node, start, length, to);
+    rankfs_node_release(node);
+    return written;
 }
 
 /* The leader's part: makes the folder, the link or the empty file. */
@@ -95,15 +123,16 @@ static bool create(struct rankfs_node *node, const char *to, struct description 
 
 static bool copy(struct team *team, const char *path, const char *to);
 
-static bool copy_folder(struct team *team, struct rankfs_node *folder, const char *to)
+/* Only the leader has `folder`. */
+static bool copy_folder(struct team *team, struct rankfs_node *folder, const char *path,
+                        const char *to)
 {
     struct names names = {0};
     bool copied =
         team_agrees(team->member || list_names(folder, &names)) && team_follow_names(team, &names);
     for (size_t i = 0; copied && i < names.count; i++) {
         char from[PATH_MAX], below[PATH_MAX];
-        copied = path_join(from, rankfs_node_path(folder), names.items[i]) &&
-                 path_join(below, to, names.items[i]);
+        copied = path_join(from, path, names.items[i]) && path_join(below, to, names.items[i]);
         if (!copied && team->member == 0)
             complain("%s: the path is too long", names.items[i]);
         copied = copied && copy(team, from, below);
@@ -114,24 +143,14 @@ static bool copy_folder(struct team *team, struct rankfs_node *folder, const cha
 
 static bool copy(struct team *team, const char *path, const char *to)
 {
-    struct rankfs_error err;
     struct description description = {0};
-    struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
-    if (!node)
-        complain("%s", err.message);
-    bool copied = team_agrees(node && (team->member || create(node, to, &description)));
+    struct rankfs_node *node = team->member ? NULL : look_up(team, path);
+    bool copied = team_agrees(team->member || (node && create(node, to, &description)));
     team_follow(&description, sizeof description);
-    if (copied && S_ISDIR(description.mode)) {
-        copied = copy_folder(team, node, to);
-    } else if (copied && S_ISREG(description.mode)) {
-        /* A merged file's id is the same on every host that sees the same inputs. */
-        const bool same =
-            rankfs_node_nature(node) != RANKFS_MERGED || rankfs_node_id(node) == description.id;
-        if (!same)
-            complain("%s: rank %u sees other inputs than rank 0; is the job still writing?", path,
-                     team->member);
-        copied = team_agrees(same && write_range(team, node, description.size, to));
-    }
+    if (copied && S_ISDIR(description.mode))
+        copied = copy_folder(team, node, path, to);
+    else if (copied && S_ISREG(description.mode))
+        copied = team_agrees(write_own_range(team, path, description, to));
     rankfs_node_release(node);
     return copied;
 }
@@ -157,10 +176,7 @@ static void *clean_up_when_terminated(void *arg)
 
 static bool begin(struct team *team, const char *results, const char *path, const char *wanted)
 {
-    struct rankfs_error err;
-    struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
-    if (!node)
-        complain("%s", err.message);
+    struct rankfs_node *node = look_up(team, path);
     const bool begun = node && destination_begin(&destination, results, node, wanted);
     rankfs_node_release(node);
     pthread_t thread;
@@ -175,7 +191,8 @@ static bool begin(struct team *team, const char *results, const char *path, cons
 
 bool team_export(struct team *team, const char *results, const char *path, const char *wanted)
 {
-    if (!team_agrees(team->member || begin(team, results, path, wanted)))
+    if (!team_look_up(team, path) ||
+        !team_agrees(team->member || begin(team, results, path, wanted)))
         return false;
     char draft[PATH_MAX];
     memcpy(draft, destination.draft, sizeof draft);

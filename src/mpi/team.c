@@ -1,19 +1,41 @@
 #include "mpi/team.h"
 
+#include "base/clock.h"
+
 #include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
+#include <time.h>
+
+/* MPI waits by spinning, which would take cores from the threads of the ranks that are at work. */
+static void sleep_until_done(MPI_Request request)
+{
+    const int64_t began = clock_ns(CLOCK_MONOTONIC), longest_sleep = SECOND / 200;
+    for (int done;;) {
+        MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+        if (done)
+            return;
+        const int64_t waited = clock_ns(CLOCK_MONOTONIC) - began;
+        nanosleep(&(struct timespec){.tv_nsec = MIN(waited / 8, longest_sleep)}, NULL);
+    }
+}
 
 bool team_agrees(bool mine)
 {
     int all = mine;
-    MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD, &request);
+    sleep_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     return all && mine;
 }
 
 void team_follow(void *bytes, size_t size)
 {
-    MPI_Bcast(bytes, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD);
+    MPI_Request request;
+    MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+    sleep_until_done(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 bool team_follow_names(const struct team *team, struct names *names)
@@ -33,12 +55,19 @@ bool team_follow_names(const struct team *team, struct names *names)
     return team_agrees(enough);
 }
 
-static int index_as(const struct team *team, const char *path, unsigned member, unsigned members)
+/* What is done with a node while passes are shared. NULL if looking it up is all. */
+typedef int node_function(struct rankfs_node *node, struct rankfs_error *err);
+
+/* Does the work on one path. If a pass is left for the others, `path` becomes where it is due. */
+static int work_as(const struct team *team, node_function *work, char path[PATH_MAX],
+                   unsigned member, unsigned members)
 {
     struct rankfs_error err;
     rankfs_share(team->fs, member, members);
     struct rankfs_node *node = rankfs_lookup(team->fs, path, &err);
-    const int result = node ? rankfs_index_shareable(node, &err) : -err.code;
+    const int result = !node ? -err.code : work ? work(node, &err) : 0;
+    if (node && result == -EINPROGRESS)
+        snprintf(path, PATH_MAX, "%s", rankfs_share_path(team->fs));
     rankfs_node_release(node);
     rankfs_share(team->fs, 0, 0);
     if (result < 0 && result != -EINPROGRESS)
@@ -46,24 +75,40 @@ static int index_as(const struct team *team, const char *path, unsigned member, 
     return result;
 }
 
-bool team_index_shareable(const struct team *team, const char *path)
+static bool share_passes(const struct team *team, node_function *work, const char *path)
 {
     const bool leads = team->member == 0;
-    for (bool shared = true; shared;) {
+    for (bool shared = true;;) {
+        char due[PATH_MAX] = "";
+        snprintf(due, sizeof due, "%s", path);
+        if (!shared)
+            return team_agrees(!leads || work_as(team, work, due, 0, 0) == 0);
+
         /* The leader goes ahead with what cannot be shared, so that the others find it done. */
-        int result = leads ? index_as(team, path, team->members, team->members) : 0;
+        int result = leads ? work_as(team, work, due, team->members, team->members) : 0;
         team_follow(&result, sizeof result);
         if (result != -EINPROGRESS)
             return result == 0;
-        result = index_as(team, path, team->member, team->members);
+        team_follow(due, sizeof due);
+        result = work_as(team, work, due, team->member, team->members);
         if (!team_agrees(result == 0 || result == -EINPROGRESS))
             return false;
         shared = !leads || rankfs_share_join(team->fs, team->members);
+        if (!shared)
+            complain(
+                "warning: the ranks do not see the same cache and the same inputs, or the cache "
+                "is too small, so rank 0 indexes %s alone; see -o cache=DIR,cache_max=SIZE",
+                path);
         team_follow(&shared, sizeof shared);
     }
-    if (leads)
-        complain("warning: the ranks do not see the same cache and the same inputs, or the cache "
-                 "is too small, so rank 0 indexes %s alone; see -o cache=DIR,cache_max=SIZE",
-                 path);
-    return team_agrees(!leads || index_as(team, path, 0, 0) == 0);
+}
+
+bool team_look_up(const struct team *team, const char *path)
+{
+    return share_passes(team, NULL, path);
+}
+
+bool team_index_shareable(const struct team *team, const char *path)
+{
+    return share_passes(team, rankfs_index_shareable, path);
 }

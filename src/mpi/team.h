@@ -17,7 +17,10 @@ bool team_agrees(bool mine);
 void team_follow(void *bytes, size_t size);
 bool team_follow_names(const struct team *team, struct names *names);
 
-/* Indexes the merged traces and logs at or under `path`, and shares each pass that can be. */
+/* Shares the passes that it takes to tell whether `path` exists, as for a metric's folder. */
+bool team_look_up(const struct team *team, const char *path);
+
+/* Indexes the traces, logs and profiles at or under `path`, and shares each pass that can be. */
 bool team_index_shareable(const struct team *team, const char *path);
 
 /* Both return whether all went well, and have complained if not. */

@@ -231,6 +231,7 @@ static int enter_entry(struct location *location, const struct entry *entry, con
         add_dependencies(location, entry, &location->dependencies, err) < 0)
         return error_code(err);
     location->entry = entry;
+    location->model = entry->model ? entry->model : location->model;
     location->kind = !whole ? AT_PARTWAY : entry->children ? AT_FOLDER : AT_FILE;
     if (whole)
         location->names_hash = hash_text(location->names_hash, name);

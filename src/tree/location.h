@@ -26,7 +26,8 @@ struct location {
     const char *prefix;          /* of the names in a group, or partway; ends with a slash */
     const char *below;           /* of the root's README.txt: see directory_runs_below */
     const struct entry *entry;
-    struct place place; /* its runs are pinned */
+    model_function *model; /* of the innermost entry on the way that has one */
+    struct place place;    /* its runs are pinned */
     struct selection selection;
     struct dependencies dependencies;
     uint64_t names_hash; /* a hash of the names since the last selector */

@@ -49,6 +49,7 @@ struct rankfs {
     struct readers readers;
     struct sweeper *sweeper; /* NULL if the tree is frozen */
     int64_t started;
+    char shared_path[PATH_MAX]; /* see rankfs_share_path */
     /* Until this time, some name gives a version that is no longer the newest; see lease.h. */
     atomic_int_fast64_t leased_until;
 

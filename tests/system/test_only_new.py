@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import subprocess
+from pathlib import Path
 
 import hpctoolkit_files as hpc
 import tau
@@ -87,6 +88,28 @@ class OnlyNew(Costs):
                 hpc.sparse(["/no/app"], [(2, 0, 0, hpc.ROOT), (7, 2, 1, 16 + rank), (9, 2, 1, 64)]))
             write(rank, 20_000)
         self.assert_change_is_cheap(lambda: write(3, 21_000), "merged/hpctoolkit/trace/events.tsv")
+
+    def test_one_of_many_hpctoolkit_profiles(self):
+        """Kept profiles are no smaller than their inputs, so this looks at which files are read."""
+        for rank in range(9):
+            nodes = [(i, i // 2 + 1, 1, 16 * (i % 30 + rank), i / 7) for i in range(3, 9000 + rank)]
+            (self.results / hpc.name("hpcrun", rank)).write_bytes(
+                hpc.sparse(["/no/app"], [(2, 0, 0, hpc.ROOT), *nodes]))
+        path, changed = "merged/hpctoolkit/profile/CPUTIME_sec/functions.tsv", self.results / hpc.name("hpcrun", 3)
+        self.cat(self.results, path)
+        changed.write_bytes(hpc.sparse(["/no/app"], [(2, 0, 0, hpc.ROOT), (3, 2, 1, 4096, 1.5)]))
+        with self.mount(self.results) as mount:
+            self.assertIn(b"app+0x", (mount / path).read_bytes())
+            descriptors = Path(f"/proc/{mount.daemon.pid}/fd").iterdir()  # inputs stay open in a pool
+            self.assertEqual({link.resolve() for link in descriptors if link.resolve().suffix == ".hpcrun"}, {changed})
+        self.assert_as_without_cache(path)
+
+    def test_one_of_many_compressed_tau_traces(self):
+        make_run(self.results, 9, 200_000)
+        for trace in list(self.results.glob("*.trc")):
+            trace.with_name(f"{trace.name}.gz").write_bytes(gzip.compress(trace.read_bytes(), 0))
+            trace.unlink()
+        self.assert_change_is_cheap(lambda: os.utime(self.results / "tautrace.3.0.0.trc.gz"), "merged/tau/tau.trc")
 
     def test_one_of_many_otf2_locations(self):
         script = ["comm " + " ".join(map(str, range(9)))]

@@ -2,6 +2,7 @@
 #include "support/fixture.h"
 
 #include "analysis/profile/outline.h"
+#include "model/profile/worker_pack.h"
 
 #include <fnmatch.h>
 
@@ -89,6 +90,59 @@ static void check_metric(const struct profile *profile, const struct metric *met
     check_outline(profile, metric);
 }
 
+static struct buf pack_and_release(struct worker_profile *thread)
+{
+    struct error err;
+    struct buf packed = {0};
+    assert_int_equal(worker_profile_finish(thread, &err), 0);
+    worker_profile_pack(thread, &packed);
+    worker_profile_release(thread);
+    return packed;
+}
+
+static void pass_through_bytes(struct worker_profile *thread)
+{
+    struct buf packed = pack_and_release(thread);
+    struct unpacker in = {buf_str(&packed)};
+    worker_profile_unpack(thread, &in);
+    assert_true(!in.failed && in.rest.size == 0);
+    buf_release(&packed);
+}
+
+static void a_damaged_packed_profile_is_refused_or_can_be_merged(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    struct worker_profile thread = {.file = "profile.0.0.0"};
+    for (size_t i = 0; i < METRICS; i++)
+        worker_profile_metric(&thread, str_of(metric_names[i]), "s");
+    for (size_t i = 0; i < 4; i++)
+        add_stack(&thread, 0, (struct truth[METRICS]){0}, &seed);
+    worker_profile_charge_line(&thread, STR("a.c"), 7, 1, 2.5);
+    worker_profile_count(&thread, STR("size"), (struct tally){1, 8, 8, 8, 0});
+    struct buf packed = pack_and_release(&thread);
+
+    size_t refused = 0;
+    for (size_t at = 0; at < packed.size; at++) {
+        struct profile profile = {0};
+        struct error err;
+        struct unpacker cut = {{packed.data, at}}, changed = {buf_str(&packed)};
+        worker_profile_unpack(&thread, &cut);
+        assert_true(cut.failed);
+        worker_profile_clear(&thread);
+        packed.data[at] ^= 0x40;
+        worker_profile_unpack(&thread, &changed);
+        packed.data[at] ^= 0x40;
+        refused += changed.failed;
+        assert_true(changed.failed || profile_add(&profile, &thread, &err) == 0);
+        worker_profile_clear(&thread);
+        profile_release(&profile);
+    }
+    assert_in_range(refused, packed.size / 4, packed.size - 1);
+    worker_profile_release(&thread);
+    buf_release(&packed);
+}
+
 static void random_stacks_add_up(void **state)
 {
     (void)state;
@@ -103,6 +157,8 @@ static void random_stacks_add_up(void **state)
                 worker_profile_metric(&thread, str_of(metric_names[i]), "");
             for (size_t stacks = random_below(&seed, 20); stacks > 0; stacks--)
                 add_stack(&thread, worker, truths, &seed);
+            if (round % 2)
+                pass_through_bytes(&thread);
             assert_int_equal(profile_add(&profile, &thread, &err), 0);
             worker_profile_release(&thread);
         }
@@ -216,6 +272,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_stacks_add_up),
+        cmocka_unit_test(a_damaged_packed_profile_is_refused_or_can_be_merged),
         cmocka_unit_test(a_worker_costs_less_than_a_byte_a_node),
         cmocka_unit_test(a_metrics_folder_is_safe_and_its_own),
         cmocka_unit_test(a_tally_keeps_a_small_spread_around_a_large_mean),

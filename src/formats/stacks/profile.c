@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "formats/stacks/line.h"
 #include "model/profile/memo.h"
+#include "model/profile/parts.h"
 
 #include <stdlib.h>
 
@@ -75,6 +76,18 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
     return 0;
 }
 
+static struct part_source source_of(const void *arg, size_t index)
+{
+    const struct reading *reading = arg;
+    const struct run *run = reading->scope->run;
+    const struct run_input *input = &run->inputs[reading->firsts.items[index]];
+    const uint32_t rank = input->role;
+    struct part_source source = {.name = rank};
+    for (; input < run->inputs + run->input_count && input->role == rank; input++)
+        part_add_input(&source, &input->file);
+    return source;
+}
+
 static int list_ranks(struct reading *reading, struct error *err)
 {
     const struct run *run = reading->scope->run;
@@ -119,9 +132,13 @@ static int fill(struct profile *profile, const struct scope *scope, struct error
     metric->time_samples = true;
     note_gaps(scope->run, profile);
     int result = list_ranks(&reading, err);
+    const struct profile_recipe recipe = {.name = "folded stacks",
+                                          .count = reading.firsts.count,
+                                          .arg = &reading,
+                                          .source = source_of,
+                                          .read = read_worker};
     if (result == 0)
-        result =
-            profile_read(profile, scope->env, reading.firsts.count, read_worker, &reading, err);
+        result = profile_read_parts(profile, scope, &recipe, err);
     free(reading.firsts.items);
     return result;
 }

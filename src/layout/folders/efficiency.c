@@ -12,6 +12,11 @@ static int render_summary(const struct place *place, struct buf *out, struct err
     return 0;
 }
 
+static const void *ranks_model(const struct scope *scope, struct error *err)
+{
+    return scope_aspect(scope, ASPECT_RANKS, err);
+}
+
 static const struct entry files[] = {
     {"pop.txt", "the cause of lost time, the POP metrics, and every assumption",
      .render = render_summary},
@@ -31,5 +36,5 @@ static const struct entry files[] = {
 
 const struct entry efficiency_entries[] = {{"efficiency", "where time was lost",
                                             .without = SELECT_ORIGIN, .applies = run_has_efficiency,
-                                            .children = files},
+                                            .children = files, .model = ranks_model},
                                            {0}};

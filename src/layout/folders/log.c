@@ -59,15 +59,21 @@ int log_problems(const struct scope *scope, struct problems *out, struct error *
     return problems_check(out, err);
 }
 
+static const void *log_model(const struct scope *scope, struct error *err)
+{
+    return scope->run->format->log(scope, err);
+}
+
 static const struct entry files[] = {
     {"all.log", "every line behind its [RANK], in time order", .open = open_all, .shareable = true},
     {"grouped.log", "lines that ranks share appear once, so the odd rank stands out",
-     .open = open_grouped},
-    {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors},
+     .open = open_grouped, .model = log_model},
+    {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors,
+     .shareable = true},
     {"errors.tsv", "each distinct error once: causes, their consequences, and those survived",
-     .table = errors_table},
+     .table = errors_table, .model = log_model},
     {"last.log", "who is missing, silent or stopped first, and each rank's last words",
-     .render = render_last},
+     .render = render_last, .model = log_model},
     {"follow.log", "as all.log, but it only grows, for tail -f", .follows = &log_follower},
     {0}};
 

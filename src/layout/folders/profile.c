@@ -22,6 +22,16 @@ static const struct profile *from_trace(const struct scope *scope, struct error 
     return profile;
 }
 
+const void *profile_model(const struct scope *scope, struct error *err)
+{
+    return from_files(scope, err);
+}
+
+static const void *trace_profile_model(const struct scope *scope, struct error *err)
+{
+    return from_trace(scope, err);
+}
+
 const struct profile *scope_profile(const struct scope *scope, struct error *err)
 {
     const unsigned traits = scope->run->traits;
@@ -189,7 +199,8 @@ const struct entry profile_entries[] = {
      .about = "the profile files, merged, in their own units",
      .traits = TRAIT_PROFILE,
      .without = SELECT_TIME,
-     .children = profile_folder},
+     .children = profile_folder,
+     .model = profile_model},
     {0},
 };
 
@@ -204,6 +215,7 @@ static const struct entry trace_folder[] = {
 const struct entry trace_profile_entries[] = {
     {.name = "profile",
      .about = "a profile computed from the trace, so it obeys time=",
-     .children = trace_folder},
+     .children = trace_folder,
+     .model = trace_profile_model},
     {0},
 };

@@ -20,6 +20,7 @@ extern const struct entry profile_entries[];
 /* What profile/ and profile/METRIC/ hold. The metric's folder is the place's first name. */
 extern const struct entry profile_files[], profile_metric_files[];
 int profile_list_metrics(const struct place *place, struct strtab *names, struct error *err);
+model_function profile_model;
 
 /* profile/, computed from the format's trace, for trace/ to splice in. */
 extern const struct entry trace_profile_entries[];

@@ -56,6 +56,11 @@ static struct content *open_batch(const struct scope *scope, struct batch *batch
 
 static const struct follower event_follower = {open_batch};
 
+static const void *timeline_model(const struct scope *scope, struct error *err)
+{
+    return scope_timeline(scope, err);
+}
+
 static const struct entry trace_files[] = {
     {"events.tsv", "every event, in time order", .open = open_tsv, .shareable = true},
     {"calls.tsv", "every call, with its duration and its caller, in the order of their ends",
@@ -71,8 +76,8 @@ static const struct entry trace_files[] = {
     {.splice = trace_profile_entries},
     {0}};
 
-const struct entry trace_entries[] = {{"trace", NULL, TRAIT_TRACE, .children = trace_files},
-                                      {"clocks.tsv",
-                                       "how far each rank's clock is shifted, and on what evidence",
-                                       TRAIT_TRACE, .with = SELECT_CLOCK, .table = clocks_table},
-                                      {0}};
+const struct entry trace_entries[] = {
+    {"trace", NULL, TRAIT_TRACE, .children = trace_files, .model = timeline_model},
+    {"clocks.tsv", "how far each rank's clock is shifted, and on what evidence", TRAIT_TRACE,
+     .with = SELECT_CLOCK, .table = clocks_table},
+    {0}};

@@ -38,7 +38,7 @@ static const struct entry profile_folder_entries[] = {
 
 static const struct entry entries[] = {
     {"profile", "the profiles, merged, in their own units", TRAIT_PROFILE, SELECT_TIME,
-     .children = profile_folder_entries},
+     .children = profile_folder_entries, .model = profile_model},
     {.splice = source_entries},
     {0},
 };

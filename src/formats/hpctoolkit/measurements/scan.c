@@ -1,14 +1,13 @@
 #include "formats/hpctoolkit/measurements/scan.h"
 
-#include "formats/hpctoolkit/measurements/cct.h"
 #include "formats/hpctoolkit/measurements/formula.h"
+#include "formats/hpctoolkit/measurements/outline.h"
+#include "index/parts.h"
 
 #include <stdlib.h>
 
-/* Workers arrive in any order, so all that is gathered is a set, a maximum or sorted afterwards. */
 struct pass {
     struct env *env;
-    pthread_mutex_t lock; /* guards all below */
     struct hpc_scan *scan;
     struct strtab programs, formula_names;
     int64_t last_sample, last_written;
@@ -79,17 +78,13 @@ static bool add_formula(struct pass *pass, const struct cct *cct, const struct c
 {
     struct hpc_scan *scan = pass->scan;
     const uint32_t id = strtab_add(&pass->formula_names, as_path(metric->name));
-    if (id == STRTAB_NONE ||
-        (id == scan->formulas.count &&
-         !ARRAY_PUSH(&scan->formulas, (struct hpc_formula){.worker = SIZE_MAX})))
+    if (id < scan->formulas.count)
+        return true;
+    if (id == STRTAB_NONE || !ARRAY_PUSH(&scan->formulas, (struct hpc_formula){.worker = worker}))
         return false;
     struct hpc_formula *formula = &scan->formulas.items[id];
-    if (formula->worker <= worker)
-        return true;
-    formula->worker = worker;
     formula->name = keep_text(scan, metric->name);
     formula->text = keep_text(scan, metric->formula);
-    formula->operands.count = 0;
     bool out_of_memory = !formula->name || !formula->text;
     double value;
     formula->understood =
@@ -115,25 +110,47 @@ static bool add_profile(struct pass *pass, const struct cct *cct, size_t worker)
     return add_addresses(pass->scan, cct);
 }
 
-static int scan_worker(void *arg, size_t index, struct error *err)
+static struct part_source source_of(void *arg, size_t index)
 {
-    struct pass *pass = arg;
-    const struct input *input = pass->scan->inputs->workers.items[index].values;
-    if (!input)
-        return 0;
+    const struct input *input =
+        ((const struct pass *)arg)->scan->inputs->workers.items[index].values;
+    return input ? part_of_input(input) : (struct part_source){0};
+}
+
+static int write_outline(void *arg, struct part_draft *draft, struct error *err)
+{
+    const struct pass *pass = arg;
+    const struct input *input = pass->scan->inputs->workers.items[draft->index].values;
     struct cct cct = {0};
     struct problems later = {0}; /* the second pass reports them, for the ranks that it reads */
-    int result = cct_read(&cct, &pass->env->files, input, &later, err);
-    if (result == 0)
-        result = problems_check(&later, err);
-    if (result == 0 && cct.header.version) {
-        pthread_mutex_lock(&pass->lock);
-        result = add_profile(pass, &cct, index) ? 0 : FAIL_MEMORY(err);
-        pthread_mutex_unlock(&pass->lock);
-    }
+    const int result = input ? cct_read(&cct, &pass->env->files, input, &later, err) : 0;
+    cct_pack_outline(&cct, &draft->metadata);
+    draft->metadata.failed |= later.failed;
     problems_release(&later);
     cct_release(&cct);
     return result;
+}
+
+static void read_outline(void *arg, size_t index, struct part *part)
+{
+    struct pass *pass = arg;
+    struct cct cct = {0};
+    cct_unpack_outline(&cct, &part->metadata);
+    if (!part->metadata.failed && cct.header.version)
+        part->metadata.failed =
+            !pass->scan->inputs->workers.items[index].values || !add_profile(pass, &cct, index);
+    cct_release(&cct);
+}
+
+static int add_profiles(struct pass *pass, const struct run *run, struct error *err)
+{
+    const struct parts_recipe recipe = {.slot = run_slot(run, "hpctoolkit outlines"),
+                                        .count = pass->scan->inputs->workers.count,
+                                        .arg = pass,
+                                        .source = source_of,
+                                        .write = write_outline,
+                                        .read = read_outline};
+    return parts_get_metadata(pass->env, &recipe, err);
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -188,14 +205,12 @@ static int build_scan(void *value, const void *arg, size_t *cost, struct error *
     scan->inputs = hpc_inputs_get(scope, err);
     if (!scan->inputs)
         return error_code(err);
-    struct pass pass = {scope->env, PTHREAD_MUTEX_INITIALIZER, scan};
-    const size_t count = scan->inputs->database ? 0 : scan->inputs->workers.count;
-    const int result = pool_for(scope->env->cpus, count, scan_worker, &pass, err);
+    struct pass pass = {scope->env, scan};
+    const int result = scan->inputs->database ? 0 : add_profiles(&pass, scope->run, err);
     scan->several_programs = strtab_count(&pass.programs) > 1;
     scan->ended = pass.last_sample ? pass.last_sample : pass.last_written;
     strtab_release(&pass.programs);
     strtab_release(&pass.formula_names);
-    pthread_mutex_destroy(&pass.lock);
     return result < 0 ? result : put_in_order(scan, cost, err);
 }
 

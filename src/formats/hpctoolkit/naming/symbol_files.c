@@ -294,3 +294,13 @@ const struct hpc_symbol_files *hpc_symbol_files_get(const struct scope *scope, s
                                           release_symbol_files};
     return fingerprint_get(scope->env, &type, scope->run->version, scope, scope->run, err);
 }
+
+uint64_t hpc_naming_hash(const struct hpc_symbol_files *symbol_files, const struct options *options)
+{
+    const struct hpc_scan *scan = symbol_files->scan;
+    const uint64_t facts[] = {options_hash(options), RANKFS_HAVE_LIBDW, scan->several_programs,
+                              scan->old_versions};
+    const uint64_t hash =
+        input_hash(hash_bytes(0, facts, sizeof facts), &symbol_files->fingerprint.all);
+    return scan->inputs->database ? input_hash(hash, scan->inputs->database) : hash;
+}

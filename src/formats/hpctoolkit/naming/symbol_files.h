@@ -36,6 +36,10 @@ struct hpc_symbol_files {
 
 const struct hpc_symbol_files *hpc_symbol_files_get(const struct scope *scope, struct error *err);
 
+/* All that the names of a worker's calls depend on, besides its own files. */
+uint64_t hpc_naming_hash(const struct hpc_symbol_files *symbol_files,
+                         const struct options *options);
+
 bool is_kernel_module(const char *path);
 /* hpcrun itself saves the vDSO and GPU code among the measurements, some after the last sample. */
 bool is_saved_module(const char *path);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "formats/hpctoolkit/metadb/metadb.h"
+#include "model/profile/parts.h"
 
 #include <stdlib.h>
 
@@ -204,6 +205,18 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
     return result;
 }
 
+static struct part_source source_of(const void *arg, size_t index)
+{
+    const struct hpc_worker *worker = ((const struct reading *)arg)->workers.items[index];
+    struct part_source source = part_of_input(worker->values ? worker->values : worker->trace);
+    source.version = hash_bytes(source.version, &worker->id, sizeof worker->id);
+    if (worker->stored) {
+        source.name = worker->stored->number;
+        source.size = worker->stored->value_count * sizeof(double);
+    }
+    return source;
+}
+
 static bool has_only_sums(const struct hpc_inputs *inputs)
 {
     if (inputs->metadb)
@@ -252,8 +265,18 @@ static int add_workers(struct hpc_profile *own, const struct scope *scope, struc
     for (size_t i = 0; i < inputs->workers.count; i++)
         if (selection_has_rank(scope->selection, inputs->workers.items[i].id.rank))
             reading.workers.items[reading.workers.count++] = &inputs->workers.items[i];
-    const int result =
-        profile_read(&own->profile, scope->env, reading.workers.count, read_worker, &reading, err);
+    /* A database is written once, and measurements come in one after another. */
+    const struct profile_recipe recipe = {
+        .name = "hpctoolkit profiles",
+        .version = inputs->database
+                       ? scope->run->version
+                       : hpc_naming_hash(own->symbols->symbol_files, scope->env->options),
+        .count = reading.workers.count,
+        .arg = &reading,
+        .source = source_of,
+        .read = read_worker,
+        .keep = !inputs->database && !scope->selection->given};
+    const int result = profile_read_parts(&own->profile, scope, &recipe, err);
     free(reading.workers.items);
     return result;
 }

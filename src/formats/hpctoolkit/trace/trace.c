@@ -172,17 +172,6 @@ static struct part_source source_of(void *arg, size_t index)
     return source;
 }
 
-/* All that the names of a worker's calls depend on, besides its own files. */
-static uint64_t naming_hash(const struct converter *converter)
-{
-    const struct hpc_scan *scan = converter->symbol_files->scan;
-    const uint64_t facts[] = {options_hash(converter->scope->env->options), RANKFS_HAVE_LIBDW,
-                              scan->several_programs, scan->old_versions};
-    const uint64_t hash =
-        input_hash(hash_bytes(0, facts, sizeof facts), &converter->symbol_files->fingerprint.all);
-    return scan->inputs->database ? input_hash(hash, scan->inputs->database) : hash;
-}
-
 static int get_symbols(void *arg, const struct work_list *due, struct error *err)
 {
     (void)due;
@@ -224,15 +213,15 @@ static int convert_all(struct converter *converter, struct error *err)
     result->names = array_new(converter->traced.count, sizeof *result->names);
     if (!result->trace.workers || !result->names)
         return FAIL_MEMORY(err);
-    const struct parts_recipe recipe = {.slot =
-                                            run_slot(converter->scope->run, "hpctoolkit events"),
-                                        .version = naming_hash(converter),
-                                        .count = 1 + converter->traced.count,
-                                        .arg = converter,
-                                        .source = source_of,
-                                        .prepare = get_symbols,
-                                        .write = write_part,
-                                        .read = read_part};
+    const struct parts_recipe recipe = {
+        .slot = run_slot(converter->scope->run, "hpctoolkit events"),
+        .version = hpc_naming_hash(converter->symbol_files, converter->scope->env->options),
+        .count = 1 + converter->traced.count,
+        .arg = converter,
+        .source = source_of,
+        .prepare = get_symbols,
+        .write = write_part,
+        .read = read_part};
     return parts_get(&result->streams, converter->scope->env, &recipe, err);
 }
 

@@ -1,6 +1,7 @@
 #include "formats/tau/find.h"
 #include "formats/tau/profile/read.h"
 #include "model/profile/memo.h"
+#include "model/profile/parts.h"
 
 #include <stdlib.h>
 
@@ -67,6 +68,25 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
     return result;
 }
 
+static struct part_source source_of(const void *arg, size_t index)
+{
+    const struct reading *reading = arg;
+    const struct tau_profile_file *files = reading->files->items;
+    const size_t first = reading->firsts.items[index], end = reading->firsts.items[index + 1];
+    struct part_source source = part_of_input(&files[first].input->file);
+    for (size_t i = first + 1; i < end; i++)
+        part_add_input(&source, &files[i].input->file);
+    return source;
+}
+
+static void *origins_of(const void *arg, size_t index, size_t *size)
+{
+    const struct reading *reading = arg;
+    const size_t *firsts = &reading->firsts.items[index];
+    *size = (firsts[1] - firsts[0]) * sizeof *reading->origins;
+    return &reading->origins[firsts[0]];
+}
+
 static bool group_by_worker(struct reading *reading, struct ranges *ranks)
 {
     const struct tau_profile_files *files = reading->files;
@@ -92,9 +112,15 @@ static int read_files(const struct scope *scope, const struct tau_profile_files 
     struct reading reading = {.env = scope->env, .files = files};
     reading.origins = array_new(files->count, sizeof *reading.origins);
     int result = reading.origins && group_by_worker(&reading, ranks) ? 0 : FAIL_MEMORY(err);
+    const struct profile_recipe recipe = {.name = "tau profiles",
+                                          .version = reading.most_metrics,
+                                          .count = reading.firsts.count - 1,
+                                          .arg = &reading,
+                                          .source = source_of,
+                                          .read = read_worker,
+                                          .extra = origins_of};
     if (result == 0)
-        result =
-            profile_read(profile, scope->env, reading.firsts.count - 1, read_worker, &reading, err);
+        result = profile_read_parts(profile, scope, &recipe, err);
     if (result == 0)
         result = tau_profile_find_leftovers(scope, files, reading.origins, profile, err);
     free(reading.firsts.items);

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/holes.h"
 #include "formats/tau/trace/ends.h"
+#include "index/parts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,10 +23,17 @@ struct findings {
     struct problems problems;
 };
 
+static void release_findings(struct findings *findings)
+{
+    map_release(&findings->undefined);
+    problems_release(&findings->problems);
+}
+
 struct inspection {
     struct tau_catalog *catalog;
     struct env *env;
     struct findings *findings;
+    ARRAY(size_t) compressed; /* indexes of files */
 };
 
 struct looker {
@@ -115,12 +123,17 @@ static int count_records(struct looker *looker, struct error *err)
     return 0;
 }
 
+static int find_codec(struct looker *looker, struct error *err)
+{
+    if (look_at(looker, 0, MIN(looker->input->size, CODEC_MAGIC_SIZE), err) < 0)
+        return error_code(err);
+    looker->file->compressed = codec_of(buf_str(&looker->bytes)) != NULL;
+    return 0;
+}
+
 static int measure(struct looker *looker, struct error *err)
 {
     looker->size = looker->input->size;
-    if (look_at(looker, 0, MIN(looker->size, CODEC_MAGIC_SIZE), err) < 0)
-        return error_code(err);
-    looker->file->compressed = codec_of(buf_str(&looker->bytes)) != NULL;
     if (!looker->file->compressed)
         return 0;
     /* The last record may be partial. */
@@ -165,6 +178,7 @@ static int look(struct looker *looker, struct error *err)
     return 0;
 }
 
+/* A file that turns out to be compressed is only marked so, and inspected by a second call. */
 static int inspect_one(void *arg, size_t i, struct error *err)
 {
     const struct inspection *inspection = arg;
@@ -172,13 +186,19 @@ static int inspect_one(void *arg, size_t i, struct error *err)
     const struct input *input = &inspection->catalog->run->inputs[file->input].file;
     struct looker looker = {inspection, file, input, &inspection->findings[i]};
     struct problems *problems = &looker.findings->problems;
-    const int result = look(&looker, err);
+    const bool second = file->compressed;
+    int result = second ? 0 : find_codec(&looker, err);
+    const bool postponed = file->compressed && !second;
+    if (result == 0 && !postponed)
+        result = look(&looker, err);
     buf_release(&looker.bytes);
     tau_ends_release(&looker.ends);
     if (result < 0) {
         file->records = 0;
         return run_blame(input, err, problems);
     }
+    if (postponed)
+        return 0;
     file->readable = true;
     const uint64_t length = file->records * tau_record_size(file->layout);
     if (looker.ends.flaw.code)
@@ -198,6 +218,72 @@ static int inspect_one(void *arg, size_t i, struct error *err)
         problems_add(problems, SEVERITY_UNFINISHED, input->path, AT_BYTE(length),
                      "ends without TAU's closing records: the job is still running, or was killed");
     return 0;
+}
+
+static struct part_source source_of(void *arg, size_t index)
+{
+    const struct inspection *inspection = arg;
+    const struct tau_catalog *catalog = inspection->catalog;
+    const struct tau_file *file = &catalog->files.items[inspection->compressed.items[index]];
+    const uint32_t edf = catalog->nodes.items[file->node].edf;
+    struct part_source source = part_of_input(&catalog->run->inputs[file->input].file);
+    if (edf != TAU_NO_INPUT)
+        source.version = input_hash(source.version, &catalog->run->inputs[edf].file);
+    return source;
+}
+
+static int write_findings(void *arg, struct part_draft *draft, struct error *err)
+{
+    const struct inspection *inspection = arg;
+    const size_t i = inspection->compressed.items[draft->index];
+    struct findings *findings = &inspection->findings[i];
+    const int result = inspect_one(arg, i, err);
+    buf_add(&draft->metadata, &inspection->catalog->files.items[i], sizeof(struct tau_file));
+    problems_pack(&findings->problems, &draft->metadata);
+    for (size_t j = 0; j < findings->undefined.capacity; j++) {
+        const struct map_slot *slot = &findings->undefined.slots[j];
+        if (slot->used)
+            buf_add(&draft->metadata, (const uint64_t[]){slot->key, slot->value},
+                    sizeof(uint64_t[2]));
+    }
+    release_findings(findings);
+    return result;
+}
+
+static void read_findings(void *arg, size_t index, struct part *part)
+{
+    const struct inspection *inspection = arg;
+    const size_t i = inspection->compressed.items[index];
+    struct tau_file *file = &inspection->catalog->files.items[i], kept;
+    struct unpacker *in = &part->metadata;
+    unpack(in, &kept, sizeof kept);
+    in->failed |= kept.layout >= TAU_LAYOUTS;
+    kept.input = file->input; /* these two change when other files come or go */
+    kept.node = file->node;
+    *file = kept;
+    problems_unpack(&inspection->findings[i].problems, in);
+    while (in->rest.size && !in->failed) {
+        uint64_t *first = map_put(&inspection->findings[i].undefined, unpack_u64(in));
+        in->failed |= !first;
+        if (first)
+            *first = unpack_u64(in);
+    }
+}
+
+/* Each takes a whole pass, so what it finds is kept apart, and processes can share the work. */
+static int inspect_compressed(struct inspection *inspection, struct error *err)
+{
+    const struct tau_catalog *catalog = inspection->catalog;
+    for (size_t i = 0; i < catalog->files.count; i++)
+        if (catalog->files.items[i].compressed && !ARRAY_PUSH(&inspection->compressed, i))
+            return FAIL_MEMORY(err);
+    const struct parts_recipe recipe = {.slot = run_slot(catalog->run, "tau ends"),
+                                        .count = inspection->compressed.count,
+                                        .arg = inspection,
+                                        .source = source_of,
+                                        .write = write_findings,
+                                        .read = read_findings};
+    return recipe.count ? parts_get_metadata(inspection->env, &recipe, err) : 0;
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -305,14 +391,15 @@ int tau_inspect_files(struct tau_catalog *catalog, struct env *env, struct error
     if (!inspection.findings)
         return FAIL_MEMORY(err);
     int result = pool_for(env->waiters, count, inspect_one, &inspection, err);
+    if (result == 0)
+        result = inspect_compressed(&inspection, err);
     if (result == 0) {
         report(catalog, inspection.findings);
         result = patch(catalog, inspection.findings, err);
     }
-    for (size_t i = 0; i < count; i++) {
-        map_release(&inspection.findings[i].undefined);
-        problems_release(&inspection.findings[i].problems);
-    }
+    for (size_t i = 0; i < count; i++)
+        release_findings(&inspection.findings[i]);
+    free(inspection.compressed.items);
     free(inspection.findings);
     return result;
 }
