@@ -5,6 +5,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     LEAST_READ = 4096,
@@ -23,7 +24,7 @@ void byte_reader_open_part(struct byte_reader *reader, struct files *files,
 {
     assert(offset <= input->size && size <= input->size - offset);
     *reader = (struct byte_reader){
-        .files = files, .input = input, .offset = offset, .begin = offset, .end = offset + size};
+        .files = files, .input = input, .offset = offset, .begin = offset, .end = offset + size, .step_offset = offset};
 }
 
 static uint64_t bytes_used(const struct byte_reader *reader)
@@ -42,6 +43,10 @@ void byte_reader_close(struct byte_reader *reader)
 {
     close_decoder(reader);
     buf_release(&reader->raw);
+    if (reader->ahead)
+        byte_reader_close(reader->ahead);
+    free(reader->ahead);
+    reader->ahead = NULL;
 }
 
 static int find_hole(struct byte_reader *reader, struct error *err)
@@ -124,22 +129,56 @@ static ssize_t decode_some(struct byte_reader *reader, void *bytes, size_t size,
         reader->state = status == CODEC_TOO_LARGE ? BYTES_TOO_LARGE : BYTES_DAMAGED;
     else if (!io.in_size && !io.made)
         reader->state = BYTES_TRUNCATED;
-    if (reader->produced % STEP == 0 &&
-        reader->produced > BOMB_FLOOR + BOMB_RATIO * bytes_used(reader))
-        reader->state = BYTES_BOMB;
+    if (io.made && reader->produced % STEP == 0) {
+        reader->dense = (reader->offset - reader->step_offset) * BOMB_RATIO < STEP;
+        reader->step_offset = reader->offset;
+        if (reader->produced > BOMB_FLOOR + BOMB_RATIO * bytes_used(reader))
+            reader->state = BYTES_BOMB;
+    }
     return (ssize_t)io.made;
+}
+
+/* The limit is applied at fixed places, whatever sizes the caller asks for. */
+static size_t within_step(const struct byte_reader *reader, size_t size)
+{
+    return (size_t)MIN(size, STEP - reader->produced % STEP);
+}
+
+/* Inflates the dense stretch that `reader` has entered, and refuses it if it ends at the limit. */
+static int look_ahead(struct byte_reader *reader, struct error *err)
+{
+    if (!reader->ahead) {
+        reader->ahead = malloc(sizeof *reader->ahead);
+        if (!reader->ahead)
+            return FAIL_MEMORY(err);
+        byte_reader_open_part(reader->ahead, reader->files, reader->input, reader->begin,
+                              reader->end - reader->begin);
+        reader->ahead->codec = reader->codec;
+        reader->ahead->hole = reader->hole;
+    }
+    struct byte_reader *ahead = reader->ahead;
+    char *discarded = malloc(MOST_READ);
+    ssize_t made = discarded ? 0 : FAIL_MEMORY(err);
+    while (made >= 0 && ahead->state == BYTES_GOING &&
+           (ahead->produced < reader->produced || ahead->dense))
+        made = decode_some(ahead, discarded, within_step(ahead, MOST_READ), err);
+    free(discarded);
+    if (ahead->state == BYTES_BOMB && ahead->dense)
+        reader->state = BYTES_BOMB;
+    return (int)MIN(made, 0);
 }
 
 static ssize_t decode(struct byte_reader *reader, char *bytes, size_t size, struct error *err)
 {
     size_t filled = 0;
     while (filled < size && reader->state == BYTES_GOING) {
-        /* The limit is applied at fixed places, whatever sizes the caller asks for. */
-        const size_t step = (size_t)MIN(size - filled, STEP - reader->produced % STEP);
-        const ssize_t made = decode_some(reader, bytes + filled, step, err);
+        const ssize_t made = decode_some(reader, bytes + filled, within_step(reader, size - filled), err);
         if (made < 0)
             return made;
         filled += (size_t)made;
+        if (made && reader->produced % STEP == 0 && reader->dense && reader->state == BYTES_GOING &&
+            look_ahead(reader, err) < 0)
+            return error_code(err);
     }
     return (ssize_t)filled;
 }

@@ -11,6 +11,10 @@
 /*
  * The limit against bombs: at every point, a file may have inflated to BOMB_FLOOR plus BOMB_RATIO
  * times what has been read of it. Logs and traces shrink 5 to 30 times, bombs 1000 or more.
+ *
+ * Parsing that much takes seconds, and inflating it a moment. So where a file turns denser than
+ * BOMB_RATIO, a second decoder goes ahead. If it meets the limit before the file turns ordinary
+ * again, the file ends at once.
  */
 #define BOMB_FLOOR ((uint64_t)64 << 20)
 #define BOMB_RATIO 250
@@ -41,6 +45,9 @@ struct byte_reader {
     struct buf raw; /* of a compressed file: its next bytes, from `raw_used` on */
     size_t raw_used;
     void *decoder; /* owned; NULL between two members */
+    uint64_t step_offset;      /* `offset` when the last MiB of output was complete */
+    bool dense;                /* that MiB came from so few bytes */
+    struct byte_reader *ahead; /* owned; NULL until it is needed */
     enum {
         BYTES_GOING,
         BYTES_WHOLE,

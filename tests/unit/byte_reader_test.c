@@ -207,11 +207,33 @@ static void a_bomb_is_refused_early(void **state)
             buf_str_add(&file, buf_str(&member));
         const struct ending ending = read_back(*state, buf_str(&file), 100000, NULL);
         assert_int_equal(ending.err.code, EFBIG);
-        assert_in_range(ending.produced, BOMB_FLOOR, 2 * BOMB_FLOOR);
+        assert_in_range(ending.produced, sizeof zeros, 2 * sizeof zeros);
         assert_non_null(strstr(ending.err.message, " bomb"));
         buf_release(&member);
         buf_release(&file);
     }
+}
+
+static void ordinary_data_between_dense_stretches_is_kept(void **state)
+{
+    static const char zeros[4 << 20];
+    struct buf dense = {0}, noise = {0}, file = {0};
+    add_member(&formats[1], &dense, (struct str){zeros, sizeof zeros});
+    for (uint64_t seed = 1; noise.size < 1 << 16;)
+        pack_u64(&noise, random_next(&seed));
+    buf_str_add(&file, buf_str(&dense));
+    add_member(&formats[1], &file, buf_str(&noise));
+    buf_str_add(&file, buf_str(&dense));
+    assert_int_equal(read_back(*state, buf_str(&file), 100000, NULL).produced,
+                     2 * sizeof zeros + noise.size);
+    for (int i = 0; i < 64; i++)
+        buf_str_add(&file, buf_str(&dense));
+    const struct ending ending = read_back(*state, buf_str(&file), 100000, NULL);
+    assert_int_equal(ending.err.code, EFBIG);
+    assert_in_range(ending.produced, sizeof zeros + noise.size, 2 * sizeof zeros);
+    buf_release(&dense);
+    buf_release(&noise);
+    buf_release(&file);
 }
 
 static void a_window_over_the_limit_is_refused(void **state)
@@ -274,7 +296,8 @@ int main(void)
                                        FIXTURE_TEST(a_cut_at_any_byte_is_told),
                                        FIXTURE_TEST(damage_costs_only_what_follows),
                                        FIXTURE_TEST(a_bomb_is_refused_early),
-                                       FIXTURE_TEST(a_window_over_the_limit_is_refused),
+                                       FIXTURE_TEST(ordinary_data_between_dense_stretches_is_kept),
+FIXTURE_TEST(a_window_over_the_limit_is_refused),
                                        FIXTURE_TEST(a_file_that_shrinks_is_stale),
                                        FIXTURE_TEST(text_is_decoded_on_top_and_a_cut_comes_last),
                                        cmocka_unit_test(one_suffix_is_stripped)};
