@@ -3,11 +3,16 @@
 #include "base/array.h"
 #include "base/escape.h"
 
+#include <endian.h>
 #include <math.h>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
+
+enum {
+    SAFE_DIGITS = 19 /* so many always fit into 64 bits without a sign */
+};
 
 /* The first quote, backslash, control character or byte beyond ASCII; else `end`. */
 static inline const char *skip_plain(const char *at, const char *end)
@@ -291,12 +296,12 @@ static bool walk_nested(struct json *json, struct json_value *value, struct buf 
 
 bool json_scan(struct json *json, struct json_value *value)
 {
-    return walk(json, value, NULL, 0);
+    return walk(json, value, NULL, json->depth);
 }
 
 bool json_copy(struct json *json, struct json_value *value, struct buf *out)
 {
-    return walk(json, value, out, 0);
+    return walk(json, value, out, json->depth);
 }
 
 struct json_value json_find(const struct json_value *object, const char *key)
@@ -357,10 +362,61 @@ static bool parse_exponent(struct str text, int64_t *exponent)
     return str_to_i64(text, exponent) && *exponent > -1000 && *exponent < 1000;
 }
 
+/* Joins neighbouring digits, then pairs, then fours, each with one multiplication. */
+static inline bool eight_digits(const char *at, uint64_t *value)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    uint64_t digits = le64toh(bytes) ^ ones * '0';
+    if ((digits | (digits + ones * (0x80 - 10))) & ones * 0x80)
+        return false;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    *value = (digits * 10000 + (digits >> 32)) & UINT32_MAX;
+    return true;
+}
+
+/* Appends the digits at `at` to `sum`, which may wrap around. Returns their end. */
+static inline const char *add_digits(const char *at, const char *end, uint64_t *sum)
+{
+    uint64_t own = *sum;
+    for (uint64_t eight; end - at >= 8 && eight_digits(at, &eight); at += 8)
+        own = own * 100000000 + eight;
+    for (; at < end && is_digit(*at); at++)
+        own = own * 10 + (uint64_t)(*at - '0');
+    *sum = own;
+    return at;
+}
+
+/* For most numbers: no sign, no exponent, nothing to round, and too few digits to overflow. */
+static bool simple_to_fixed(struct str text, int scale, int64_t *result)
+{
+    const char *const end = text.data + text.size;
+    uint64_t sum = 0;
+    const char *point = add_digits(text.data, end, &sum);
+    if (point == text.data || point - text.data + scale > SAFE_DIGITS)
+        return false;
+    ptrdiff_t lacking = scale;
+    if (point < end) {
+        if (*point != '.' || add_digits(point + 1, end, &sum) < end)
+            return false;
+        lacking -= end - (point + 1);
+    }
+    for (ptrdiff_t i = 0; i < lacking; i++)
+        sum *= 10;
+    if (lacking < 0 || sum > INT64_MAX)
+        return false;
+    *result = (int64_t)sum;
+    return true;
+}
+
 bool json_to_fixed(const struct json_value *value, int scale, int64_t *result)
 {
     if (value->type != JSON_NUMBER && value->type != JSON_STRING)
         return false;
+    if (simple_to_fixed(value->text, scale, result))
+        return true;
     struct json json = json_of(value->text);
     const bool negative = take_either(&json, '-', '-');
     const char *digit = json.at;

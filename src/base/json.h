@@ -21,6 +21,7 @@ struct json {
     const char *at, *end; /* after a failure, `at` is where scanning stopped */
     bool too_deep;        /* it stopped at DEEPEST_JSON */
     bool flawed;          /* a string that is not strictly JSON was let pass */
+    int depth;            /* brackets around `at` that count towards DEEPEST_JSON */
 };
 
 enum json_type {

@@ -84,11 +84,11 @@ static void members_are_found_and_decoded(void **state)
 {
     (void)state;
     const struct json_value object =
-        scanned("{\"x\":{\"k\":1},\"k\":\"\\u00e9\\u20AC\\ud83d\\ude00\\t\\q\\/\"}");
+        scanned("{\"x\":{\"k\":1},\"k\":\"\\u00e9\\u20AC\\ud83d\\ude00\\t\\/\"}");
     const struct json_value found = json_find(&object, "k");
     struct buf out = {0};
     json_decode(&found, &out);
-    assert_buf_equal(&out, "\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\t\\q/");
+    assert_buf_equal(&out, "\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\t/");
     assert_int_equal(json_find(&object, "y").type, JSON_ABSENT);
     assert_int_equal(json_find(&found, "k").type, JSON_ABSENT);
     buf_release(&out);

@@ -31,7 +31,7 @@ void reader_close(struct reader *reader)
 {
     byte_reader_close(&reader->source);
     buf_release(&reader->window);
-    buf_release(&reader->args);
+    event_scanner_release(&reader->scanner);
 }
 
 static size_t unread(const struct json *json)
@@ -84,7 +84,7 @@ static int attempt(struct reader *reader, scan_function *scan, void *out, struct
     for (;;) {
         *stop = (struct json){.at = reader->json.at, .end = reader->json.end};
         const bool good = scan(reader, stop, out);
-        if (reader->args.failed)
+        if (reader->scanner.args.failed)
             return FAIL_MEMORY(err);
         if (unread(stop) >= JSON_LOOKAHEAD)
             return good ? SCANNED : MALFORMED;
@@ -97,44 +97,9 @@ static int attempt(struct reader *reader, scan_function *scan, void *out, struct
     }
 }
 
-static enum field field_named(struct str key)
-{
-    static const struct str names[FIELD_COUNT] = {
-        {"ph", 2},   {"ts", 2},      {"dur", 3},     {"pid", 3},     {"tid", 3},
-        {"name", 4}, {"cat", 3},     {"args", 4},    {"id", 2},      {"id2", 3},
-        {"bp", 2},   {"bind_id", 7}, {"flow_in", 7}, {"flow_out", 8}};
-#pragma GCC unroll 16
-    for (enum field field = 0; field < FIELD_COUNT; field++)
-        if (key.size == names[field].size &&
-            memcmp(key.data, names[field].data, names[field].size) == 0)
-            return field;
-    return FIELD_COUNT;
-}
-
 static bool scan_event(struct reader *reader, struct json *json, void *out)
 {
-    struct written_event *event = out;
-    event->present = 0;
-    if (!json_take(json, '{'))
-        return false;
-    struct json_value key, other;
-    int more;
-    while ((more = json_member(json, &key)) > 0) {
-        const enum field field = field_named(key.text);
-        struct json_value *value = field < FIELD_COUNT ? &event->fields[field] : &other;
-        event->present |= 1U << field;
-        if (field == FIELD_ARGS) {
-            reader->args.size = 0;
-            if (!json_copy(json, value, &reader->args))
-                return false;
-            value->text = buf_str(&reader->args);
-        } else if (!json_scan(json, value)) {
-            return false;
-        }
-        if (value->type == JSON_WORD && str_is(value->text, "null"))
-            event->present = (event->present & ~(1U << field)) | 1U << FIELD_COUNT;
-    }
-    return more == 0;
+    return event_scan(&reader->scanner, json, out);
 }
 
 struct member {
@@ -256,13 +221,32 @@ static bool at_known_key(const struct json *json)
            str_starts(rest, "\"viztracer_metadata\"");
 }
 
+/*
+ * Good events may lie in what a failed scan has passed over, so the search goes through that again.
+ * In nested text it would do so once for each bracket. When that has cost more than the reading
+ * itself, it goes on from the last byte of the scan.
+ */
+static void limit_rescanning(struct reader *reader, const struct json *stop)
+{
+    const size_t passed = (size_t)(stop->at - reader->json.at);
+    if (reader->wasted <= LONGEST_EVENT + offset_of(reader, &reader->json))
+        reader->wasted += passed;
+    else if (passed)
+        reader->json.at = stop->at - 1;
+}
+
 /* 1 if an event starts here, be it malformed too. Objects inside events have no "ph". */
 static int at_event(struct reader *reader, struct error *err)
 {
     struct written_event event;
     struct json stop;
     const int outcome = attempt(reader, scan_event, &event, &stop, err);
-    return outcome < 0 ? outcome : field_of(&event, FIELD_PH) == &event.fields[FIELD_PH];
+    if (outcome < 0)
+        return outcome;
+    if (field_of(&event, FIELD_PH) == &event.fields[FIELD_PH])
+        return 1;
+    limit_rescanning(reader, &stop);
+    return 0;
 }
 
 /* Moves on to the next event or known key. 0 if there is none; `last` is then the last byte. */
@@ -308,6 +292,7 @@ static int skip_damage(struct reader *reader, int outcome, const struct json *st
     const uint64_t start = offset_of(reader, &reader->json), fault = offset_of(reader, stop);
     const bool event = reader->state == READ_EVENTS, exhausted = unread(stop) == 0;
     const char *what = event ? "an event" : "a key beside the events";
+    limit_rescanning(reader, stop);
     char last;
     const int found = recover(reader, &last, err);
     if (found < 0)

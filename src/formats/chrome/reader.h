@@ -6,44 +6,13 @@
 #define RANKFS_FORMATS_CHROME_READER_H
 
 #include "base/byte_reader.h"
-#include "base/json.h"
+#include "formats/chrome/event_scan.h"
 #include "run/problem.h"
 
 #define LONGEST_EVENT ((size_t)16 << 20)
 /* Times and base times, in nanoseconds, lie nearer to 0 than this, so that their sums fit. */
 #define TIME_LIMIT (INT64_C(1) << 62)
 #define HIGHEST_RANK 999999999
-
-enum field {
-    FIELD_PH,
-    FIELD_TS,
-    FIELD_DUR,
-    FIELD_PID,
-    FIELD_TID,
-    FIELD_NAME,
-    FIELD_CAT,
-    FIELD_ARGS, /* its text is what json_copy made of it */
-    FIELD_ID,
-    FIELD_ID2,
-    FIELD_BP,
-    FIELD_BIND_ID,
-    FIELD_FLOW_IN,
-    FIELD_FLOW_OUT,
-    FIELD_COUNT
-};
-
-/* An event as it was written. Valid until the next one is read. */
-struct written_event {
-    uint64_t offset;  /* in the inflated file */
-    unsigned present; /* a bit for each field that is there and not null, and one for the rest */
-    struct json_value fields[FIELD_COUNT];
-};
-
-static inline const struct json_value *field_of(const struct written_event *event, enum field field)
-{
-    static const struct json_value absent = {{"", 0}, JSON_ABSENT, true};
-    return event->present >> field & 1 ? &event->fields[field] : &absent;
-}
 
 /* An id as written, but without the ".0" that it gains in a table of floats. */
 struct str id_text(const struct json_value *id);
@@ -82,7 +51,9 @@ struct reader {
         READ_DONE
     } state;
     bool bare, drained, flaw_noted, has_events;
-    struct buf window, args;
+    uint64_t wasted; /* bytes that scans have passed over before they failed */
+    struct buf window;
+    struct event_scanner scanner;
     struct json json; /* the unread part of the window */
 };
 
