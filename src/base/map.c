@@ -24,6 +24,12 @@ uint64_t *map_find(const struct map *map, uint64_t key)
     return slot && slot->used ? &slot->value : NULL;
 }
 
+void map_prefetch(const struct map *map, uint64_t key)
+{
+    if (map->capacity)
+        __builtin_prefetch(&map->slots[home_of(map, key)]);
+}
+
 static bool grow(struct map *map)
 {
     struct map larger = {.count = map->count, .capacity = map->capacity ? map->capacity * 2 : 8};

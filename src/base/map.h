@@ -21,6 +21,9 @@ struct map {
 uint64_t *map_find(const struct map *map, uint64_t key); /* NULL if absent */
 uint64_t *map_put(struct map *map, uint64_t key);        /* a new value is 0; NULL without memory */
 
+/* Has the processor fetch what a lookup of `key` will need. */
+void map_prefetch(const struct map *map, uint64_t key);
+
 void map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map); /* keeps the memory */
 void map_release(struct map *map);

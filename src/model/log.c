@@ -1,7 +1,14 @@
 #include "model/log.h"
 
+#include "base/hash.h"
+
 #include <assert.h>
 #include <stdlib.h>
+
+enum {
+    FORM_STRIDE = 16, /* a fixed count, which the compiler makes one vector */
+    LONGEST_FORM = 512
+};
 
 enum log_level log_level_named(struct str word)
 {
@@ -56,6 +63,7 @@ void log_cursor_seek(struct log_cursor *cursor, struct env *env, const struct lo
     span_reader_aim(&cursor->reader, worker->stream, end);
     cursor->next_span = first;
     cursor->end_span = end;
+    memset(cursor->layouts, 0, sizeof cursor->layouts);
     cursor->decoder = (struct log_decoder){.worker = worker};
 }
 
@@ -77,10 +85,80 @@ int log_cursor_next(struct log_cursor *cursor, struct log_record *record, struct
     return 1;
 }
 
+static void zero_digits(char *restrict out, const char *restrict in)
+{
+    for (size_t i = 0; i < FORM_STRIDE; i++)
+        out[i] = (char)(is_digit(in[i]) ? '0' : in[i]);
+}
+
+/* It covers the span, so that no result depends on where the reading began. */
+static uint64_t form_of(const struct log_cursor *cursor, struct str text, enum log_detail detail)
+{
+    char zeroed[LONGEST_FORM];
+    for (size_t at = 0; at < text.size; at += FORM_STRIDE) {
+        const size_t from = MIN(at, text.size - FORM_STRIDE);
+        zero_digits(zeroed + from, text.data + from);
+    }
+    return hash_bytes(0, zeroed, text.size) + (cursor->next_span << 2 | detail);
+}
+
+static bool ends_text(const struct log_record *record, struct str part)
+{
+    return part.data + part.size == record->text.data + record->text.size;
+}
+
+/* Digits matter in counters, in JSON's levels, and where they may have spoilt a stamp. */
+static bool has_layout(const struct log_worker *worker, const struct log_record *record)
+{
+    return !record->counter_count && !str_starts(record->output, "{") &&
+           (record->stamped || record->launcher_stamped || !log_worker_timed(worker)) &&
+           ends_text(record, record->output) && ends_text(record, record->message);
+}
+
+static struct log_layout layout_of(const struct log_record *record, uint64_t form,
+                                   enum log_detail detail)
+{
+    const char *text = record->text.data;
+    return (struct log_layout){form,
+                               (uint16_t)(record->output.data - text),
+                               (uint16_t)(record->stamp.size ? record->stamp.data - text : 0),
+                               (uint16_t)record->stamp.size,
+                               (uint16_t)(record->message.data - text),
+                               (uint16_t)(detail == LOG_LEVEL ? record->level_end : 0),
+                               record->launcher_stamped,
+                               record->stamped,
+                               detail == LOG_LEVEL ? record->level : LEVEL_NONE};
+}
+
+static void apply_layout(const struct log_layout *layout, struct log_record *record)
+{
+    record->output = str_from(record->text, layout->output);
+    record->launcher_stamped = layout->launcher_stamped;
+    record->counter_count = 0;
+    record->stamped = layout->stamped;
+    record->stamp = (struct str){record->text.data + layout->stamp, layout->stamp_size};
+    record->message = str_from(record->text, layout->message);
+    record->level = layout->level;
+    record->level_end = layout->level_end;
+}
+
 void log_cursor_parse(struct log_cursor *cursor, struct log_record *record, enum log_detail detail)
 {
-    record->text = cursor->log->ops->text(record->bytes, &cursor->scratch);
-    cursor->log->ops->parse(cursor->decoder.worker->syntax, record, detail);
+    const struct log_worker *worker = cursor->decoder.worker;
+    const struct str text = record->text = cursor->log->ops->text(record->bytes, &cursor->scratch);
+    if (detail == LOG_OUTPUT || text.size < FORM_STRIDE || text.size > LONGEST_FORM) {
+        cursor->log->ops->parse(worker->syntax, record, detail);
+        return;
+    }
+    const uint64_t form = form_of(cursor, text, detail);
+    struct log_layout *layout = &cursor->layouts[form % COUNT_OF(cursor->layouts)];
+    if (layout->form == form) {
+        apply_layout(layout, record);
+        return;
+    }
+    cursor->log->ops->parse(worker->syntax, record, detail);
+    if (has_layout(worker, record))
+        *layout = layout_of(record, form, detail);
 }
 
 void log_cursor_release(struct log_cursor *cursor)

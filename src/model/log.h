@@ -182,6 +182,14 @@ static inline bool log_decode(struct log_decoder *decoder, struct log_record *re
     return true;
 }
 
+/* How a line was parsed. The offsets count from the start of its text. */
+struct log_layout {
+    uint64_t form; /* a hash of the text with zeros for its digits, of its span and of the detail */
+    uint16_t output, stamp, stamp_size, message, level_end;
+    bool launcher_stamped, stamped;
+    enum log_level level;
+};
+
 /* Yields one worker's records in order. Zero it, then set `log`. Not thread-safe. */
 struct log_cursor {
     const struct log *log;
@@ -191,6 +199,7 @@ struct log_cursor {
     size_t next_span, end_span;
     struct log_decoder decoder;
     struct buf scratch;
+    struct log_layout layouts[64]; /* by form: lines that differ only in digits are parsed once */
 };
 
 /* Turns to the worker's spans from `first` up to `end`. */

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <pthread.h>
 #include <strings.h>
 
 enum {
@@ -19,7 +20,7 @@ enum expected {
 };
 
 struct masking {
-    struct buf *out;
+    char *out;     /* has room for two bytes for each one that is left */
     uint32_t rank; /* or NO_RANK, if the number that the program knows it by is unknown */
     enum durations durations;
     enum expected expected;
@@ -27,9 +28,7 @@ struct masking {
     char opener;    /* the last byte of punctuation since the word before, or 0 */
 };
 
-static enum expected expectation(struct str word)
-{
-    static const struct keyword words[] = {
+    static const struct keyword keywords[] = {
         {"rank", A_RANK},      {"myrank", A_RANK},      {"my_rank", A_RANK},
         {"myid", A_RANK},      {"global_rank", A_RANK}, {"world_rank", A_RANK},
         {"mpi_rank", A_RANK},  {"process", A_RANK},     {"proc", A_RANK},
@@ -41,7 +40,22 @@ static enum expected expectation(struct str word)
         {"host", A_HOST},      {"hostname", A_HOST},    {"node", A_HOST},
         {"nodename", A_HOST},  {"processor", A_HOST},   {"machine", A_HOST},
         {"on", A_PLACE}};
-    return (enum expected)keyword_meaning(word, words, COUNT_OF(words));
+
+/* By first letter: a bit for each size that a keyword has. It turns most words down. */
+static uint16_t keyword_sizes[32];
+
+static void note_keyword_sizes(void)
+{
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        keyword_sizes[keywords[i].text[0] & 31] |= (uint16_t)(1U << strlen(keywords[i].text));
+}
+
+static enum expected expectation(struct str word)
+{
+    if (!word.size || word.size >= sizeof keywords->text ||
+        !(keyword_sizes[word.data[0] & 31] >> word.size & 1))
+        return ANYTHING;
+    return (enum expected)keyword_meaning(word, keywords, COUNT_OF(keywords));
 }
 
 static bool is_own_rank(const struct masking *masking, uint64_t number)
@@ -101,7 +115,7 @@ static bool masks_name(const struct masking *masking, struct str word, struct st
 }
 
 /* Adds a word, with the rank masked in the likes of "ckpt/rank_3.pt". */
-static void add_word(const struct masking *masking, struct str word)
+static void add_word(struct masking *masking, struct str word)
 {
     for (size_t i = 0; i + 4 < word.size; i++) {
         if ((word.data[i] | 0x20) != 'r' || strncasecmp(word.data + i, "rank", 4) != 0)
@@ -110,12 +124,12 @@ static void add_word(const struct masking *masking, struct str word)
         uint64_t number;
         rest = str_from(rest, rest.data[0] == '_' || rest.data[0] == '-' || rest.data[0] == '.');
         if (str_take_u64(&rest, &number) && is_own_rank(masking, number)) {
-            buf_add(masking->out, word.data, i + 4);
+            masking->out = mempcpy(masking->out, word.data, i + 4);
             word = rest;
             break;
         }
     }
-    buf_str_add(masking->out, word);
+    masking->out = mempcpy(masking->out, word.data, word.size);
 }
 
 /* NCCL's "node1:4711:4720 [0]" and Open MPI's "[node1:4711]", whatever the host is called. */
@@ -169,7 +183,9 @@ static void mask_word(struct masking *masking, struct str word, struct str *rest
         (masking->durations == ANY_MEASUREMENTS && is_digit(word.data[0]) &&
          memchr(word.data, '.', word.size))) {
         masked = true;
-    } else if (str_to_u64(word, &number)) {
+    } else if (is_digit(word.data[0]) && !masking->in_prefix && !masking->expected) {
+        masked = false; /* as most numbers are */
+    } else if (is_digit(word.data[0]) && str_to_u64(word, &number)) {
         masked = masks_number(masking, number, *rest);
     } else if (has_digit(word)) {
         masked = masks_name(masking, word, *rest);
@@ -183,57 +199,70 @@ static void mask_word(struct masking *masking, struct str word, struct str *rest
                 masking->opener == '[' || (next_mark(*rest) && strchr(":[]|-", next_mark(*rest)));
     }
     if (masked)
-        buf_char(masking->out, '#');
+        *masking->out++ = '#';
     else
         add_word(masking, word);
-    buf_char(masking->out, ' ');
+    *masking->out++ = ' ';
     masking->expected = masked ? ANYTHING : next;
     masking->opener = 0;
 }
 
 static void mask_stamp(struct masking *masking, char level)
 {
-    buf_char(masking->out, (char)(level ? level : '@'));
+    *masking->out++ = (char)(level ? level : '@');
     masking->expected = level ? AN_ID : ANYTHING; /* glog's thread id */
     masking->opener = 0;
+}
+
+static void mask_mark(struct masking *masking, char mark)
+{
+    *masking->out++ = masking->opener = mark;
+    if (mark && mark != ':' && mark != '=' && mark != '#' && mark != '[' && mark != '(')
+        masking->expected = ANYTHING;
+}
+
+/* Consumes a stamp as log_ops.take_stamp does, or the line's own, which its place shows to be one. */
+static bool take_any_stamp(const struct log *log, const struct log_worker *worker,
+                           const struct log_record *record, struct str *text, char *level)
+{
+    const bool own = record->stamp.size && text->data == record->stamp.data;
+    /* One that starts with a digit has no level, and need not be read again. */
+    if (!(own && is_digit(text->data[0])) && log->ops->take_stamp(worker->syntax, text, level))
+        return true;
+    *level = 0;
+    *text = str_from(*text, own ? record->stamp.size : 0);
+    return own;
 }
 
 uint64_t log_signature(const struct log *log, const struct log_worker *worker,
                        const struct log_record *record, enum durations durations,
                        struct buf *scratch)
 {
-    struct masking masking = {scratch, worker->own_rank, durations, .in_prefix = true};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, note_keyword_sizes);
     scratch->size = 0;
+    char *const start = buf_room(scratch, 1 + sizeof record->counters + 2 * record->output.size);
+    if (!start)
+        return 0;
+    struct masking masking = {start, worker->own_rank, durations, .in_prefix = true};
     if (worker->id.rank == LAUNCHER_RANK)
-        buf_char(scratch, '\n'); /* so no rank shares its lines */
+        *masking.out++ = '\n'; /* so no rank shares its lines */
     for (unsigned i = 0; i < record->counter_count; i++)
-        pack_u64(scratch, record->counters[i]);
+        masking.out = mempcpy(masking.out, &record->counters[i], sizeof *record->counters);
     for (struct str text = record->output; text.size;) {
+        char level;
         if (is_blank(text.data[0])) {
             /* Blanks pad numbers of different widths, so they only part words. */
             text = str_from(text, 1);
-            continue;
-        }
-        char level;
-        if (log->ops->take_stamp(worker->syntax, &text, &level)) {
+        } else if (take_any_stamp(log, worker, record, &text, &level)) {
             mask_stamp(&masking, level);
-            continue;
-        }
-        if (record->stamp.size && text.data == record->stamp.data) {
-            text = str_from(text, record->stamp.size); /* one that only its place shows to be one */
-            mask_stamp(&masking, 0);
-            continue;
-        }
-        const struct str word = take_name_word(&text);
-        if (word.size) {
+        } else if (is_word_byte(text.data[0])) {
+            const struct str word = take_name_word(&text);
             mask_word(&masking, word, &text);
-            continue;
+        } else {
+            mask_mark(&masking, text.data[0]);
+            text = str_from(text, 1);
         }
-        masking.opener = text.data[0];
-        buf_char(scratch, text.data[0]);
-        if (!strchr(":=#[(", text.data[0]))
-            masking.expected = ANYTHING;
-        text = str_from(text, 1);
     }
-    return hash_bytes(0, buf_str(scratch).data, scratch->size);
+    return hash_bytes(0, start, (size_t)(masking.out - start));
 }

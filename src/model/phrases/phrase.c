@@ -1,7 +1,7 @@
 #include "model/phrases/table.h"
 
 #include "base/array.h"
-#include "base/words.h"
+#include "base/word_bits.h"
 
 #include <assert.h>
 #include <pthread.h>
@@ -168,9 +168,37 @@ enum {
 };
 static uint16_t chains[CHAINS], next_in_chain[MOST_PHRASES];
 
+/* By chain: the bytes that its patterns allow in the third and fourth place, as from byte_bit. */
+static struct {
+    uint32_t third, fourth;
+} allowed[CHAINS];
+
+static uint32_t byte_bit(char c)
+{
+    return UINT32_C(1) << (c & 31);
+}
+
+static void allow(const char *pattern, size_t chain)
+{
+    const bool any_third = !pattern[2] || pattern[2] == '%';
+    const bool any_fourth = any_third || pattern[2] == ' ' || !pattern[3] || pattern[3] == '%';
+    allowed[chain].third |= any_third ? UINT32_MAX : byte_bit(pattern[2]);
+    allowed[chain].fourth |= any_fourth ? UINT32_MAX : byte_bit(pattern[3]);
+}
+
 static size_t chain_of(const char *bytes)
 {
     return (size_t)(bytes[0] & 31) << 5 | (size_t)(bytes[1] & 31);
+}
+
+/* False for nearly all words. */
+static bool may_start_phrase(struct str text)
+{
+    if (text.size < 4)
+        return text.size >= 2;
+    const size_t chain = chain_of(text.data);
+    return allowed[chain].third & byte_bit(text.data[2]) &&
+           allowed[chain].fourth & byte_bit(text.data[3]);
 }
 
 static void build_chains(void)
@@ -184,6 +212,7 @@ static void build_chains(void)
         assert(is_letter(pattern[0]) && is_letter(pattern[1]));
         next_in_chain[count - 1] = chains[chain_of(pattern)];
         chains[chain_of(pattern)] = count;
+        allow(pattern, chain_of(pattern));
     }
 }
 
@@ -203,17 +232,18 @@ bool phrase_next(struct str *text, struct phrase *phrase)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, build_chains);
-    bool in_word = false;
-    for (size_t i = 0; i + 1 < text->size; i++) {
-        const char c = text->data[i];
-        if (!in_word && is_letter(c)) {
-            struct str rest = str_from(*text, i);
-            if (match_any(&rest, phrase)) {
+    unsigned in_word = 0; /* the byte before these */
+    for (size_t at = 0; at < text->size; at += WORD_BITS) {
+        const struct word_bits bits = word_bits_at(*text, at);
+        const unsigned inside = (bits.word | bits.slashes) << 1 | in_word;
+        for (unsigned starts = bits.letters & ~inside; starts; starts &= starts - 1) {
+            struct str rest = str_from(*text, at + (size_t)__builtin_ctz(starts));
+            if (may_start_phrase(rest) && match_any(&rest, phrase)) {
                 *text = rest;
                 return true;
             }
         }
-        in_word = is_word_byte(c) || c == '/';
+        in_word = inside >> WORD_BITS;
     }
     *text = str_from(*text, text->size);
     return false;
