@@ -23,8 +23,12 @@ void byte_reader_open_part(struct byte_reader *reader, struct files *files,
                            const struct input *input, uint64_t offset, uint64_t size)
 {
     assert(offset <= input->size && size <= input->size - offset);
-    *reader = (struct byte_reader){
-        .files = files, .input = input, .offset = offset, .begin = offset, .end = offset + size, .step_offset = offset};
+    *reader = (struct byte_reader){.files = files,
+                                   .input = input,
+                                   .offset = offset,
+                                   .begin = offset,
+                                   .end = offset + size,
+                                   .step_offset = offset};
 }
 
 static uint64_t bytes_used(const struct byte_reader *reader)
@@ -172,7 +176,8 @@ static ssize_t decode(struct byte_reader *reader, char *bytes, size_t size, stru
 {
     size_t filled = 0;
     while (filled < size && reader->state == BYTES_GOING) {
-        const ssize_t made = decode_some(reader, bytes + filled, within_step(reader, size - filled), err);
+        const ssize_t made =
+            decode_some(reader, bytes + filled, within_step(reader, size - filled), err);
         if (made < 0)
             return made;
         filled += (size_t)made;

@@ -44,7 +44,7 @@ struct byte_reader {
     struct files *files;
     struct buf raw; /* of a compressed file: its next bytes, from `raw_used` on */
     size_t raw_used;
-    void *decoder; /* owned; NULL between two members */
+    void *decoder;             /* owned; NULL between two members */
     uint64_t step_offset;      /* `offset` when the last MiB of output was complete */
     bool dense;                /* that MiB came from so few bytes */
     struct byte_reader *ahead; /* owned; NULL until it is needed */

@@ -26,7 +26,8 @@ struct str take_name_word(struct str *text)
     size_t size = word_run(*text);
     while (size && size + 1 < text->size) {
         const char c = text->data[size];
-        const size_t more = c == '.' || c == '/' || c == '@' || c == '-' ? word_run(str_from(*text, size + 1)) : 0;
+        const size_t more =
+            c == '.' || c == '/' || c == '@' || c == '-' ? word_run(str_from(*text, size + 1)) : 0;
         if (!more)
             break;
         size += 1 + more;

@@ -2,6 +2,24 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <malloc.h>
+
+int memory_check(const struct env *env, const char *what, size_t bytes, struct error *err)
+{
+    const uint64_t most = MAX(env->options->memory, ALWAYS_HELD);
+    if (bytes <= most)
+        return 0;
+    return FAIL(err, ENOMEM,
+                "%s are held in memory, and need more than the limit of %" PRIu64
+                " MiB; raise memory=",
+                what, most >> 20);
+}
+
+void memory_trim(const struct env *env, size_t bytes)
+{
+    if (bytes > MAX(env->options->memory, ALWAYS_HELD) / 8)
+        malloc_trim(0);
+}
 
 void claim_release(struct claim *claim)
 {

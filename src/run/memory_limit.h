@@ -7,7 +7,20 @@
 
 #include "run/run.h"
 
-/* Set the first two. Thread-safe. */
+/* Models up to this size pass memory_check whatever memory= is. */
+#define ALWAYS_HELD ((uint64_t)64 << 20)
+
+/* For a model that knows its size. `what` is in the plural, for the message: "the run's names". */
+int memory_check(const struct env *env, const char *what, size_t bytes, struct error *err);
+
+/*
+ * Call it between the steps of a model of `bytes`. If that is large, the pages that a step has
+ * freed go back to the system: they lie between newer values, and the next step may run on another
+ * thread.
+ */
+void memory_trim(const struct env *env, size_t bytes);
+
+/* For one that is built in several steps at once. Set the first two. Thread-safe. */
 struct memory_limit {
     const struct scope *scope;
     const char *what; /* in the plural, for the message: "records" */

@@ -1,5 +1,6 @@
 """Input beyond a limit is refused by name, within a cap on memory and on processor time."""
 
+import bz2
 import gzip
 import lzma
 import os
@@ -8,13 +9,14 @@ import resource
 import shutil
 import string
 import struct
+import subprocess
 import zlib
 
 import hpctoolkit_files as hpc
 import tau
 import test_hpctoolkit
 from programs import START, Program, need_otf2
-from support import SOURCE, Case, rows
+from support import BUILD, SOURCE, Case, rows
 
 DATA = SOURCE / "tests" / "data"
 DEEP = 2_000_000
@@ -34,6 +36,19 @@ def write_long_rank(folder, rank, records, end, timers=()):
     """Takes packed records, since tau.write_rank is slow for millions."""
     tau.write_rank(folder, rank, [], timers).write_bytes(
         tau.pack(tau.opening(rank, tau.EPOCH)) + records + tau.pack(tau.closing(rank, end)))
+
+
+def hurried():
+    """Parsing all that a bomb may inflate to takes much longer than this."""
+    resource.setrlimit(resource.RLIMIT_CPU, (4, 4))
+
+
+def write_names(folder, ranks, count):
+    """Each rank calls each of `count` functions once."""
+    timers = [f"void solver::kernel_{i}(double *, int)" for i in range(count)]
+    for rank in range(ranks):
+        calls = b"".join(record(rank, 1 + i // 2, 1 - i % 2 * 2, tau.EPOCH + i) for i in range(2 * count))
+        write_long_rank(folder, rank, calls, tau.EPOCH + 2 * count, timers)
 
 
 class LimitCase(Case):
@@ -69,6 +84,17 @@ class AnyFormat(LimitCase):
                         file.write(b"x")
                 self.refused("limit of 64 MiB")
 
+    def test_a_bomb_of_short_lines(self):
+        for folder, name, compress in (("logs", "train.0.log", gzip.compress),
+                                       ("tables", "metrics_rank1.csv", lzma.compress),
+                                       ("tables", "eval.0.jsonl", bz2.compress)):
+            with self.subTest(name):
+                shutil.rmtree(self.results)
+                path = self.copy(DATA / folder) / name
+                path.write_bytes(compress(path.read_bytes()) + compress(b"\n" * 4 * MIB) * 500)
+                done = self.rankfs("check", self.results, status=1, preexec_fn=hurried)
+                self.assertRegex(done.stdout.decode(), f"error: .*{name}.* bomb")
+
     def test_directories_that_are_compared(self):
         for number in range(4097):
             (self.results / str(number)).mkdir()
@@ -80,6 +106,21 @@ class Tau(LimitCase):
     def test_a_trace_of_random_ids(self):
         tau.write_rank(self.results, 0, [(100_000 + i, 1, tau.EPOCH) for i in range(500_000)])
         self.refused("only the first 100 are listed")
+
+    def test_names(self):
+        write_names(self.results, 2, 500_000)
+        summary = "merged/tau/trace/profile/time/summary.txt"
+        done = subprocess.run(["time", "-f", "%M", BUILD / "rankfs", "-o", f"cache={self.cache}", "cat",
+                               self.results, summary], capture_output=True, check=True)
+        self.assertIn(b"solver::kernel_", done.stdout)
+        self.assertLess(int(done.stderr.split()[-1]) * 1024, 512 * MIB)
+        shutil.rmtree(self.cache)
+        self.outgrows_memory("merged/tau/tau.trc")
+
+    def test_functions_of_a_profile(self):
+        write_names(self.results, 1, 200_000)
+        self.outgrows_memory("merged/tau/trace/profile/time/summary.txt")
+        self.assertIn(b"Load balance", self.cat(self.results, "merged/tau/efficiency/pop.txt", "-o", "memory=1M"))
 
     def test_nested_calls(self):
         tau.write_rank(self.results, 0, [(1, step, tau.EPOCH) for step in (1, -1) for _ in range(100_001)])
@@ -183,6 +224,13 @@ class Chrome(LimitCase):
             b'{"traceEvents":[{"ph":"i","ts":1,"name":"a","args":{"a":' + b"[" * DEEP + b"]" * DEEP + b"}}]}")
         self.refused("(deep|nest)")
 
+    def test_deep_objects(self):
+        event = '{"ph":"i","ts":1,"name":"%s"}'
+        self.write([event % "before", '{"a":' * DEEP + "1" + "}" * DEEP, event % "after"])
+        done = self.rankfs("cat", self.results, "merged/chrome/trace/events.tsv", preexec_fn=hurried)
+        self.assertEqual([row["name"] for row in rows(done.stdout)], ["before", "after"])
+        self.refused("nests deeper")
+
     def test_one_event(self):
         self.write(['{"ph":"i","ts":1,"name":"%s"}' % name for name in ("a", "b" * 16 * MIB)])
         self.refused("limit of 16 MiB")
@@ -202,6 +250,12 @@ class Chrome(LimitCase):
     def test_names(self):
         self.write(f'{{"ph":"i","ts":1,"name":"{i}{"a" * MIB}"}}' for i in range(65))
         self.reported("error", "limit of 64 MiB of names")
+
+    def test_names_of_all_files(self):
+        for rank in range(3):
+            events = ",".join(f'{{"ph":"i","ts":1,"name":"{rank} {i}{"a" * MIB}"}}' for i in range(24))
+            (self.results / f"rank-{rank}.json").write_text('{"traceEvents":[' + events + "]}")
+        self.outgrows_memory("merged/chrome/trace/events.tsv")
 
     def test_slices_that_an_end_looks_past(self):
         for inner, end in (999, "1000"), (1000, "2000"):

@@ -297,7 +297,7 @@ int main(void)
                                        FIXTURE_TEST(damage_costs_only_what_follows),
                                        FIXTURE_TEST(a_bomb_is_refused_early),
                                        FIXTURE_TEST(ordinary_data_between_dense_stretches_is_kept),
-FIXTURE_TEST(a_window_over_the_limit_is_refused),
+                                       FIXTURE_TEST(a_window_over_the_limit_is_refused),
                                        FIXTURE_TEST(a_file_that_shrinks_is_stale),
                                        FIXTURE_TEST(text_is_decoded_on_top_and_a_cut_comes_last),
                                        cmocka_unit_test(one_suffix_is_stripped)};

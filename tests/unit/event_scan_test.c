@@ -9,13 +9,30 @@
 
 static void add_object(struct buf *out, uint64_t *seed, const char *blank, int depth)
 {
-    static const char *const keys[] = {"ph",   "ts",   "dur", "name",        "args",
-                                       "args", "id2",  "x",   "caf\xc3\xa9", "a key of more than thirty-two bytes"};
-    static const char *const values[] = {
-        "0",    "12",  "0.5",  "4203669604595.407", "007",   "-3",     "1e3",       "2.5E-1", "null",
-        "true", "NaN", "\"\"", "\"X\"",             "\"\\\"\"", "\"\t\"", "[1, [] ]", "12345678901234567890123456789012",
-        "123456789012345678901234567890.1", "\"thirty bytes between the quotes\"",
-        "\"a string that fills more than one vector\"", "\"a string that fills more than one vector: \xff\""};
+    static const char *const keys[] = {
+        "ph",   "ts",  "dur", "name",        "args",
+        "args", "id2", "x",   "caf\xc3\xa9", "a key of more than thirty-two bytes"};
+    static const char *const values[] = {"0",
+                                         "12",
+                                         "0.5",
+                                         "4203669604595.407",
+                                         "007",
+                                         "-3",
+                                         "1e3",
+                                         "2.5E-1",
+                                         "null",
+                                         "true",
+                                         "NaN",
+                                         "\"\"",
+                                         "\"X\"",
+                                         "\"\\\"\"",
+                                         "\"\t\"",
+                                         "[1, [] ]",
+                                         "12345678901234567890123456789012",
+                                         "123456789012345678901234567890.1",
+                                         "\"thirty bytes between the quotes\"",
+                                         "\"a string that fills more than one vector\"",
+                                         "\"a string that fills more than one vector: \xff\""};
     buf_char(out, '{');
     for (uint64_t i = 0, count = random_below(seed, 6); i < count; i++) {
         buf_printf(out, "%s%s\"%s\":%s", i ? "," : "", blank, PICK(seed, keys), blank);

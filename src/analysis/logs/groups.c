@@ -40,7 +40,7 @@ struct grouping {
 
     ARRAY(struct group) groups; /* as they were made */
     struct buf texts;           /* in the same order */
-    struct map by_repeat; /* from a signature and k, to an index of `groups` */
+    struct map by_repeat;       /* from a signature and k, to an index of `groups` */
     size_t cost;
     size_t first_unshared; /* this span made all groups from here on, since it last joined one */
 
@@ -102,13 +102,15 @@ static int close_group(struct grouping *grouping, struct group *group, struct er
 {
     const struct log_worker *workers = grouping->log->workers.items;
     struct range only = {(uint32_t)group->order.worker, (uint32_t)group->order.worker};
-    const struct ranges members = group->shared ? group->shared->workers : (struct ranges){&only, 1};
+    const struct ranges members =
+        group->shared ? group->shared->workers : (struct ranges){&only, 1};
     grouping->ranks.count = 0;
     for (size_t r = 0; r < members.count; r++)
         for (size_t i = members.items[r].first; i <= members.items[r].last; i++)
             if (!ranges_add(&grouping->ranks, workers[i].id.rank, workers[i].id.rank))
                 return FAIL_MEMORY(err);
-    const int result = grouping->each(grouping->arg, &grouping->ranks, text_of(grouping, group), err);
+    const int result =
+        grouping->each(grouping->arg, &grouping->ranks, text_of(grouping, group), err);
     grouping->cost -= group_cost(grouping, group);
     group->closed = true;
     release_group(group);
@@ -155,7 +157,10 @@ static int index_groups(struct grouping *grouping, struct error *err)
 static int close_oldest(struct grouping *grouping, size_t limit, struct error *err)
 {
     struct line_queue queue;
-    int result = line_queue_init(&queue, grouping->groups.items, grouping->groups.count, sizeof(struct group)) ? 0 : FAIL_MEMORY(err);
+    int result = line_queue_init(&queue, grouping->groups.items, grouping->groups.count,
+                                 sizeof(struct group))
+                     ? 0
+                     : FAIL_MEMORY(err);
     while (result == 0 && grouping->cost > limit)
         result = close_group(grouping, line_queue_pop(&queue), err);
     line_queue_release(&queue);

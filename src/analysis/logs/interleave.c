@@ -46,7 +46,9 @@ static int schedule(struct interleaving *reading, struct scheduled_span next, st
             const int64_t after_untimed = log_worker_timed(worker) ? INT64_C(1) << 62 : 0;
             next.length = span.length;
             reading->next[next.worker] = next;
-            pq_set(&reading->queue, (struct pq_entry){span.first_key, after_untimed + (int64_t)next.first_line, (uint32_t)next.worker});
+            pq_set(&reading->queue,
+                   (struct pq_entry){span.first_key, after_untimed + (int64_t)next.first_line,
+                                     (uint32_t)next.worker});
             break;
         }
         next.first_line += span.count;
@@ -124,12 +126,14 @@ static int plan_batch(struct interleaving *reading, struct error *err)
 {
     struct batch *batch = reading->filling;
     release_batch(batch);
-    for (size_t bytes = 0; reading->queue.count && batch->count < BATCH_SPANS && bytes < BATCH_BYTES;) {
+    for (size_t bytes = 0;
+         reading->queue.count && batch->count < BATCH_SPANS && bytes < BATCH_BYTES;) {
         struct scheduled_span next = reading->next[reading->queue.heap->id];
         pq_pop(&reading->queue);
         batch->spans[batch->count++] = next;
         bytes += next.length;
-        next.first_line += stream_span(reading->log->workers.items[next.worker].stream, next.span++).count;
+        next.first_line +=
+            stream_span(reading->log->workers.items[next.worker].stream, next.span++).count;
         if (schedule(reading, next, err) < 0)
             return error_code(err);
     }
@@ -147,7 +151,8 @@ int log_interleave(const struct scope *scope, const struct log *log, hashed_span
         reading.full = &reading.batches[1 - round % 2];
         result = plan_batch(&reading, err);
         if (result == 0)
-        result = pool_for(scope->env->cpus, 1 + reading.filling->count, take_step, &reading, err);
+            result =
+                pool_for(scope->env->cpus, 1 + reading.filling->count, take_step, &reading, err);
         if (!reading.filling->count)
             break;
     }

@@ -28,18 +28,15 @@ struct masking {
     char opener;    /* the last byte of punctuation since the word before, or 0 */
 };
 
-    static const struct keyword keywords[] = {
-        {"rank", A_RANK},      {"myrank", A_RANK},      {"my_rank", A_RANK},
-        {"myid", A_RANK},      {"global_rank", A_RANK}, {"world_rank", A_RANK},
-        {"mpi_rank", A_RANK},  {"process", A_RANK},     {"proc", A_RANK},
-        {"task", A_RANK},      {"worker", A_RANK},      {"pe", A_RANK},
-        {"image", A_RANK},     {"pid", AN_ID},          {"ppid", AN_ID},
-        {"tid", AN_ID},        {"lwp", AN_ID},          {"thread", AN_ID},
-        {"local_rank", AN_ID}, {"node_rank", AN_ID},    {"gpu", AN_ID},
-        {"cuda", AN_ID},       {"cudadev", AN_ID},      {"device", AN_ID},
-        {"host", A_HOST},      {"hostname", A_HOST},    {"node", A_HOST},
-        {"nodename", A_HOST},  {"processor", A_HOST},   {"machine", A_HOST},
-        {"on", A_PLACE}};
+static const struct keyword keywords[] = {
+    {"rank", A_RANK},        {"myrank", A_RANK},     {"my_rank", A_RANK},   {"myid", A_RANK},
+    {"global_rank", A_RANK}, {"world_rank", A_RANK}, {"mpi_rank", A_RANK},  {"process", A_RANK},
+    {"proc", A_RANK},        {"task", A_RANK},       {"worker", A_RANK},    {"pe", A_RANK},
+    {"image", A_RANK},       {"pid", AN_ID},         {"ppid", AN_ID},       {"tid", AN_ID},
+    {"lwp", AN_ID},          {"thread", AN_ID},      {"local_rank", AN_ID}, {"node_rank", AN_ID},
+    {"gpu", AN_ID},          {"cuda", AN_ID},        {"cudadev", AN_ID},    {"device", AN_ID},
+    {"host", A_HOST},        {"hostname", A_HOST},   {"node", A_HOST},      {"nodename", A_HOST},
+    {"processor", A_HOST},   {"machine", A_HOST},    {"on", A_PLACE}};
 
 /* By first letter: a bit for each size that a keyword has. It turns most words down. */
 static uint16_t keyword_sizes[32];
@@ -221,7 +218,8 @@ static void mask_mark(struct masking *masking, char mark)
         masking->expected = ANYTHING;
 }
 
-/* Consumes a stamp as log_ops.take_stamp does, or the line's own, which its place shows to be one. */
+/* Consumes a stamp as log_ops.take_stamp does, or the line's own, which its place shows to be one.
+ */
 static bool take_any_stamp(const struct log *log, const struct log_worker *worker,
                            const struct log_record *record, struct str *text, char *level)
 {

@@ -4,9 +4,14 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "run/memory_limit.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum {
+    LEAST_NODE_COST = 192 /* of one call path, on its way into the merged profile */
+};
 
 /* A node of one worker's tree, by the trace's names. Node 0 stands for no call. */
 struct visited {
@@ -123,13 +128,17 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
         result = cursor_next(&cursor, err);
         if (result > 0 && !follow(&walk, &cursor.batch))
             result = FAIL_MEMORY(err);
+        if (result > 0 &&
+            profile_check_memory(timeline->scope.env, walk.nodes.count * LEAST_NODE_COST, err) < 0)
+            result = error_code(err);
     } while (result > 0);
     cursor_close(&cursor);
+    map_release(&walk.children);
+    memory_trim(timeline->scope.env, walk.nodes.count * LEAST_NODE_COST);
     if (result == 0)
         fill_profile(profile, &walk, timeline->trace);
     free(walk.nodes.items);
     free(walk.counters.items);
-    map_release(&walk.children);
     map_release(&walk.counter_at);
     return result;
 }
@@ -140,6 +149,7 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     const struct timeline *timeline = arg;
     const struct trace *trace = timeline->trace;
     profile->counts_calls = true;
+    profile->names_of_a_worker = trace->name_info.count;
     profile->of_framework = trace->recorded != NULL;
     for (uint32_t i = 0; i < trace->name_info.count; i++)
         profile->uses_mpi |= trace_call(trace, i).paradigm == PARADIGM_MPI;

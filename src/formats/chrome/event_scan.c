@@ -254,7 +254,8 @@ static inline AVX2 bool take_field(struct event_scanner *scanner, struct positio
     return true;
 }
 
-/* False also for a sound event that is unusual, or near the text's end. `json` is then as it was. */
+/* False also for a sound event that is unusual, or near the text's end. `json` is then as it was.
+ */
 static AVX2 bool scan_with_avx2(struct event_scanner *scanner, struct json *json,
                                 struct written_event *event)
 {

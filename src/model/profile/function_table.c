@@ -27,7 +27,7 @@ uint32_t function_table_add(struct function_table *table, const struct function_
 {
     /* The key is the three texts, each terminated, and then what makes that unambiguous. */
     const struct str texts[] = {spec->name, spec->module, spec->file};
-    const uint64_t tail[] = {spec->name.size, spec->module.size, spec->line};
+    const uint32_t tail[] = {(uint32_t)spec->name.size, (uint32_t)spec->module.size, spec->line};
     const size_t size =
         spec->name.size + spec->module.size + spec->file.size + COUNT_OF(texts) + sizeof tail;
     char *const key = buf_room(&table->scratch, size), *at = key;
@@ -50,7 +50,7 @@ uint32_t function_table_copy(struct function_table *table, const struct function
 
 size_t function_table_cost(const struct function_table *table)
 {
-    return strtab_cost(&table->keys) + table->specs.capacity * sizeof *table->specs.items;
+    return strtab_cost(&table->keys) + table->specs.count * sizeof *table->specs.items;
 }
 
 void function_table_release(struct function_table *table)

@@ -1,6 +1,8 @@
 /* Merges a worker's profile into the run's. Each step returns false if memory is out. */
 #include "model/profile/profile.h"
 
+#include "model/profile/entry_index.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -77,6 +79,14 @@ static bool merge_metric(const struct merging *merging, uint32_t local)
     return ARRAY_PUSH(&metric->workers, cost);
 }
 
+static bool note_presence(struct profile *profile, struct number_set *set, uint32_t number)
+{
+    profile->presence_cost -= number_set_cost(set);
+    const bool added = number_set_add(set, number);
+    profile->presence_cost += number_set_cost(set);
+    return added;
+}
+
 static bool merge_function(const struct merging *merging, uint32_t local)
 {
     struct profile *profile = merging->profile;
@@ -84,13 +94,14 @@ static bool merge_function(const struct merging *merging, uint32_t local)
     const uint32_t id =
         function_table_copy(&profile->functions, &merging->incoming->functions, local);
     if (id == STRTAB_NONE ||
-        (id == profile->presence.count && !ARRAY_PUSH(&profile->presence, (struct presence){0})))
+        (id == profile->presence.count &&
+         !ARRAY_PUSH(&profile->presence, (struct presence){NO_NUMBERS, NO_NUMBERS})))
         return false;
     merging->functions[local] = id;
     struct presence *presence = &profile->presence.items[id];
-    return ranges_add(&presence->ranks, worker.rank, worker.rank) &&
-           (worker.thread == NO_THREAD || ranges_contain(&presence->threads, worker.thread) ||
-            ranges_add(&presence->threads, worker.thread, worker.thread));
+    return note_presence(profile, &presence->ranks, worker.rank) &&
+           (worker.thread == NO_THREAD ||
+            note_presence(profile, &presence->threads, worker.thread));
 }
 
 static bool merge_node(const struct merging *merging, size_t local)
@@ -108,15 +119,12 @@ static bool merge_node(const struct merging *merging, size_t local)
         depth = (uint16_t)(profile->depths.items[node.parent] + 1);
     }
     assert(depth <= DEEPEST_NODE);
-    uint64_t *at = map_put(&profile->children, (uint64_t)node.parent << 32 | node.function);
-    if (!at)
+    const size_t count = profile->nodes.count;
+    const size_t at = node_index_find(&profile->children, profile->nodes.items, count, node);
+    if (at == SIZE_MAX || (at == count && (!ARRAY_PUSH(&profile->nodes, node) ||
+                                           !ARRAY_PUSH(&profile->depths, depth))))
         return false;
-    if (!*at) {
-        if (!ARRAY_PUSH(&profile->nodes, node) || !ARRAY_PUSH(&profile->depths, depth))
-            return false;
-        *at = profile->nodes.count;
-    }
-    merging->nodes[local] = (uint32_t)*at - 1;
+    merging->nodes[local] = (uint32_t)at;
     return true;
 }
 
@@ -124,13 +132,15 @@ static bool merge_charge(const struct merging *merging, const struct worker_figu
 {
     struct metric *metric = &merging->profile->metrics.items[merging->metrics[charge->metric]];
     const uint32_t node = merging->nodes[charge->subject];
-    uint64_t *at = map_put(&metric->node_at, node);
-    if (!at || (!*at && !ARRAY_PUSH(&metric->nodes, (struct node_cost){.node = node})))
+    const size_t count = metric->nodes.count;
+    const size_t at = node < count && metric->nodes.items[node].node == node
+                          ? node
+                          : entry_index(&metric->node_at, node, node, count);
+    if (at == SIZE_MAX ||
+        (at == count && !ARRAY_PUSH(&metric->nodes, (struct node_cost){.node = node})))
         return false;
-    if (!*at)
-        *at = metric->nodes.count;
-    metric->nodes.items[*at - 1].calls += charge->calls;
-    metric->nodes.items[*at - 1].exclusive += charge->exclusive;
+    metric->nodes.items[at].calls += charge->calls;
+    metric->nodes.items[at].exclusive += charge->exclusive;
     return true;
 }
 
@@ -166,15 +176,16 @@ static bool merge_statement(const struct merging *merging, const struct worker_f
     const uint32_t worker = merging->worker;
     struct metric *metric = &profile->metrics.items[merging->metrics[statement->metric]];
     const struct peaks none = {{-INFINITY, worker}, {-INFINITY, worker}, {0, worker}};
-    const struct function_cost fresh = {
-        .function = merging->functions[statement->subject], .all = none, .busy = none};
-    uint64_t *at = map_put(&metric->function_at, fresh.function);
-    if (!at || (!*at && !ARRAY_PUSH(&metric->functions, fresh)))
+    const uint32_t id = merging->functions[statement->subject];
+    const struct function_cost fresh = {.function = id, .all = none, .busy = none};
+    const size_t count = metric->functions.count;
+    const size_t at = id < count && metric->functions.items[id].function == id
+                          ? id
+                          : entry_index(&metric->function_at, id, id, count);
+    if (at == SIZE_MAX || (at == count && !ARRAY_PUSH(&metric->functions, fresh)))
         return false;
-    if (!*at)
-        *at = metric->functions.count;
 
-    struct function_cost *cost = &metric->functions.items[*at - 1];
+    struct function_cost *cost = &metric->functions.items[at];
     const double value = statement->exclusive;
     cost->calls += statement->calls;
     cost->exclusive += value;

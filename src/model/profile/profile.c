@@ -1,6 +1,7 @@
 #include "model/profile/profile.h"
 
 #include "base/hash.h"
+#include "run/memory_limit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,18 +67,42 @@ static void seal_function(const struct profile *profile, struct function_cost *c
     cost->spread.mean = cost->exclusive / workers;
 }
 
-/* Returns what it holds. */
-static size_t seal_metric(const struct profile *profile, struct metric *metric)
+static void seal_metric(const struct profile *profile, struct metric *metric)
 {
     for (size_t i = 0; i < metric->functions.count; i++)
         seal_function(profile, &metric->functions.items[i]);
     map_release(&metric->function_at);
     map_release(&metric->node_at);
-    return sizeof *metric + metric->functions.capacity * sizeof(struct function_cost) +
-           metric->nodes.capacity * sizeof(struct node_cost) +
-           metric->lines.capacity * sizeof(struct line_cost) +
-           metric->line_at.capacity * sizeof(struct map_slot) +
-           metric->workers.capacity * sizeof(struct worker_cost);
+}
+
+/* The unused end of a large array has no pages, so arrays count with what they hold. */
+static size_t metric_cost(const struct metric *metric)
+{
+    const size_t slots =
+        metric->function_at.capacity + metric->node_at.capacity + metric->line_at.capacity;
+    return sizeof *metric + metric->functions.count * sizeof(struct function_cost) +
+           metric->nodes.count * sizeof(struct node_cost) +
+           metric->lines.count * sizeof(struct line_cost) +
+           metric->workers.count * sizeof(struct worker_cost) + slots * sizeof(struct map_slot);
+}
+
+size_t profile_cost(const struct profile *profile)
+{
+    size_t cost = 0;
+    for (size_t i = 0; i < profile->metrics.count; i++)
+        cost += metric_cost(&profile->metrics.items[i]);
+    return cost + function_table_cost(&profile->functions) + problems_cost(&profile->problems) +
+           profile->presence.count * sizeof(struct presence) + profile->presence_cost +
+           strtab_cost(&profile->files) + strtab_cost(&profile->counter_names) +
+           profile->arena.cost + profile->counters.count * sizeof(struct tally) +
+           profile->workers.count * sizeof(struct merged_worker) +
+           profile->nodes.count * (sizeof(struct call_node) + sizeof(uint16_t)) +
+           node_index_cost(&profile->children);
+}
+
+int profile_check_memory(const struct env *env, size_t bytes, struct error *err)
+{
+    return memory_check(env, "a profile's functions and call paths", bytes, err);
 }
 
 int profile_seal(struct profile *profile, size_t *cost, struct error *err)
@@ -92,19 +117,10 @@ int profile_seal(struct profile *profile, size_t *cost, struct error *err)
     }
     if (!name_folders(profile) || profile->remarks.failed)
         return FAIL_MEMORY(err);
-    map_release(&profile->children);
+    node_index_release(&profile->children);
     for (size_t i = 0; i < profile->metrics.count; i++)
-        *cost += seal_metric(profile, &profile->metrics.items[i]);
-    for (size_t i = 0; i < profile->presence.count; i++) {
-        const struct presence *presence = &profile->presence.items[i];
-        *cost += sizeof *presence +
-                 (presence->ranks.capacity + presence->threads.capacity) * sizeof(struct range);
-    }
-    *cost += function_table_cost(&profile->functions) + problems_cost(&profile->problems) +
-             strtab_cost(&profile->files) + strtab_cost(&profile->counter_names) +
-             profile->arena.cost + profile->counters.capacity * sizeof(struct tally) +
-             profile->workers.capacity * sizeof(struct merged_worker) +
-             profile->nodes.capacity * (sizeof(struct call_node) + sizeof(uint16_t));
+        seal_metric(profile, &profile->metrics.items[i]);
+    *cost += profile_cost(profile);
     return problems_check(&profile->problems, err);
 }
 
@@ -183,8 +199,8 @@ void profile_release(struct profile *profile)
     for (size_t i = 0; i < profile->metrics.count; i++)
         release_metric(&profile->metrics.items[i]);
     for (size_t i = 0; i < profile->presence.count; i++) {
-        ranges_release(&profile->presence.items[i].ranks);
-        ranges_release(&profile->presence.items[i].threads);
+        number_set_release(&profile->presence.items[i].ranks);
+        number_set_release(&profile->presence.items[i].threads);
     }
     problems_release(&profile->problems);
     buf_release(&profile->remarks);
@@ -193,7 +209,7 @@ void profile_release(struct profile *profile)
     strtab_release(&profile->counter_names);
     strtab_release(&profile->metric_names);
     strtab_release(&profile->folders);
-    map_release(&profile->children);
+    node_index_release(&profile->children);
     arena_release(&profile->arena);
     free(profile->workers.items);
     free(profile->presence.items);

@@ -14,7 +14,7 @@
 #ifndef RANKFS_MODEL_PROFILE_PROFILE_H
 #define RANKFS_MODEL_PROFILE_PROFILE_H
 
-#include "base/ranges.h"
+#include "model/profile/number_set.h"
 #include "model/profile/worker_profile.h"
 #include "run/env.h"
 
@@ -31,11 +31,11 @@ struct merged_worker {
 
 /* Who has a function. */
 struct presence {
-    struct ranges ranks, threads;
+    struct number_set ranks, threads;
 };
 
 /* The largest of some values, and the first worker in numeric order that has it. */
-struct peak {
+struct __attribute__((packed, aligned(4))) peak {
     double value;
     uint32_t worker; /* an index into the workers; for a rank, one of its own */
 };
@@ -76,7 +76,7 @@ struct metric {
     ARRAY(struct node_cost) nodes;
     ARRAY(struct line_cost) lines;
     ARRAY(struct worker_cost) workers;        /* by worker; see metric_worker */
-    struct map function_at, node_at, line_at; /* private: an index + 1 */
+    struct map function_at, node_at, line_at; /* private; see entry_index.h for the first two */
 };
 
 /* A zeroed one is empty. */
@@ -85,6 +85,7 @@ struct profile {
     bool counts_calls; /* false for samples: calls are then unknown, not 0 */
     bool uses_mpi;     /* set by the first MPI call, if the format does not know before */
     bool of_framework; /* such as PyTorch, whose threads and streams each have a job of their own */
+    size_t names_of_a_worker; /* how many one may have, if that is known before it is read */
     struct problems problems; /* those of each worker are appended */
     struct buf remarks;       /* whole lines to end each summary, already safe for a terminal */
 
@@ -100,8 +101,9 @@ struct profile {
 
     /* Private: */
     struct strtab metric_names, folders;
-    struct map children;
+    struct node_index children;
     ARRAY(uint16_t) depths;
+    size_t presence_cost; /* of its sets */
     bool folded, sealed;
     struct arena arena;
 };
@@ -116,9 +118,17 @@ int profile_add(struct profile *profile, struct worker_profile *incoming, struct
 typedef int worker_profile_reader(const void *arg, size_t index, struct worker_profile *profile,
                                   struct error *err);
 
-/* Reads workers 0 ... count - 1, a few at a time in parallel, and adds them in that order. */
+/*
+ * Reads workers 0 ... count - 1, as many at a time as memory= allows, and adds them in that order.
+ * Fails as profile_check_memory does.
+ */
 int profile_read(struct profile *profile, struct env *env, size_t count,
                  worker_profile_reader *read, const void *arg, struct error *err);
+
+size_t profile_cost(const struct profile *profile);
+
+/* For a profile that holds so many bytes; see memory_check. */
+int profile_check_memory(const struct env *env, size_t bytes, struct error *err);
 
 /* Call when all workers are in. Adds what the profile holds to `cost`. */
 int profile_seal(struct profile *profile, size_t *cost, struct error *err);

@@ -1,10 +1,13 @@
 /* Reads workers' profiles in parallel, and merges them in order, within the memory budget. */
 #include "model/profile/profile.h"
 
+#include "run/memory_limit.h"
+
 #include <stdlib.h>
 
 enum {
     LARGEST_BATCH = 128,
+    COST_OF_A_NAME = 300,             /* in a worker's profile, roughly */
     LARGEST_KEPT_PROFILE = 256 * 1024 /* a small one is reused, which saves most calls of malloc */
 };
 
@@ -19,7 +22,6 @@ struct reading {
     worker_profile_reader *read;
     const void *arg;
     struct batch batches[2], *filling, *full;
-    size_t largest;
 };
 
 static int merge_batch(struct reading *reading, struct error *err)
@@ -27,7 +29,6 @@ static int merge_batch(struct reading *reading, struct error *err)
     int result = 0;
     for (size_t i = 0; result == 0 && i < reading->full->count; i++) {
         struct worker_profile *incoming = &reading->full->workers[i];
-        reading->largest = MAX(reading->largest, worker_profile_cost(incoming));
         result = profile_add(reading->profile, incoming, err);
         if (worker_profile_cost(incoming) > LARGEST_KEPT_PROFILE)
             worker_profile_release(incoming);
@@ -47,6 +48,46 @@ static int read_step(void *arg, size_t index, struct error *err)
     return result < 0 ? result : worker_profile_finish(incoming, err);
 }
 
+/*
+ * Both batches together stay under an eighth of the budget, going by the workers so far. To keep
+ * the threads busy they may take a quarter. Still larger workers are read and merged in turns.
+ */
+static size_t batch_size(const struct reading *reading, const struct env *env, size_t largest)
+{
+    const size_t memory = (size_t)env->options->memory, threads = pool_threads(env->cpus);
+    if (!largest)
+        return threads;
+    if (largest > memory / 8)
+        return !reading->full->count;
+    return MAX(memory / 16 / largest, MIN(memory / 8 / largest, threads));
+}
+
+static int read_all(struct reading *reading, struct env *env, size_t count, struct error *err)
+{
+    const size_t guess = reading->profile->names_of_a_worker * COST_OF_A_NAME;
+    for (size_t round = 0, next = 0, largest = 0;; round++) {
+        struct batch *filling = reading->filling = &reading->batches[round % 2];
+        reading->full = &reading->batches[1 - round % 2];
+        const size_t wanted = largest
+                                  ? batch_size(reading, env, largest)
+                                  : MIN(batch_size(reading, env, guess), pool_threads(env->cpus));
+        filling->first = next;
+        filling->count = MIN(MIN(wanted, LARGEST_BATCH), count - next);
+        next += filling->count;
+        memory_trim(env, largest ? largest : guess);
+        if (pool_for(env->cpus, 1 + filling->count, read_step, reading, err) < 0)
+            return error_code(err);
+        for (size_t i = 0; i < filling->count; i++)
+            largest = MAX(largest, worker_profile_cost(&filling->workers[i]));
+        /* The merged profile will have all that the largest worker has. */
+        if (profile_check_memory(env, MAX(profile_cost(reading->profile), largest) + largest, err) <
+            0)
+            return error_code(err);
+        if (next == count && !filling->count)
+            return 0;
+    }
+}
+
 int profile_read(struct profile *profile, struct env *env, size_t count,
                  worker_profile_reader *read, const void *arg, struct error *err)
 {
@@ -56,22 +97,7 @@ int profile_read(struct profile *profile, struct env *env, size_t count,
     reading->profile = profile;
     reading->read = read;
     reading->arg = arg;
-
-    /* Both batches together stay under an eighth of the budget, going by the workers so far. */
-    const size_t room = (size_t)(env->options->memory / 16);
-    int result = 0;
-    for (size_t round = 0, next = 0; result == 0; round++) {
-        reading->filling = &reading->batches[round % 2];
-        reading->full = &reading->batches[1 - round % 2];
-        const size_t fitting = reading->largest ? room / reading->largest : 0;
-        const size_t wanted = MAX(fitting, pool_threads(env->cpus));
-        reading->filling->first = next;
-        reading->filling->count = MIN(MIN(wanted, LARGEST_BATCH), count - next);
-        next += reading->filling->count;
-        result = pool_for(env->cpus, 1 + reading->filling->count, read_step, reading, err);
-        if (!reading->filling->count)
-            break;
-    }
+    const int result = read_all(reading, env, count, err);
     for (size_t i = 0; i < LARGEST_BATCH; i++) {
         worker_profile_release(&reading->batches[0].workers[i]);
         worker_profile_release(&reading->batches[1].workers[i]);

@@ -1,5 +1,7 @@
 #include "model/profile/worker_profile.h"
 
+#include "model/profile/entry_index.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -7,6 +9,10 @@
 enum {
     MOST_SUMMED_NODES = 1 << 30,
     MOST_CALLER_STATEMENTS = 1 << 20 /* beyond one for each charge */
+};
+
+enum {
+    LARGEST_KEPT_INDEX = 128 << 10 /* bytes; a smaller one serves the next worker */
 };
 
 /* What an id is after a failure. Nothing looks at it, since failure is sticky. */
@@ -50,34 +56,33 @@ uint32_t worker_profile_node(struct worker_profile *profile, uint32_t parent, ui
     ASSERT_ID(profile, function, profile->functions.specs.count);
     if (parent != ROOT_NODE)
         ASSERT_ID(profile, parent, profile->nodes.count);
-    uint64_t *at =
-        profile->failed ? NULL : map_put(&profile->children, (uint64_t)parent << 32 | function);
-    if (!at)
+    const struct call_node node = {parent, function};
+    const size_t count = profile->nodes.count;
+    const size_t at = profile->failed
+                          ? SIZE_MAX
+                          : node_index_find(&profile->children, profile->nodes.items, count, node);
+    if (at == SIZE_MAX || (at == count && !ARRAY_PUSH(&profile->nodes, node)))
         return fail(profile);
-    if (!*at) {
-        if (!ARRAY_PUSH(&profile->nodes, (struct call_node){parent, function}))
-            return fail(profile);
-        *at = profile->nodes.count;
-    }
-    return (uint32_t)*at - 1;
+    return (uint32_t)at;
 }
 
 static void add_figure(struct worker_profile *profile, bool stated, struct worker_figure more)
 {
     const uint64_t key = (uint64_t)more.subject << 32 | more.metric << 1 | stated;
-    uint64_t *at = profile->failed ? NULL : map_put(&profile->charged, key);
-    if (!at) {
+    struct worker_figure *figures = stated ? profile->statements.items : profile->charges.items;
+    const size_t count = stated ? profile->statements.count : profile->charges.count;
+    size_t at = more.subject;
+    if (profile->failed)
+        return;
+    if (at >= count || figures[at].subject != at || figures[at].metric != more.metric)
+        at = entry_index(&profile->charged, key, at, count);
+    if (at < count) {
+        figures[at].calls += more.calls;
+        figures[at].exclusive += more.exclusive;
+        figures[at].inclusive += more.inclusive;
+    } else if (at == SIZE_MAX || !(stated ? ARRAY_PUSH(&profile->statements, more)
+                                          : ARRAY_PUSH(&profile->charges, more))) {
         fail(profile);
-    } else if (*at) {
-        struct worker_figure *figure =
-            &(stated ? profile->statements.items : profile->charges.items)[*at - 1];
-        figure->calls += more.calls;
-        figure->exclusive += more.exclusive;
-        figure->inclusive += more.inclusive;
-    } else {
-        profile->failed = !(stated ? ARRAY_PUSH(&profile->statements, more)
-                                   : ARRAY_PUSH(&profile->charges, more));
-        *at = stated ? profile->statements.count : profile->charges.count;
     }
 }
 
@@ -202,7 +207,11 @@ static void state_from_tree(struct worker_profile *profile, struct node_facts *f
     mark_outermost(profile, facts, open);
     free(open);
     struct worker_figure *charges = profile->charges.items;
-    array_sort(charges, profile->charges.count, sizeof *charges, by_metric);
+    size_t sorted = 1;
+    while (sorted < profile->charges.count && by_metric(&charges[sorted - 1], &charges[sorted]) < 0)
+        sorted++;
+    if (sorted < profile->charges.count)
+        array_sort(charges, profile->charges.count, sizeof *charges, by_metric);
     size_t first = 0;
     for (size_t end = 0, summed = 0;
          first < profile->charges.count && summed <= MOST_SUMMED_NODES &&
@@ -246,6 +255,8 @@ static void sum_costs(struct worker_profile *profile, struct node_facts *facts)
 int worker_profile_finish(struct worker_profile *profile, struct error *err)
 {
     if (!profile->costs && !profile->failed) {
+        if (node_index_cost(&profile->children) > LARGEST_KEPT_INDEX)
+            node_index_release(&profile->children);
         struct node_facts *facts = array_new(profile->nodes.count, sizeof *facts);
         if (facts && !profile->statements.count)
             state_from_tree(profile, facts);
@@ -262,11 +273,10 @@ size_t worker_profile_cost(const struct worker_profile *profile)
 {
     return sizeof *profile + function_table_cost(&profile->functions) +
            strtab_cost(&profile->texts) + strtab_cost(&profile->counter_names) +
-           profile->nodes.capacity * sizeof(struct call_node) +
-           (profile->charges.capacity + profile->statements.capacity) *
-               sizeof(struct worker_figure) +
-           profile->lines.capacity * sizeof(struct worker_line) +
-           (profile->children.capacity + profile->charged.capacity) * sizeof(struct map_slot);
+           profile->nodes.count * sizeof(struct call_node) +
+           (profile->charges.count + profile->statements.count) * sizeof(struct worker_figure) +
+           profile->lines.count * sizeof(struct worker_line) + node_index_cost(&profile->children) +
+           profile->charged.capacity * sizeof(struct map_slot);
 }
 
 void worker_profile_clear(struct worker_profile *profile)
@@ -276,7 +286,7 @@ void worker_profile_clear(struct worker_profile *profile)
     strtab_clear(&profile->metrics);
     strtab_clear(&profile->texts);
     strtab_clear(&profile->counter_names);
-    map_clear(&profile->children);
+    node_index_clear(&profile->children);
     map_clear(&profile->charged);
     profile->functions.specs.count = profile->units.count = profile->nodes.count = 0;
     profile->charges.count = profile->statements.count = profile->lines.count =
@@ -295,7 +305,7 @@ void worker_profile_release(struct worker_profile *profile)
     strtab_release(&profile->metrics);
     strtab_release(&profile->texts);
     strtab_release(&profile->counter_names);
-    map_release(&profile->children);
+    node_index_release(&profile->children);
     map_release(&profile->charged);
     free(profile->units.items);
     free(profile->nodes.items);

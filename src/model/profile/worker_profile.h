@@ -16,17 +16,10 @@
 #include "base/map.h"
 #include "base/strtab.h"
 #include "model/profile/function_table.h"
+#include "model/profile/node_index.h"
 #include "model/profile/tally.h"
 #include "run/problem.h"
 #include "run/worker.h"
-
-/* The parent of outermost calls. It stands for no function, and takes no charge. */
-#define ROOT_NODE UINT32_MAX
-
-struct call_node {
-    uint32_t parent; /* an earlier node, or ROOT_NODE */
-    uint32_t function;
-};
 
 struct worker_figure {
     uint32_t subject, metric; /* a node's charge, or a function's statement */
@@ -56,7 +49,8 @@ struct worker_profile {
     struct strtab metrics, texts, counter_names;
     ARRAY(uint32_t) units; /* by metric, in `texts` */
     ARRAY(struct call_node) nodes;
-    struct map children, charged;
+    struct node_index children;
+    struct map charged; /* see entry_index.h */
     ARRAY(struct worker_figure) charges, statements;
     ARRAY(struct worker_line) lines;
     ARRAY(struct tally) counters;

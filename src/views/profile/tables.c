@@ -78,8 +78,11 @@ static void function_row(const struct profile *profile, const struct metric *met
     const struct function_spec *function = profile_function(profile, (uint32_t)index);
     table_str(out, function->name);
     function_place_cells(out, function);
-    ranges_cell(out, &profile->presence.items[index].ranks);
-    ranges_cell(out, &profile->presence.items[index].threads);
+    struct presence presence = profile->presence.items[index];
+    const struct ranges ranks = number_set_ranges(&presence.ranks),
+                        threads = number_set_ranges(&presence.threads);
+    ranges_cell(out, &ranks);
+    ranges_cell(out, &threads);
 }
 
 int profile_functions_table(const struct profile *profile, struct table *out, struct error *err)

@@ -5,10 +5,14 @@
 #include "formats/chrome/import/pairs.h"
 #include "formats/chrome/import/phases.h"
 #include "index/parts.h"
+#include "run/memory_limit.h"
+
+#include <math.h>
 
 enum {
     MOST_AT_ONCE = 32,      /* files; each may hold two descriptors for sorting */
     LEAST_BUDGET = 8 << 20, /* rather than give each file less, fewer are read at once */
+    SPILL_READ = 128 << 10, /* of each sorted run, when they are merged */
     REPORT_EVERY = 1 << 12  /* events between two reports of progress */
 };
 
@@ -18,6 +22,7 @@ struct import {
     struct trace *trace;
     unsigned at_once;
     size_t budget; /* of memory, for sorting one file */
+    size_t cost;   /* of the tracks and names that have been unpacked */
 };
 
 /* As reader_next, but a file that cannot be read ends there, with a problem. */
@@ -101,6 +106,16 @@ static int divide_memory(void *arg, const struct work_list *due, struct error *e
     return 0;
 }
 
+/*
+ * Events that will not fit anyway are sorted in runs as short as the merge allows. Those are
+ * written while they are still in the processor's cache, and need few fresh pages.
+ */
+static size_t budget_for_events(size_t most, const struct input *file)
+{
+    const size_t enough = (size_t)sqrt((double)file->size * SPILL_READ);
+    return file->size / 2 > most ? MIN(enough, most) : most;
+}
+
 static int import_file(void *arg, struct part_draft *draft, struct error *err)
 {
     const struct import *import = arg;
@@ -111,11 +126,12 @@ static int import_file(void *arg, struct part_draft *draft, struct error *err)
         .file = input->file.path, .salt = hash_text(0, input->name), .problems = &problems};
     struct reader reader;
     reader_open(&reader, &env->files, &input->file, UINT64_MAX, &problems);
-    const bool done = (parser.events = sorter_new(env, import->budget / 3 * 2, err)) &&
-                      (parser.unpaired = sorter_new(env, import->budget / 3, err)) &&
-                      read_events(env, &reader, &parser, err) == 0 &&
-                      write_streams(import, draft, &parser, err) == 0 &&
-                      problems_check(&problems, err) == 0;
+    const bool done =
+        (parser.events =
+             sorter_new(env, budget_for_events(import->budget / 3 * 2, &input->file), err)) &&
+        (parser.unpaired = sorter_new(env, import->budget / 3, err)) &&
+        read_events(env, &reader, &parser, err) == 0 &&
+        write_streams(import, draft, &parser, err) == 0 && problems_check(&problems, err) == 0;
     if (done)
         pack_file(&reader.facts, &parser, &draft->metadata);
     reader_close(&reader);
@@ -156,16 +172,26 @@ static void unpack_names(struct name_map *names, struct trace *trace, struct unp
     strtab_release(&own);
 }
 
+static int check_memory(const struct import *import, struct error *err)
+{
+    return memory_check(import->scope->env, "the names and tracks of the Chrome traces",
+                        import->cost + strtab_cost(&import->trace->names), err);
+}
+
 static void unpack_file(void *arg, size_t index, struct part *part)
 {
-    const struct import *import = arg;
+    struct import *import = arg;
     struct chrome_file *file = &import->files[index];
+    struct error refusal;
+    if (check_memory(import, &refusal) < 0)
+        return; /* chrome_import says so */
     struct unpacker *in = &part->metadata;
     unpack_facts(&file->facts, in);
     tracks_unpack(&file->tracks, in);
     problems_unpack(&import->trace->problems, in);
     unpack_names(&file->names, import->trace, in);
     in->failed |= tracks_lane_count(&file->tracks) != part->stream_count;
+    import->cost += tracks_cost(&file->tracks) + file->names.count * sizeof *file->names.ids;
 }
 
 int chrome_import(const struct scope *scope, struct streams *streams, struct chrome_file *files,
@@ -184,5 +210,5 @@ int chrome_import(const struct scope *scope, struct streams *streams, struct chr
                                         .read = unpack_file,
                                         .at_once = import.at_once,
                                         .counts_as_done = true};
-    return parts_get(streams, env, &recipe, err);
+    return parts_get(streams, env, &recipe, err) < 0 ? error_code(err) : check_memory(&import, err);
 }

@@ -195,6 +195,9 @@ static void end_profile(struct reader *reader)
     finish_rows(reader);
     if (reader->in_profile && reader->result == 0)
         reader->result = profile_add(reader->profile, &reader->thread, reader->err);
+    if (reader->result == 0)
+        reader->result =
+            profile_check_memory(reader->scope->env, profile_cost(reader->profile), reader->err);
     worker_profile_release(&reader->thread);
     map_release(&reader->listed);
     reader->in_profile = false;

@@ -5,11 +5,13 @@
 #include "formats/tau/ranks.h"
 #include "formats/tau/trace/inspect.h"
 #include "index/cache.h"
+#include "run/memory_limit.h"
 
 #include <stdlib.h>
 
 enum {
-    EDFS_AT_ONCE = 256
+    EDFS_AT_ONCE = 256,
+    EDF_SHARE = 32 /* of memory=, for the text of those; parsed, it takes twice as much */
 };
 
 static int list_files(struct tau_catalog *catalog, struct map *edfs, struct error *err)
@@ -61,13 +63,34 @@ static int read_edf(void *arg, size_t i, struct error *err)
                : edf_read(&batch->edfs[i], batch->env, &batch->run->inputs[input].file, err);
 }
 
+static size_t batch_size(const struct tau_catalog *catalog, const struct env *env, size_t first)
+{
+    const size_t most = MIN(catalog->nodes.count - first, EDFS_AT_ONCE);
+    uint64_t bytes = 0;
+    for (size_t count = 0; count < most; count++) {
+        const uint32_t input = catalog->nodes.items[first + count].edf;
+        bytes += input == TAU_NO_INPUT ? 0 : catalog->run->inputs[input].file.size;
+        if (count && bytes > env->options->memory / EDF_SHARE)
+            return count;
+    }
+    return most;
+}
+
+/* The trace has the names once more. */
+static int check_names(const struct tau_catalog *catalog, const struct env *env, struct error *err)
+{
+    const struct tau_dictionary *dictionary = &catalog->dictionary;
+    return memory_check(env, "the names in TAU's edf files",
+                        tau_dictionary_cost(dictionary) + strtab_cost(&dictionary->names), err);
+}
+
 /* The edfs are read side by side, a batch at a time, and their names numbered in order. */
 static int read_edfs(struct tau_catalog *catalog, struct env *env, struct error *err)
 {
     struct edf_batch *batch = calloc(1, sizeof *batch);
     int result = batch ? 0 : FAIL_MEMORY(err);
-    for (size_t first = 0; result == 0 && first < catalog->nodes.count; first += EDFS_AT_ONCE) {
-        const size_t count = MIN(catalog->nodes.count - first, EDFS_AT_ONCE);
+    for (size_t first = 0, count; result == 0 && first < catalog->nodes.count; first += count) {
+        count = batch_size(catalog, env, first);
         batch->env = env;
         batch->run = catalog->run;
         batch->nodes = &catalog->nodes.items[first];
@@ -81,6 +104,8 @@ static int read_edfs(struct tau_catalog *catalog, struct env *env, struct error 
             problems_join(&catalog->problems, &edf->problems);
             edf_release(edf);
         }
+        if (result == 0)
+            result = check_names(catalog, env, err);
     }
     free(batch);
     return result;
@@ -180,6 +205,7 @@ static int build_catalog(void *value, const void *arg, size_t *cost, struct erro
         buf_release(&record);
         result = compile(catalog, scope->env, err);
         if (result == 0) {
+            memory_trim(scope->env, tau_dictionary_cost(&catalog->dictionary));
             pack_catalog(catalog, &record);
             cache_store(scope->env->cache, slot, run->version, &record);
             result = buf_check(&record, err);
@@ -187,6 +213,7 @@ static int build_catalog(void *value, const void *arg, size_t *cost, struct erro
     }
     catalog->identity = hash_bytes(0, record.data, record.size);
     buf_release(&record);
+    memory_trim(scope->env, tau_dictionary_cost(&catalog->dictionary));
     if (result == 0)
         env_report(scope->env, &catalog->problems);
     *cost = tau_dictionary_cost(&catalog->dictionary) + problems_cost(&catalog->problems) +

@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 #include "formats/tau/trace/record.h"
-#include "run/run.h"
+#include "run/memory_limit.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,11 +34,30 @@ static bool is_known_kind(struct str kind)
 }
 
 struct reading {
+    const struct env *env;
     struct edf *edf;
     const char *path;
     bool has_header;
     uint64_t announced, seen;
 };
+
+/* Points `text` at a copy that lives as long as the edf. */
+static int keep_text(const struct reading *reading, struct str *text, struct error *err)
+{
+    struct edf *edf = reading->edf;
+    text->data = arena_copy(&edf->arena, *text);
+    if (!text->data)
+        return FAIL_MEMORY(err);
+    return memory_check(reading->env, "the names in TAU's edf files",
+                        edf->arena.cost + edf->lines.count * sizeof(struct edf_line), err);
+}
+
+static void move_line(struct edf_line *line, const char *from, const char *to)
+{
+    line->group.data = to + (line->group.data - from);
+    line->name.data = to + (line->name.data - from);
+    line->kind.data = to + (line->kind.data - from);
+}
 
 static int take_line(struct reading *reading, const struct lines *lines, struct error *err)
 {
@@ -53,15 +72,18 @@ static int take_line(struct reading *reading, const struct lines *lines, struct 
         reading->announced = count;
         return 0;
     }
-    const struct str text = {arena_copy(&edf->arena, lines->text), lines->text.size};
-    if (!text.data)
-        return FAIL_MEMORY(err);
-    if (str_starts(str_trim(text), "#")) {
+    const bool is_comment = str_starts(str_trim(lines->text), "#");
+    struct edf_line line;
+    const bool valid = !is_comment && parse_line(lines->text, &line);
+    struct str text = lines->text;
+    if ((valid || is_comment) && keep_text(reading, &text, err) < 0)
+        return error_code(err);
+    if (is_comment) {
         edf->comment = lines->ended ? str_trim(text) : edf->comment;
         return 0;
     }
-    struct edf_line line;
-    const bool valid = parse_line(text, &line);
+    if (valid)
+        move_line(&line, lines->text.data, text.data);
     if (!lines->ended && !(valid && is_known_kind(line.kind))) {
         edf->cut_short = true;
         return 0;
@@ -76,7 +98,7 @@ static int take_line(struct reading *reading, const struct lines *lines, struct 
 
 int edf_read(struct edf *edf, struct env *env, const struct input *input, struct error *err)
 {
-    struct reading reading = {edf, input->path};
+    struct reading reading = {env, edf, input->path};
     struct lines lines;
     lines_open(&lines, &env->files, input);
     int result;
