@@ -14,6 +14,8 @@ enum {
     /* Beyond this, fresh memory and cache misses cost more than reading spans twice. */
     ROOMY_BLOCK = 8 * 1024 * 1024,
     COST_OF_A_SOURCE = 2400,
+    READS_FOR_A_TRIP = 2,
+    DISK_FOR_A_GROUP = 8, /* times memory= */
     MOST_AHEAD = 8,
     FEWEST_RECORDS = 64 * 1024,
     MOST_RECORDS = 256 * 1024,
@@ -30,9 +32,8 @@ static size_t blocks_ahead(const struct options *options)
 static bool is_before(const struct merge_plan *plan, size_t source, size_t span, int64_t key,
                       struct cut cut)
 {
-    const int64_t shifted = add_saturating(key, plan->sources[source].shift);
-    return span < plan->sources[source].first_span ||
-           (shifted != cut.key ? shifted < cut.key : ties_before(source, span, cut));
+    const struct merge_source *own = &plan->sources[source];
+    return span < own->first_span || lies_before(add_saturating(key, own->shift), source, span, cut);
 }
 
 struct source_cut {
@@ -145,6 +146,18 @@ static size_t choose_block_size(const struct merge_plan *plan, double one_span_e
     return (size_t)MIN(MAX(thrifty, LEAST_BLOCK / sqrt(expansion)), most);
 }
 
+/* Grouping saves reading each span for many blocks, and costs a trip of the text to the disk. */
+static size_t choose_group_size(const struct cuts *cuts, const struct merge_plan *plan,
+                                double one_span_each)
+{
+    const double expansion = MAX(plan->expansion, 1), block = (double)MAX(cuts->block_size, 1);
+    const double reads = one_span_each / block;
+    if (reads < READS_FOR_A_TRIP * (1 + expansion))
+        return 1;
+    const double most = (double)plan->env->options->memory * DISK_FOR_A_GROUP / (block * expansion);
+    return (size_t)MAX(MIN(MIN(reads * SPANS_PER_SOURCE, most), LARGEST_GROUP), 1);
+}
+
 int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *err)
 {
     struct volume volume = {0};
@@ -157,6 +170,7 @@ int cuts_choose(struct cuts *cuts, const struct merge_plan *plan, struct error *
     const bool fits = (double)((longer + 2) * cuts->block_size) * MAX(plan->expansion, 1) <
                       (double)options->memory / 16;
     cuts->queued = fits ? longer : blocks_ahead(options);
+    cuts->group_size = choose_group_size(cuts, plan, volume.bytes_of_one_each);
     const double share = (double)cuts->block_size / (double)MAX(volume.bytes, 1);
     set_step(cuts, &volume, share < 1 ? (uint64_t)(share * (double)volume.weight) : volume.weight);
     return 0;
@@ -180,6 +194,7 @@ int cuts_choose_by_records(struct cuts *cuts, const struct merge_plan *plan, siz
     cuts->block_size = (size_t)((double)(records * record_size) / MAX(plan->expansion, 1));
     const size_t in_the_making = records * 2 * (record_size + sizeof(struct item));
     cuts->queued = MIN(blocks_ahead(options), options->memory / 2 / in_the_making);
+    cuts->group_size = choose_group_size(cuts, plan, volume.bytes_of_one_each);
     set_step(cuts, &volume, records);
     return 0;
 }

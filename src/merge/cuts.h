@@ -36,6 +36,14 @@ static inline bool ties_before(size_t source, size_t span, struct cut cut)
     return source != cut.source ? source < cut.source : span < cut.span;
 }
 
+/* True if a record of that span, with this shifted key, lies before the cut. */
+static inline bool lies_before(int64_t key, size_t source, size_t span, struct cut cut)
+{
+    return key != cut.key ? key < cut.key : ties_before(source, span, cut);
+}
+
+#define LARGEST_GROUP 256
+
 struct span_range {
     size_t first, end;
 };
@@ -61,6 +69,7 @@ struct cuts {
     size_t block_count; /* at least 1; a block may be empty */
     size_t block_size;  /* about how many input bytes lie between two cuts */
     size_t queued;      /* how many blocks to ask for ahead of a reader */
+    size_t group_size;  /* how many to render in one pass (merge/partition.h); at least 1 */
 
     /* Private: */
     struct span_range *ranges; /* by source */

@@ -1,7 +1,7 @@
 #include "merge/merge.h"
 
 #include "base/hash.h"
-#include "merge/block.h"
+#include "merge/partition.h"
 #include "merge/sizes.h"
 #include "merge/starts.h"
 
@@ -12,6 +12,7 @@ struct merge {
     struct content content;
     struct merge_plan plan;
     struct cuts cuts;
+    struct partitioner partitioner;
     struct block_encoder *encoder; /* owned; may be NULL */
     uint64_t serial;               /* keeps its blocks apart from those of all other merges */
     atomic_size_t users;           /* the owner, and each block that is being rendered ahead */
@@ -49,6 +50,7 @@ static void merge_close(struct content *content)
     struct merge *merge = (struct merge *)content;
     if (--merge->users)
         return;
+    partitioner_release(&merge->partitioner);
     merge_plan_release(&merge->plan);
     sizes_release(&merge->sizes);
     cuts_release(&merge->cuts);
@@ -62,6 +64,7 @@ static void merge_close(struct content *content)
 struct block_request {
     struct merge *merge;
     size_t index;
+    bool in_order;
 };
 
 static int build_block(void *value, const void *arg, size_t *cost, struct error *err)
@@ -69,7 +72,7 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
     const struct block_request *request = arg;
     const struct merge *merge = request->merge;
     struct buf *bytes = value, records = {0};
-    int result = render_block(&merge->plan, &merge->cuts, request->index,
+    int result = partitioner_render(&merge->partitioner, request->index, request->in_order,
                               merge->encoder ? &records : bytes, err);
     if (result == 0 && merge->encoder)
         result =
@@ -81,9 +84,9 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
 
 static const struct memo_type block_type = {sizeof(struct buf), build_block, buf_release_value};
 
-static const struct buf *get_block(struct merge *merge, size_t index, struct error *err)
+static const struct buf *get_block(struct merge *merge, size_t index, bool in_order, struct error *err)
 {
-    const struct block_request request = {merge, index};
+    const struct block_request request = {merge, index, in_order};
     return memo_get(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, index), &request,
                     NULL, err);
 }
@@ -98,13 +101,13 @@ static void render_ahead(void *arg)
     struct error ignored; /* the reader will meet the same error */
     if (wanted &&
         !memo_has(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, request->index)))
-        memo_put(get_block(merge, request->index, &ignored));
+        memo_put(get_block(merge, request->index, true, &ignored));
     merge_close(&merge->content);
     free(request);
 }
 
-/* A reader that steps from one block into the next is taken to read on to the end. */
-static void read_ahead(struct merge *merge, size_t index)
+/* A reader that steps from one block into the next is taken to read on to the end: then true. */
+static bool read_ahead(struct merge *merge, size_t index)
 {
     pthread_mutex_lock(&merge->lock);
     const bool sequential = index == merge->last_block + 1;
@@ -117,7 +120,7 @@ static void read_ahead(struct merge *merge, size_t index)
     }
     pthread_mutex_unlock(&merge->lock);
     if (!sequential)
-        return;
+        return false;
 
     /* Its memory will serve the next block, while it is still in the processor's cache. */
     if (index >= 2 && !merge->encoder)
@@ -125,7 +128,7 @@ static void read_ahead(struct merge *merge, size_t index)
     for (size_t i = first; i < end; i++) {
         struct block_request *request = malloc(sizeof *request);
         if (!request)
-            return;
+            break;
         *request = (struct block_request){merge, i};
         merge->users++;
         if (!pool_submit(merge->plan.env->cpus, render_ahead, request)) {
@@ -133,6 +136,7 @@ static void read_ahead(struct merge *merge, size_t index)
             free(request);
         }
     }
+    return true;
 }
 
 static int record_start(struct merge *merge, size_t index, uint64_t start, struct error *err)
@@ -210,8 +214,8 @@ static int step_towards(struct merge *merge, uint64_t offset, struct chunk *chun
         if (narrowed != 0)
             return MIN(narrowed, 0);
     }
-    read_ahead(merge, index);
-    const struct buf *block = get_block(merge, index, err);
+    const bool in_order = read_ahead(merge, index);
+    const struct buf *block = get_block(merge, index, in_order, err);
     if (!block)
         return error_code(err);
     const int result = record_start(merge, index + 1, bracket.low.offset + block->size, err);
@@ -252,6 +256,7 @@ static void set_fingerprint_and_cost(struct merge *merge)
                             stream_hash(plan->sources[i].stream));
         cost += sizeof *plan->sources + sizeof(struct span_range);
     }
+    cost += merge->cuts.group_size > 1 ? plan->env->descriptor_cost : 0;
     merge->content.fingerprint = hash_bytes(hash, plan->footer.data, plan->footer.size);
     merge->content.cost = cost + sizeof *merge + merge->plan.view_cost;
 }
@@ -275,6 +280,7 @@ static struct merge *new_merge(struct merge_plan *plan, struct cuts *cuts, struc
                             .users = 1,
                             .last_block = SIZE_MAX};
     *plan = (struct merge_plan){0};
+    partitioner_init(&merge->partitioner, &merge->plan, &merge->cuts);
     pthread_mutex_init(&merge->sizes_lock, NULL);
     pthread_mutex_init(&merge->lock, NULL);
     set_fingerprint_and_cost(merge);

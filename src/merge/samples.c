@@ -17,8 +17,7 @@ static struct cut sample_of(const struct merge_plan *plan, size_t source, size_t
 
 static bool precedes(struct cut sample, struct cut cut)
 {
-    return sample.key != cut.key ? sample.key < cut.key
-                                 : ties_before(sample.source, sample.span, cut);
+    return lies_before(sample.key, sample.source, sample.span, cut);
 }
 
 static uint64_t weight_before(const struct samples *samples, size_t source, size_t span)
