@@ -7,6 +7,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#define EXTENTS_OF_A_SIZE ((size_t)4)
+
 enum {
     LARGEST_ITEM = 128,
     /* Even a full record takes the arrays that are hardly longer than their description. */
@@ -20,9 +22,25 @@ static size_t tail_count(const struct paged *array)
     return array->count - array->tail_first;
 }
 
+/* The page's extent has 2 to the power of this many pages. */
+static unsigned extent_bits(size_t page)
+{
+    return bit_width(page / (2 * EXTENTS_OF_A_SIZE));
+}
+
+static size_t extent_of(size_t page)
+{
+    return extent_bits(page) * EXTENTS_OF_A_SIZE + (page >> extent_bits(page));
+}
+
+static size_t place_in_extent(size_t page)
+{
+    return page & (((size_t)1 << extent_bits(page)) - 1);
+}
+
 static size_t extent_count(const struct paged *array)
 {
-    return array->filed ? bit_width((array->filed - 1) / array->page_items + 1) : 0;
+    return array->filed ? extent_of((array->filed - 1) / array->page_items) + 1 : 0;
 }
 
 static size_t page_stride(const struct paged *array)
@@ -33,8 +51,7 @@ static size_t page_stride(const struct paged *array)
 static uint64_t page_offset(const struct paged *array, size_t page)
 {
     assert(array->extents);
-    const unsigned extent = bit_width((page + 1) / 2);
-    return array->extents[extent] + (page + 1 - ((size_t)1 << extent)) * page_stride(array);
+    return array->extents[extent_of(page)] + place_in_extent(page) * page_stride(array);
 }
 
 void paged_release(struct paged *array)
@@ -117,14 +134,14 @@ static uint16_t page_items_for(const struct paged *array, const struct cache_dra
     return (uint16_t)((size - PAGE_CHECKSUM) / array->item_size);
 }
 
-static bool add_extent(struct paged *array, struct cache_draft *draft, size_t page, bool last)
+static bool add_extent(struct paged *array, struct cache_draft *draft, size_t page)
 {
     const size_t count = extent_count(array);
     uint64_t *extents = reallocarray(array->extents, count + 1, sizeof *extents);
     if (!extents)
         return false;
     array->extents = extents;
-    extents[count] = cache_draft_reserve(draft, (last ? 1 : page + 1) * page_stride(array));
+    extents[count] = cache_draft_reserve(draft, page_stride(array) << extent_bits(page));
     return true;
 }
 
@@ -133,7 +150,7 @@ static bool write_page(struct paged *array, struct cache_draft *draft, size_t co
 {
     assert(count > 0 && count <= array->page_items);
     const size_t page = array->filed / array->page_items, size = count * array->item_size;
-    if ((page & (page + 1)) == 0 && !add_extent(array, draft, page, count < array->page_items))
+    if (place_in_extent(page) == 0 && !add_extent(array, draft, page))
         return false;
     char bytes[LARGEST_PAGE];
     const uint64_t offset = page_offset(array, page);

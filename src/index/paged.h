@@ -3,11 +3,10 @@
  * kept in these: the spans, the checkpoints of calls, and the sizes.
  *
  * The items lie in pages in the body of a cache file, and are read through the page cache. Only the
- * last few, the tail, are in memory. The pages lie in extents that double, so finding one needs no
- * table that grows with the array:
+ * last few, the tail, are in memory. Arrays that grow side by side each reserve extents of pages.
+ * These double from time to time, so an array has few of them, and little room stays unused:
  *
- *     extent    0     1       2               tail
- *     pages     [0]   [1 2]   [3 4 5 6]       in memory, and in the file's record
+ *     [0] [1] ... [7] [8 9] [10 11] [12 13] [14 15] [16 17 18 19] ...      tail
  *
  * To make one, append items and call paged_spill after each; then paged_pack it into the record of
  * the same draft. A short array is all tail. So is any array if there is no disk space.

@@ -33,7 +33,8 @@ static bool is_before(const struct merge_plan *plan, size_t source, size_t span,
                       struct cut cut)
 {
     const struct merge_source *own = &plan->sources[source];
-    return span < own->first_span || lies_before(add_saturating(key, own->shift), source, span, cut);
+    return span < own->first_span ||
+           lies_before(add_saturating(key, own->shift), source, span, cut);
 }
 
 struct source_cut {

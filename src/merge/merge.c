@@ -73,7 +73,7 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
     const struct merge *merge = request->merge;
     struct buf *bytes = value, records = {0};
     int result = partitioner_render(&merge->partitioner, request->index, request->in_order,
-                              merge->encoder ? &records : bytes, err);
+                                    merge->encoder ? &records : bytes, err);
     if (result == 0 && merge->encoder)
         result =
             merge->encoder->encode(merge->encoder, request->index, buf_str(&records), bytes, err);
@@ -84,7 +84,8 @@ static int build_block(void *value, const void *arg, size_t *cost, struct error 
 
 static const struct memo_type block_type = {sizeof(struct buf), build_block, buf_release_value};
 
-static const struct buf *get_block(struct merge *merge, size_t index, bool in_order, struct error *err)
+static const struct buf *get_block(struct merge *merge, size_t index, bool in_order,
+                                   struct error *err)
 {
     const struct block_request request = {merge, index, in_order};
     return memo_get(merge->plan.env->blocks, &block_type, hash_u64(merge->serial, index), &request,

@@ -116,7 +116,8 @@ static int deal_source(struct dealer *dealer, size_t source, struct error *err)
     span_reader_aim(&dealer->reader, plan->sources[source].stream, end);
     for (size_t span = first, block = 0; span < end; span++) {
         items_clear(&dealer->items);
-        if (render_between(plan, source, span, from, to, &dealer->reader, &dealer->items, err) < 0 ||
+        if (render_between(plan, source, span, from, to, &dealer->reader, &dealer->items, err) <
+                0 ||
             (dealer->items.count && deal_items(dealer, source, span, &block, err) < 0))
             return error_code(err);
     }
@@ -166,8 +167,7 @@ static int build_group(void *value, const void *arg, size_t *cost, struct error 
     const size_t threads = MAX(MIN(cuts->queued, pool_threads(plan->env->cpus)), 1);
     const double text = (double)cuts->block_size * MAX(plan->expansion, 1);
     struct group *group = value;
-    struct dealing dealing = {plan, group, count,
-                              MAX((size_t)text / count, LEAST_BUCKET)};
+    struct dealing dealing = {plan, group, count, MAX((size_t)text / count, LEAST_BUCKET)};
     *cost = 0;
     group->steps = array_new(threads * STEPS_FOR_A_THREAD, sizeof *group->steps);
     group->unread = malloc(sizeof *group->unread);
@@ -203,12 +203,14 @@ static int load_block(const struct group *group, size_t block, struct items *ite
 {
     if (!items_room(items, group->blocks[block].records, group->blocks[block].bytes + SPAN_SLACK))
         return FAIL_MEMORY(err);
-    for (const struct extents *step = group->steps; step != group->steps + group->step_count; step++) {
+    for (const struct extents *step = group->steps; step != group->steps + group->step_count;
+         step++) {
         for (size_t i = 0; i < step->count; i++) {
             const struct extent extent = step->items[i];
             if (extent.block != block)
                 continue;
-            if (scratch_read(&group->file, items->text.data + items->text.size, extent.size, extent.offset, err) < 0)
+            if (scratch_read(&group->file, items->text.data + items->text.size, extent.size,
+                             extent.offset, err) < 0)
                 return error_code(err);
             items->text.size += extent.size;
         }
@@ -255,7 +257,8 @@ static const struct group *find_group(const struct partitioner *partitioner, siz
     const size_t within = block % partitioner->cuts->group_size;
     const struct group_request request = {partitioner, block - within};
     struct error ignored; /* a block that is made alone meets it too, unless it is lack of room */
-    return (in_order && within < 2) || memo_has(partitioner->groups, &group_type, request.first_block)
+    return (in_order && within < 2) ||
+                   memo_has(partitioner->groups, &group_type, request.first_block)
                ? memo_get(partitioner->groups, &group_type, request.first_block, &request, NULL,
                           &ignored)
                : NULL;

@@ -11,8 +11,8 @@
 
 enum {
     SOURCES_PER_STEP = 32,
-    /* A slice with less input than this is measured faster than the tables are loaded. */
-    SMALL_SLICE = 4 * 1024 * 1024
+    /* A slice with fewer spans than this is measured faster than the tables are stored. */
+    SMALL_SLICE = 100
 };
 
 /* For a span that the window changes. */
@@ -179,13 +179,12 @@ static int fill_tables(struct sizes *sizes, struct error *err)
     struct tabulating job = {sizes, array_new(sizes->count, sizeof *job.growths)};
     if (!job.growths)
         return FAIL_MEMORY(err);
-    uint64_t input = 0;
+    size_t spans = 0;
     for (size_t i = 0; i < sizes->count; i++)
-        input += stream_bytes(plan->sources[i].stream, sizes->sources[i].whole.first,
-                              sizes->sources[i].whole.end);
+        spans += sizes->sources[i].whole.end - sizes->sources[i].whole.first;
     bundle_writer_init(&job.writer, plan->env, plan->slot, 0);
     const int result =
-        run_tabulating(&job, plan->slot && !(plan->partial && input < SMALL_SLICE), err);
+        run_tabulating(&job, plan->slot && !(plan->partial && spans < SMALL_SLICE), err);
     bundle_writer_release(&job.writer);
     bundle_release(&job.kept);
     map_release(&job.keys);

@@ -251,6 +251,93 @@ static void adjacent_slices_hold_exactly_the_whole(void **state)
     buf_release(&slice);
 }
 
+/* read_whole compares each size, which comes from tables that other slices left, with the bytes. */
+static void overlapping_slices_share_their_sizes(void **state)
+{
+    static const char *const names[] = {"events.tsv", "calls.tsv", "trace.json"};
+    struct fixture *fixture = *state;
+    struct buf slice = {0};
+    for (uint64_t round = 0, seed = 50; round < ROUNDS / 4; round++) {
+        invent_run(fixture, &seed);
+        fixture->span_size = 1 + random_below(&seed, 50);
+        struct rankfs *fs = fixture_open(fixture, NULL);
+        for (unsigned turn = 0; turn < 9; turn++) {
+            const uint64_t scale = UINT64_C(20) << turn, from = random_below(&seed, scale);
+            char path[200];
+            snprintf(path, sizeof path, "merged/tau/time=%uus..%uus/trace/%s", (unsigned)from,
+                     (unsigned)(from + 1 + random_below(&seed, 2 * scale)), names[turn % 3]);
+            read_whole(fs, path, &slice);
+        }
+        rankfs_close(fs);
+    }
+    buf_release(&slice);
+}
+
+/* Does this member's share of the next pass. False if none is left. */
+static bool index_share(struct rankfs *fs, unsigned member, unsigned members)
+{
+    struct rankfs_error why;
+    rankfs_share(fs, member, members);
+    struct rankfs_node *node = rankfs_lookup(fs, "merged/tau/trace/trace.json", &why);
+    assert_non_null(node);
+    const int result = rankfs_index_shareable(node, &why);
+    assert_true(result == 0 || result == -EINPROGRESS);
+    rankfs_node_release(node);
+    rankfs_share(fs, 0, 0);
+    return result != 0;
+}
+
+static void shares_of_an_index_join_with_their_pages(void **state)
+{
+    const struct fixture *fixture = *state;
+    struct buf got = {0}, wanted = {0};
+    for (uint64_t round = 0, seed = 60; round < ROUNDS / 8; round++) {
+        invent_run(*state, &seed);
+        struct rankfs *first = fixture_open(fixture, NULL), *second = fixture_open(fixture, NULL);
+        while (index_share(first, 0, 2)) {
+            assert_true(index_share(second, 1, 2));
+            assert_true(rankfs_share_join(first, 2));
+        }
+        rankfs_close(first);
+        rankfs_close(second);
+        struct rankfs *joined = fixture_open(fixture, NULL);
+        struct rankfs *fresh = fixture_open(fixture, "cache=/dev/null/none");
+        read_whole(joined, "merged/tau/trace/trace.json", &got);
+        read_whole(fresh, "merged/tau/trace/trace.json", &wanted);
+        assert_same(&got, &wanted);
+        uint64_t done, planned;
+        rankfs_progress(joined, &done, &planned);
+        assert_int_equal(planned, 0);
+        rankfs_close(joined);
+        rankfs_close(fresh);
+    }
+    buf_release(&got);
+    buf_release(&wanted);
+}
+
+static void blocks_made_in_groups_equal_those_made_alone(void **state)
+{
+    struct fixture *fixture = *state;
+    struct buf got = {0}, wanted = {0};
+    for (uint64_t round = 0, seed = 70; round < ROUNDS / 4; round++) {
+        invent_run(fixture, &seed);
+        fixture->span_size = 100 + random_below(&seed, 200);
+        fixture->block_size = 0;
+        struct rankfs *alone = fixture_open(fixture, NULL);
+        fixture->block_size = 20 + random_below(&seed, 100); /* far less than a span of each */
+        struct rankfs *grouped = fixture_open(fixture, round % 2 ? "threads=1" : "threads=3");
+        for (size_t i = 0; i < COUNT_OF(large_files); i++) {
+            read_whole(alone, large_files[i], &wanted);
+            read_whole(grouped, large_files[i], &got);
+            assert_same(&got, &wanted);
+        }
+        rankfs_close(alone);
+        rankfs_close(grouped);
+    }
+    buf_release(&got);
+    buf_release(&wanted);
+}
+
 static void an_index_that_grew_equals_a_fresh_one(void **state)
 {
     const struct fixture *fixture = *state;
@@ -286,6 +373,9 @@ int main(void)
         FIXTURE_TEST(tau_trc_equals_a_naive_merge),
         FIXTURE_TEST(any_offset_from_any_thread_gives_the_same_bytes),
         FIXTURE_TEST(adjacent_slices_hold_exactly_the_whole),
+        FIXTURE_TEST(overlapping_slices_share_their_sizes),
+        FIXTURE_TEST(shares_of_an_index_join_with_their_pages),
+        FIXTURE_TEST(blocks_made_in_groups_equal_those_made_alone),
         FIXTURE_TEST(an_index_that_grew_equals_a_fresh_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
