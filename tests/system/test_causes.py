@@ -315,6 +315,10 @@ class Findings(CausesCase):
                 if collective:
                     program.call(0, "MPI_Ibarrier", program.now[0] + 1)
                     program.call(0, "MPI_Wait", program.now[0] + 1)
+                    for _ in range(2):
+                        program.call(1, "MPI_Test", program.now[1] + 1)
+                        program.now[1] += 499
+                    program.work(0, 1000, "rest")
                 else:
                     program.call(0, "MPI_Send", program.now[0], ("send", 1, 0))
                 program.call(1, "MPI_Test", program.now[1] + 2, *[("recv", 0, 0)] * (not collective))

@@ -27,9 +27,10 @@ static bool find_present(const struct measured_run *run, struct ranges *present,
     const struct trace *trace = run->timeline->trace;
     *size = trace->world_size;
     for (size_t r = 0; r < run->rank_count; r++) {
-        const uint32_t rank = trace->workers[run->ranks[r].worker].id.rank;
-        *size = MAX(*size, rank);
-        if (!ranges_add(present, rank, rank))
+        const struct trace_worker *worker = &trace->workers[run->ranks[r].worker];
+        const uint32_t rank = worker->id.rank;
+        *size = MAX(*size, MIN(rank, UINT32_MAX - 1) + 1);
+        if (worker->stream->span_count && !ranges_add(present, rank, rank))
             return false;
     }
     return true;

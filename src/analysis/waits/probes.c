@@ -40,15 +40,26 @@ static void follow_paused_polls(struct thread *thread, bool in_vain, int64_t now
     paused->count++;
 }
 
+/* A collective takes a few more tests after its last member has joined, and no record says which.
+ */
+static bool finishes_collective(struct thread *thread, enum call_kind kind)
+{
+    struct paused_polling *paused = &thread->paused;
+    if (!paused->is_over || paused->kind != WAIT_COLLECTIVE || kind != CALL_REQUEST_TEST ||
+        ++paused->further > paused->count / 2)
+        return false;
+    paused->useful = thread->useful;
+    return true;
+}
+
 void probes_note_cause(struct thread *thread, enum wait_kind kind, struct sync_call cause)
 {
     struct paused_polling *paused = &thread->paused;
     if (paused->is_over || paused->count < LEAST_PAUSED_POLLS || thread->probe.kind)
         return;
-    /* A collective is a point of its own, and this wait must come before that. */
-    cause.enter -= kind == WAIT_COLLECTIVE;
     paused->cause = cause;
     paused->kind = kind;
+    paused->further = 0;
     paused->useful = thread->useful;
     paused->is_over = true;
 }
@@ -69,7 +80,10 @@ int probes_reach_function(struct walk *walk, const struct rank *rank, struct thr
     walk->call_times[paused.polls.name] = add_saturating(walk->call_times[paused.polls.name], ns);
     if (wait_add(walk, paused.kind, &paused.polls, paused.cause.worker, ns, err) < 0)
         return error_code(err);
-    return sync_log_pair(walk->syncs, sync_call_of(&paused.polls), paused.cause,
+    /* A collective is a point of its own, and this wait must come before that. */
+    struct sync_call cause = paused.cause;
+    cause.enter -= paused.kind == WAIT_COLLECTIVE;
+    return sync_log_pair(walk->syncs, sync_call_of(&paused.polls), cause,
                          paused.kind != WAIT_COLLECTIVE, err);
 }
 
@@ -79,7 +93,8 @@ void probes_update(struct thread *thread, enum call_kind kind, int64_t now)
     /* A probe's message goes to any receive, but a test is for a request of its own. */
     const bool leads_on = last == CALL_NONBLOCKING_PROBE || kind == CALL_REQUEST_TEST;
     const bool in_vain = call_polls(last) && leads_on && !thread->was_tied;
-    follow_paused_polls(thread, in_vain, now);
+    if (!finishes_collective(thread, kind))
+        follow_paused_polls(thread, in_vain, now);
     if (in_vain) {
         extend_polls(thread, call_polls(kind), now);
         const bool is_long = thread->polls.leave - thread->polls.enter >= SHORTEST_POLLING;

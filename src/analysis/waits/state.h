@@ -83,10 +83,10 @@ struct period {
 
 /* probes.c: a loop that polls in vain, however long it pauses in between. */
 struct paused_polling {
-    struct call polls; /* as one call, up to the start of the one that ends the loop */
-    uint64_t count;
-    int64_t edge;           /* of a function, the last that the thread reached after a poll */
-    struct sync_call cause; /* the send or the last arrival that ended it, if `is_over` */
+    struct call polls;       /* as one call, up to the start of the one that ends the loop */
+    uint64_t count, further; /* of those, and of the tests since it is over */
+    int64_t edge;            /* of a function, the last that the thread reached after a poll */
+    struct sync_call cause;  /* the send or the last arrival that ended it, if `is_over` */
     enum wait_kind kind;
     int64_t useful; /* the thread's by then */
     bool is_over;
