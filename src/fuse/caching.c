@@ -1,12 +1,14 @@
 #include "fuse/caching.h"
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/str.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -18,8 +20,14 @@ enum {
     ADVISED_READ = 512 << 10
 };
 
-/* A value of `session->opens`: the number of handles, and below that their backing file or 0. */
-#define ONE_HANDLE (UINT64_C(1) << 32)
+#define MAY_GROW_FOR (60 * SECOND)
+
+/* The handles of one file that changes in place. Guarded by the session's lock. */
+struct opens {
+    size_t handles;
+    int backing;   /* or 0. The kernel wants all of them to share one, or none: the first says */
+    bool uncached; /* one of them has read past the page cache */
+};
 
 /*
  * The kernel opens a backing file with the daemon's rights, in each mode in which it is asked for.
@@ -38,22 +46,107 @@ void caching_advise(struct stat *st)
         st->st_blksize = MAX(st->st_blksize, ADVISED_READ);
 }
 
-/* Not Parquet: each query reads that again, and it is costly to compute. */
-static bool is_loaded_whole(struct str path)
+/* The lock is held in this and the next. */
+static struct opens *find_opens(const struct session *session, fuse_ino_t id)
 {
-    return str_ends(path, ".trc") || str_ends(path, ".pftrace") || str_ends(path, ".json");
+    const uint64_t *slot = map_find(&session->opens, id);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return slot ? (struct opens *)(uintptr_t)*slot : NULL;
 }
 
-void caching_choose_merged(const struct session *session, struct rankfs_node *node,
-                           struct fuse_file_info *info)
+/* Unless every open file is counted, there must be no new backing file. */
+static struct opens *add_opens(struct session *session, fuse_ino_t id, int backing_fd)
 {
+    struct opens *opens = malloc(sizeof *opens);
+    uint64_t *slot = opens ? map_put(&session->opens, id) : NULL;
+    if (!slot) {
+        free(opens);
+        session->features.backing_files = false;
+        return NULL;
+    }
+    const bool tries = backing_fd >= 0 && session->features.backing_files;
+    const int backing = tries ? backing_open(session->fuse, backing_fd) : 0;
+    if (backing == -EPERM)
+        session->features.backing_files = false;
+    *opens = (struct opens){.backing = MAX(backing, 0)};
+    *slot = (uintptr_t)opens;
+    return opens;
+}
+
+/* `info` has its direct_io. `backing_fd` is to become a backing file if it can, or is -1. */
+static void count_handle(struct session *session, fuse_ino_t id, int backing_fd,
+                         struct fuse_file_info *info)
+{
+    struct handle *handle = handle_of(info);
+    const int access = info->flags & O_ACCMODE;
+    pthread_mutex_lock(&session->lock);
+    struct opens *opens = find_opens(session, id);
+    if (!opens)
+        opens = add_opens(session, id, backing_fd);
+    if (opens) {
+        handle->counted = id;
+        handle->backing = opens->backing;
+        opens->handles++;
+        opens->uncached |= opens->backing || (info->direct_io && access != O_WRONLY);
+    }
+    pthread_mutex_unlock(&session->lock);
+    if (handle->backing) /* writes always come to the daemon */
+        info->direct_io = access != O_RDONLY;
+}
+
+void caching_release(struct session *session, const struct handle *handle)
+{
+    if (!handle->counted)
+        return;
+    pthread_mutex_lock(&session->lock);
+    struct opens *opens = find_opens(session, handle->counted);
+    assert(opens && opens->handles > 0);
+    const bool last = --opens->handles == 0;
+    if (last) {
+        map_remove(&session->opens, handle->counted);
+        free(opens);
+    }
+    pthread_mutex_unlock(&session->lock);
+    if (last && handle->backing)
+        backing_close(session->fuse, handle->backing);
+}
+
+double caching_attr_timeout(struct session *session, fuse_ino_t id)
+{
+    pthread_mutex_lock(&session->lock);
+    const struct opens *opens = find_opens(session, id);
+    const bool uncached = opens && opens->uncached;
+    pthread_mutex_unlock(&session->lock);
+    return uncached ? 0 : BRIEFLY;
+}
+
+static void forget_attributes(const struct session *session, fuse_ino_t id)
+{
+    fuse_lowlevel_notify_inval_inode(session->fuse, id, -1, 0);
+}
+
+/* Not Parquet: each query reads that again, and it is costly to compute. */
+static bool is_large_and_loaded_whole(struct rankfs_node *node)
+{
+    const struct str path = str_of(rankfs_node_path(node));
     struct stat st;
     struct rankfs_error ignored;
-    info->keep_cache = rankfs_node_nature(node) == RANKFS_MERGED;
-    info->direct_io =
-        session->setup->direct_io ||
-        (session->features.maps_direct && is_loaded_whole(str_of(rankfs_node_path(node))) &&
-         rankfs_node_try_peek(node, &st, &ignored) > 0 && st.st_size >= LEAST_LARGE_SIZE);
+    return (str_ends(path, ".trc") || str_ends(path, ".pftrace") || str_ends(path, ".json")) &&
+           rankfs_node_try_peek(node, &st, &ignored) > 0 && st.st_size >= LEAST_LARGE_SIZE;
+}
+
+void caching_choose_merged(struct session *session, struct rankfs_node *node,
+                           struct fuse_file_info *info)
+{
+    const bool grows = rankfs_node_nature(node) == RANKFS_FOLLOWING;
+    info->keep_cache = !grows;
+    info->direct_io = session->setup->direct_io ||
+                      (session->features.maps_direct && (grows || is_large_and_loaded_whole(node)));
+    if (grows && info->direct_io) {
+        handle_of(info)->advances = true;
+        count_handle(session, rankfs_node_id(node), -1, info);
+        forget_attributes(session, rankfs_node_id(node));
+    }
 }
 
 static bool is_binary(int fd)
@@ -63,71 +156,35 @@ static bool is_binary(int fd)
     return size > 0 && memchr(sample, '\0', (size_t)size);
 }
 
-/* The lock is held. Without a count for each open file, there must be no new backing file. */
-static uint64_t *count_first(struct session *session, fuse_ino_t id, int fd, bool wants_backing)
+static bool is_better_read_directly(int fd, const struct stat *st)
 {
-    uint64_t *opens = session->features.backing_files ? map_put(&session->opens, id) : NULL;
-    const int backing = opens && wants_backing ? backing_open(session->fuse, fd) : 0;
-    if (!opens || backing == -EPERM)
-        session->features.backing_files = false;
-    if (backing > 0)
-        *opens = (uint64_t)backing;
-    return opens;
-}
-
-/* The kernel wants all who have a file open to share one backing file, or none: the first says. */
-static void share_backing(struct session *session, struct handle *handle, fuse_ino_t id, int fd,
-                          bool wants_backing)
-{
-    pthread_mutex_lock(&session->lock);
-    uint64_t *opens = map_find(&session->opens, id);
-    if (!opens)
-        opens = count_first(session, id, fd, wants_backing);
-    if (opens) {
-        *opens += ONE_HANDLE;
-        handle->counted = id;
-        handle->backing = (int)(*opens % ONE_HANDLE);
-    }
-    pthread_mutex_unlock(&session->lock);
-}
-
-void caching_release(struct session *session, const struct handle *handle)
-{
-    if (!handle->counted)
-        return;
-    pthread_mutex_lock(&session->lock);
-    uint64_t *opens = map_find(&session->opens, handle->counted);
-    assert(opens && *opens >= ONE_HANDLE);
-    const bool last = (*opens -= ONE_HANDLE) < ONE_HANDLE;
-    if (last)
-        map_remove(&session->opens, handle->counted);
-    pthread_mutex_unlock(&session->lock);
-    if (last && handle->backing)
-        backing_close(session->fuse, handle->backing);
+    return timespec_ns(st->st_mtim) > clock_ns(CLOCK_REALTIME) - MAY_GROW_FOR ||
+           (st->st_size >= LEAST_LARGE_SIZE && is_binary(fd));
 }
 
 /*
  * Through the page cache, a write is copied once more, and is cut at a page's end, where a line
  * from outside the mount could get in between.
  */
-static bool is_better_direct(const struct session *session, int fd, int flags, bool reads_large)
+static bool is_better_direct(const struct session *session, int fd, int flags,
+                             const struct stat *st)
 {
     if ((flags & O_ACCMODE) == O_WRONLY)
         return true;
     if (!session->features.maps_direct) /* a job needs mmap more than the option */
         return session->setup->direct_io && !session->setup->writable;
-    return session->setup->direct_io || flags & O_APPEND || (reads_large && is_binary(fd));
+    return session->setup->direct_io || flags & O_APPEND ||
+           ((flags & O_ACCMODE) == O_RDONLY && is_better_read_directly(fd, st));
 }
 
 void caching_choose_real(struct session *session, fuse_ino_t id, int fd,
                          struct fuse_file_info *info)
 {
-    struct handle *handle = handle_of(info);
-    struct stat st;
-    const bool writes = (info->flags & O_ACCMODE) != O_RDONLY;
-    const bool reads_large = !writes && fstat(fd, &st) == 0 && st.st_size >= LEAST_LARGE_SIZE;
-    share_backing(session, handle, id, fd, reads_large);
-    /* Writes always come to the daemon. */
-    info->direct_io =
-        handle->backing ? writes : is_better_direct(session, fd, info->flags, reads_large);
+    struct stat st = {0};
+    const bool reads_large = (info->flags & O_ACCMODE) == O_RDONLY && fstat(fd, &st) == 0 &&
+                             st.st_size >= LEAST_LARGE_SIZE;
+    info->direct_io = is_better_direct(session, fd, info->flags, &st);
+    count_handle(session, id, reads_large ? fd : -1, info);
+    /* Whoever opens a file sees all that was written before, also from outside. */
+    forget_attributes(session, id);
 }

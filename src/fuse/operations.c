@@ -40,13 +40,12 @@ static bool is_versioned(const struct task *task)
 
 static struct fuse_entry_param entry_of(fuse_req_t request, const struct task *task)
 {
+    struct fuse_entry_param entry = {.ino = task->st.st_ino, .attr = task->st};
     /* The library decides how long a name keeps its version, so it is always asked. */
-    struct fuse_entry_param entry = {.ino = task->st.st_ino,
-                                     .attr = task->st,
-                                     .attr_timeout = !task->exact         ? 0
-                                                     : is_versioned(task) ? LONG
-                                                                          : BRIEFLY,
-                                     .entry_timeout = is_versioned(task) ? 0 : BRIEFLY};
+    entry.entry_timeout = is_versioned(task) ? 0 : BRIEFLY;
+    if (task->exact)
+        entry.attr_timeout =
+            is_versioned(task) ? LONG : caching_attr_timeout(session_of(request), entry.ino);
     caching_advise(&entry.attr);
     if (session_of(request)->passthrough && S_ISDIR(task->st.st_mode))
         passthrough_show_folder(session_of(request)->passthrough, &entry);
@@ -208,13 +207,23 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
     task_release(&task);
 }
 
+/* A following file grows when its size is asked for. False after a reply with an error. */
+static bool advance(fuse_req_t request, fuse_ino_t id)
+{
+    struct task task = {0};
+    if (!find_node(request, id, &task) || !task_run(request, &task, stat_exactly))
+        return false;
+    task_release(&task);
+    return true;
+}
+
 static void on_read(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                     struct fuse_file_info *info)
 {
-    (void)id;
     struct session *session = session_of(request);
     struct handle *handle = handle_hold(session, handle_of(info));
-    reply_read(request, handle, size, offset);
+    if (!handle->advances || advance(request, id))
+        reply_read(request, handle, size, offset);
     handle_put(session, handle);
 }
 

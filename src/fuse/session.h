@@ -21,6 +21,7 @@ struct handle {
     size_t users;
     struct rankfs_file *file;
     bool mirrored;          /* `file` is one of RESULTS */
+    bool advances;          /* `file` grows, and the kernel reads it without asking for its size */
     struct real_file *real; /* in its place, for what a writable mount has in RESULTS */
     fuse_ino_t counted;     /* its file, if it counts among the session's `opens`; else 0 */
     int backing;            /* see caching.h; or 0 */

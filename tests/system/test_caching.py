@@ -38,6 +38,7 @@ class LargeFiles(Case):
         wanted = {"binary": self.data, "text": self.data.hex().encode(), TRC: self.cat(self.results, TRC)}
         for name in "binary", "text":
             (self.results / name).write_bytes(wanted[name])
+            os.utime(self.results / name, (0, 0))  # a file that may be growing is always direct
         direct = ["direct_io"] if kernel_is_at_least(6, 6) else []
         for options in "ro", *WRITABLE, *direct:
             with self.mount(self.results, "-o", options) as mount:
@@ -71,6 +72,40 @@ class LargeFiles(Case):
         for options in "ro", *WRITABLE:
             with self.mount(self.results, "-o", options) as mount:
                 self.assertEqual(subprocess.check_output([mount / "echo", options], text=True), f"{options}\n")
+
+
+class GrowingFiles(Case):
+    def append(self, count=1):
+        for rank in range(2):
+            with open(self.results / f"app.{rank}.log", "ab") as log:
+                log.write(b"2025-03-04T09:15:00 step\n" * count)
+
+    def test_a_size_is_never_below_what_was_read(self):
+        """Else tail -f would say that the file was truncated, and start again."""
+        for count in 1, 50_000:
+            self.append(count)
+            for options in "ro", "direct_io", *WRITABLE:
+                with self.mount(self.results, "-o", options) as mount:
+                    for name in "app.0.log", "merged/logs/app.N.log/follow.log":
+                        with self.subTest(count=count, options=options, name=name):
+                            self.check_growth(mount / name)
+
+    def check_growth(self, path):
+        with open(path, "rb", buffering=0) as file:
+            file.seek(path.stat().st_size)
+            self.append()
+            self.assertIn(b"step\n", wait_for(lambda: file.read(99), "the new line"))
+            self.assertEqual(os.fstat(file.fileno()).st_size, file.tell())
+
+    def test_no_page_is_kept_whose_zeros_a_second_reader_could_get(self):
+        need(kernel_is_at_least(6, 6), "Linux 6.6")
+        self.append(100)
+        with self.mount(self.results) as mount:
+            for name in "app.0.log", "merged/logs/app.N.log/follow.log":
+                with open(mount / name, "rb", buffering=0) as file:
+                    size, before = len(file.read()), mount.bytes_read()
+                    self.assertEqual(len(os.pread(file.fileno(), size, 0)), size)
+                    self.assertGreaterEqual(mount.bytes_read() - before, size, name)
 
 
 class BackingFiles(Case):

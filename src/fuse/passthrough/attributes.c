@@ -1,5 +1,6 @@
 /* Attributes, extended attributes, symlinks' targets and free space. */
 #include "base/str.h"
+#include "fuse/caching.h"
 #include "fuse/passthrough/removal.h"
 
 #include <fcntl.h>
@@ -11,10 +12,11 @@
 static void reply_attributes(struct call *call)
 {
     struct stat st;
-    if (!call->error)
-        call_take(call, inode_stat(call->inodes, call->inode, &st));
+    double timeout = 0;
+    if (!call->error && call_take(call, inode_stat(call->inodes, call->inode, &st)))
+        timeout = caching_attr_timeout(session_of(call->request), call->inode->id);
     if (call_end(call))
-        fuse_reply_attr(call->request, &st, BRIEFLY);
+        fuse_reply_attr(call->request, &st, timeout);
 }
 
 static void on_getattr(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *info)

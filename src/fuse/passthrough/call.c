@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/str.h"
+#include "fuse/caching.h"
 
 #define LOG_REFUSALS_EVERY (10 * SECOND)
 
@@ -100,9 +101,11 @@ void call_reply(struct call *call)
 bool call_end_with_entry(struct call *call, struct fuse_entry_param *entry)
 {
     if (!call->error) {
-        *entry = (struct fuse_entry_param){.ino = call->found.inode->id,
+        const fuse_ino_t id = call->found.inode->id;
+        *entry = (struct fuse_entry_param){.ino = id,
                                            .attr = call->found.st,
-                                           .attr_timeout = BRIEFLY,
+                                           .attr_timeout =
+                                               caching_attr_timeout(session_of(call->request), id),
                                            .entry_timeout = BRIEFLY};
         inode_count_lookup(call->inodes, call->found.inode);
     }

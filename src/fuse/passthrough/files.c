@@ -60,8 +60,6 @@ static void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *in
     if (!call_end(&call))
         return;
     caching_choose_real(session, id, handle_of(info)->real->fd, info);
-    /* Whoever opens a file sees all that was written before, also from outside. */
-    fuse_lowlevel_notify_inval_inode(session->fuse, id, -1, 0);
     reply_opened(request, info);
 }
 
@@ -96,6 +94,7 @@ static void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, m
     if (!call_end_with_entry(&call, &entry))
         return;
     caching_choose_real(session, entry.ino, handle_of(info)->real->fd, info);
+    entry.attr_timeout = caching_attr_timeout(session, entry.ino);
     if (fuse_reply_create(request, &entry, info) < 0) {
         handle_put(session, handle_of(info));
         inode_forget(call.inodes, entry.ino, 1);
