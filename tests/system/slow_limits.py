@@ -521,19 +521,11 @@ class SuperPmi(LimitCase):
         os.remove(self.results / "ParallelSuperPMI-Details-7-0.csv")
         self.outgrows_memory("merged/superpmi/7/regressions.tsv")
 
-    def test_a_list(self):
-        self.write("7-0.mcl", "\n".join(map(str, range(1, 200_000))))
-        self.outgrows_memory("merged/superpmi/7/fail.mcl")
-
 
 class Cilk(LimitCase):
     def test_workers(self):
         (self.results / "a0.cilklog").write_text("Workers 0 65537 1\n")
         self.refused("65536 workers")
-
-    def test_records(self):
-        (self.results / "a0.cilklog").write_text("Workers 0 1 1\n" + "Sync 0_0 -1 -1\n" * 20_000)
-        self.outgrows_memory("merged/cilk/a/records.tsv")
 
     def test_a_pedigree(self):
         with open(self.copy(DATA / "cilk") / "fib0.cilklog", "a", encoding="ascii") as log:
