@@ -163,6 +163,14 @@ int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t siz
                          int (*sink)(void *arg, const void *bytes, size_t size), void *arg,
                          struct rankfs_error *err);
 
+/*
+ * The same for a whole file, without opening it. For tau.trc and all.log that is quicker: inputs
+ * that have no index yet are read once, and the first bytes come at once.
+ */
+int64_t rankfs_node_send(struct rankfs_node *node,
+                         int (*sink)(void *arg, const void *bytes, size_t size), void *arg,
+                         struct rankfs_error *err);
+
 /* Runs */
 
 struct rankfs_run {

@@ -154,6 +154,24 @@ int64_t rankfs_file_send(struct rankfs_file *file, uint64_t offset, uint64_t siz
     return result < 0 ? publish_error(&why, err) : (int64_t)done;
 }
 
+int64_t rankfs_node_send(struct rankfs_node *node,
+                         int (*sink)(void *arg, const void *bytes, size_t size), void *arg,
+                         struct rankfs_error *err)
+{
+    struct error why;
+    struct sink start = {sink, arg};
+    if (merged_send(node, &start, &why) < 0)
+        return publish_error(&why, err);
+    if (start.done)
+        return (int64_t)start.sent;
+    struct rankfs_file *file = rankfs_file_open(node, err);
+    if (!file)
+        return -err->code;
+    const int64_t rest = rankfs_file_send(file, start.sent, UINT64_MAX, sink, arg, err);
+    rankfs_file_close(file);
+    return rest < 0 ? rest : (int64_t)start.sent + rest;
+}
+
 static int copy_out(void *arg, const void *bytes, size_t size)
 {
     char **end = arg;

@@ -15,6 +15,8 @@ struct exporter {
     struct rankfs *fs;
     struct progress progress;
     int fd; /* of the file being written */
+    struct rankfs_node *unsized; /* that file, until its first bytes come, if there is a bar */
+    bool growing; /* its size is not known, and counts as it comes */
 };
 
 static _Atomic(struct rankfs *) interruptible;
@@ -27,11 +29,28 @@ static void interrupt(int signal_number)
         rankfs_cancel(interruptible); /* NOLINT(bugprone-signal-handler,cert-sig30-c): atomics */
 }
 
+/* The size may take a pass of its own, so the bar does without while it has a pass to show. */
+static void add_size_to_bar(struct exporter *exporter)
+{
+    uint64_t done, planned;
+    struct rankfs_error err;
+    struct stat st;
+    rankfs_progress(exporter->fs, &done, &planned);
+    if (done >= planned && rankfs_node_stat(exporter->unsized, &st, &err) == 0)
+        exporter->progress.to_copy += (uint64_t)st.st_size;
+    else
+        exporter->growing = true;
+    exporter->unsized = NULL;
+}
+
 static int write_chunk(void *arg, const void *bytes, size_t size)
 {
     struct exporter *exporter = arg;
     if (interruption)
         return -EINTR;
+    if (exporter->unsized)
+        add_size_to_bar(exporter);
+    exporter->progress.to_copy += exporter->growing ? size : 0;
     exporter->progress.copied += size;
     return write_all(exporter->fd, bytes, size) < 0 ? -errno : 0;
 }
@@ -48,17 +67,12 @@ static bool copy_file(struct exporter *exporter, struct rankfs_node *node, mode_
 {
     const char *path = rankfs_node_path(node);
     struct rankfs_error err;
-    struct stat st;
-    /* Only the bar needs the size, which may take a pass of its own. */
-    if (exporter->progress.running && rankfs_node_stat(node, &st, &err) == 0)
-        exporter->progress.to_copy += (uint64_t)st.st_size;
     exporter->fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (exporter->fd < 0)
         return refuse(path, strerror(errno));
-    struct rankfs_file *file = rankfs_file_open(node, &err);
-    const bool sent =
-        file && rankfs_file_send(file, 0, UINT64_MAX, write_chunk, exporter, &err) >= 0;
-    rankfs_file_close(file);
+    exporter->growing = false;
+    exporter->unsized = exporter->progress.running ? node : NULL;
+    const bool sent = rankfs_node_send(node, write_chunk, exporter, &err) >= 0;
     if (close(exporter->fd) < 0 && sent)
         return refuse(path, strerror(errno));
     return sent || refuse(path, err.message);

@@ -19,11 +19,9 @@ bool print_file(struct rankfs *fs, const char *path)
 {
     struct rankfs_error err;
     struct rankfs_node *node = rankfs_lookup(fs, path, &err);
-    struct rankfs_file *file = node ? rankfs_file_open(node, &err) : NULL;
-    const bool sent = file && rankfs_file_send(file, 0, UINT64_MAX, write_out, NULL, &err) >= 0;
+    const bool sent = node && rankfs_node_send(node, write_out, NULL, &err) >= 0;
     if (!sent)
         complain("%s", err.message);
-    rankfs_file_close(file);
     rankfs_node_release(node);
     return sent;
 }

@@ -44,6 +44,9 @@ struct format {
     const struct profile *(*profile)(const struct scope *scope, struct error *err);
     const struct log *(*log)(const struct scope *scope, struct error *err);
 
+    /* With `log`: the same from the files' first lines alone; see its `scanner`. May be NULL. */
+    const struct log *(*log_heads)(const struct scope *scope, struct error *err);
+
     /* Each rank's last collectives, pinned; or NULL on failure. If set, all its runs have them. */
     const struct history *(*history)(const struct scope *scope, struct error *err);
 

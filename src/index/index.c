@@ -1,17 +1,13 @@
 #include "index/index.h"
 
 #include "base/hash.h"
-#include "base/holes.h"
 #include "index/bundle.h"
+#include "index/indexer.h"
 #include "index/share.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
-    LEAST_SPAN = 10 * 1024,
-    MOST_SPAN = 48 * 1024, /* a seek reads a span of each worker, however large the files are */
-    READ_SIZE = 256 * 1024,
     SMALL_INPUT = 64 * 1024 /* indexing it is mostly waiting for open */
 };
 
@@ -25,14 +21,6 @@ struct indexing {
     struct bundle_writer writer;
     struct work_list due; /* the streams that the bundle does not cover */
 };
-
-size_t span_wanted(const struct options *options, uint64_t offset)
-{
-    if (options->span_size)
-        return options->span_size;
-    const uint64_t length = (uint64_t)(8 * sqrt((double)offset));
-    return (size_t)MIN(MAX(length, LEAST_SPAN), MOST_SPAN);
-}
 
 /* The same wherever RESULTS begins, so that mounts of a folder and of its parent share a bundle. */
 static uint64_t signature_of(const struct input *input)
@@ -97,60 +85,18 @@ static int rewind_to_resume(struct indexing *indexing, size_t i, struct buf *scr
     return MIN(matches, 0);
 }
 
-/* Makes the window at least `least` bytes long, or reach `end`. */
-static int extend_window(struct env *env, struct scan_window *window, size_t least, uint64_t end,
-                         struct buf *memory, struct error *err)
+static int scan_rest(struct indexing *indexing, size_t i, uint64_t *counted, struct error *err)
 {
-    if (window->last || window->bytes.size >= least)
-        return 0;
-    const struct input *input = &window->input->file;
-    const uint64_t from = window->offset + window->bytes.size;
-    const size_t more = (size_t)MIN(end - from, MAX(least, READ_SIZE));
-    if (window->bytes.size)
-        memmove(memory->data, window->bytes.data, window->bytes.size);
-    memory->size = window->bytes.size;
-    char *room = buf_room(memory, more + SPAN_SLACK);
-    if (!room)
-        return FAIL_MEMORY(err);
-    if (input_read(&env->files, input, room, more, from, err) < 0)
-        return error_code(err);
-    memset(room + more, 0, SPAN_SLACK);
-    window->bytes = (struct str){memory->data, memory->size + more};
-    window->last = from + more == end;
-    return pool_check(env->cpus, err);
-}
-
-static int scan_rest(struct indexing *indexing, size_t i, struct buf *memory, uint64_t *counted,
-                     struct error *err)
-{
-    struct stream *stream = &indexing->streams[i];
-    struct scan_window window = {indexing->inputs[i], STR(""), stream_length(stream)};
-    struct hole hole;
-    int result = hole_find(&indexing->env->files, stream->input, window.offset, &hole, err);
-    for (size_t least = 0; result == 0 && window.offset < hole.start;) {
-        window.wanted = span_wanted(indexing->env->options, window.offset);
-        window.seed = hash_text(window.offset, window.input->name);
-        least = MAX(least, window.wanted + window.wanted / 4 + 64);
-        result = extend_window(indexing->env, &window, least, hole.start, memory, err);
-        if (result != 0)
-            break;
-        struct scan scan = stream->scan;
-        struct span span = {.offset = window.offset};
-        indexing->scanner->scan(indexing->scanner->arg, &window, &scan, &span);
-        if (span.length == 0 && (window.last || least > LONGEST_RECORD))
-            break;
-        least = span.length ? 0 : MIN(window.bytes.size * 2, LONGEST_RECORD + READ_SIZE);
-        if (span.length == 0)
-            continue;
-        stream_append(stream, span, window.bytes.data);
-        result = stream_spill(stream, &indexing->writer.draft, err);
-        indexing->resumes[i] = stream->scan;
-        stream->scan = scan;
-        window.bytes = str_from(window.bytes, span.length);
-        window.offset += span.length;
+    struct indexer indexer = {indexing->env, indexing->scanner, &indexing->streams[i], &indexing->writer,
+                              .resume = indexing->resumes[i]};
+    struct span span;
+    int result = indexer_begin(&indexer, indexing->inputs[i], err);
+    while (result >= 0 && (result = indexer_next(&indexer, &span, err)) > 0) {
         indexing->env->work_done += span.length;
         *counted += span.length;
     }
+    indexing->resumes[i] = indexer.resume;
+    indexer_release(&indexer);
     return result;
 }
 
@@ -163,7 +109,7 @@ static int index_one(void *arg, size_t step, struct error *err)
     uint64_t counted = 0;
     int result = rewind_to_resume(indexing, i, &memory, err);
     if (result == 0)
-        result = scan_rest(indexing, i, &memory, &counted, err);
+        result = scan_rest(indexing, i, &counted, err);
     if (result == 0)
         result = input_check(&indexing->env->files, stream->input, err);
     if (result == 0)
@@ -177,17 +123,16 @@ static int index_one(void *arg, size_t step, struct error *err)
     return 0;
 }
 
-static void pack_stream(struct indexing *indexing, size_t i)
+static void pack_stream(struct bundle_writer *writer, const struct run_input *input,
+                        struct stream *stream, const struct scan *resume)
 {
-    struct stream *stream = &indexing->streams[i];
-    struct bundle_writer *writer = &indexing->writer;
     if (stream->error)
         return;
-    const size_t begun = bundle_begin_entry(writer, hash_text(0, indexing->inputs[i]->name), 1);
+    const size_t begun = bundle_begin_entry(writer, hash_text(0, input->name), 1);
     stream_pack(stream, &writer->draft, &writer->record);
     pack_u64(&writer->record, signature_of(stream->input));
     pack_u64(&writer->record, stream->input->size);
-    buf_add(&writer->record, &indexing->resumes[i], sizeof *indexing->resumes);
+    buf_add(&writer->record, resume, sizeof *resume);
     bundle_end_entry(writer, begun);
 }
 
@@ -212,9 +157,17 @@ static int index_due(struct indexing *indexing, size_t count, struct error *err)
         return error_code(err);
 
     const bool sharing = env->share.members != 0;
-    for (size_t i = 0; i < (sharing ? due->count : count); i++)
-        pack_stream(indexing, sharing ? due->items[i].index : i);
+    for (size_t step = 0; step < (sharing ? due->count : count); step++) {
+        const size_t i = sharing ? due->items[step].index : step;
+        pack_stream(&indexing->writer, indexing->inputs[i], &indexing->streams[i],
+                    &indexing->resumes[i]);
+    }
     return bundle_store(&indexing->writer, err);
+}
+
+static uint64_t version_of(const struct scope *scope, const struct scanner *scanner)
+{
+    return hash_u64(scanner->settings, scope->env->options->span_size);
 }
 
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
@@ -222,7 +175,7 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
 {
     struct env *env = scope->env;
     const uint64_t slot = run_slot(scope->run, scanner->name);
-    const uint64_t version = hash_u64(scanner->settings, env->options->span_size);
+    const uint64_t version = version_of(scope, scanner);
     struct indexing indexing = {.env = env, .scanner = scanner, .inputs = inputs};
     indexing.streams = streams->items = array_new(count, sizeof *streams->items);
     indexing.resumes = array_new(count, sizeof *indexing.resumes);
@@ -238,7 +191,7 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
         if (input->size && !load_cached(&indexing, i))
             indexing.due.items[indexing.due.count++] = (struct work_item){i, input->size};
     }
-    bundle_writer_init(&indexing.writer, env, slot, version);
+    index_writer_init(&indexing.writer, scope, scanner);
     if (indexing.due.count && !env->share.members)
         keep_others(&indexing, scope->run);
     bundle_release(&indexing.cached);
@@ -248,4 +201,28 @@ int index_build(struct streams *streams, const struct scope *scope, const struct
     free(indexing.due.items);
     free(indexing.resumes);
     return result;
+}
+
+bool index_is_cached(const struct scope *scope, const struct scanner *scanner)
+{
+    struct bundle bundle = {0};
+    const bool cached = bundle_load(&bundle, scope->env->cache, run_slot(scope->run, scanner->name),
+                                    version_of(scope, scanner));
+    bundle_release(&bundle);
+    return cached;
+}
+
+void index_writer_init(struct bundle_writer *writer, const struct scope *scope,
+                       const struct scanner *scanner)
+{
+    bundle_writer_init(writer, scope->env, run_slot(scope->run, scanner->name),
+                       version_of(scope, scanner));
+}
+
+int index_writer_add(const struct indexer *indexer, struct error *err)
+{
+    if (stream_seal(indexer->stream, &indexer->writer->draft, err) < 0)
+        return error_code(err);
+    pack_stream(indexer->writer, indexer->window.input, indexer->stream, &indexer->resume);
+    return 0;
 }

@@ -6,6 +6,7 @@
 #ifndef RANKFS_INDEX_INDEX_H
 #define RANKFS_INDEX_INDEX_H
 
+#include "index/item.h"
 #include "index/stream.h"
 #include "run/run.h"
 
@@ -16,6 +17,8 @@ struct scan_window {
     uint64_t seed;    /* for span_sample */
     size_t wanted;    /* about how long the span should be */
     bool last;        /* the input ends with these bytes */
+    /* If not NULL, the scanner appends an item for each record, as long as there is memory. */
+    struct item_list *items;
 };
 
 struct scanner {
@@ -30,6 +33,8 @@ struct scanner {
     void (*scan)(const void *arg, const struct scan_window *window, struct scan *scan,
                  struct span *span);
     const void *arg;
+    /* If records are lines: makes the empty `span` of a last one without a line end. */
+    void (*scan_unended)(const void *arg, struct str line, struct scan *scan, struct span *span);
 };
 
 /* A window grows no larger. If a record does not fit, the stream ends before it. */
@@ -41,6 +46,19 @@ struct scanner {
  */
 int index_build(struct streams *streams, const struct scope *scope, const struct scanner *scanner,
                 const struct run_input *const *inputs, size_t count, struct error *err);
+
+/* True if the cache has an index of the run by this scanner, though inputs may have changed. */
+bool index_is_cached(const struct scope *scope, const struct scanner *scanner);
+
+/*
+ * For a caller that runs the indexers itself (index/indexer.h): begins that index, and adds the
+ * stream of an indexer that has come to its end. bundle_store then leaves it in the cache.
+ */
+struct bundle_writer;
+struct indexer;
+void index_writer_init(struct bundle_writer *writer, const struct scope *scope,
+                       const struct scanner *scanner);
+int index_writer_add(const struct indexer *indexer, struct error *err);
 
 /* True if a selection of inputs is better indexed alone than with the rest. Both are in bytes. */
 static inline bool is_worth_own_index(uint64_t selected, uint64_t left_out)

@@ -2,6 +2,9 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "merge/radix.h"
+
+#include <stdlib.h>
 
 enum {
     /* Where reads are slow, so many sources begin theirs together. */
@@ -39,7 +42,7 @@ struct block_builder {
     struct span_reader readers[SOURCES_AT_ONCE];
     size_t first_spans[SOURCES_AT_ONCE];
     struct items items;
-    int64_t least, most; /* of the items' keys */
+    ARRAY(size_t) ends; /* of the items of each source that has any */
 };
 
 /* Growing step by step would copy it all twice. */
@@ -74,11 +77,29 @@ static int render_source(struct block_builder *builder, size_t i, struct error *
         if (render_between(builder->plan, builder->first_source + i, span, builder->from,
                            builder->to, reader, items, err) < 0)
             return error_code(err);
-    if (items->count > first_item) { /* a source's keys never fall */
-        builder->least = MIN(builder->least, items->items[first_item].key);
-        builder->most = MAX(builder->most, items->items[items->count - 1].key);
-    }
+    if (items->count > first_item && !ARRAY_PUSH(&builder->ends, items->count))
+        return FAIL_MEMORY(err);
     return stream_check(reader->stream, err);
+}
+
+static int merge_sources(struct block_builder *builder, struct buf *out, struct error *err)
+{
+    struct items *items = &builder->items;
+    if (items->count == 0)
+        return 0;
+    struct record_queue *queues = array_new(builder->ends.count, sizeof *queues);
+    char *room = buf_room(out, items->text.size + MERGE_SLACK);
+    int result = queues && room && buf_room(&items->text, MERGE_SLACK) ? 0 : FAIL_MEMORY(err);
+    for (size_t i = 0; result == 0 && i < builder->ends.count; i++) {
+        const struct item *first = items->items + (i ? builder->ends.items[i - 1] : 0);
+        queues[i] = (struct record_queue){first, items->items + builder->ends.items[i],
+                                          items->text.data + first->offset};
+    }
+    if (result == 0)
+        result = radix_merge(queues, builder->ends.count, builder->plan->record_size, room, err);
+    out->size += result == 0 ? items->text.size : 0;
+    free(queues);
+    return result;
 }
 
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
@@ -87,8 +108,7 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
     struct cut edges[2];
     if (cuts_around(cuts, plan, block, edges, err) < 0)
         return error_code(err);
-    struct block_builder builder = {plan, edges[0], edges[1], .least = INT64_MAX,
-                                    .most = INT64_MIN};
+    struct block_builder builder = {plan, edges[0], edges[1]};
     int result = cuts->block_count > 1 ? reserve(&builder, cuts->block_size, err) : 0;
     const size_t together =
         MIN(plan->env->options->memory / MEMORY_FOR_A_SOURCE + 1, SOURCES_AT_ONCE);
@@ -104,7 +124,8 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
     for (size_t i = 0; i < SOURCES_AT_ONCE; i++)
         span_reader_release(&builder.readers[i]);
     if (result == 0)
-        result = items_merge(&builder.items, builder.least, builder.most, out, err);
+        result = merge_sources(&builder, out, err);
+    free(builder.ends.items);
     items_release(&builder.items);
     return result;
 }

@@ -52,3 +52,13 @@ void content_close(struct content *content)
     if (content)
         content->ops->close(content);
 }
+
+int sink_write(struct sink *sink, struct str bytes, struct error *err)
+{
+    const int result = bytes.size ? sink->write(sink->arg, bytes.data, bytes.size) : 0;
+    if (result < 0)
+        return error_code(error_set_errno(err, -result, "cannot write"));
+    sink->sent += bytes.size;
+    sink->done = result > 0;
+    return 0;
+}

@@ -10,6 +10,17 @@ struct chunk {
     const void *pin;  /* a memo value to put when done, or NULL */
 };
 
+/* Takes a file's bytes in order. */
+struct sink {
+    int (*write)(void *arg, const void *bytes, size_t size); /* 0, 1 to end early, or -errno */
+    void *arg;
+    uint64_t sent;
+    bool done; /* it has all bytes, or wants no more */
+};
+
+/* Accepts no bytes. */
+int sink_write(struct sink *sink, struct str bytes, struct error *err);
+
 struct content;
 
 struct content_ops {

@@ -3,14 +3,10 @@
 #define RANKFS_MERGE_ITEMS_H
 
 #include "base/buf.h"
+#include "index/item.h"
 #include "model/event.h"
 
 #include <assert.h>
-
-struct item {
-    int64_t key;
-    uint32_t offset, size; /* in `text` */
-};
 
 /* A zeroed one is empty. */
 struct items {
@@ -41,16 +37,6 @@ static inline void items_commit(struct items *items, int64_t key, const char *en
     items->items[items->count++] =
         (struct item){key, (uint32_t)offset, (uint32_t)(items->text.size - offset)};
 }
-
-/* Orders the items by key; equal keys keep their order. The text stays where it is. */
-int items_sort(struct items *items, struct error *err);
-
-/*
- * Appends the items' text to `out` in the order of their keys; equal keys keep their order. Fails
- * unless all keys are from `least` to `most`.
- */
-int items_merge(struct items *items, int64_t least, int64_t most, struct buf *out,
-                struct error *err);
 
 void items_clear(struct items *items);
 void items_release(struct items *items);

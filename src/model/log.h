@@ -138,6 +138,13 @@ struct log {
     struct problems problems;
     uint64_t launch, batch; /* as in model/finding.h */
     uint64_t identity;      /* a hash of what the times depend on besides the streams' bytes */
+
+    /*
+     * Only in a log of the files' heads, and only if no later line can change a worker's rank, its
+     * first key, or whether it has stamps: what indexes the whole files. Else such a log is of no
+     * use, and may be empty.
+     */
+    const struct scanner *scanner;
 };
 
 /* Call when the log is complete. Returns what it costs, without its streams. */

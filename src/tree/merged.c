@@ -185,6 +185,24 @@ const struct shared_content *merged_open(struct rankfs_node *node, struct error 
     return shared;
 }
 
+int merged_send(struct rankfs_node *node, struct sink *sink, struct error *err)
+{
+    const struct location *location = node->location;
+    if (!location || location->kind != AT_FILE || !location->entry->send)
+        return 0;
+    struct request_work work;
+    int result = work_begin(&work, node->fs, location->place.scope.run, err);
+    if (result == 0) {
+        result = merged_check_strict(location, err);
+        if (result == 0)
+            result = location->entry->send(&location->place, sink, err);
+        work_end(&work);
+    }
+    if (result < 0)
+        merged_failed(node, err);
+    return result;
+}
+
 static int find_size(struct rankfs_node *node, uint64_t *size, struct error *err)
 {
     const struct location *location = node->location;

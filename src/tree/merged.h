@@ -12,6 +12,9 @@ struct shared_content {
 /* Pinned, or NULL. ESTALE if the bytes would not be those that this node has shown before. */
 const struct shared_content *merged_open(struct rankfs_node *node, struct error *err);
 
+/* Sends the file's beginning, or all of it, if that is quicker without opening it. */
+int merged_send(struct rankfs_node *node, struct sink *sink, struct error *err);
+
 /* Exact, so this may have to index the inputs. The node remembers it. */
 int merged_size(struct rankfs_node *node, uint64_t *size, struct error *err);
 

@@ -116,6 +116,35 @@ void read_whole(struct rankfs *fs, const char *path, struct buf *out)
     rankfs_node_release(node);
 }
 
+struct receiver {
+    struct rankfs *fs;
+    struct buf *out;
+    bool early;
+};
+
+static int receive(void *arg, const void *bytes, size_t size)
+{
+    struct receiver *receiver = arg;
+    uint64_t done, planned;
+    rankfs_progress(receiver->fs, &done, &planned);
+    receiver->early |= done < planned;
+    return append_to(receiver->out, bytes, size);
+}
+
+bool send_whole(struct rankfs *fs, const char *path, struct buf *out)
+{
+    struct rankfs_error err;
+    struct receiver receiver = {fs, out};
+    out->size = 0;
+    struct rankfs_node *node = rankfs_lookup(fs, path, &err);
+    const int64_t sent = node ? rankfs_node_send(node, receive, &receiver, &err) : -1;
+    if (sent < 0)
+        fail_msg("%s: %s", path, err.message);
+    assert_int_equal(out->size, sent);
+    rankfs_node_release(node);
+    return receiver.early;
+}
+
 uint64_t random_next(uint64_t *seed)
 {
     /* SplitMix64 */

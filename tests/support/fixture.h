@@ -36,6 +36,9 @@ struct rankfs *fixture_open(const struct fixture *fixture, const char *option);
 /* Replaces `out` by a whole file, and checks that its size was exact. */
 void read_whole(struct rankfs *fs, const char *path, struct buf *out);
 
+/* The same by rankfs_node_send. True if the first bytes came before all inputs had been read. */
+bool send_whole(struct rankfs *fs, const char *path, struct buf *out);
+
 #define assert_buf_equal(buf, text) assert_string_equal(buf_cstr(buf), text)
 
 uint64_t random_next(uint64_t *seed);

@@ -150,6 +150,52 @@ static void tau_trc_equals_a_naive_merge(void **state)
     buf_release(&wanted);
 }
 
+/* Cuts a file short, or fills a record with noise: an undefined id, and any time at all. */
+static void damage(const struct fixture *fixture, struct worker_file *file, uint64_t *seed)
+{
+    struct str bytes = bytes_of(file);
+    if (random_below(seed, 2))
+        bytes.size = random_below(seed, bytes.size);
+    else if (file->count > 1)
+        file->records[1 + random_below(seed, file->count - 1)] = (struct tau_record){
+            (int32_t)random_next(seed), .time = random_next(seed) >> random_below(seed, 64)};
+    fixture_write(fixture, file->name, bytes);
+}
+
+static void tau_trc_in_one_pass_equals_the_indexed_one(void **state)
+{
+    const struct fixture *fixture = *state;
+    struct buf got = {0}, wanted = {0};
+    size_t early = 0;
+    for (uint64_t round = 0, seed = 50; round < 2 * ROUNDS; round++) {
+        struct random_run *run = invent_run(*state, &seed);
+        for (uint64_t left = random_below(&seed, 4); left; left--)
+            damage(fixture, &run->files[random_below(&seed, run->count)], &seed);
+        const char *path = round % 4 ? "merged/tau/tau.trc" : "merged/tau/ranks=0-2/tau.trc";
+        struct rankfs *indexed = fixture_open(fixture, "cache=/dev/null/none");
+        struct rankfs *fs = fixture_open(fixture, round % 3 ? "threads=3" : "threads=1");
+        read_whole(indexed, path, &wanted);
+        early += send_whole(fs, path, &got);
+        assert_same(&got, &wanted);
+        rankfs_close(fs);
+
+        fs = fixture_open(fixture, NULL); /* on the index that the pass has left */
+        assert_false(send_whole(fs, path, &got));
+        assert_same(&got, &wanted);
+        uint64_t done, planned;
+        rankfs_progress(fs, &done, &planned);
+        assert_true(planned == 0 || round % 4 == 0);
+        read_whole(indexed, "merged/tau/check/problems.tsv", &wanted);
+        read_whole(fs, "merged/tau/check/problems.tsv", &got);
+        assert_same(&got, &wanted);
+        rankfs_close(fs);
+        rankfs_close(indexed);
+    }
+    assert_true(early > ROUNDS);
+    buf_release(&got);
+    buf_release(&wanted);
+}
+
 static const char *const large_files[] = {"merged/tau/tau.trc",
                                           "merged/tau/trace/events.tsv",
                                           "merged/tau/trace/trace.json",
@@ -371,6 +417,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FIXTURE_TEST(tau_trc_equals_a_naive_merge),
+        FIXTURE_TEST(tau_trc_in_one_pass_equals_the_indexed_one),
         FIXTURE_TEST(any_offset_from_any_thread_gives_the_same_bytes),
         FIXTURE_TEST(adjacent_slices_hold_exactly_the_whole),
         FIXTURE_TEST(overlapping_slices_share_their_sizes),

@@ -14,5 +14,6 @@ const struct format logs_format = {
     .find = logs_find,
     .traits = TRAIT_LOG,
     .log = log_get,
+    .log_heads = log_heads_get,
     .workers = log_workers_table,
 };

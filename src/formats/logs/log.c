@@ -8,11 +8,14 @@
 #include "formats/logs/lines/record.h"
 #include "formats/logs/problems.h"
 #include "formats/logs/ranks.h"
+#include "formats/logs/streams/heads.h"
 #include "formats/logs/streams/outliers.h"
 #include "formats/logs/torchrun/failure.h"
 #include "formats/logs/torchrun/ranks.h"
 
 #include <stdlib.h>
+
+#define INDEX_NAME "logs"
 
 /* The model, and what its workers borrow. */
 struct text_log {
@@ -20,6 +23,7 @@ struct text_log {
     struct log_streams streams; /* in the order of the run's inputs */
     struct log_syntax syntax;   /* of all workers but the outliers */
     struct log_outliers outliers;
+    struct scanner scanner; /* of a log of heads */
     bool needs_all; /* what the selected workers show may depend on files that were left unread */
 };
 
@@ -64,9 +68,7 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
     struct log *log = &own->log;
     struct calendar *calendar = &own->syntax.calendar;
     const size_t count = log->workers.count;
-    if (syntax_learn(&own->syntax, scope->env, inputs, count, err) < 0)
-        return error_code(err);
-    if (log_streams_build(&own->streams, scope, "logs", &own->syntax, inputs, count, &log->problems,
+    if (log_streams_build(&own->streams, scope, INDEX_NAME, &own->syntax, inputs, count, &log->problems,
                           err) < 0)
         return error_code(err);
     bool undated;
@@ -136,19 +138,31 @@ static int split_inputs(struct text_log *own, const struct scope *scope, struct 
     return 0;
 }
 
-static int index_workers(struct text_log *own, const struct scope *scope, struct error *err)
+/* Gives the log its workers and their syntax. Returns their inputs, which the caller frees. */
+static const struct run_input **list_inputs(struct text_log *own, const struct scope *scope,
+                                            struct error *err)
 {
     struct log *log = &own->log;
     if (gather_workers(log, scope->run, err) < 0)
-        return error_code(err);
+        return NULL;
     const struct run_input **inputs = array_new(log->workers.count, sizeof *inputs);
-    if (!inputs)
-        return FAIL_MEMORY(err);
-    for (size_t i = 0; i < log->workers.count; i++) {
+    for (size_t i = 0; inputs && i < log->workers.count; i++) {
         inputs[i] = log->workers.items[i].input;
         log->workers.items[i].syntax = &own->syntax;
     }
-    const int result = index_inputs(own, scope, inputs, err);
+    if (!inputs)
+        error_set(err, ENOMEM, "out of memory");
+    else if (syntax_learn(&own->syntax, scope->env, inputs, log->workers.count, err) == 0)
+        return inputs;
+    free(inputs);
+    return NULL;
+}
+
+static int index_workers(struct text_log *own, const struct scope *scope, struct error *err)
+{
+    struct log *log = &own->log;
+    const struct run_input **inputs = list_inputs(own, scope, err);
+    const int result = inputs ? index_inputs(own, scope, inputs, err) : error_code(err);
     free(inputs);
     if (result < 0)
         return result;
@@ -247,17 +261,18 @@ const struct log_ops text_log_ops = {.time = record_time,
                                      .take_stamp = record_take_stamp,
                                      .read_failure = read_failure};
 
-static int build_log(void *value, const void *arg, size_t *cost, struct error *err)
+static enum log_role kind_of_run(const struct run *run)
 {
-    struct text_log *own = value;
+    return run->input_count ? role_kind(run->inputs[0].role) : ROLE_RANK;
+}
+
+/* For workers that have their streams. */
+static int finish_log(struct text_log *own, const struct scope *scope, size_t *cost,
+                      struct error *err)
+{
     struct log *log = &own->log;
-    const struct scope *scope = arg;
-    const enum log_role kind =
-        scope->run->input_count ? role_kind(scope->run->inputs[0].role) : ROLE_RANK;
+    const enum log_role kind = kind_of_run(scope->run);
     uint32_t per_node = 1;
-    if ((kind == ROLE_LABELLED ? split_inputs : index_workers)(own, scope, err) < 0)
-        return error_code(err);
-    attach_streams(own);
     if ((kind != ROLE_LABELLED && log_take_stated_ranks(log, scope->env, err) < 0) ||
         (kind == ROLE_LOCAL && torchrun_ranks(log, scope, &per_node, err) < 0))
         return error_code(err);
@@ -273,6 +288,66 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
     *cost = log_seal(log) + streams_cost(&own->streams.plain) +
             streams_cost(&own->streams.decoded) + log_outliers_cost(&own->outliers);
     return 0;
+}
+
+static int build_log(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct text_log *own = value;
+    const struct scope *scope = arg;
+    const bool labelled = kind_of_run(scope->run) == ROLE_LABELLED;
+    if ((labelled ? split_inputs : index_workers)(own, scope, err) < 0)
+        return error_code(err);
+    attach_streams(own);
+    return finish_log(own, scope, cost, err);
+}
+
+/* A later line can tell the year, or where a rotated part without stamps belongs. */
+static bool first_keys_are_final(const struct text_log *own)
+{
+    for (size_t i = 0; i < own->log.workers.count; i++) {
+        const struct stream *stream = own->streams.of_input[i];
+        if (role_kind(own->log.workers.items[i].input->role) == ROLE_CONTINUED &&
+            stream->span_count && stream->scan.key == NO_TIME)
+            return false;
+    }
+    bool undated;
+    first_date(own, &undated);
+    return own->syntax.dated || !undated;
+}
+
+/* 1 if they give each worker its first key. With an index in the cache, heads save nothing. */
+static int index_heads(struct text_log *own, const struct scope *scope, struct error *err)
+{
+    const struct run_input **inputs = list_inputs(own, scope, err);
+    if (!inputs)
+        return error_code(err);
+    own->scanner = log_scanner(INDEX_NAME, &own->syntax);
+    const int result = index_is_cached(scope, &own->scanner)
+                           ? 0
+                           : log_heads_scan(&own->streams, scope->env, &own->scanner, inputs,
+                                            own->log.workers.count, err);
+    free(inputs);
+    if (result <= 0 || !first_keys_are_final(own))
+        return MIN(result, 0);
+    if (log_outliers_index(&own->outliers, &own->log, own->streams.of_input, scope, err) < 0)
+        return error_code(err);
+    return own->outliers.count == 0; /* their calendar goes by the run's start */
+}
+
+static int build_heads(void *value, const void *arg, size_t *cost, struct error *err)
+{
+    struct text_log *own = value;
+    const struct scope *scope = arg;
+    int final = kind_of_run(scope->run) == ROLE_LABELLED ? 0 : index_heads(own, scope, err);
+    if (final > 0) {
+        attach_streams(own);
+        final = log_ranks_are_final(&own->log, scope->env, err);
+    }
+    *cost = streams_cost(&own->streams.plain);
+    if (final <= 0)
+        return final;
+    own->log.scanner = &own->scanner;
+    return finish_log(own, scope, cost, err);
 }
 
 static void release_log(void *value)
@@ -310,5 +385,11 @@ const struct log *log_get(const struct scope *scope, struct error *err)
             return own ? &own->log : NULL;
         memo_put(own);
     }
+    return run_memo(scope, &type, err);
+}
+
+const struct log *log_heads_get(const struct scope *scope, struct error *err)
+{
+    static const struct memo_type type = {sizeof(struct text_log), build_heads, release_log};
     return run_memo(scope, &type, err);
 }

@@ -19,6 +19,9 @@
  */
 const struct log *log_get(const struct scope *scope, struct error *err);
 
+/* The same from the first lines of each file, for a merge in one pass. See the log's `scanner`. */
+const struct log *log_heads_get(const struct scope *scope, struct error *err);
+
 /* workers.tsv */
 table_function log_workers_table;
 

@@ -5,10 +5,12 @@
 #include "formats/logs/find/find.h"
 #include "formats/logs/streams/spans.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 enum {
-    HEAD_SIZE = 4096
+    HEAD_SIZE = 4096,
+    END_SIZE = 64 * 1024
 };
 
 /* After these words, a rank is somebody else's or counts within a group. */
@@ -125,20 +127,79 @@ static void shift_ranks(struct log *log, int64_t shift)
     }
 }
 
+struct search {
+    const struct log *log;
+    struct files *files;
+    atomic_bool found;
+};
+
+static int search_ends(void *arg, size_t i, struct error *err)
+{
+    struct search *search = arg;
+    const struct stream *stream = search->log->workers.items[i].stream;
+    const struct input *input = &search->log->workers.items[i].input->file;
+    if (stream_is_spooled(stream) && stream->scan.own[SUMMARY_RANK])
+        search->found = true;
+    if (search->found || stream_is_spooled(stream) || stream->error)
+        return 0;
+    const size_t head = (size_t)MIN(input->size, END_SIZE);
+    const size_t tail = (size_t)MIN(input->size - head, END_SIZE);
+    char *bytes = malloc(head + tail + 1);
+    if (!bytes)
+        return FAIL_MEMORY(err);
+    int result = input_read(search->files, input, bytes, head, 0, err);
+    if (result == 0)
+        result = input_read(search->files, input, bytes + head, tail, input->size - tail, err);
+    const struct str ends = {bytes, head + tail};
+    if (result == 0 && str_find(ends, "[rank") && prefix_first_rank(ends) != NO_RANK)
+        search->found = true;
+    free(bytes);
+    return result;
+}
+
+/*
+ * 1 if no log has a [rankN]: near either end, where PyTorch's logger and its tracebacks put them.
+ * The numbers in the names then stand, which is known without a pass over any file.
+ */
+static int numbers_stand(const struct log *log, struct env *env, struct error *err)
+{
+    struct search search = {log, &env->files};
+    return pool_for(env->waiters, log->workers.count, search_ends, &search, err) < 0
+               ? error_code(err)
+               : !search.found;
+}
+
+static enum log_role kind_of(const struct log *log)
+{
+    return log->workers.count ? role_kind(log->workers.items[0].input->role) : ROLE_RANK;
+}
+
+int log_ranks_are_final(const struct log *log, struct env *env, struct error *err)
+{
+    bool all_told = true;
+    for (size_t i = 0; i < log->workers.count; i++) {
+        const struct stream *stream = log->workers.items[i].stream;
+        all_told &= stream->scan.own[SUMMARY_RANK] || stream_length(stream) == stream->input->size;
+    }
+    if (all_told || kind_of(log) == ROLE_RANK)
+        return 1;
+    return kind_of(log) == ROLE_NUMBERED ? numbers_stand(log, env, err) : 0;
+}
+
 int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
 {
-    const enum log_role kind =
-        log->workers.count ? role_kind(log->workers.items[0].input->role) : ROLE_RANK;
+    const enum log_role kind = kind_of(log);
     if (kind != ROLE_NUMBERED && kind != ROLE_ASSIGNED)
         return 0;
     struct statements all = {0};
-    const int result = gather(log, env, &all, err);
-    if (result == 0 && !all.at_odds &&
-        (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
+    int result = gather(log, env, &all, err);
+    if (result == 0 && all.stated_by.count && kind == ROLE_NUMBERED)
+        result = numbers_stand(log, env, err);
+    if (result == 0 && !all.at_odds && (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
         renumber(log, &all);
     else if (result == 0 && !all.at_odds && all.shifted && all.shift)
         shift_ranks(log, all.shift);
     map_release(&all.stated_by);
     map_release(&all.number_of);
-    return result;
+    return MIN(result, 0);
 }

@@ -10,4 +10,7 @@
  */
 int log_take_stated_ranks(struct log *log, struct env *env, struct error *err);
 
+/* For such workers, of whose files only the heads are indexed: 1 if the rest cannot change a rank. */
+int log_ranks_are_final(const struct log *log, struct env *env, struct error *err);
+
 #endif

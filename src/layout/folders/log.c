@@ -1,5 +1,6 @@
 #include "layout/folders/log.h"
 
+#include "merge/one_pass.h"
 #include "views/logs/views.h"
 
 typedef struct content *log_view(const struct scope *scope, const struct log *log,
@@ -16,6 +17,19 @@ static struct content *open_view(const struct scope *scope, log_view *view, stru
 static struct content *open_all(const struct place *place, struct error *err)
 {
     return open_view(&place->scope, all_log_open, err);
+}
+
+static int send_all(const struct place *place, struct sink *sink, struct error *err)
+{
+    const struct scope *scope = &place->scope;
+    if (!scope->run->format->log_heads || !one_pass_suits(scope))
+        return 0;
+    const struct log *heads = scope->run->format->log_heads(scope, err);
+    if (!heads)
+        return error_code(err);
+    const int result = heads->scanner ? all_log_send(scope, heads, sink, err) : 0;
+    memo_put(heads);
+    return result;
 }
 
 static struct content *open_grouped(const struct place *place, struct error *err)
@@ -65,7 +79,7 @@ static const void *log_model(const struct scope *scope, struct error *err)
 }
 
 static const struct entry files[] = {
-    {"all.log", "every line behind its [RANK], in time order", .open = open_all, .shareable = true},
+    {"all.log", "every line behind its [RANK], in time order", .open = open_all, .send = send_all, .shareable = true},
     {"grouped.log", "lines that ranks share appear once, so the odd rank stands out",
      .open = open_grouped, .model = log_model},
     {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors,

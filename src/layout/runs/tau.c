@@ -18,13 +18,18 @@ static struct content *open_trc(const struct place *place, struct error *err)
     return content;
 }
 
+static int send_trc(const struct place *place, struct sink *sink, struct error *err)
+{
+    return tau_trc_send(&place->scope, sink, err);
+}
+
 static int render_edf(const struct place *place, struct buf *out, struct error *err)
 {
     return tau_edf_write(&place->scope, out, err);
 }
 
 static const struct entry entries[] = {
-    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc,
+    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc, .send = send_trc,
      .shareable = true},
     {"tau.edf", "the names of its events", TRAIT_TRACE, .render = render_edf},
     {"metadata.tsv", "what TAU noted of each rank: host, pid, settings", TRAIT_TRACE,

@@ -2,6 +2,7 @@
 #include "views/logs/views.h"
 
 #include "base/hash.h"
+#include "merge/one_pass.h"
 #include "views/logs/label.h"
 
 #include <inttypes.h>
@@ -79,6 +80,22 @@ static void release(void *view)
     free(all);
 }
 
+/* Files without times share their key with the first stamped lines, and go before them. */
+static struct merge_source *list_sources(const struct scope *scope, const struct log *log,
+                                         size_t *count)
+{
+    struct merge_source *sources = array_new(log->workers.count, sizeof *sources);
+    *count = 0;
+    for (int timed = 0; sources && timed < 2; timed++)
+        for (size_t i = 0; i < log->workers.count; i++) {
+            const struct log_worker *worker = &log->workers.items[i];
+            if (log_worker_timed(worker) == timed &&
+                selection_has_rank(scope->selection, worker->id.rank))
+                sources[(*count)++] = (struct merge_source){.stream = worker->stream, .id = i};
+        }
+    return sources;
+}
+
 /* On failure too, the plan is the caller's to release. */
 static int plan_all(struct merge_plan *plan, const struct scope *scope, const struct log *log,
                     struct error *err)
@@ -88,18 +105,9 @@ static int plan_all(struct merge_plan *plan, const struct scope *scope, const st
         return FAIL_MEMORY(err);
     plan->view = all;
     all->log = memo_hold(log);
-    plan->sources = array_new(log->workers.count, sizeof *plan->sources);
+    plan->sources = list_sources(scope, log, &plan->source_count);
     if (!plan->sources)
         return FAIL_MEMORY(err);
-    /* Files without times share their key with the first stamped lines, and go before them. */
-    for (int timed = 0; timed < 2; timed++)
-        for (size_t i = 0; i < log->workers.count; i++) {
-            const struct log_worker *worker = &log->workers.items[i];
-            if (log_worker_timed(worker) == timed &&
-                selection_has_rank(scope->selection, worker->id.rank))
-                plan->sources[plan->source_count++] =
-                    (struct merge_source){.stream = worker->stream, .id = i};
-        }
     selection_window(scope->selection, log->start, &plan->from, &plan->to);
     plan->expansion = 1.1;
     plan->identity = hash_u64(hash_text(0, "all.log"), log->identity);
@@ -115,6 +123,33 @@ struct content *all_log_open(const struct scope *scope, const struct log *log, s
         return merge_open(&plan, err);
     merge_plan_release(&plan);
     return NULL;
+}
+
+static struct one_pass_source source_of(const struct log_worker *worker)
+{
+    _Static_assert((int)LONGEST_LINE_LABEL == (int)LONGEST_PREFIX_OF_RECORD, "a label fits");
+    const struct line_label label = line_label(worker->id.rank);
+    const struct stream *head = worker->stream;
+    struct one_pass_source source = {
+        worker->input, head->span_count ? stream_span(head, 0).first_key : 0, {.size = label.size}};
+    memcpy(source.prefix.text, label.text, LONGEST_LINE_LABEL);
+    return source;
+}
+
+int all_log_send(const struct scope *scope, const struct log *heads, struct sink *sink,
+                 struct error *err)
+{
+    assert(heads->scanner && !(scope->selection->given & SELECT_WINDOW));
+    size_t count;
+    struct merge_source *order = list_sources(scope, heads, &count);
+    struct one_pass_source *sources = array_new(count, sizeof *sources);
+    for (size_t i = 0; order && sources && i < count; i++)
+        sources[i] = source_of(&heads->workers.items[order[i].id]);
+    const struct one_pass_plan plan = {scope, heads->scanner, sources, count};
+    const int result = order && sources ? one_pass_send(&plan, sink, err) : FAIL_MEMORY(err);
+    free(sources);
+    free(order);
+    return result;
 }
 
 /*

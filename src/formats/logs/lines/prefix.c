@@ -246,6 +246,14 @@ void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line)
     prefix_parse_by(text, &(struct stamp_rules){kinds}, line);
 }
 
+uint32_t prefix_first_rank(struct str lines)
+{
+    struct line_prefix line = {.rank = NO_RANK};
+    while (lines.size && line.rank == NO_RANK)
+        prefix_parse(take_whole_line(&lines), 0, &line);
+    return line.rank;
+}
+
 int64_t prefix_time(const struct line_prefix *line, const struct calendar *calendar, int64_t before)
 {
     if (!line->forwarded.kind)

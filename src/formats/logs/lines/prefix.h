@@ -32,6 +32,9 @@ void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct li
 /* The same for a file of which nothing has been learnt. */
 void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line);
 
+/* The N of the first [rankN]: in these lines, or NO_RANK. */
+uint32_t prefix_first_rank(struct str lines);
+
 /* The line's time as stamp_time gives it, or NO_TIME. */
 int64_t prefix_time(const struct line_prefix *line, const struct calendar *calendar,
                     int64_t before);

@@ -18,6 +18,7 @@ struct filling {
     const struct log_syntax *syntax;
     struct scan *scan;
     struct span *span;
+    struct item_list *items; /* as in the window */
     struct stamp_cache cache;
     int64_t least_wild; /* of the span's stamps */
     bool provisional;   /* lines that are yet to be written may change it */
@@ -87,6 +88,8 @@ static bool add_line(struct filling *filling, struct str text, struct str rest)
         span->first_key = scan->key;
         span->state = hash_bytes(0, text.data, text.size) << SPAN_FLAG_BITS;
     }
+    if (filling->items)
+        (void)ARRAY_PUSH(filling->items, (struct item){scan->key, (uint32_t)(span->offset + span->length), (uint32_t)text.size});
     span->length += (uint32_t)text.size;
     span->state |= text.data[text.size - 1] == '\n' ? 0 : SPAN_UNENDED;
     return true;
@@ -96,28 +99,42 @@ static bool add_line(struct filling *filling, struct str text, struct str rest)
 static void add_alike_lines(struct filling *filling, struct str bytes, size_t end)
 {
     struct timed_line lines[64];
-    struct scan scan = *filling->scan;
-    size_t at = filling->span->length, found = COUNT_OF(lines);
-    while (found == COUNT_OF(lines) && at < end && filling->least_wild == INT64_MAX) {
+    struct item unwanted[COUNT_OF(lines)];
+    struct scan *const scan = filling->scan;
+    struct span *const span = filling->span;
+    struct item_list *const list = filling->items;
+    size_t found = COUNT_OF(lines);
+    while (found == COUNT_OF(lines) && span->length < end && filling->least_wild == INT64_MAX) {
+        size_t at = span->length, taken = 0;
         const struct str rest = {bytes.data + at, MIN(bytes.size - at, LONGEST_LOG_LINE)};
         found = stamp_cache_lines(&filling->cache, rest, lines, COUNT_OF(lines));
-        for (size_t i = 0; i < found && at < end; at += lines[i++].size) {
-            scan.own[SUMMARY_LINES]++;
-            if (lines[i].time >= scan.key)
-                scan.key = lines[i].time;
-            else
-                add_time(&scan, lines[i].time, false);
+        const bool listed = list && ARRAY_RESERVE(list, found);
+        struct item *const items = listed ? list->items + list->count : unwanted;
+        const uint64_t lines_before = scan->own[SUMMARY_LINES], offset = span->offset;
+        int64_t key = scan->key;
+        for (; taken < found && at < end; at += lines[taken++].size) {
+            if (lines[taken].time >= key) {
+                key = lines[taken].time;
+            } else if (lines[taken].time != NO_TIME) {
+                scan->key = key;
+                scan->own[SUMMARY_LINES] = lines_before + taken + 1;
+                add_time(scan, lines[taken].time, false);
+            }
+            items[taken] = (struct item){key, (uint32_t)(offset + at), (uint32_t)lines[taken].size};
         }
+        scan->key = key;
+        scan->own[SUMMARY_LINES] = lines_before + taken;
+        span->count += (uint32_t)taken;
+        span->length = (uint32_t)at;
+        if (listed)
+            list->count += taken;
     }
-    filling->span->count += (uint32_t)(scan.own[SUMMARY_LINES] - filling->scan->own[SUMMARY_LINES]);
-    filling->span->length = (uint32_t)at;
-    *filling->scan = scan;
 }
 
 void log_span_fill(const void *syntax, const struct scan_window *window, struct scan *scan,
                    struct span *span)
 {
-    struct filling filling = {syntax, scan, span, .least_wild = INT64_MAX};
+    struct filling filling = {syntax, scan, span, window->items, .least_wild = INT64_MAX};
     const size_t sample = span_sample(window->seed, MIN(window->wanted, window->bytes.size));
     span->length = span->count = 0;
     span->state = 0;
@@ -147,10 +164,15 @@ void log_span_fill(const void *syntax, const struct scan_window *window, struct 
         span->length = 0;
 }
 
-void log_span_of_tail(const struct log_syntax *syntax, struct str line, struct scan *scan,
+void log_span_of_tail(const void *syntax, struct str line, struct scan *scan,
                       struct span *span)
 {
     assert(span->count == 0);
     add_line(&(struct filling){syntax, scan, span, .least_wild = INT64_MAX}, line, STR(""));
     span->last_key = scan->key;
+}
+
+struct scanner log_scanner(const char *name, const struct log_syntax *syntax)
+{
+    return (struct scanner){name, syntax_hash(syntax), log_span_fill, syntax, log_span_of_tail};
 }

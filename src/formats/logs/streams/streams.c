@@ -35,23 +35,30 @@ struct build {
     const struct selection *selection;
 };
 
+int log_is_plain(struct files *files, const struct input *input, struct error *err)
+{
+    struct buf head = {0};
+    struct hole hole = {0};
+    int result = input->size ? input_load(files, input, TEXT_PEEK, &head, err) : 0;
+    if (result == 0)
+        result = hole_find(files, input, 0, &hole, err);
+    const bool plain = !text_needs_decoding(buf_str(&head)) && hole.start == hole.end;
+    buf_release(&head);
+    return result < 0 ? result : plain;
+}
+
 static int classify(void *arg, size_t index, struct error *err)
 {
     const struct build *build = arg;
     const struct input *input = &build->inputs[index]->file;
-    struct buf head = {0};
-    struct hole hole = {0};
-    int result = input->size ? input_load(&build->env->files, input, TEXT_PEEK, &head, err) : 0;
-    if (result == 0)
-        result = hole_find(&build->env->files, input, 0, &hole, err);
-    const bool encoded = text_needs_decoding(buf_str(&head)) || hole.start < hole.end;
+    const int result = log_is_plain(&build->env->files, input, err);
+    const bool encoded = result == 0;
     const bool selected =
         selection_has_rank(build->selection, role_number(build->inputs[index]->role));
     build->classified[index] = (struct classified){encoded    ? DECODED
                                                    : selected ? IN_PLACE
                                                               : UNREAD,
                                                    result < 0 ? err->code : input->error};
-    buf_release(&head);
     return result < 0 && !input_is_unreadable(err) ? result : 0;
 }
 
@@ -212,8 +219,7 @@ static int build_all(struct build *build, const struct scope *scope, const char 
     if (leave_unread(build, counts[UNREAD], err) < 0)
         return error_code(err);
 
-    const struct scanner scanner = {purpose, syntax_hash(build->syntax), log_span_fill,
-                                    build->syntax};
+    const struct scanner scanner = log_scanner(purpose, build->syntax);
     struct log_streams *streams = build->streams;
     build->inputs = sorted + plain;
     build->count = counts[DECODED];

@@ -22,4 +22,7 @@ int log_streams_build(struct log_streams *streams, const struct scope *scope, co
                       size_t count, struct problems *problems, struct error *err);
 void log_streams_release(struct log_streams *streams);
 
+/* 1 if a log can be indexed in place. */
+int log_is_plain(struct files *files, const struct input *input, struct error *err);
+
 #endif

@@ -32,25 +32,17 @@ static size_t node_end(const struct log *log, size_t first)
     return end;
 }
 
-static uint32_t rank_in(struct str text)
-{
-    struct line_prefix line = {.rank = NO_RANK};
-    while (text.size && line.rank == NO_RANK)
-        prefix_parse(take_whole_line(&text), 0, &line);
-    return line.rank;
-}
-
 /* PyTorch names the rank in its logger's lines, which come early, and in a traceback at the end. */
 static int rank_in_sibling(struct files *files, const struct input *input, uint32_t *rank,
                            struct error *err)
 {
     struct buf text = {0};
     int result = text_head(files, input, SIBLING_PEEK, &text, err);
-    *rank = rank_in(buf_str(&text));
+    *rank = prefix_first_rank(buf_str(&text));
     if (result == 0 && *rank == NO_RANK && text.size >= SIBLING_PEEK &&
         input->size > SIBLING_PEEK) {
         result = input_read(files, input, text.data, SIBLING_PEEK, input->size - SIBLING_PEEK, err);
-        *rank = rank_in((struct str){text.data, SIBLING_PEEK});
+        *rank = prefix_first_rank((struct str){text.data, SIBLING_PEEK});
     }
     buf_release(&text);
     return result;

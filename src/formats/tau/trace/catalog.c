@@ -190,6 +190,18 @@ static void release_catalog(void *value)
     *catalog = (struct tau_catalog){.run = catalog->run, .merged = catalog->merged};
 }
 
+static int64_t find_continuation(const struct tau_catalog *catalog)
+{
+    if (!catalog->merged)
+        return TAU_ID_CONTINUATION;
+    const struct tau_dictionary *dictionary = &catalog->dictionary;
+    const uint32_t global = strtab_find(&dictionary->names, STR("CONT_EVENT")) + 1;
+    for (size_t i = 0; global && i < dictionary->pairs.count; i++)
+        if (dictionary->pairs.items[i].global == global)
+            return dictionary->pairs.items[i].local;
+    return INT64_MIN;
+}
+
 static int build_catalog(void *value, const void *arg, size_t *cost, struct error *err)
 {
     const struct scope *scope = arg;
@@ -216,6 +228,7 @@ static int build_catalog(void *value, const void *arg, size_t *cost, struct erro
     memory_trim(scope->env, tau_dictionary_cost(&catalog->dictionary));
     if (result == 0)
         env_report(scope->env, &catalog->problems);
+    catalog->continuation = result == 0 ? find_continuation(catalog) : -1;
     *cost = tau_dictionary_cost(&catalog->dictionary) + problems_cost(&catalog->problems) +
             catalog->files.count * sizeof(struct tau_file) +
             catalog->nodes.count * sizeof(struct tau_node);
@@ -227,16 +240,4 @@ const struct tau_catalog *tau_catalog_get(const struct scope *scope, struct erro
     static const struct memo_type type = {sizeof(struct tau_catalog), build_catalog,
                                           release_catalog};
     return run_memo(scope, &type, err);
-}
-
-int64_t tau_continuation_id(const struct tau_catalog *catalog)
-{
-    if (!catalog->merged)
-        return TAU_ID_CONTINUATION;
-    const struct tau_dictionary *dictionary = &catalog->dictionary;
-    const uint32_t global = strtab_find(&dictionary->names, STR("CONT_EVENT")) + 1;
-    for (size_t i = 0; global && i < dictionary->pairs.count; i++)
-        if (dictionary->pairs.items[i].global == global)
-            return dictionary->pairs.items[i].local;
-    return INT64_MIN;
 }

@@ -36,12 +36,11 @@ struct tau_catalog {
     struct tau_dictionary dictionary;
     struct problems problems;
     uint64_t identity; /* a hash of all the above */
+    /* The id of the records that only continue the one before them; negative if there are none. */
+    int64_t continuation;
 };
 
 /* Pinned, or NULL. It is the whole run's, whatever the selection. */
 const struct tau_catalog *tau_catalog_get(const struct scope *scope, struct error *err);
-
-/* The id of the records that only continue the one before them; negative if there are none. */
-int64_t tau_continuation_id(const struct tau_catalog *catalog);
 
 #endif

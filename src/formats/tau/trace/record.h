@@ -41,9 +41,17 @@ static inline struct tau_record tau_record_at(const char *bytes, unsigned layout
 {
     if (__builtin_expect(layout != TAU_NATIVE, 0))
         return tau_record_convert(bytes, layout);
-    struct tau_record record;
-    memcpy(&record, bytes, sizeof record);
-    return record;
+    /* Field by field, or the compiler takes them through the stack. */
+    int32_t id;
+    uint16_t node, thread;
+    int64_t parameter;
+    uint64_t time;
+    memcpy(&id, bytes, sizeof id);
+    memcpy(&node, bytes + offsetof(struct tau_record, node), sizeof node);
+    memcpy(&thread, bytes + offsetof(struct tau_record, thread), sizeof thread);
+    memcpy(&parameter, bytes + offsetof(struct tau_record, parameter), sizeof parameter);
+    memcpy(&time, bytes + offsetof(struct tau_record, time), sizeof time);
+    return (struct tau_record){id, node, thread, parameter, time};
 }
 
 /* The layout that makes the most sense of a file's first bytes. */

@@ -6,48 +6,84 @@
 
 #include <stdlib.h>
 
-static void scan_span(const void *arg, const struct scan_window *window, struct scan *scan,
-                      struct span *span)
+/* Inlined for each layout that is worth it, and with and without `items`. */
+static inline __attribute__((always_inline)) void
+scan_records(const struct scan_window *window, unsigned layout, int64_t continuation, size_t first,
+             size_t end, struct item *items, struct scan *scan)
 {
-    const struct tau_streams *streams = arg;
-    const struct tau_catalog *catalog = streams->catalog;
-    const struct tau_file *file = &catalog->files.items[window->input - catalog->run->inputs];
-    const unsigned layout = file->layout;
     const size_t size = tau_record_size(layout);
-    const uint64_t left = file->records - MIN(window->offset / size, file->records);
-    const size_t count = MIN(howmany(window->wanted, size), MIN(window->bytes.size / size, left));
-    const int64_t continuation = streams->continuation;
-    const size_t sample = span_sample(window->seed, count);
-
-    if (window->offset == 0 && count)
-        scan->own[TAU_SCAN_HEAD] = hash_bytes(0, window->bytes.data, size);
     struct tau_clock clock = {MAX(scan->key, 0), (uint32_t)scan->own[TAU_SCAN_WRAPS]};
     uint32_t largest = (uint32_t)scan->own[TAU_SCAN_LARGEST_ID];
-    for (size_t i = 0; i < count; i++) {
-        const struct tau_record record = tau_record_at(window->bytes.data + i * size, layout);
+    bool has_time = scan->earliest != INT64_MAX;
+    const char *const bytes = window->bytes.data;
+    const uint64_t offset = window->offset;
+    for (size_t i = first; i < end; i++) {
+        const struct tau_record record = tau_record_at(bytes + i * size, layout);
         /* A continuation's time is payload. With the key before it, it stays where it is. */
         if (record.id != continuation) {
             const int64_t time = tau_clock_step(&clock, record.time);
-            if (__builtin_expect(time < clock.key || scan->earliest == INT64_MAX, 0)) {
+            if (__builtin_expect(time < clock.key || !has_time, 0)) {
+                has_time = true;
                 scan->earliest = MIN(scan->earliest, time);
                 if (time < clock.key && scan->own[TAU_SCAN_STEPS_BACK]++ == 0)
-                    scan->own[TAU_SCAN_FIRST_STEP_BACK] = window->offset + i * size;
+                    scan->own[TAU_SCAN_FIRST_STEP_BACK] = offset + i * size;
             }
         }
         largest = MAX(largest, (uint32_t)record.id < TAU_ID_INIT ? (uint32_t)record.id : 0);
-        if (i == sample)
-            span->sample_key = clock.key;
-        if (i == 0) {
-            span->first_key = clock.key;
-            span->state = clock.wraps;
-        }
+        if (items)
+            items[i] = (struct item){clock.key, (uint32_t)(offset + i * size), (uint32_t)size};
     }
-    scan->key = span->last_key = clock.key;
+    scan->key = clock.key;
     scan->own[TAU_SCAN_WRAPS] = clock.wraps;
     scan->own[TAU_SCAN_LARGEST_ID] = largest;
-    span->state |= (uint64_t)largest << 32;
+}
+
+static void scan_range(const struct scan_window *window, unsigned layout, int64_t continuation,
+                       size_t first, size_t end, struct item *items, struct scan *scan)
+{
+    if (layout != TAU_NATIVE)
+        scan_records(window, layout, continuation, first, end, items, scan);
+    else if (items)
+        scan_records(window, TAU_NATIVE, continuation, first, end, items, scan);
+    else
+        scan_records(window, TAU_NATIVE, continuation, first, end, NULL, scan);
+}
+
+static void scan_span(const void *arg, const struct scan_window *window, struct scan *scan,
+                      struct span *span)
+{
+    const struct tau_catalog *catalog = arg;
+    const struct tau_file *file = &catalog->files.items[window->input - catalog->run->inputs];
+    const size_t size = tau_record_size(file->layout);
+    const uint64_t left = file->records - MIN(window->offset / size, file->records);
+    const size_t count = MIN(howmany(window->wanted, size), MIN(window->bytes.size / size, left));
+    if (count == 0)
+        return;
+    const int64_t continuation = catalog->continuation;
+    const size_t sample = span_sample(window->seed, count);
+    struct item *items = NULL;
+    if (window->items && ARRAY_RESERVE(window->items, count)) {
+        items = window->items->items + window->items->count;
+        window->items->count += count;
+    }
+
+    if (window->offset == 0)
+        scan->own[TAU_SCAN_HEAD] = hash_bytes(0, window->bytes.data, size);
+    scan_range(window, file->layout, continuation, 0, 1, items, scan);
+    span->first_key = scan->key;
+    span->state = scan->own[TAU_SCAN_WRAPS];
+    scan_range(window, file->layout, continuation, 1, sample + 1, items, scan);
+    span->sample_key = scan->key;
+    scan_range(window, file->layout, continuation, sample + 1, count, items, scan);
+    span->last_key = scan->key;
+    span->state |= scan->own[TAU_SCAN_LARGEST_ID] << 32;
     span->count = (uint32_t)count;
     span->length = (uint32_t)(count * size);
+}
+
+struct scanner tau_scanner(const struct tau_catalog *catalog)
+{
+    return (struct scanner){"tau index", (uint64_t)catalog->continuation, scan_span, catalog};
 }
 
 /* Compressed files always are, since the cache drops the parts that nobody asks for. */
@@ -72,8 +108,7 @@ static int index_files(struct tau_streams *streams, const struct scope *scope, s
         compressed[selected] = file->compressed && file->readable;
         selected += is_wanted(scope, file);
     }
-    const struct scanner scanner = {"tau index", (uint64_t)streams->continuation, scan_span,
-                                    streams};
+    const struct scanner scanner = tau_scanner(catalog);
     const int result =
         inputs && compressed && all->items
             ? index_build_inflating(&indexed, scope, &scanner, inputs, compressed, selected, err)
@@ -101,7 +136,7 @@ static int build_files(void *value, const void *arg, size_t *cost, struct error 
     const struct tau_catalog *catalog = streams->catalog = tau_catalog_get(scope, err);
     if (!catalog)
         return error_code(err);
-    streams->continuation = tau_continuation_id(catalog);
+    streams->continuation = catalog->continuation;
     int result = index_files(streams, scope, err);
 
     /* The size of tau.trc was promised from the catalog, whose names fit only the run it saw. */
@@ -240,7 +275,7 @@ static int build_split(void *value, const void *arg, size_t *cost, struct error 
     workers->catalog = tau_catalog_get(&scope, err);
     if (!workers->catalog)
         return error_code(err);
-    workers->continuation = tau_continuation_id(workers->catalog);
+    workers->continuation = workers->catalog->continuation;
     workers->split = true;
     const struct spool_recipe recipe = {run_slot(scope.run, "tau workers"), scope.run->version,
                                         &scope, split};

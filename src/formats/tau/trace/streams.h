@@ -3,7 +3,7 @@
 #define RANKFS_FORMATS_TAU_TRACE_STREAMS_H
 
 #include "formats/tau/trace/catalog.h"
-#include "index/stream.h"
+#include "index/index.h"
 
 /* What a scan keeps in its `own` part. */
 enum {
@@ -22,6 +22,9 @@ struct tau_streams {
     int64_t continuation;
     bool split; /* they are native records in a spool, and all use the catalog's one file's edf */
 };
+
+/* For the catalog's files. It borrows the catalog, which is its `arg`. */
+struct scanner tau_scanner(const struct tau_catalog *catalog);
 
 /* A stream for each file of the catalog. */
 const struct tau_streams *tau_files_get(const struct scope *scope, struct error *err);

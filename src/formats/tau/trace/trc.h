@@ -13,4 +13,7 @@ struct content *tau_trc_open(const struct scope *scope, const int64_t *shifts, s
 
 int tau_edf_write(const struct scope *scope, struct buf *out, struct error *err);
 
+/* As one_pass_send. Sends nothing unless the files are plain and native. */
+int tau_trc_send(const struct scope *scope, struct sink *sink, struct error *err);
+
 #endif
