@@ -1,6 +1,7 @@
 #include "base/number.h"
 
-#include <endian.h>
+#include "base/digits.h"
+
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -28,29 +29,25 @@ const uint64_t powers_of_ten[20] = {1,
                                     1000000000000000000,
                                     10000000000000000000U};
 
-/* The eight decimal digits of a value under 10^8, one a byte, the first in the lowest. */
-static inline uint64_t spread_digits(uint64_t value)
-{
-    const uint64_t fours = value / 10000 | (value % 10000) << 32;
-    const uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007f;
-    const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-    const uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000f;
-    return tens | (twos - tens * 10) << 8;
-}
-
-static inline char *put_digits(char *out, uint64_t digits, unsigned skipped)
-{
-    const uint64_t text = htole64((digits | 0x3030303030303030) >> 8 * skipped);
-    memcpy(out, &text, sizeof text);
-    return out + 8 - skipped;
-}
-
 char *put_u64(char *out, uint64_t value)
 {
-    if (value >= 100000000)
-        return put_digits(put_u64(out, value / 100000000), spread_digits(value % 100000000), 0);
+    if (value >= EIGHT_DIGITS)
+        return put_digits(put_u64(out, value / EIGHT_DIGITS), spread_digits(value % EIGHT_DIGITS),
+                          0);
     const uint64_t digits = spread_digits(value);
     return put_digits(out, digits, (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8);
+}
+
+void number_printer_aim(struct number_printer *printer, uint64_t value)
+{
+    const uint64_t high = value / EIGHT_DIGITS;
+    const unsigned size = u64_size(value);
+    printer->base = high * EIGHT_DIGITS;
+    printer->least = high || size == 1 ? printer->base : powers_of_ten[size - 1];
+    printer->count = (high ? EIGHT_DIGITS : powers_of_ten[size]) - (printer->least - printer->base);
+    printer->high_size = high ? size - 8 : 0;
+    printer->skipped = high ? 0 : 8 - size;
+    put_u64(printer->high, high);
 }
 
 char *put_i64(char *out, int64_t value)

@@ -14,9 +14,9 @@
 struct exporter {
     struct rankfs *fs;
     struct progress progress;
-    int fd; /* of the file being written */
+    int fd;                      /* of the file being written */
     struct rankfs_node *unsized; /* that file, until its first bytes come, if there is a bar */
-    bool growing; /* its size is not known, and counts as it comes */
+    bool growing;                /* its size is not known, and counts as it comes */
 };
 
 static _Atomic(struct rankfs *) interruptible;

@@ -87,8 +87,8 @@ static int rewind_to_resume(struct indexing *indexing, size_t i, struct buf *scr
 
 static int scan_rest(struct indexing *indexing, size_t i, uint64_t *counted, struct error *err)
 {
-    struct indexer indexer = {indexing->env, indexing->scanner, &indexing->streams[i], &indexing->writer,
-                              .resume = indexing->resumes[i]};
+    struct indexer indexer = {indexing->env, indexing->scanner, &indexing->streams[i],
+                              &indexing->writer, .resume = indexing->resumes[i]};
     struct span span;
     int result = indexer_begin(&indexer, indexing->inputs[i], err);
     while (result >= 0 && (result = indexer_next(&indexer, &span, err)) > 0) {

@@ -43,7 +43,8 @@ struct entry {
     const struct entry *splice;     /* no entry, but more of this list; it has no name */
     const struct follower *follows; /* a file that grows in place; see merge/follow.h */
 
-    /* Optional, beside `open`: sends as much of the file as needs no index; see merge/one_pass.h. */
+    /* Optional, beside `open`: sends as much of the file as needs no index; see merge/one_pass.h.
+     */
     int (*send)(const struct place *place, struct sink *sink, struct error *err);
 
     /*

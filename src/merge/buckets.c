@@ -11,7 +11,8 @@ enum {
     FARTHEST_INSERTION = 24 /* a word that must move further has its bucket sorted by a digit */
 };
 
-/* With more buckets than numbers, few share one. Twice as many pay if each value then has its own. */
+/* With more buckets than numbers, few share one. Twice as many pay if each value then has its own.
+ */
 struct digit digit_for(uint64_t least, uint64_t most, size_t count)
 {
     const uint64_t range = most - least;
@@ -80,4 +81,3 @@ static bool sort_words(uint64_t *words, size_t count)
     free(unsorted);
     return digit.shift == 0 || sort_buckets(words, count, least, digit.shift);
 }
-

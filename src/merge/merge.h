@@ -69,11 +69,11 @@ struct merge_plan {
     struct buf header, footer; /* owned */
     uint64_t slot;             /* where the cache keeps the sizes; 0 for nowhere */
     unsigned column;
-    bool partial;      /* some of the run is left out, so the cache's other sizes are kept */
+    bool partial;       /* some of the run is left out, so the cache's other sizes are kept */
     size_t record_size; /* if all rendered records have one size; else 0 */
-    double expansion;  /* about how many bytes come out for each that goes in */
-    uint64_t identity; /* a hash of all that the bytes depend on besides what is named above */
-    bool derived;      /* `identity` also stands for the sources' bytes */
+    double expansion;   /* about how many bytes come out for each that goes in */
+    uint64_t identity;  /* a hash of all that the bytes depend on besides what is named above */
+    bool derived;       /* `identity` also stands for the sources' bytes */
 };
 
 /* Takes over all that the plan owns, also on failure. */

@@ -8,15 +8,15 @@ enum {
 
 _Static_assert((int)MERGE_SLACK <= (int)SPAN_SLACK, "the merge reads behind a window");
 
-int merge_input_open(struct merge_input *input, const struct one_pass_plan *plan, size_t source, size_t quota, struct bundle_writer *index,
-              struct error *err)
+int merge_input_open(struct merge_input *input, const struct one_pass_plan *plan, size_t source,
+                     size_t quota, struct bundle_writer *index, struct error *err)
 {
     input->plan = plan;
     input->source = &plan->sources[source];
     input->quota = quota;
     input->last_key = input->source->least_key;
-    input->stream =
-        (struct stream){.input = &input->source->input->file, .spool = -1, .slot = index->slot, .scan = EMPTY_SCAN};
+    input->stream = (struct stream){
+        .input = &input->source->input->file, .spool = -1, .slot = index->slot, .scan = EMPTY_SCAN};
     input->indexer = (struct indexer){plan->scope->env, plan->scanner, &input->stream, index};
     if (indexer_begin(&input->indexer, input->source->input, err) < 0)
         return error_code(err);
@@ -34,7 +34,8 @@ static size_t weight_of(size_t bytes, size_t records)
 bool merge_input_runs_low(const struct merge_input *input)
 {
     return input->state == INPUT_OPEN &&
-           weight_of(record_queue_text_size(&input->queue), record_queue_count(&input->queue)) <= input->quota / 2;
+           weight_of(record_queue_text_size(&input->queue), record_queue_count(&input->queue)) <=
+               input->quota / 2;
 }
 
 static int add_span(struct merge_input *input, const struct span *span, struct error *err)
@@ -104,8 +105,9 @@ int merge_input_fill(struct merge_input *input, struct error *err)
         found = indexer_next(indexer, &span, err);
         if (found < 0 || (found && add_span(input, &span, err) < 0))
             return error_code(err);
-    } while (found && (weight_of(indexer->kept, items->count) < input->quota / 2 ||
-                       (weight_of(0, items->count) < input->quota && indexer_has_next_span(indexer))));
+    } while (found &&
+             (weight_of(indexer->kept, items->count) < input->quota / 2 ||
+              (weight_of(0, items->count) < input->quota && indexer_has_next_span(indexer))));
     if (!found)
         input->state = indexer_has_read_all(indexer) ? INPUT_ENDED : INPUT_STUCK;
     if (input->state == INPUT_ENDED && add_unended_line(input, err) < 0)

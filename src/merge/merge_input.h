@@ -27,8 +27,8 @@ struct merge_input {
 };
 
 /* Sets up a zeroed one, which will hold about `quota` bytes. Release it even on failure. */
-int merge_input_open(struct merge_input *input, const struct one_pass_plan *plan, size_t source, size_t quota, struct bundle_writer *index,
-              struct error *err);
+int merge_input_open(struct merge_input *input, const struct one_pass_plan *plan, size_t source,
+                     size_t quota, struct bundle_writer *index, struct error *err);
 
 bool merge_input_runs_low(const struct merge_input *input);
 

@@ -9,7 +9,7 @@ enum {
     MOST_ROUND = 8 << 20,
     LEAST_QUOTA = 16 << 10,
     LEAST_MEAN_INPUT = 64 << 10,
-    SLICE_BYTES = 512 << 10,    /* so that its sort stays in the processor's cache */
+    SLICE_BYTES = 512 << 10,       /* so that its sort stays in the processor's cache */
     LEAST_RECORDS_PER_QUEUE = 128, /* in a slice, or finding its edges costs more than that gains */
     MOST_SLICES = 32
 };
@@ -35,7 +35,7 @@ struct one_pass {
     ARRAY(struct merge_input *) low;
     ARRAY(struct record_queue) ready; /* what this round merges */
     size_t first_slice;               /* this round's, in the output */
-    enum merge_input_state state;            /* ended once all inputs are, and stuck once one is */
+    enum merge_input_state state;     /* ended once all inputs are, and stuck once one is */
 
     struct output *output; /* the one that is being made */
     int result;
@@ -56,10 +56,13 @@ bool one_pass_suits(const struct scope *scope)
     for (size_t i = 0; i < scope->run->input_count; i++) {
         const uint64_t size = scope->run->inputs[i].file.size;
         bytes += size;
-        held += MIN(size, LEAST_QUOTA + 2 * span_wanted(options, size)) + sizeof(struct merge_input);
+        held +=
+            MIN(size, LEAST_QUOTA + 2 * span_wanted(options, size)) + sizeof(struct merge_input);
     }
-    return !(scope->selection->given & ~(unsigned)SELECT_RANKS) && !scope->env->share.members && held <= options->memory / 4 &&
-           (options->block_size || bytes >= scope->run->input_count * (uint64_t)LEAST_MEAN_INPUT / 2);
+    return !(scope->selection->given & ~(unsigned)SELECT_RANKS) && !scope->env->share.members &&
+           held <= options->memory / 4 &&
+           (options->block_size ||
+            bytes >= scope->run->input_count * (uint64_t)LEAST_MEAN_INPUT / 2);
 }
 
 /* Inputs cover about the same time, so each gets a part of the round that goes by its size. */
@@ -92,7 +95,8 @@ static int fill_one(void *arg, size_t i, struct error *err)
 static int top_up(struct one_pass *pass, struct error *err)
 {
     pass->low.count = 0;
-    for (struct merge_input *input = pass->inputs; input != pass->inputs + pass->plan->source_count; input++) {
+    for (struct merge_input *input = pass->inputs; input != pass->inputs + pass->plan->source_count;
+         input++) {
         if (merge_input_runs_low(input))
             pass->low.items[pass->low.count++] = input;
         else if (input->state == INPUT_ENDED && !record_queue_count(&input->queue))
@@ -106,15 +110,15 @@ static const struct merge_input *find_horizon(struct one_pass *pass)
 {
     const struct merge_input *horizon = NULL;
     size_t cost = 0;
-    for (const struct merge_input *input = pass->inputs; input != pass->inputs + pass->plan->source_count;
-         input++) {
+    for (const struct merge_input *input = pass->inputs;
+         input != pass->inputs + pass->plan->source_count; input++) {
         if (input->state != INPUT_ENDED && (!horizon || input->last_key < horizon->last_key))
             horizon = input;
         cost += merge_input_cost(input);
     }
-    pass->state = !horizon                                 ? INPUT_ENDED
+    pass->state = !horizon                                ? INPUT_ENDED
                   : cost > pass->env->options->memory / 2 ? INPUT_STUCK
-                                                           : horizon->state;
+                                                          : horizon->state;
     return horizon;
 }
 
@@ -123,7 +127,8 @@ static void take_ready(struct one_pass *pass)
     const struct merge_input *horizon = find_horizon(pass);
     const int64_t key = horizon ? horizon->last_key : INT64_MAX;
     pass->ready.count = 0;
-    for (struct merge_input *input = pass->inputs; input != pass->inputs + pass->plan->source_count; input++) {
+    for (struct merge_input *input = pass->inputs; input != pass->inputs + pass->plan->source_count;
+         input++) {
         const bool loses_ties = horizon && input > horizon;
         if (!record_queue_count(&input->queue) || (loses_ties && key == INT64_MIN))
             continue;
@@ -180,7 +185,8 @@ static int merge_slice(void *arg, size_t index, struct error *err)
     }
     slice->offset = offset;
     slice->size = size;
-    const int result = radix_merge(queues, count, pass->plan->record_size, pass->output->memory.data + offset, err);
+    const int result = radix_merge(queues, count, pass->plan->record_size,
+                                   pass->output->memory.data + offset, err);
     free(queues);
     return result;
 }
@@ -215,7 +221,8 @@ static int send_output(const struct output *output, struct sink *sink, struct er
 {
     for (size_t i = 0; i < output->slices.count && !sink->done; i++) {
         const struct slice *slice = &output->slices.items[i];
-        if (sink_write(sink, (struct str){output->memory.data + slice->offset, slice->size}, err) < 0)
+        if (sink_write(sink, (struct str){output->memory.data + slice->offset, slice->size}, err) <
+            0)
             return error_code(err);
     }
     return 0;

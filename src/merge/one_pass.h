@@ -39,7 +39,8 @@ struct one_pass_plan {
                 char *bytes, struct error *err);
 };
 
-/* False under any selector but ranks=, and if the run's files are too small to gain from it, or too many for memory=. */
+/* False under any selector but ranks=, and if the run's files are too small to gain from it, or too
+ * many for memory=. */
 bool one_pass_suits(const struct scope *scope);
 
 /*

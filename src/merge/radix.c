@@ -10,6 +10,7 @@
 #include <string.h>
 
 enum {
+    LOOK_AHEAD = 48, /* records */
     HALF_STEP = 16,
     SHORT_STEP = 2 * HALF_STEP
 };
@@ -26,7 +27,8 @@ size_t record_queue_text_size(const struct record_queue *queue)
 
 size_t record_queue_merged_size(const struct record_queue *queue)
 {
-    return record_queue_text_size(queue) + (queue->prefix ? queue->prefix->size * record_queue_count(queue) : 0);
+    return record_queue_text_size(queue) +
+           (queue->prefix ? queue->prefix->size * record_queue_count(queue) : 0);
 }
 
 struct record_queue record_queue_take(struct record_queue *queue, int64_t most)
@@ -46,7 +48,7 @@ struct sorting {
     size_t queue_count, count;
     unsigned queue_bits;
     struct digit digit; /* of the keys */
-    bool vectors; /* may be used */
+    bool vectors;       /* may be used */
 };
 
 static struct sorting plan_sorting(struct record_queue *queues, size_t queue_count)
@@ -71,6 +73,7 @@ static bool find_starts(const struct sorting *sorting, uint32_t *starts)
         const struct item *const end = sorting->queues[i].end;
         for (const struct item *item = sorting->queues[i].next; item != end; item++) {
             const uint64_t key = (uint64_t)item->key - digit.base;
+            __builtin_prefetch(item + LOOK_AHEAD);
             if (key > digit.range)
                 return false;
             starts[key >> digit.shift]++;
@@ -84,10 +87,13 @@ static bool find_starts(const struct sorting *sorting, uint32_t *starts)
 static void scatter_records(const struct sorting *sorting, uint32_t *starts, size_t size, char *out)
 {
     const uint64_t base = sorting->digit.base;
+    memset(out, 0,
+           sorting->count * size); /* brings it into the cache faster than the jumps below */
     for (size_t i = 0; i < sorting->queue_count; i++) {
         const struct record_queue queue = sorting->queues[i];
         const char *text = queue.text;
         for (const struct item *item = queue.next; item != queue.end; item++, text += size) {
+            __builtin_prefetch(text + LOOK_AHEAD * size);
             char front[HALF_STEP], back[HALF_STEP];
             memcpy(front, text, HALF_STEP);
             memcpy(back, text + size - HALF_STEP, HALF_STEP);
@@ -203,14 +209,15 @@ static int merge_in_halves(const struct sorting *sorting, char *out, struct erro
         return FAIL_MEMORY(err);
     size_t lower_count = 0, upper_count = 0;
     for (size_t i = 0; i < sorting->queue_count; i++) {
-        lower[lower_count] = record_queue_take(&upper[i], (int64_t)(sorting->digit.base + sorting->digit.range / 2));
+        lower[lower_count] =
+            record_queue_take(&upper[i], (int64_t)(sorting->digit.base + sorting->digit.range / 2));
         lower_count += record_queue_count(&lower[lower_count]) != 0;
         if (record_queue_count(&upper[i]))
             upper[upper_count++] = upper[i];
     }
     char *const middle = out + merged_size(lower, lower_count);
-    const int result =
-        lower_count && upper_count ? radix_merge(lower, lower_count, 0, out, err) : fail_disorder(err);
+    const int result = lower_count && upper_count ? radix_merge(lower, lower_count, 0, out, err)
+                                                  : fail_disorder(err);
     free(lower);
     return result < 0 ? result : radix_merge(upper, upper_count, 0, middle, err);
 }
@@ -218,6 +225,7 @@ static int merge_in_halves(const struct sorting *sorting, char *out, struct erro
 static int merge_by_words(const struct sorting *sorting, uint32_t *starts, char *out,
                           struct error *err)
 {
+    assert(sorting->count > 0);
     uint64_t *words = malloc(sorting->count * sizeof *words);
     if (!words)
         return FAIL_MEMORY(err);
@@ -232,8 +240,8 @@ static int merge_by_words(const struct sorting *sorting, uint32_t *starts, char 
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): see merge_in_halves */
-static int merge(struct record_queue *queues, size_t count, size_t record_size, bool vectors, char *out,
-                struct error *err)
+static int merge(struct record_queue *queues, size_t count, size_t record_size, bool vectors,
+                 char *out, struct error *err)
 {
     if (count == 0)
         return 0;

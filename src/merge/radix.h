@@ -14,7 +14,8 @@
 
 enum {
     LONGEST_PREFIX_OF_RECORD = 16,
-    MERGE_SLACK = 64 /* so many bytes are read behind a queue's text, and written behind the output */
+    MERGE_SLACK =
+        64 /* so many bytes are read behind a queue's text, and written behind the output */
 };
 
 /* What is put in front of each record of a queue. */
@@ -26,7 +27,7 @@ struct record_prefix {
 /* Records whose keys never fall, and whose bytes lie side by side. It borrows all. */
 struct record_queue {
     const struct item *next, *end;
-    const char *text; /* of `next` */
+    const char *text;                   /* of `next` */
     const struct record_prefix *prefix; /* NULL in all queues of a merge, or in none */
 };
 

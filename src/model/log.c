@@ -47,12 +47,16 @@ void log_decoder_refill(struct log_decoder *decoder)
         stamp_cache_lines(&decoder->cache, rest, decoder->ahead, COUNT_OF(decoder->ahead));
     if (decoder->count)
         return;
+    if (decoder->time == decoder->last_time) { /* no line can raise it */
+        while (rest.size && decoder->count < COUNT_OF(decoder->ahead))
+            decoder->ahead[decoder->count++] =
+                (struct timed_line){NO_TIME, take_whole_line(&rest).size};
+        return;
+    }
     const struct str bytes = take_whole_line(&rest);
-    const int64_t time =
-        decoder->time == decoder->last_time
-            ? NO_TIME
-            : decoder->ops->time(decoder->worker->syntax, bytes, decoder->time, &decoder->cache);
-    decoder->ahead[decoder->count++] = (struct timed_line){time, bytes.size};
+    decoder->ahead[decoder->count++] = (struct timed_line){
+        decoder->ops->time(decoder->worker->syntax, bytes, decoder->time, &decoder->cache),
+        bytes.size};
 }
 
 void log_cursor_seek(struct log_cursor *cursor, struct env *env, const struct log_worker *worker,

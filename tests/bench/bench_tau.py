@@ -104,8 +104,8 @@ def converting(bench: Bench, results: Path) -> None:
         works["tau_trace2json -chrome"] = partial(
             run, [to_json, "tau.trc", "tau.edf", "-chrome", "-o", "chrome.json"], folder)
     times = bench.race(works, before=bench.empty_cache)
-    for name, peer, target in (("events.tsv", "tau_convert -dump", 10),
-                               ("trace.json", "tau_trace2json -chrome", 15)):
+    for name, peer, target in (("events.tsv", "tau_convert -dump", 20),
+                               ("trace.json", "tau_trace2json -chrome", 28)):
         if peer in times:
             figure(f"  {peer}", f"{times[peer]:.3f} s")
         speedup(f"  rankfs cat {name}, from an empty cache", times[name], times.get(peer), target)
@@ -157,13 +157,13 @@ def seeking(bench: Bench, small: Path, large: Path) -> None:
 def main(bench: Bench) -> None:
     print("1,024 ranks, 8 M events")
     wide = make_run(bench, 1024, 8_000_000)
-    merging(bench, wide, {"rankfs cat": 25, "cat through the mount": 12})
+    merging(bench, wide, {"rankfs cat": 26, "cat through the mount": 18})
     shutil.rmtree(wide)
 
     print("16 ranks, 12 M events")
     small = make_run(bench, 16, EVENTS)
     merging(bench, small,
-            {"rankfs cat": 10, "cat through the mount": 4, "the same with direct_io": 8})
+            {"rankfs cat": 15, "cat through the mount": 9, "the same with direct_io": 8})
     converting(bench, small)
     shutil.rmtree(bench.scratch / "peer")
 

@@ -29,6 +29,11 @@ struct stamp_cache {
     unsigned most_seconds;
     uint64_t telling[2]; /* a bit for each ASCII byte that, at `size`, may go on with the stamp */
     int64_t time;        /* with 0 for those digits */
+
+    /* For the caller: a launcher's tag with a time, which all lines of one second begin with. */
+    char tag[STAMP_CACHE_SIZE];
+    size_t tag_size;
+    int64_t tag_time;
 };
 
 /* Remembers that `line` has this stamp, which was read in this style, and this time. */

@@ -64,17 +64,33 @@ static bool next_word(struct word_walk *walk)
 static bool take_assignment(struct str *text)
 {
     bool assigns = false;
-    for (; text->size && text->data[0] && strchr(" \"':=+", text->data[0]);
-         *text = str_from(*text, 1))
-        assigns |= text->data[0] == ':' || text->data[0] == '=';
+    for (; text->size; *text = str_from(*text, 1)) {
+        const char c = text->data[0];
+        if (c == ':' || c == '=')
+            assigns = true;
+        else if (c != ' ' && c != '"' && c != '\'' && c != '+')
+            break;
+    }
     return assigns;
+}
+
+/* memmem takes longer to prepare its search than this takes for a whole line. */
+static const char *find_short(struct str text, struct str wanted)
+{
+    for (const char *at; text.size >= wanted.size &&
+                         (at = memchr(text.data, wanted.data[0], text.size - wanted.size + 1));
+         text = str_from(text, (size_t)(at + 1 - text.data)))
+        if (at[wanted.size - 1] == wanted.data[wanted.size - 1] &&
+            memcmp(at, wanted.data, wanted.size) == 0)
+            return at;
+    return NULL;
 }
 
 struct str stamp_place_key(const struct stamp_place *place, struct str line)
 {
     const size_t size = strlen(place->key);
     struct str rest = line;
-    for (const char *key; size && (key = memmem(rest.data, rest.size, place->key, size));) {
+    for (const char *key; size && (key = find_short(rest, (struct str){place->key, size}));) {
         rest = str_from(rest, (size_t)(key - rest.data) + size);
         if ((key == line.data || !is_plain(key[-1])) && take_assignment(&rest))
             return str_from(line, (size_t)(key - line.data));

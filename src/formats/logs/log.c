@@ -68,8 +68,8 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
     struct log *log = &own->log;
     struct calendar *calendar = &own->syntax.calendar;
     const size_t count = log->workers.count;
-    if (log_streams_build(&own->streams, scope, INDEX_NAME, &own->syntax, inputs, count, &log->problems,
-                          err) < 0)
+    if (log_streams_build(&own->streams, scope, INDEX_NAME, &own->syntax, inputs, count,
+                          &log->problems, err) < 0)
         return error_code(err);
     bool undated;
     const int64_t date = first_date(own, &undated);
@@ -91,25 +91,20 @@ static int index_inputs(struct text_log *own, const struct scope *scope,
                              &log->problems, err);
 }
 
-/* Another file can tell the run's start, the year, or that the numbers in the names are no ranks.
- */
+/* Another file can tell the run's start, or the year. */
 static bool depends_on_others(const struct text_log *own, const struct selection *selection)
 {
     const struct log *log = &own->log;
-    const bool named = role_kind(log->workers.items[0].input->role) == ROLE_RANK;
-    bool any = false;
     for (size_t i = 0; i < log->workers.count; i++) {
         if (!selection_has_rank(selection, log->workers.items[i].id.rank))
             continue;
-        any = true;
         const struct stream *stream = own->streams.of_input[i];
         const uint64_t *summary = stream->scan.own;
         if ((stream->span_count && stream->scan.key == NO_TIME) ||
-            (!own->syntax.dated && summary[SUMMARY_FIRST_DATED] != summary[SUMMARY_FIRST_TIME]) ||
-            (!named && summary[SUMMARY_RANK]))
+            (!own->syntax.dated && summary[SUMMARY_FIRST_DATED] != summary[SUMMARY_FIRST_TIME]))
             return true;
     }
-    return !any && !named;
+    return false;
 }
 
 /* The workers follow from the lines, and not from the files. */
@@ -298,6 +293,12 @@ static int build_log(void *value, const void *arg, size_t *cost, struct error *e
     if ((labelled ? split_inputs : index_workers)(own, scope, err) < 0)
         return error_code(err);
     attach_streams(own);
+    if (own->streams.unread.count && kind_of_run(scope->run) == ROLE_NUMBERED) {
+        const int stand = log_numbers_stand(&own->log, scope->env, err);
+        if (stand < 0)
+            return stand;
+        own->needs_all |= !stand; /* a file that was left unread may renumber all */
+    }
     return finish_log(own, scope, cost, err);
 }
 

@@ -157,11 +157,7 @@ static int search_ends(void *arg, size_t i, struct error *err)
     return result;
 }
 
-/*
- * 1 if no log has a [rankN]: near either end, where PyTorch's logger and its tracebacks put them.
- * The numbers in the names then stand, which is known without a pass over any file.
- */
-static int numbers_stand(const struct log *log, struct env *env, struct error *err)
+int log_numbers_stand(const struct log *log, struct env *env, struct error *err)
 {
     struct search search = {log, &env->files};
     return pool_for(env->waiters, log->workers.count, search_ends, &search, err) < 0
@@ -183,7 +179,7 @@ int log_ranks_are_final(const struct log *log, struct env *env, struct error *er
     }
     if (all_told || kind_of(log) == ROLE_RANK)
         return 1;
-    return kind_of(log) == ROLE_NUMBERED ? numbers_stand(log, env, err) : 0;
+    return kind_of(log) == ROLE_NUMBERED ? log_numbers_stand(log, env, err) : 0;
 }
 
 int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
@@ -194,8 +190,9 @@ int log_take_stated_ranks(struct log *log, struct env *env, struct error *err)
     struct statements all = {0};
     int result = gather(log, env, &all, err);
     if (result == 0 && all.stated_by.count && kind == ROLE_NUMBERED)
-        result = numbers_stand(log, env, err);
-    if (result == 0 && !all.at_odds && (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
+        result = log_numbers_stand(log, env, err);
+    if (result == 0 && !all.at_odds &&
+        (kind == ROLE_ASSIGNED || all.stated_by.count == all.numbers))
         renumber(log, &all);
     else if (result == 0 && !all.at_odds && all.shifted && all.shift)
         shift_ranks(log, all.shift);

@@ -10,7 +10,14 @@
  */
 int log_take_stated_ranks(struct log *log, struct env *env, struct error *err);
 
-/* For such workers, of whose files only the heads are indexed: 1 if the rest cannot change a rank. */
+/*
+ * 1 if no log has a [rankN]: near either end, where PyTorch's logger and its tracebacks put them.
+ * Bare numbers in the names then stand, which is known without a pass over any file.
+ */
+int log_numbers_stand(const struct log *log, struct env *env, struct error *err);
+
+/* For such workers, of whose files only the heads are indexed: 1 if the rest cannot change a rank.
+ */
 int log_ranks_are_final(const struct log *log, struct env *env, struct error *err);
 
 #endif

@@ -79,7 +79,8 @@ static const void *log_model(const struct scope *scope, struct error *err)
 }
 
 static const struct entry files[] = {
-    {"all.log", "every line behind its [RANK], in time order", .open = open_all, .send = send_all, .shareable = true},
+    {"all.log", "every line behind its [RANK], in time order", .open = open_all, .send = send_all,
+     .shareable = true},
     {"grouped.log", "lines that ranks share appear once, so the odd rank stands out",
      .open = open_grouped, .model = log_model},
     {"errors.log", "errors and whole tracebacks, the earliest first", .open = open_errors,

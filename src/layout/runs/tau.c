@@ -29,8 +29,8 @@ static int render_edf(const struct place *place, struct buf *out, struct error *
 }
 
 static const struct entry entries[] = {
-    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc, .send = send_trc,
-     .shareable = true},
+    {"tau.trc", "the merged trace, as tau_merge writes it", TRAIT_TRACE, .open = open_trc,
+     .send = send_trc, .shareable = true},
     {"tau.edf", "the names of its events", TRAIT_TRACE, .render = render_edf},
     {"metadata.tsv", "what TAU noted of each rank: host, pid, settings", TRAIT_TRACE,
      .table = tau_metadata_table},

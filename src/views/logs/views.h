@@ -8,7 +8,8 @@
 
 struct content *all_log_open(const struct scope *scope, const struct log *log, struct error *err);
 /* As one_pass_send, from a log of heads that has a scanner. */
-int all_log_send(const struct scope *scope, const struct log *heads, struct sink *sink, struct error *err);
+int all_log_send(const struct scope *scope, const struct log *heads, struct sink *sink,
+                 struct error *err);
 struct content *follow_log_open(const struct scope *scope, const struct log *log,
                                 struct batch *batch, struct error *err);
 struct content *grouped_log_open(const struct scope *scope, const struct log *log,

@@ -56,11 +56,12 @@ static void write_header(struct buf *out, const struct timeline *timeline)
 }
 
 /* Microseconds, with as many decimals as it takes. */
-static inline char *put_time(char *out, int64_t ns)
+static inline __attribute__((always_inline)) char *put_time(char *out, int64_t ns,
+                                                            struct number_printer *times)
 {
     const uint64_t time = (uint64_t)MAX(ns, 0);
     const unsigned rest = (unsigned)(time % 1000);
-    out = put_u64(out, time / 1000);
+    out = put_near(out, times, time / 1000);
     if (rest == 0)
         return out;
     const char decimals[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
@@ -68,12 +69,14 @@ static inline char *put_time(char *out, int64_t ns)
     return mempcpy(out, decimals, sizeof decimals);
 }
 
-static inline char *begin_event(char *out, char phase, const struct writing *writing,
-                                const struct event *event)
+static inline __attribute__((always_inline)) char *begin_event(char *out, char phase,
+                                                               const struct writing *writing,
+                                                               const struct event *event,
+                                                               struct number_printer *times)
 {
     out = PUT(out, ",\n{\"ph\":\"");
     *out++ = phase;
-    return put_time(put_snippet(out, writing->place), event_ns(writing, event));
+    return put_time(put_snippet(out, writing->place), event_ns(writing, event), times);
 }
 
 /* JSON has no numbers for what is not finite. */
@@ -90,18 +93,19 @@ static char *put_value(char *out, const struct event *event)
 }
 
 /* An arrow needs a slice at each end, so a message is a slice of no length. */
-static char *write_message(char *out, const struct writing *writing, const struct event *event)
+static char *write_message(char *out, const struct writing *writing, const struct event *event,
+                           struct number_printer *times)
 {
     const bool sent = event->kind == EVENT_SEND;
-    out = put_snippet(begin_event(out, 'B', writing, event), writing->names[event->name]);
+    out = put_snippet(begin_event(out, 'B', writing, event, times), writing->names[event->name]);
     out = put_u64(PUT(out, ",\"args\":{\"peer\":"), event->peer);
     out = put_i64(PUT(out, ",\"tag\":"), event->tag);
     if (event->bytes != UNKNOWN_BYTES)
         out = put_i64(PUT(out, ",\"bytes\":"), event->bytes);
-    out = begin_event(PUT(out, "}}"), sent ? 's' : 'f', writing, event);
+    out = begin_event(PUT(out, "}}"), sent ? 's' : 'f', writing, event, times);
     out = put_hex64(PUT(out, ",\"name\":\"message\",\"cat\":\"mpi\",\"id\":\"0x"), event->flow);
     out = sent ? PUT(out, "\"}") : PUT(out, "\",\"bp\":\"e\"}");
-    return PUT(begin_event(out, 'E', writing, event), "}");
+    return PUT(begin_event(out, 'E', writing, event, times), "}");
 }
 
 static char *put_category(char *out, struct str category)
@@ -133,28 +137,33 @@ static inline char *end_event(char *out, const struct event *event)
     return PUT(event->detailed ? put_detail(out, detail_at(event->detail)) : out, "}");
 }
 
-static char *write_flow(char *out, const struct writing *writing, const struct event *event)
+static char *write_flow(char *out, const struct writing *writing, const struct event *event,
+                        struct number_printer *times)
 {
-    out = put_snippet(begin_event(out, flow_letter(event), writing, event),
+    out = put_snippet(begin_event(out, flow_letter(event), writing, event, times),
                       writing->names[event->name]);
     out = put_hex64(PUT(out, ",\"id\":\"0x"), event->flow);
     return end_event(event->flow_phase == FLOW_END ? PUT(out, "\",\"bp\":\"e\"") : PUT(out, "\""),
                      event);
 }
 
-static char *write_event(char *out, const struct writing *writing, const struct event *event)
+static inline char *write_event(char *out, const struct writing *writing, const struct event *event,
+                                struct number_printer *times)
 {
     const struct snippet name = writing->names[event->name];
+    if (is_bare(event)) /* enters and leaves alternate at random, so no branch tells them apart */
+        return PUT(put_snippet(begin_event(out, "BE"[event->kind], writing, event, times), name),
+                   "}");
     switch (event->kind) {
     case EVENT_ENTER:
-        return end_event(put_snippet(begin_event(out, 'B', writing, event), name), event);
+        return end_event(put_snippet(begin_event(out, 'B', writing, event, times), name), event);
     case EVENT_LEAVE:
-        return PUT(put_snippet(begin_event(out, 'E', writing, event), name), "}");
+        return PUT(put_snippet(begin_event(out, 'E', writing, event, times), name), "}");
     case EVENT_VALUE:
         if (!has_number(event))
             return out;
         /* A counter belongs to a process, so the thread is its series. */
-        out = PUT(put_snippet(begin_event(out, 'C', writing, event), name), ",\"args\":{\"");
+        out = PUT(put_snippet(begin_event(out, 'C', writing, event, times), name), ",\"args\":{\"");
         if (writing->id.thread == NO_THREAD || writing->id.thread == 0 ||
             writing->trace->workers[writing->worker].has_all_counters)
             out = PUT(out, "value");
@@ -162,17 +171,23 @@ static char *write_event(char *out, const struct writing *writing, const struct 
             out = put_u64(PUT(out, "thread "), writing->id.thread);
         return PUT(put_value(PUT(out, "\":"), event), "}}");
     case EVENT_MARK:
-        out = PUT(put_snippet(begin_event(out, 'i', writing, event), name), ",\"s\":\"t\"");
+        out = PUT(put_snippet(begin_event(out, 'i', writing, event, times), name), ",\"s\":\"t\"");
         if (has_number(event))
             out = PUT(put_value(PUT(out, ",\"args\":{\"value\":"), event), "}");
         return end_event(out, event);
     case EVENT_FLOW:
-        return write_flow(out, writing, event);
+        return write_flow(out, writing, event, times);
     case EVENT_LINK:
         return out;
     default:
-        return write_message(out, writing, event);
+        return write_message(out, writing, event, times);
     }
+}
+
+static bool write_events(const struct writing *writing, const struct event *events, size_t count,
+                         struct items *items)
+{
+    return write_each(write_event, writing, events, count, items);
 }
 
 static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
@@ -188,5 +203,5 @@ static uint64_t measure(const struct writing *writing, const struct event *event
     return size;
 }
 
-const struct trace_writer json_writer = {true,         72,          write_name, write_place,
-                                         write_header, write_event, measure,    "\n]}\n"};
+const struct trace_writer json_writer = {true,         72,           write_name, write_place,
+                                         write_header, write_events, measure,    "\n]}\n"};

@@ -267,8 +267,10 @@ static char *put_body(char *out, const struct writing *writing, const struct eve
                                          : put_annotation(out, STR("bytes"), false, event->bytes);
 }
 
-static char *write_event(char *out, const struct writing *writing, const struct event *event)
+static inline char *write_event(char *out, const struct writing *writing, const struct event *event,
+                                struct number_printer *times)
 {
+    (void)times;
     if (event->kind == EVENT_LINK)
         return out;
     const int64_t ns = event_ns(writing, event);
@@ -281,6 +283,12 @@ static char *write_event(char *out, const struct writing *writing, const struct 
 }
 
 /* Each tag, each small number and each length in such a packet takes one byte. */
+static bool write_events(const struct writing *writing, const struct event *events, size_t count,
+                         struct items *items)
+{
+    return write_each(write_event, writing, events, count, items);
+}
+
 static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
 {
     const size_t packet = 2, timestamp = 1, sequence = 2, flags = 2, body = 2, type = 2;
@@ -293,5 +301,5 @@ static uint64_t measure(const struct writing *writing, const struct event *event
     return size;
 }
 
-const struct trace_writer perfetto_writer = {true,         28,          write_name, write_place,
-                                             write_header, write_event, measure,    ""};
+const struct trace_writer perfetto_writer = {true,         28,           write_name, write_place,
+                                             write_header, write_events, measure,    ""};

@@ -43,13 +43,15 @@ static void write_header(struct buf *out, const struct timeline *timeline)
     tsv_header(event_columns, out);
 }
 
-static char *write_event(char *out, const struct writing *writing, const struct event *event)
+static inline char *write_event(char *out, const struct writing *writing, const struct event *event,
+                                struct number_printer *times)
 {
     static const char kinds[][8] = {"enter\t", "leave\t", "send\t", "recv\t", "value\t", "mark\t"};
     static const uint8_t kind_sizes[] = {6, 6, 5, 5, 6, 5};
     if (event->kind == EVENT_FLOW || event->kind == EVENT_LINK)
         return out;
-    out = put_i64(out, event_ns(writing, event));
+    const int64_t time = event_ns(writing, event);
+    out = time < 0 ? put_i64(out, time) : put_near(out, times, (uint64_t)time);
     out = put_snippet(out, writing->place);
     memcpy(out, kinds[event->kind], sizeof *kinds);
     out = put_snippet(out + kind_sizes[event->kind], writing->names[event->name]);
@@ -68,6 +70,12 @@ static char *write_event(char *out, const struct writing *writing, const struct 
     return PUT(out, "\t\t\t\n");
 }
 
+static bool write_events(const struct writing *writing, const struct event *events, size_t count,
+                         struct items *items)
+{
+    return write_each(write_event, writing, events, count, items);
+}
+
 static uint64_t measure(const struct writing *writing, const struct event *events, size_t count)
 {
     const size_t fixed = writing->place.size + strlen("enter\t\t\t\t\t\n");
@@ -78,5 +86,5 @@ static uint64_t measure(const struct writing *writing, const struct event *event
     return size;
 }
 
-const struct trace_writer tsv_writer = {false,        28,          write_name, write_place,
-                                        write_header, write_event, measure,    ""};
+const struct trace_writer tsv_writer = {false,        28,           write_name, write_place,
+                                        write_header, write_events, measure,    ""};

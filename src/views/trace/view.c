@@ -40,34 +40,26 @@ static struct call_writing call_writing_for(const struct view *view, size_t work
                                  view->snippets->categories};
 }
 
-/* A message in JSON has its worker's place three times. */
-static size_t room_for(const struct writing *writing, const struct event *event)
+static int write_events(enum trace_format format, const struct writing *writing,
+                        struct event_range events, struct items *items, struct error *err)
 {
-    const size_t detail = event->detailed ? detail_size(detail_at(event->detail)) : 0;
-    return EVENT_ROOM + 3 * writing->place.size + writing->names[event->name].size +
-           DETAIL_GROWTH * detail;
+    if (!event_writers[format]->events(writing, events.first, events.count, items))
+        return FAIL_MEMORY(err);
+    return items->text.size > UINT32_MAX ? FAIL(err, EFBIG, "a block of events exceeds 4 GiB") : 0;
 }
 
-/* Writes the events, or with `only_rich` those that are not bare. */
-static inline int write_events(const struct view *view, enum trace_format format, size_t worker,
-                               struct event_range events, bool only_rich, struct items *items,
-                               struct error *err)
+/* Writes those that are not bare. */
+static int write_rich_events(enum trace_format format, const struct writing *writing,
+                             struct event_range events, struct items *items, struct error *err)
 {
-    const struct writing writing = writing_for(view, format, worker);
-    char *(*const write_event)(char *, const struct writing *, const struct event *) =
-        event_writers[format]->event;
-    if (!items_room(items, events.count, 0))
-        return FAIL_MEMORY(err);
-    for (const struct event *event = events.first; event != events.first + events.count; event++) {
-        if (only_rich && is_bare(event))
-            continue;
-        const size_t room = room_for(&writing, event);
-        if (items->text.capacity - items->text.size < room && !items_room(items, 0, room))
-            return FAIL_MEMORY(err);
-        items_commit(items, event->key,
-                     write_event(items->text.data + items->text.size, &writing, event));
+    for (size_t first = 0, end = 0; first < events.count; first = ++end) {
+        while (end < events.count && !is_bare(&events.first[end]))
+            end++;
+        const struct event_range rich = {events.first + first, end - first};
+        if (rich.count && write_events(format, writing, rich, items, err) < 0)
+            return error_code(err);
     }
-    return items->text.size > UINT32_MAX ? FAIL(err, EFBIG, "a block of events exceeds 4 GiB") : 0;
+    return 0;
 }
 
 /* Leaves the span's events in items->nested. */
@@ -102,7 +94,8 @@ static int render_events(const void *arg, const struct source_span *input, struc
     for (; view->resume && events.count && events.first->position < view->resume[worker];
          events.count--)
         events.first++;
-    return write_events(view, view->format, worker, events, false, items, err);
+    const struct writing writing = writing_for(view, view->format, worker);
+    return write_events(view->format, &writing, events, items, err);
 }
 
 static int render_calls(const void *arg, const struct source_span *input, struct items *items,
@@ -135,7 +128,7 @@ static int measure(const void *arg, const struct source_span *input, struct item
         const struct event_range events = wanted_events(
             &view->base, worker, items, writer->for_viewers ? &items->nested : &items->decoded);
         items_clear(items);
-        if (write_events(view, format, worker, events, true, items, err) < 0)
+        if (write_rich_events(format, &writing, events, items, err) < 0)
             return error_code(err);
         sizes[format] = items->text.size + writer->measure(&writing, events.first, events.count);
     }
@@ -168,6 +161,7 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
 {
     const struct timeline *timeline = view->base.timeline;
     struct events cuts[2] = {{0}};
+    struct items items = {0};
     struct buf *const outs[] = {&plan->header, &plan->footer};
     int result = 0;
     for (size_t i = 0; result == 0 && i < timeline->worker_count; i++) {
@@ -176,16 +170,14 @@ static int add_cuts(struct merge_plan *plan, const struct view *view, struct err
         writing.tick = 1;
         cuts[0].count = cuts[1].count = 0;
         result = cursor_cuts(timeline, writing.worker, &cuts[0], &cuts[1], err);
-        for (size_t side = 0; side < COUNT_OF(cuts); side++) {
-            for (size_t j = 0; j < cuts[side].count; j++) {
-                char *room = buf_room(outs[side], room_for(&writing, &cuts[side].items[j]));
-                if (room)
-                    outs[side]->size += (size_t)(event_writers[view->format]->event(
-                                                     room, &writing, &cuts[side].items[j]) -
-                                                 room);
-            }
+        for (size_t side = 0; result == 0 && side < COUNT_OF(cuts); side++) {
+            const struct event_range events = {cuts[side].items, cuts[side].count};
+            items_clear(&items);
+            result = events.count ? write_events(view->format, &writing, events, &items, err) : 0;
+            buf_str_add(outs[side], buf_str(&items.text));
         }
     }
+    items_release(&items);
     free(cuts[0].items);
     free(cuts[1].items);
     return result;

@@ -3,6 +3,8 @@
 #define RANKFS_VIEWS_TRACE_WRITER_H
 
 #include "analysis/trace/timeline.h"
+#include "base/digits.h"
+#include "merge/items.h"
 #include "model/detail.h"
 #include "model/table.h"
 
@@ -62,6 +64,46 @@ static inline int64_t event_ns(const struct writing *writing, const struct event
     return ticks_to_ns(event->time, writing->origin, writing->tick);
 }
 
+/* Returns the end of what it wrote. */
+typedef char *event_function(char *out, const struct writing *writing, const struct event *event,
+                             struct number_printer *times);
+
+/* A writer's `events`. It is inlined, so that `write` is too. */
+static inline __attribute__((always_inline)) bool write_each(event_function *write,
+                                                             const struct writing *shared,
+                                                             const struct event *events,
+                                                             size_t count, struct items *items)
+{
+    const struct writing writing = *shared;
+    /* A message in JSON has its worker's place three times. */
+    const size_t least_room = EVENT_ROOM + 3 * writing.place.size;
+    if (!items_room(items, count, least_room))
+        return false;
+    struct number_printer times = {0};
+    struct item *item = items->items + items->count;
+    char *text = items->text.data;
+    size_t size = items->text.size, capacity = items->text.capacity;
+    for (const struct event *event = events; event != events + count; event++) {
+        const size_t detail = event->detailed ? detail_size(detail_at(event->detail)) : 0;
+        const size_t room = least_room + writing.names[event->name].size + DETAIL_GROWTH * detail;
+        if (__builtin_expect(capacity - size < room, 0)) {
+            items->text.size = size;
+            if (!items_room(items, 0, room))
+                return false;
+            text = items->text.data;
+            capacity = items->text.capacity;
+        }
+        const int64_t key = event->key;
+        const size_t end = (size_t)(write(text + size, &writing, event, &times) - text);
+        assert(end - size <= room);
+        *item++ = (struct item){key, (uint32_t)size, (uint32_t)(end - size)};
+        size = end;
+    }
+    items->count += count;
+    items->text.size = size;
+    return true;
+}
+
 struct trace_writer {
     /* It shows whole stacks (see tracker_nest) and flows, and not only what was recorded. */
     bool for_viewers;
@@ -70,9 +112,10 @@ struct trace_writer {
     /* What all events of one worker have in common. */
     void (*place)(struct buf *out, const struct trace *trace, size_t worker);
     void (*header)(struct buf *out, const struct timeline *timeline);
-    /* Returns the end of what it wrote. The length must not depend on the event's flow. */
-    char *(*event)(char *out, const struct writing *writing, const struct event *event);
-    /* The length of all that `event` would write for the bare ones among these. */
+    /* Adds an item for each event; its length must not depend on the flow. False without memory. */
+    bool (*events)(const struct writing *writing, const struct event *events, size_t count,
+                   struct items *items);
+    /* The length of all that `events` would write for the bare ones among these. */
     uint64_t (*measure)(const struct writing *writing, const struct event *events, size_t count);
     const char *footer;
 };

@@ -46,15 +46,6 @@ static size_t tag_size(struct str text, struct stamp *stamp)
     return text.size - rest.size;
 }
 
-static void take_tag(struct str *text, struct line_prefix *line)
-{
-    const size_t size = tag_size(*text, &line->forwarded);
-    if (size) {
-        *text = str_from(*text, size);
-        str_take(text, " ");
-    }
-}
-
 /* "[rank3]:", "[default3]:", MPICH's "[3] " and srun's " 3: ". */
 static bool take_label(struct str *text, struct line_prefix *line)
 {
@@ -98,9 +89,11 @@ static bool is_field(struct str word, struct str rest)
     if (has_digit(word))
         return !is_digit(word.data[0]) ||
                !str_starts(rest, "  "); /* unless it is the index of a table's row */
-    if (is_level(word) ||
-        word_is_among(word, " rank node host pid tid thread task worker proc pe level time ts "
-                            "timestamp asctime levelname "))
+    static const struct keyword keys[] = {
+        {"rank", 1}, {"node", 1},      {"host", 1},    {"pid", 1},      {"tid", 1},   {"thread", 1},
+        {"task", 1}, {"worker", 1},    {"proc", 1},    {"pe", 1},       {"level", 1}, {"time", 1},
+        {"ts", 1},   {"timestamp", 1}, {"asctime", 1}, {"levelname", 1}};
+    if (is_level(word) || keyword_meaning(word, keys, COUNT_OF(keys)))
         return true;
     if (rest.size > 1 && rest.data[0] == ':' && !is_blank(rest.data[1]))
         return true; /* the logger in WARNING:root: */
@@ -210,20 +203,22 @@ static bool find_placed_stamp(const struct stamp_rules *rules, struct line_prefi
     return true;
 }
 
-void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct line_prefix *line)
+static void begin_line(struct str text, const struct stamp_rules *rules, struct line_prefix *line)
 {
     line->forwarded.kind = line->own.kind = STAMP_NONE;
     line->rank = NO_RANK;
     line->label_count = 0;
     line->output = text;
     line->regular = !rules->place.kinds;
-    if (rules->kinds && line->regular && text.size && is_digit(text.data[0]) &&
-        starts_with_stamp(text, rules, line))
-        return; /* by far the commonest case */
+    line->tag_size = 0;
+}
 
-    const struct str whole = text;
-    skip_invisible(&text);
-    take_tag(&text, line);
+static void parse_behind_tag(struct str whole, const struct stamp_rules *rules,
+                             struct line_prefix *line)
+{
+    struct str text = str_from(whole, line->tag_size);
+    if (line->tag_size)
+        str_take(&text, " ");
     do
         skip_invisible(&text);
     while (take_label(&text, line));
@@ -241,6 +236,28 @@ void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct li
     find_stamp_at_bar(whole, rules, line);
 }
 
+void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct line_prefix *line)
+{
+    begin_line(text, rules, line);
+    if (rules->kinds && line->regular && text.size && is_digit(text.data[0]) &&
+        starts_with_stamp(text, rules, line))
+        return; /* by far the commonest case */
+
+    struct str visible = text;
+    skip_invisible(&visible);
+    const size_t size = tag_size(visible, &line->forwarded);
+    line->tag_size = size ? text.size - visible.size + size : 0;
+    parse_behind_tag(text, rules, line);
+}
+
+void prefix_parse_tagged(struct str text, size_t size, const struct stamp_rules *rules,
+                         struct line_prefix *line)
+{
+    begin_line(text, rules, line);
+    line->tag_size = size;
+    parse_behind_tag(text, rules, line);
+}
+
 void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line)
 {
     prefix_parse_by(text, &(struct stamp_rules){kinds}, line);
@@ -254,14 +271,19 @@ uint32_t prefix_first_rank(struct str lines)
     return line.rank;
 }
 
+/* The launcher has one clock for all ranks, but only whole seconds. */
+int64_t prefix_time_near(const struct line_prefix *line, const struct calendar *calendar,
+                         int64_t coarse)
+{
+    const int64_t fine = line->own.kind ? stamp_time(&line->own, calendar, coarse) : coarse;
+    return fine > coarse - 2 * SECOND && fine < coarse + SECOND ? fine : coarse;
+}
+
 int64_t prefix_time(const struct line_prefix *line, const struct calendar *calendar, int64_t before)
 {
     if (!line->forwarded.kind)
         return line->own.kind ? stamp_time(&line->own, calendar, before) : NO_TIME;
-    /* The launcher has one clock for all ranks, but only whole seconds. */
-    const int64_t coarse = stamp_time(&line->forwarded, calendar, before);
-    const int64_t fine = line->own.kind ? stamp_time(&line->own, calendar, coarse) : coarse;
-    return fine > coarse - 2 * SECOND && fine < coarse + SECOND ? fine : coarse;
+    return prefix_time_near(line, calendar, stamp_time(&line->forwarded, calendar, before));
 }
 
 /* Open MPI tags each half of a line that was flushed in halves. All its tags are equally long. */

@@ -21,6 +21,7 @@ struct line_prefix {
     struct stamp own;       /* the program's */
     struct stamp forwarded; /* the launcher's */
     bool regular;           /* any line that begins alike, as far as `own`, has its stamp there */
+    size_t tag_size;        /* up to the end of Open MPI's tag, or 0 */
     uint32_t rank;          /* from PyTorch's [rankN]:, or NO_RANK */
     /* The bare numbers in the launcher's prefix: "3: " and "[3] " may be ranks, or count steps. */
     uint64_t labels[MOST_LOG_COUNTERS];
@@ -28,6 +29,10 @@ struct line_prefix {
 };
 
 void prefix_parse_by(struct str text, const struct stamp_rules *rules, struct line_prefix *line);
+
+/* The same for a line that begins with the `size` bytes of a known tag. It has no `forwarded`. */
+void prefix_parse_tagged(struct str text, size_t size, const struct stamp_rules *rules,
+                         struct line_prefix *line);
 
 /* The same for a file of which nothing has been learnt. */
 void prefix_parse(struct str text, unsigned kinds, struct line_prefix *line);
@@ -38,6 +43,10 @@ uint32_t prefix_first_rank(struct str lines);
 /* The line's time as stamp_time gives it, or NO_TIME. */
 int64_t prefix_time(const struct line_prefix *line, const struct calendar *calendar,
                     int64_t before);
+
+/* The same for a line whose launcher gives it the time `coarse`. */
+int64_t prefix_time_near(const struct line_prefix *line, const struct calendar *calendar,
+                         int64_t coarse);
 
 /*
  * What a terminal would end up showing: the last redraw, without colours, line end, byte order

@@ -3,6 +3,23 @@
 #include "formats/logs/lines/level.h"
 #include "formats/logs/lines/prefix.h"
 
+/* Only a tag with a full date means the same wherever it stands. */
+static void remember_tag(struct stamp_cache *cache, struct str bytes,
+                         const struct line_prefix *line, const struct calendar *calendar)
+{
+    if (line->forwarded.kind != STAMP_DATED || line->tag_size > sizeof cache->tag)
+        return;
+    memcpy(cache->tag, bytes.data, line->tag_size);
+    cache->tag_size = line->tag_size;
+    cache->tag_time = stamp_time(&line->forwarded, calendar, NO_TIME);
+}
+
+static bool has_known_tag(const struct stamp_cache *cache, struct str bytes)
+{
+    return cache->tag_size && bytes.size >= cache->tag_size &&
+           memcmp(bytes.data, cache->tag, cache->tag_size) == 0;
+}
+
 int64_t record_read_time(const struct log_syntax *syntax, struct str bytes, int64_t before,
                          struct stamp_cache *cache, struct line_prefix *line)
 {
@@ -16,7 +33,12 @@ int64_t record_read_time(const struct log_syntax *syntax, struct str bytes, int6
         if (time != NO_TIME)
             return time;
     }
+    if (has_known_tag(cache, bytes)) {
+        prefix_parse_tagged(bytes, cache->tag_size, &syntax->stamps, line);
+        return prefix_time_near(line, &syntax->calendar, cache->tag_time);
+    }
     prefix_parse_by(bytes, &syntax->stamps, line);
+    remember_tag(cache, bytes, line, &syntax->calendar);
     const int64_t time = prefix_time(line, &syntax->calendar, before);
     if (line->own.kind && line->regular && !line->forwarded.kind)
         stamp_cache_set(cache, cached, &line->own, &syntax->stamps.style, time);

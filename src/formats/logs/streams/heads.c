@@ -2,8 +2,10 @@
 
 #include "index/indexer.h"
 
+/* How many bytes without a stamp are looked through: in all, and more for each file. */
 enum {
-    MOST_UNSTAMPED = 1 << 20 /* bytes: of one head, and of all files that have no stamp */
+    UNSTAMPED_IN_ALL = 512 << 10,
+    UNSTAMPED_PER_FILE = 16 << 10
 };
 
 struct heads {
@@ -11,20 +13,22 @@ struct heads {
     const struct scanner *scanner;
     const struct run_input *const *inputs;
     struct stream *streams;
-    atomic_uint_fast64_t unstamped;
+    atomic_int_fast64_t allowance; /* what is left of that */
     atomic_bool given_up;
 };
 
 /* 1 if it has come to a stamp or to the end. */
-static int scan_to_stamp(struct indexer *indexer, struct error *err)
+static int scan_to_stamp(struct heads *heads, struct indexer *indexer, struct error *err)
 {
     struct stream *stream = indexer->stream;
-    struct span span;
+    struct span span = {0};
     int found = 1;
     indexer->read_size = 0;
-    indexer->longest = MOST_UNSTAMPED;
-    while (found > 0 && stream->scan.key == NO_TIME && indexer->window.offset < MOST_UNSTAMPED)
+    indexer->longest = UNSTAMPED_IN_ALL;
+    while (found > 0 && stream->scan.key == NO_TIME && heads->allowance > 0) {
+        heads->allowance -= span.length;
         found = indexer_next(indexer, &span, err);
+    }
     if (found < 0 || stream->scan.key != NO_TIME)
         return found < 0 ? found : 1;
     if (found || !indexer_has_read_all(indexer))
@@ -46,11 +50,11 @@ static int scan_head(void *arg, size_t i, struct error *err)
     struct indexer indexer = {heads->env, heads->scanner, stream};
     int result = stream->input->error ? 0 : log_is_plain(&heads->env->files, stream->input, err);
     if (result > 0)
-        result = indexer_begin(&indexer, heads->inputs[i], err) < 0 ? error_code(err)
-                                                                    : scan_to_stamp(&indexer, err);
+        result = indexer_begin(&indexer, heads->inputs[i], err) < 0
+                     ? error_code(err)
+                     : scan_to_stamp(heads, &indexer, err);
     indexer_release(&indexer);
-    if (result <= 0 ||
-        (stream->scan.key == NO_TIME && (heads->unstamped += stream->input->size) > MOST_UNSTAMPED))
+    if (result <= 0)
         heads->given_up = true;
     return result < 0 && !input_is_unreadable(err) ? result : 0;
 }
@@ -68,7 +72,8 @@ int log_heads_scan(struct log_streams *streams, struct env *env, const struct sc
             (struct stream){.input = &inputs[i]->file, .spool = -1, .scan = EMPTY_SCAN};
         streams->of_input[i] = &plain->items[i];
     }
-    struct heads heads = {env, scanner, inputs, plain->items};
+    struct heads heads = {env, scanner, inputs, plain->items,
+                          UNSTAMPED_IN_ALL + (int64_t)count * UNSTAMPED_PER_FILE};
     return pool_for(env->waiters, count, scan_head, &heads, err) < 0 ? error_code(err)
                                                                      : !heads.given_up;
 }

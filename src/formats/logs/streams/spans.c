@@ -77,7 +77,7 @@ static bool add_line(struct filling *filling, struct str text, struct str rest)
         summary[SUMMARY_RANK] = line.rank + 1ULL;
     if (wild) {
         filling->least_wild = MIN(filling->least_wild, time);
-        filling->cache.size = 0;
+        filling->cache.size = filling->cache.tag_size = 0;
         if (!summary[SUMMARY_FIRST_WILD])
             summary[SUMMARY_FIRST_WILD] = summary[SUMMARY_LINES];
     } else if (time != NO_TIME) {
@@ -89,7 +89,9 @@ static bool add_line(struct filling *filling, struct str text, struct str rest)
         span->state = hash_bytes(0, text.data, text.size) << SPAN_FLAG_BITS;
     }
     if (filling->items)
-        (void)ARRAY_PUSH(filling->items, (struct item){scan->key, (uint32_t)(span->offset + span->length), (uint32_t)text.size});
+        (void)ARRAY_PUSH(
+            filling->items,
+            (struct item){scan->key, (uint32_t)(span->offset + span->length), (uint32_t)text.size});
     span->length += (uint32_t)text.size;
     span->state |= text.data[text.size - 1] == '\n' ? 0 : SPAN_UNENDED;
     return true;
@@ -164,8 +166,7 @@ void log_span_fill(const void *syntax, const struct scan_window *window, struct 
         span->length = 0;
 }
 
-void log_span_of_tail(const void *syntax, struct str line, struct scan *scan,
-                      struct span *span)
+void log_span_of_tail(const void *syntax, struct str line, struct scan *scan, struct span *span)
 {
     assert(span->count == 0);
     add_line(&(struct filling){syntax, scan, span, .least_wild = INT64_MAX}, line, STR(""));

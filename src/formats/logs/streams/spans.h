@@ -35,8 +35,7 @@ void log_span_fill(const void *syntax, const struct scan_window *window, struct 
                    struct span *span);
 
 /* Makes the empty `span` of such a last line. */
-void log_span_of_tail(const void *syntax, struct str line, struct scan *scan,
-                      struct span *span);
+void log_span_of_tail(const void *syntax, struct str line, struct scan *scan, struct span *span);
 
 /* Has those two. It borrows its name, and the syntax. */
 struct scanner log_scanner(const char *name, const struct log_syntax *syntax);

@@ -62,8 +62,10 @@ static inline void unpack_message(struct event *event, uint64_t bits, struct sta
 }
 
 /* Completes the event, and says whether the record is one. */
-static inline bool interpret(struct event *event, const struct tau_record *record,
-                             enum tau_meaning meaning, struct state *state)
+static inline __attribute__((always_inline)) bool interpret(struct event *event,
+                                                            const struct tau_record *record,
+                                                            enum tau_meaning meaning,
+                                                            struct state *state)
 {
     if (meaning == TAU_UNDEFINED) {
         const bool in_triple = state->triple == record->id && state->phase;
@@ -71,11 +73,14 @@ static inline bool interpret(struct event *event, const struct tau_record *recor
                       ? TAU_TIMER
                       : TAU_USER_EVENT;
     }
-    switch (meaning) {
-    case TAU_TIMER:
-        event->kind = record->parameter > 0 ? EVENT_ENTER : EVENT_LEAVE;
-        state->depth = record->parameter > 0 ? state->depth + 1 : state->depth - (state->depth > 0);
+    if (__builtin_expect(meaning == TAU_TIMER, 1)) {
+        /* Enters and leaves alternate at random, so no branch tells them apart. */
+        const uint32_t enters = record->parameter > 0;
+        event->kind = (uint8_t)(EVENT_LEAVE - enters);
+        state->depth += enters - (!enters & (state->depth > 0));
         return true;
+    }
+    switch (meaning) {
     case TAU_SEND:
     case TAU_RECV:
         event->kind = meaning == TAU_SEND ? EVENT_SEND : EVENT_RECV;
@@ -113,11 +118,13 @@ static void report_unnamed(const struct trace *trace, const struct decoding *dec
                  id);
 }
 
-static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
+static inline __attribute__((always_inline)) void decode_as(const struct trace *trace,
+                                                            struct tau_walk walk, unsigned layout,
+                                                            struct decoding *decoding,
+                                                            struct events *out)
 {
     const struct tau_trace *own = (const struct tau_trace *)trace;
-    struct tau_walk walk =
-        tau_walk(own->streams, decoding->worker, decoding->span, decoding->bytes);
+    const size_t size = tau_record_size(layout);
     struct state state = unpack_state(decoding->state);
     const struct tau_ids ids = *walk.ids;
     const struct shown *const shown = own->shown;
@@ -125,8 +132,8 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
     bool may_report = decoding->problems != NULL;
     struct event *event = out->items + out->count;
     for (uint64_t position = decoding->span->offset; walk.at < walk.end;
-         walk.at += walk.size, position += walk.size) {
-        const struct tau_record record = tau_record_at(walk.at, walk.layout);
+         walk.at += size, position += size) {
+        const struct tau_record record = tau_record_at(walk.at, layout);
         if (record.id == continuation)
             continue;
         const int64_t time = tau_clock_step(&walk.clock, record.time);
@@ -141,6 +148,16 @@ static void decode(const struct trace *trace, struct decoding *decoding, struct 
     }
     out->count = (size_t)(event - out->items);
     decoding->state = pack_state(state);
+}
+
+static void decode(const struct trace *trace, struct decoding *decoding, struct events *out)
+{
+    const struct tau_walk walk = tau_walk(((const struct tau_trace *)trace)->streams,
+                                          decoding->worker, decoding->span, decoding->bytes);
+    if (walk.layout == TAU_NATIVE)
+        decode_as(trace, walk, TAU_NATIVE, decoding, out);
+    else
+        decode_as(trace, walk, walk.layout, decoding, out);
 }
 
 static uint64_t context_hash(const struct trace *trace, size_t worker, const struct span *span)

@@ -143,7 +143,8 @@ static struct content *open_merge(const struct scope *scope, const int64_t *shif
                               .sources = sources,
                               .slot = view->filter ? run_slot(scope->run, "tau.trc sizes") : 0,
                               .partial = true,
-                              .record_size = sizeof(struct tau_record), .expansion = 1,
+                              .record_size = sizeof(struct tau_record),
+                              .expansion = 1,
                               .identity = streams->catalog->identity};
     choose_sources(&plan, view, scope->selection, shifts);
     return merge_open(&plan, err);

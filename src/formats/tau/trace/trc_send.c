@@ -33,7 +33,8 @@ static int send_files(const struct scope *scope, const struct tau_catalog *catal
     if (!sources)
         return FAIL_MEMORY(err);
     const struct scanner scanner = tau_scanner(catalog);
-    struct one_pass_plan plan = {scope, &scanner, sources, .record_size = sizeof(struct tau_record), .edit = renumber};
+    struct one_pass_plan plan = {scope, &scanner, sources, .record_size = sizeof(struct tau_record),
+                                 .edit = renumber};
     bool plain = !(catalog->merged && scope->selection->given);
     for (size_t i = 0; plain && i < catalog->files.count; i++) {
         const struct tau_file *file = &catalog->files.items[i];
