@@ -2,9 +2,6 @@
 
 #include "base/hash.h"
 #include "base/number.h"
-#include "merge/radix.h"
-
-#include <stdlib.h>
 
 enum {
     /* Where reads are slow, so many sources begin theirs together. */
@@ -42,7 +39,6 @@ struct block_builder {
     struct span_reader readers[SOURCES_AT_ONCE];
     size_t first_spans[SOURCES_AT_ONCE];
     struct items items;
-    ARRAY(size_t) ends; /* of the items of each source that has any */
 };
 
 /* Growing step by step would copy it all twice. */
@@ -72,34 +68,11 @@ static int render_source(struct block_builder *builder, size_t i, struct error *
 {
     struct items *items = &builder->items;
     struct span_reader *reader = &builder->readers[i];
-    const size_t first_item = items->count;
     for (size_t span = builder->first_spans[i]; span < reader->end; span++)
         if (render_between(builder->plan, builder->first_source + i, span, builder->from,
                            builder->to, reader, items, err) < 0)
             return error_code(err);
-    if (items->count > first_item && !ARRAY_PUSH(&builder->ends, items->count))
-        return FAIL_MEMORY(err);
     return stream_check(reader->stream, err);
-}
-
-static int merge_sources(struct block_builder *builder, struct buf *out, struct error *err)
-{
-    struct items *items = &builder->items;
-    if (items->count == 0)
-        return 0;
-    struct record_queue *queues = array_new(builder->ends.count, sizeof *queues);
-    char *room = buf_room(out, items->text.size + MERGE_SLACK);
-    int result = queues && room && buf_room(&items->text, MERGE_SLACK) ? 0 : FAIL_MEMORY(err);
-    for (size_t i = 0; result == 0 && i < builder->ends.count; i++) {
-        const struct item *first = items->items + (i ? builder->ends.items[i - 1] : 0);
-        queues[i] = (struct record_queue){first, items->items + builder->ends.items[i],
-                                          items->text.data + first->offset};
-    }
-    if (result == 0)
-        result = radix_merge(queues, builder->ends.count, builder->plan->record_size, room, err);
-    out->size += result == 0 ? items->text.size : 0;
-    free(queues);
-    return result;
 }
 
 int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t block,
@@ -124,8 +97,7 @@ int render_block(const struct merge_plan *plan, const struct cuts *cuts, size_t 
     for (size_t i = 0; i < SOURCES_AT_ONCE; i++)
         span_reader_release(&builder.readers[i]);
     if (result == 0)
-        result = merge_sources(&builder, out, err);
-    free(builder.ends.items);
+        result = items_merge(&builder.items, plan->record_size, out, err);
     items_release(&builder.items);
     return result;
 }

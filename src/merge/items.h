@@ -38,6 +38,12 @@ static inline void items_commit(struct items *items, int64_t key, const char *en
         (struct item){key, (uint32_t)offset, (uint32_t)(items->text.size - offset)};
 }
 
+/*
+ * Appends the items' text to `out` in the order of their keys; equal keys keep their order. Their
+ * text lies side by side. `record_size` is as for radix_merge.
+ */
+int items_merge(struct items *items, size_t record_size, struct buf *out, struct error *err);
+
 void items_clear(struct items *items);
 void items_release(struct items *items);
 

@@ -220,18 +220,18 @@ static int load_block(const struct group *group, size_t block, struct items *ite
 
 static int sort_block(struct items *items, struct buf *out, struct error *err)
 {
-    int64_t least = INT64_MAX, most = INT64_MIN;
-    for (size_t at = 0; at < items->text.size;) {
+    const size_t loaded = items->text.size;
+    items->text.size = 0;
+    for (size_t at = 0; at < loaded;) {
         struct record_header header;
         memcpy(&header, items->text.data + at, sizeof header);
         at += sizeof header;
-        assert(items->count < items->capacity);
-        items->items[items->count++] = (struct item){header.key, (uint32_t)at, header.size};
+        char *const to =
+            memmove(items->text.data + items->text.size, items->text.data + at, header.size);
+        items_commit(items, header.key, to + header.size);
         at += header.size;
-        least = MIN(least, header.key);
-        most = MAX(most, header.key);
     }
-    return items_merge(items, least, most, out, err);
+    return items_merge(items, 0, out, err);
 }
 
 void partitioner_init(struct partitioner *partitioner, const struct merge_plan *plan,
