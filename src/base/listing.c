@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum {
+    LONG_LISTING = 4096 /* names, which no longer fit the processor's caches */
+};
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const struct listed *)a)->name, ((const struct listed *)b)->name);
@@ -43,6 +47,21 @@ static int read_names(struct listing *listing, DIR *dir, const struct root *root
     }
 }
 
+/* Every format walks over the names. That is much faster if they lie in memory in their order. */
+static int lay_out_in_order(struct listing *listing, struct error *err)
+{
+    struct arena scattered = listing->arena;
+    listing->arena = (struct arena){0};
+    size_t kept = 0;
+    for (struct listed *item = listing->items; kept < listing->count; item++, kept++)
+        if (!(item->name = arena_copy(&listing->arena, str_of(item->name))))
+            break;
+    arena_release(&scattered);
+    const bool whole = kept == listing->count;
+    listing->count = kept;
+    return whole ? 0 : FAIL_MEMORY(err);
+}
+
 int listing_read(struct listing *listing, const struct root *root, const char *real,
                  struct error *err)
 {
@@ -60,7 +79,7 @@ int listing_read(struct listing *listing, const struct root *root, const char *r
     const int result = read_names(listing, dir, root, real, err);
     closedir(dir);
     listing_sort(listing);
-    return result;
+    return result == 0 && listing->count >= LONG_LISTING ? lay_out_in_order(listing, err) : result;
 }
 
 void listing_sort(struct listing *listing)

@@ -35,6 +35,8 @@ void readme_of_directory(const struct finder *finder, const char *below, struct 
     size_t own_runs = 0;
     for (size_t i = 0; i < finder->runs.count; i++) {
         const struct found *run = finder->runs.items[i];
+        if (run->is_subset)
+            continue;
         const size_t start = out->size;
         buf_text(out, "  ");
         escape_plain(out, str_of(run->folder));

@@ -193,6 +193,8 @@ void finder_settle(struct finder *finder, const struct finder *above)
     unread_settle(finder, above);
     for (size_t i = 0; above && i < finder->runs.count; i++) {
         struct found *run = finder->runs.items[i];
+        if (run->is_subset)
+            continue;
         run->covered = run->inputs.count;
         for (size_t j = 0; j < run->inputs.count && run->covered; j++)
             run->covered =

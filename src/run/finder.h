@@ -22,7 +22,8 @@ struct found {
     unsigned traits, selectors; /* the format sets those that its models do not imply */
     ARRAY(struct found_input) inputs;
     struct problems notes; /* about files that were left out of it */
-    bool covered;          /* it is a part of a run in the directory above, and so is not listed */
+    bool covered;          /* it is a part of another run, here or above, and so is not listed */
+    bool is_subset; /* that other run is here, so it answers only when asked for by name */
 };
 
 struct finder {

@@ -78,9 +78,8 @@ static int gather(struct search *search, const char *folder, struct error *err)
     for (size_t i = 0; listing && i < listing->count && result == 0; i++) {
         const struct listed *item = &listing->items[i];
         char path[PATH_MAX];
-        if (item->name[0] != '.' && path_join(path, folder, item->name) &&
-            !finder_is_claimed(search->finder, path) &&
-            search->format->wants(input_name(item->name)) &&
+        if (item->name[0] != '.' && search->format->wants(input_name(item->name)) &&
+            path_join(path, folder, item->name) && !finder_is_claimed(search->finder, path) &&
             !is_compressed_copy(listing, item->name) &&
             (!search->in_any_folders || may_count_in(search, folder, item->name)))
             result =

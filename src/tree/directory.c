@@ -218,7 +218,7 @@ static int gather(void *arg, const struct directory *dir, struct error *err)
     run->changed = MAX(run->changed, dir->finder.changed);
     for (size_t i = 0; i < dir->finder.runs.count; i++) {
         const struct found *found = dir->finder.runs.items[i];
-        if (found->format->gathers ||
+        if (found->format->gathers || found->is_subset ||
             (found->covered && strcmp(dir->finder.directory, run->directory) != 0))
             continue;
         if (!ARRAY_RESERVE(&run->parts, 1))

@@ -124,8 +124,8 @@ static int visit_children(struct visit *visit)
         /* fall through */
     case AT_GROUP:
         for (size_t i = 0; result == 0 && i < finder->runs.count; i++)
-            result =
-                visit_below(visit, str_of(finder->runs.items[i]->folder), location->prefix, NULL);
+            if (visit->only || !finder->runs.items[i]->is_subset)
+                result = visit_below(visit, str_of(finder->runs.items[i]->folder), location->prefix, NULL);
         return result;
     case AT_RUN:
     case AT_FOLDER:

@@ -57,5 +57,14 @@ class Compressed(Case):
     def test_cilk(self):
         self.assert_alike("cilk", ["*.cilklog"], "merged/cilk/fib/steals.tsv")
 
+    def test_superpmi(self):
+        folder = SOURCE / "tests" / "data" / "superpmi"
+        run = "merged/superpmi/7/"
+        self.assert_alike("superpmi", ["Parallel*"], *(run + name for name in self.ls(folder, run)
+                                                       if name.endswith((".mcl", ".csv"))))
+
+    def test_tables(self):
+        self.assert_alike("tables", ["*.csv"], "merged/tables/metrics_rankN.csv/all.tsv")
+
     def test_logs(self):
         self.assert_alike("logs", ["train.?.log"], "merged/logs/train.N.log/all.log")

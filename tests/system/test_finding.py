@@ -96,6 +96,18 @@ class Ranks(Finding):
         self.assertEqual([line.split(": ")[1] for line in self.check().splitlines() if "only CR" in line],
                          ["a.0.log"])
 
+    def test_a_part_of_a_run_still_answers_and_is_not_listed(self):
+        self.write({f"{program}.{pid + i}.log": log(1 + i, 4 + i)
+                    for program, pid in (("solver", 4710), ("mesher", 4810)) for i in range(2)})
+        self.assertEqual(self.ls(self.results, "merged/logs"), ["X.N.log"])
+        self.assertEqual(self.files("merged/logs/solver.N.log"),
+                         [(4710, "solver.4710.log"), (4711, "solver.4711.log")])
+
+    def test_a_clock_with_its_units(self):
+        self.write({f"a.{rank}.log": f"2025-03-04 09h15m0{5 - rank}s up\n" for rank in range(2)})
+        self.assertEqual([row["first"] for row in self.table(self.results, "merged/logs/a.N.log/workers.tsv")],
+                         ["2025-03-04T09:15:05Z", "2025-03-04T09:15:04Z"])
+
     def test_ranks_that_write_the_same_lines_are_no_copy(self):
         self.write(dict.fromkeys(["a.log", "a.log.rank1", "a.log.rank2"], log(1, 2, 3)))
         self.assertEqual(self.files("merged/logs/a.log.rankN")[0], (0, "a.log"))

@@ -10,7 +10,7 @@ enum {
 /* What a clock may look like depends on how much a date before it proves. */
 enum clock_forms {
     CLOCK_STRICT,  /* 09:15:02 */
-    CLOCK_LENIENT, /* also 09.15.02, 09-15-02, 091502 and 09:15 */
+    CLOCK_LENIENT, /* also 09.15.02, 09-15-02, 09h15m02s, 091502 and 09:15 */
 };
 
 /* Forgets all that was read from `at` on, where the stamp had this many fields. */
@@ -42,10 +42,10 @@ static bool take_digits_of_clock(struct stamp_reader *in, enum clock_forms forms
     if (!packed) {
         if (size < 1 || size > 2 || digits_ahead(in, size + 1) != 2)
             return false;
-        has_seconds = peek(in, size + 3) == separator;
+        has_seconds = peek(in, size + 3) == (separator == 'h' ? 'm' : separator);
         if (has_seconds && digits_ahead(in, size + 4) != 2)
             return false;
-        const bool other = separator == '.' || separator == '-' || separator == '_';
+        const bool other = separator == '.' || separator == '-' || separator == '_' || separator == 'h';
         if (forms == CLOCK_STRICT ? separator != ':' || !has_seconds
                                   : separator != ':' && !(other && has_seconds))
             return false;
@@ -58,6 +58,7 @@ static bool take_digits_of_clock(struct stamp_reader *in, enum clock_forms forms
     in->stamp->ns = *hour * HOUR + minute * MINUTE + second * SECOND;
     if (has_seconds && !take_fraction(in))
         take_any_fraction(in);
+    in->at += separator == 'h' && peek(in, 0) == 's';
     return *hour <= 23 && minute <= 59 && second <= 60;
 }
 

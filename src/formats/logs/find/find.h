@@ -57,6 +57,10 @@ int is_node_output(const struct finder *finder, const char *path, struct error *
 int add_log(struct finder *finder, struct str name, const char *folder, const char *file,
             unsigned role, struct error *err);
 
+/* Adds the unlisted runs that are parts of `whole`, which was made of the set. */
+int add_subsets(struct finder *finder, const struct found *whole, const struct sibling_set *set,
+                struct error *err);
+
 /* False for folders, devices, hidden files and compressed copies. */
 bool may_be_log(const struct listing *listing, const struct listed *item);
 

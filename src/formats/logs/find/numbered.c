@@ -35,11 +35,10 @@ static int add_set(struct finder *finder, const struct sibling_set *set, struct 
         return error_code(err);
     for (const struct sibling *item = set->items; item < set->items + set->count; item++) {
         const unsigned role = role_of(item->continues ? ROLE_CONTINUED : kind, item->rank);
-        if ((shared ? finder_share : finder_add)(finder, *run, item->path, role, err) < 0 ||
-            (shared && unread_exempt(&finder->unread, item->path, err) < 0))
+        if ((shared ? finder_share : finder_add)(finder, *run, item->path, role, err) < 0)
             return error_code(err);
     }
-    return 0;
+    return of_nodes ? 0 : add_subsets(finder, *run, set, err);
 }
 
 /* Folders whose logs are of different times, or each a job's whole output, are plainly jobs. */
