@@ -17,7 +17,8 @@ enum log_level log_level_named(struct str word)
         {"warn", LEVEL_BENIGN},    {"trace", LEVEL_BENIGN},   {"notice", LEVEL_BENIGN},
         {"verbose", LEVEL_BENIGN}, {"success", LEVEL_BENIGN}, {"error", LEVEL_ERROR},
         {"err", LEVEL_ERROR},      {"fatal", LEVEL_ERROR},    {"critical", LEVEL_ERROR},
-        {"crit", LEVEL_ERROR},     {"severe", LEVEL_ERROR},   {"panic", LEVEL_ERROR}};
+        {"crit", LEVEL_ERROR},     {"severe", LEVEL_ERROR},   {"panic", LEVEL_ERROR},
+        {"ftl", LEVEL_ERROR},      {"wrn", LEVEL_BENIGN}};
     return (enum log_level)keyword_meaning(word, levels, COUNT_OF(levels));
 }
 

@@ -23,7 +23,7 @@ struct found {
     ARRAY(struct found_input) inputs;
     struct problems notes; /* about files that were left out of it */
     bool covered;          /* it is a part of another run, here or above, and so is not listed */
-    bool is_subset; /* that other run is here, so it answers only when asked for by name */
+    bool is_subset;        /* that other run is here, so it answers only when asked for by name */
 };
 
 struct finder {

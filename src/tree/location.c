@@ -125,7 +125,8 @@ static int visit_children(struct visit *visit)
     case AT_GROUP:
         for (size_t i = 0; result == 0 && i < finder->runs.count; i++)
             if (visit->only || !finder->runs.items[i]->is_subset)
-                result = visit_below(visit, str_of(finder->runs.items[i]->folder), location->prefix, NULL);
+                result = visit_below(visit, str_of(finder->runs.items[i]->folder), location->prefix,
+                                     NULL);
         return result;
     case AT_RUN:
     case AT_FOLDER:

@@ -61,7 +61,10 @@ class Compressed(Case):
         folder = SOURCE / "tests" / "data" / "superpmi"
         run = "merged/superpmi/7/"
         self.assert_alike("superpmi", ["Parallel*"], *(run + name for name in self.ls(folder, run)
-                                                       if name.endswith((".mcl", ".csv"))))
+                                                       if name.endswith((".mcl", ".csv")) and self.cat(folder, run + name)))
+
+    def test_otf_cpt(self):
+        self.assert_alike("pop", ["strong-*"], "merged/pop/strong/scaling.tsv")
 
     def test_tables(self):
         self.assert_alike("tables", ["*.csv"], "merged/tables/metrics_rankN.csv/all.tsv")

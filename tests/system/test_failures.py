@@ -53,6 +53,9 @@ class Crashes(Failures):
             "At line 7 of file tides.f90\nFortran runtime error: End of file\n\nError termination. "
             "Backtrace:\n#0  0x7f3a21c4d2ed in ???\n": "End of file",
             "forrtl: severe (174): SIGSEGV, segmentation fault occurred\n": "(174)",
+            "ABORT: negative depth\n": "negative depth",
+            "lib-4212 : UNRECOVERABLE library error\n  bad WRITE\n": "lib-4212",
+            "!!! Error !!! mesh is inverted\n": "inverted",
             "free(): invalid pointer\nAborted (core dumped)\n": "invalid pointer",
             "ERROR: negative density\napplication called MPI_Abort(MPI_COMM_WORLD, 1) - process 2\n":
                 "negative density",

@@ -45,7 +45,8 @@ static bool take_digits_of_clock(struct stamp_reader *in, enum clock_forms forms
         has_seconds = peek(in, size + 3) == (separator == 'h' ? 'm' : separator);
         if (has_seconds && digits_ahead(in, size + 4) != 2)
             return false;
-        const bool other = separator == '.' || separator == '-' || separator == '_' || separator == 'h';
+        const bool other =
+            separator == '.' || separator == '-' || separator == '_' || separator == 'h';
         if (forms == CLOCK_STRICT ? separator != ':' || !has_seconds
                                   : separator != ':' && !(other && has_seconds))
             return false;
