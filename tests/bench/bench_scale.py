@@ -1,9 +1,14 @@
 """Many workers, large traces, slow filesystems, and the work of each MPI rank."""
 
+import gzip
 import shutil
 import subprocess
 import time
+from pathlib import Path
+from typing import Union
 
+import bench_hpctoolkit
+import bench_profiles
 from bench_tau import TRC, make_run
 from harness import BUILD, Bench, agree, figure, peak_memory, run, verdict
 
@@ -77,28 +82,69 @@ def slow_filesystem(bench: Bench) -> None:
     shutil.rmtree(results)
 
 
+def mpi(bench: Bench, ranks: int, *args: Union[str, Path]) -> list[list[float]]:
+    """From an empty cache: each rank's number, indexed bytes, written bytes and CPU seconds."""
+    bench.empty_cache()
+    timed = 'exec time -f "%U %S" -o "$0.$OMPI_COMM_WORLD_RANK" "$@"'
+    table = subprocess.check_output(
+        ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "--mca", "btl", "self,vader",
+         "--mca", "oob_tcp_if_include", "lo", "-n", str(ranks), "sh", "-c", timed, bench.scratch / "cpu",
+         BUILD / "rankfs-mpi", *args, "-v", "-o", f"cache={bench.cache}"], text=True)
+    return [[*map(float, line.split()), sum(map(float, (bench.scratch / f"cpu.{rank}").read_text().split()))]
+            for rank, line in enumerate(table.splitlines()[1:])]
+
+
 def team(bench: Bench) -> None:
-    program = BUILD / "rankfs-mpi"
-    if not program.exists():
-        return
     print("rankfs-mpi export of trace.json, 20 ranks and 12 M events, from an empty cache")
     results, path = make_run(bench, 20, 12_000_000), "merged/tau/trace/trace.json"
     size = sum(file.stat().st_size for file in results.iterdir())
     wanted, out = bench.scratch / "wanted", bench.scratch / "out"
     run(bench.rankfs("export", results, path, wanted))
     for ranks in (1, 2, 5):
-        bench.empty_cache()
-        table = subprocess.check_output(
-            ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca",
-             "oob_tcp_if_include", "lo", "-n", str(ranks), program, "export", results, path, out,
-             "-v", "-o", f"cache={bench.cache}"], text=True)
+        work = mpi(bench, ranks, "export", results, path, out)
         agree("export", subprocess.call(["cmp", "-s", wanted, out]) == 0)
-        work = [[int(cell) for cell in line.split()] for line in table.splitlines()[1:]]
         figure(f"  the busiest of {ranks}",
                f"indexes {max(row[1] for row in work) / size:.2f}x the input, and writes "
                f"{max(row[2] for row in work) / wanted.stat().st_size:.0%} of the file")
 
 
+def spread(bench: Bench, what: str, results: Path, path: str) -> None:
+    wanted, out = bench.scratch / "wanted", bench.scratch / "out"
+    work = mpi(bench, 5, "export", results, path, out)
+    bench.empty_cache()
+    run(bench.rankfs("export", results, path, wanted))
+    agree(what, subprocess.call(["cmp", "-s", wanted, out]) == 0)
+    read, cpu = (max(row[column] for row in work) / sum(row[column] for row in work) for column in (1, 3))
+    verdict(f"  {what}", f"{read:.0%} of the bytes, {cpu:.0%} of the CPU time", "30% of the bytes", read <= 0.3)
+    shutil.rmtree(results)
+
+
+def kinds_of_input(bench: Bench, size: int = 30_000_000) -> None:
+    """`size` is roughly that of each of 20 inputs."""
+    print("rankfs-mpi export of one file, from an empty cache: the share of the busiest of 5 ranks")
+    results = bench.scratch / "spread"
+    results.mkdir()
+    for rank in range(20):
+        (results / f"node.{rank}.pt.trace.json").write_bytes(
+            subprocess.check_output([BUILD / "make_chrome", str(rank), str(size)]))
+    spread(bench, "the profile of Chrome traces", results, "merged/chrome/trace/profile/time/functions.tsv")
+
+    results.mkdir()
+    run([BUILD / "make_tau_run", results, "20", str(20 * size // 24)])
+    for trace in list(results.glob("*.trc")):
+        trace.with_name(f"{trace.name}.gz").write_bytes(gzip.compress(trace.read_bytes(), 1))
+        trace.unlink()
+    spread(bench, "tau.trc of compressed traces", results, TRC)
+
+    bench_profiles.write_profiles(results, 150)
+    spread(bench, "the summary of TAU profiles", results, f"{bench_profiles.FOLDER}/summary.txt")
+    bench_hpctoolkit.generate(results, size // 10_000)
+    spread(bench, "the functions of HPCToolkit profiles", results, f"{bench_hpctoolkit.FOLDER}/functions.tsv")
+
+
 def main(bench: Bench) -> None:
-    for part in (listing, growing, slow_filesystem, team):
+    for part in (listing, growing, slow_filesystem):
         part(bench)
+    if (BUILD / "rankfs-mpi").exists():
+        team(bench)
+        kinds_of_input(bench)

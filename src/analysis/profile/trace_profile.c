@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "model/profile/parts.h"
 #include "run/memory_limit.h"
 
 #include <math.h>
@@ -143,6 +144,19 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
     return result;
 }
 
+static struct part_source source_of(const void *arg, size_t index)
+{
+    const struct timeline *timeline = arg;
+    const size_t worker = timeline->workers[index];
+    const struct window window = timeline_window(timeline, worker);
+    const int64_t times[] = {window.from, window.to, timeline_origin(timeline, worker)};
+    const struct stream *stream = timeline->trace->workers[worker].stream;
+    const size_t first = stream_seek(stream, window.from);
+    const size_t end = MIN(stream_seek(stream, window.to) + 1, stream->span_count);
+    return (struct part_source){worker, hash_bytes(0, times, sizeof times),
+                                first < end ? stream_bytes(stream, first, end) : 0};
+}
+
 static int build(void *value, const void *arg, size_t *cost, struct error *err)
 {
     struct profile *profile = value;
@@ -156,9 +170,14 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     problems_join(&profile->problems, &timeline->calls->problems);
 
     int result = profile_declare(profile, STR("time"), "s") ? 0 : FAIL_MEMORY(err);
+    const struct profile_recipe recipe = {.name = "trace profile",
+                                          .version = hash_u64(timeline->scope.run->version, trace->identity),
+                                          .count = timeline->worker_count,
+                                          .arg = timeline,
+                                          .source = source_of,
+                                          .read = read_worker};
     if (result == 0)
-        result = profile_read(profile, timeline->scope.env, timeline->worker_count, read_worker,
-                              timeline, err);
+        result = profile_read_parts(profile, &timeline->scope, &recipe, err);
     if (result == 0)
         result = profile_seal(profile, cost, err);
     if (result == 0)
