@@ -170,12 +170,13 @@ static int build(void *value, const void *arg, size_t *cost, struct error *err)
     problems_join(&profile->problems, &timeline->calls->problems);
 
     int result = profile_declare(profile, STR("time"), "s") ? 0 : FAIL_MEMORY(err);
-    const struct profile_recipe recipe = {.name = "trace profile",
-                                          .version = hash_u64(timeline->scope.run->version, trace->identity),
-                                          .count = timeline->worker_count,
-                                          .arg = timeline,
-                                          .source = source_of,
-                                          .read = read_worker};
+    const struct profile_recipe recipe = {
+        .name = "trace profile",
+        .version = hash_u64(timeline->scope.run->version, trace->identity),
+        .count = timeline->worker_count,
+        .arg = timeline,
+        .source = source_of,
+        .read = read_worker};
     if (result == 0)
         result = profile_read_parts(profile, &timeline->scope, &recipe, err);
     if (result == 0)

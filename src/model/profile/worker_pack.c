@@ -1,4 +1,5 @@
-/* All numbers are varints, which keeps a packed profile near the size of the file that it is from. */
+/* All numbers are varints, which keeps a packed profile near the size of the file that it is from.
+ */
 #include "model/profile/worker_pack.h"
 
 #include "base/varint.h"
