@@ -99,7 +99,7 @@ def main(bench: Bench) -> None:
     agree("slices, flows and args",
           count(ours, b'"ph":"B"', *common) == count(theirs, b'"ph":"X"', *common))
     speedup("chrome: trace.json from an empty cache, against Python", times["ours"],
-            times["theirs"], 5)
+            times["theirs"], 18)
 
     bench.empty_cache()
     peak = peak_memory(commands[ours])

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import BUILD, Bench, Command, agree, figure, peak_memory, run, speedup
+from harness import BUILD, Bench, Command, agree, figure, peak_memory, run, speedup, verdict
 
 RANKS = 16
 LINES = 10_000_000
@@ -47,10 +47,14 @@ def main(bench: Bench) -> None:
 
     grouped = bench.rankfs("cat", results, f"{FOLDER}/grouped.log")
     errors = bench.rankfs("cat", results, f"{FOLDER}/errors.log")
-    best = bench.race({"grouped.log": lambda: run(grouped), "errors.log": lambda: run(errors)},
-                      bench.empty_cache)
-    for name, seconds in best.items():
-        figure(f"{name}, {LINES // 5:,} lines that all differ", f"{seconds:.3f} s")
+    why = bench.rankfs("why", results)
+    best = bench.race({"all.log": lambda: run(fifth), "grouped.log": lambda: run(grouped),
+                       "errors.log": lambda: run(errors), "why": lambda: run(why)}, bench.empty_cache)
+    for name in ("errors.log", "why"):
+        figure(f"{name}, {LINES // 5:,} lines that all differ", f"{best[name]:.3f} s")
+    ratio = best["grouped.log"] / best["all.log"]
+    verdict("grouped.log of those, against all.log", f"{best['grouped.log']:.3f} s, {ratio:.1f}x",
+            "at most 6x", ratio <= 6)
     bench.empty_cache()
     figure("grouped.log, peak memory", f"{peak_memory(grouped) >> 20} MiB")
     shutil.rmtree(results)

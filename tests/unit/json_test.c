@@ -89,6 +89,11 @@ static void members_are_found_and_decoded(void **state)
     struct buf out = {0};
     json_decode(&found, &out);
     assert_buf_equal(&out, "\xc3\xa9\xe2\x82\xac\xf0\x9f\x98\x80\t/");
+    /* A backslash that starts no escape shows that the writer escaped none. */
+    const struct json_value path = scanned("\"C:\\temp\\quota\"");
+    out.size = 0;
+    json_decode(&path, &out);
+    assert_buf_equal(&out, "C:\\temp\\quota");
     assert_int_equal(json_find(&object, "y").type, JSON_ABSENT);
     assert_int_equal(json_find(&found, "k").type, JSON_ABSENT);
     buf_release(&out);

@@ -1,6 +1,7 @@
 #include "support/fixture.h"
 
-#include "analysis/logs/signature.h"
+#include "analysis/logs/signature_cache.h"
+#include "base/word_bits.h"
 #include "formats/logs/lines/prefix.h"
 #include "formats/logs/lines/syntax.h"
 #include "formats/logs/log.h"
@@ -219,6 +220,47 @@ static void all_else_does(void **state)
             fail_msg("alike: %s and %s", pairs[i][0], pairs[i][1]);
 }
 
+static void word_bits_are_those_of_each_byte(void **state)
+{
+    char bytes[UINT8_MAX + 1];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (char)i;
+    for (size_t at = 0; at < sizeof bytes; at++) {
+        const struct word_bits fast = word_bits_at((struct str){bytes, sizeof bytes}, at);
+        const struct word_bits portable =
+            word_bits_portable((struct str){bytes + at, MIN(sizeof bytes - at, WORD_BITS)});
+        assert_memory_equal(&fast, &portable, sizeof fast);
+    }
+}
+
+static void remembered_signatures_are_those_of_the_lines(void **state)
+{
+    static const char *const forms[] = {
+        "2025-03-04 09:15:0? INFO step ?? loss 0.???",
+        "2025-03-04 09:15:0? [?] rank ? waits for rank ? since ??:15:02",
+        "I0304 09:15:0?.? 4? a.py:?] wrote ckpt/rank_?.pt, ?? of 1?",
+        "?00 | pid ?? on node? at ?741079702.5 has 0x7f3a1c2d4e5?",
+        "at09:15:0? the loss was ?.? for ?%"};
+    const struct log_syntax syntax = {{PREFIX_KINDS}, {.anchor = MARCH_4}};
+    const struct log log = {&text_log_ops};
+    const struct log_worker worker = {.own_rank = 3, .syntax = &syntax};
+    struct signature_cache cache = {&log, &worker};
+    struct buf line = {0}, scratch = {0};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 20000; i++) {
+        line.size = 0;
+        for (const char *c = forms[random_below(&seed, COUNT_OF(forms))]; *c; c++)
+            buf_char(&line, (char)(*c == '?' ? "0139"[random_below(&seed, 4)] : *c));
+        struct log_record record = {.text = buf_str(&line)};
+        text_log_ops.parse(&syntax, &record, LOG_MESSAGE);
+        assert_int_equal(signature_cache_get(&cache, &record),
+                         log_signature(&log, &worker, &record, EXACT_DURATIONS, &scratch));
+    }
+    signature_cache_release(&cache);
+    buf_release(&line);
+    buf_release(&scratch);
+}
+
 struct written {
     int64_t key;
     size_t rank, number;
@@ -303,6 +345,8 @@ int main(void)
         cmocka_unit_test(what_is_unsaid_comes_from_the_line_before),
         cmocka_unit_test(time_host_pid_and_rank_make_no_difference),
         cmocka_unit_test(all_else_does),
+        cmocka_unit_test(word_bits_are_those_of_each_byte),
+        cmocka_unit_test(remembered_signatures_are_those_of_the_lines),
         FIXTURE_TEST(all_log_is_a_stable_sort_by_key)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 #include "analysis/logs/interleave.h"
 
-#include "analysis/logs/signature.h"
+#include "analysis/logs/signature_cache.h"
 #include "base/priority_queue.h"
 
 #include <stdlib.h>
@@ -77,7 +77,7 @@ static int hash_span(const struct interleaving *reading, size_t index, struct er
     struct hashed_span hashed = {.worker = entry->worker};
     struct log_cursor cursor = {reading->log};
     struct log_record record;
-    struct buf masked = {0};
+    struct signature_cache signatures = {reading->log, worker};
     log_cursor_seek(&cursor, reading->env, worker, entry->span, entry->span + 1);
     buf_room(&hashed.text, entry->length);
     int result;
@@ -87,17 +87,16 @@ static int hash_span(const struct interleaving *reading, size_t index, struct er
             continue;
         log_cursor_parse(&cursor, &record, LOG_MESSAGE);
         const struct hashed_line line = {
-            record.time, number,
-            log_signature(reading->log, worker, &record, EXACT_DURATIONS, &masked),
-            record.text.size, record.output.size && is_blank(record.output.data[0])};
+            record.time, number, signature_cache_get(&signatures, &record), record.text.size,
+            record.output.size && is_blank(record.output.data[0])};
         buf_str_add(&hashed.text, record.text);
         hashed.text.failed |= !ARRAY_PUSH(&hashed.lines, line);
     }
-    if (result == 0 && (hashed.text.failed || masked.failed))
+    if (result == 0 && (hashed.text.failed || signatures.failed))
         result = FAIL_MEMORY(err);
     reading->filling->results[index] = hashed;
     log_cursor_release(&cursor);
-    buf_release(&masked);
+    signature_cache_release(&signatures);
     return result;
 }
 

@@ -232,9 +232,23 @@ static bool take_any_stamp(const struct log *log, const struct log_worker *worke
     return own;
 }
 
-uint64_t log_signature(const struct log *log, const struct log_worker *worker,
-                       const struct log_record *record, enum durations durations,
-                       struct buf *scratch)
+/* Like 12 or 0.5, and neither a count of seconds since 1970 nor the start of a clock. */
+static bool is_plain_number(const struct masking *masking, struct str word, struct str rest)
+{
+    if (masking->in_prefix || masking->expected || str_starts(rest, ":"))
+        return false;
+    size_t whole = 0;
+    while (whole < word.size && is_digit(word.data[whole]))
+        whole++;
+    for (size_t i = whole; i < word.size; i++)
+        if (i == whole ? word.data[i] != '.' : !is_digit(word.data[i]))
+            return false;
+    return whole < STR("1741079702").size;
+}
+
+static uint64_t sign(const struct log *log, const struct log_worker *worker,
+                     const struct log_record *record, enum durations durations, struct buf *scratch,
+                     struct plain_numbers *numbers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, note_keyword_sizes);
@@ -248,19 +262,44 @@ uint64_t log_signature(const struct log *log, const struct log_worker *worker,
     for (unsigned i = 0; i < record->counter_count; i++)
         masking.out = mempcpy(masking.out, &record->counters[i], sizeof *record->counters);
     for (struct str text = record->output; text.size;) {
+        const char *const from = text.data;
         char level;
         if (is_blank(text.data[0])) {
             /* Blanks pad numbers of different widths, so they only part words. */
             text = str_from(text, 1);
         } else if (take_any_stamp(log, worker, record, &text, &level)) {
             mask_stamp(&masking, level);
+            if (numbers && from == record->stamp.data)
+                numbers->masks_stamp = text.data == from + record->stamp.size;
         } else if (is_word_byte(text.data[0])) {
             const struct str word = take_name_word(&text);
+            if (numbers && numbers->count < MOST_PLAIN_NUMBERS &&
+                is_plain_number(&masking, word, text))
+                numbers->items[numbers->count++] =
+                    (struct plain_number){(size_t)(word.data - record->output.data),
+                                          (size_t)(masking.out - start), word.size};
             mask_word(&masking, word, &text);
         } else {
             mask_mark(&masking, text.data[0]);
             text = str_from(text, 1);
         }
     }
-    return hash_bytes(0, start, (size_t)(masking.out - start));
+    scratch->size = (size_t)(masking.out - start);
+    return hash_bytes(0, start, scratch->size);
+}
+
+uint64_t log_signature(const struct log *log, const struct log_worker *worker,
+                       const struct log_record *record, enum durations durations,
+                       struct buf *scratch)
+{
+    return sign(log, worker, record, durations, scratch, NULL);
+}
+
+uint64_t log_signature_with_numbers(const struct log *log, const struct log_worker *worker,
+                                    const struct log_record *record, struct buf *scratch,
+                                    struct plain_numbers *numbers)
+{
+    numbers->count = 0;
+    numbers->masks_stamp = false;
+    return sign(log, worker, record, EXACT_DURATIONS, scratch, numbers);
 }

@@ -22,4 +22,22 @@ uint64_t log_signature(const struct log *log, const struct log_worker *worker,
                        const struct log_record *record, enum durations durations,
                        struct buf *scratch);
 
+enum {
+    MOST_PLAIN_NUMBERS = 24
+};
+
+/* The numbers of a line that were hashed as they are, and whose values decided nothing. */
+struct plain_numbers {
+    bool masks_stamp; /* the record's stamp was left out whole, so its digits decided nothing */
+    size_t count;
+    struct plain_number {
+        size_t from, to, size; /* it was copied from the output to the scratch buffer */
+    } items[MOST_PLAIN_NUMBERS];
+};
+
+/* With EXACT_DURATIONS. It leaves in `scratch` what it has hashed. For signature_cache.h. */
+uint64_t log_signature_with_numbers(const struct log *log, const struct log_worker *worker,
+                                    const struct log_record *record, struct buf *scratch,
+                                    struct plain_numbers *numbers);
+
 #endif
