@@ -109,6 +109,8 @@ int diagnosis_conclude(struct diagnosis *diagnosis, const struct scope *scope, s
 {
     struct diagnosed_run *runs = diagnosis->runs.items;
     const size_t count = diagnosis->runs.count;
+    if (count == 0)
+        return add_lack_of_evidence(diagnosis) ? 0 : FAIL_MEMORY(err);
     if ((scope && find_node_logs(scope, runs, count, err) < 0) ||
         jobs_assign(runs, count, &diagnosis->job_count, err) < 0)
         return error_code(err);

@@ -128,8 +128,8 @@ static void draw(const struct curve *curve, const struct series *series, uint32_
                  struct buf *out)
 {
     struct axis values = {INFINITY, -INFINITY}, steps = values;
-    for (const struct point *point = curve->points; point != curve->points + curve->count;
-         point++) {
+    for (size_t i = 0; i < curve->count; i++) {
+        const struct point *point = &curve->points[i];
         steps = (struct axis){fmin(steps.low, (double)point->step),
                               fmax(steps.high, (double)point->step)};
         if (point->means.count)
