@@ -5,18 +5,31 @@
 #include "views/logs/label.h"
 #include "views/logs/spooled.h"
 
+enum {
+    ENTRY_SIZE = 2048 /* short lines share an entry, which saves most of the merge's work */
+};
+
 struct output {
     struct spool_writer *writer;
-    int64_t count; /* the groups come in order, so their number is their key */
+    int64_t count; /* the entries come in order, so their number is their key */
     struct buf entry;
 };
+
+static int end_entry(struct output *output, struct error *err)
+{
+    const int result = spooled_entry_end(&output->entry, output->writer, output->count++, err);
+    output->entry.size = 0;
+    return result;
+}
 
 static int write_group(void *arg, const struct ranges *ranks, struct str text, struct error *err)
 {
     struct output *output = arg;
-    spooled_entry_begin(&output->entry);
+    if (!output->entry.size)
+        spooled_entry_begin(&output->entry);
     add_labelled_text(&output->entry, ranks, text);
-    return spooled_entry_end(&output->entry, output->writer, output->count++, err);
+    return output->entry.size < ENTRY_SIZE ? buf_check(&output->entry, err)
+                                           : end_entry(output, err);
 }
 
 struct request {
@@ -31,7 +44,9 @@ static int write_groups(void *arg, struct spool *spool, struct buf *metadata, st
     struct output output = {spool_writer(spool, 0, err)};
     if (!output.writer)
         return error_code(err);
-    const int result = log_groups(request->scope, request->log, write_group, &output, err);
+    int result = log_groups(request->scope, request->log, write_group, &output, err);
+    if (result == 0 && output.entry.size)
+        result = end_entry(&output, err);
     buf_release(&output.entry);
     return result;
 }
