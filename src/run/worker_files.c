@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "run/file_names.h"
+#include "run/merged_copy.h"
 #include "run/siblings/fields.h"
 
 #include <inttypes.h>
@@ -13,10 +14,8 @@ enum {
     MOST_OVERLAPS = 256, /* in one directory; further ones are unknown */
     MOST_HOST_FOLDERS = 64,
     LARGEST_HOST_FOLDER = 16 << 10, /* as stat gives its size: some hundred names */
-    COPY_HEAD = 256 << 10,
-    LINES_COMPARED = 8,
-    FILE_COST = 1024,            /* of memory, for each input of a run, whatever it holds */
-    FILES_ALWAYS_TAKEN = 1 << 17 /* however small memory= is */
+    FILE_COST = 1024,               /* of memory, for each input of a run, whatever it holds */
+    FILES_ALWAYS_TAKEN = 1 << 17    /* however small memory= is */
 };
 
 struct search {
@@ -143,28 +142,6 @@ static int gather_of_hosts(struct search *search, struct error *err)
     return result;
 }
 
-/* Folders that are called 0 to N. Those of a data set's classes are large. */
-static int gather_of_numbers(struct search *search, struct error *err)
-{
-    const struct listing *listing = &search->finder->listing;
-    const size_t first = listing_seek(listing, "0"), end = listing_seek(listing, ":");
-    uint64_t count = 0, highest = 0, number;
-    for (size_t i = first; i < end; i++) {
-        if (is_visible_folder(&listing->items[i]) &&
-            str_to_u64(str_of(listing->items[i].name), &number)) {
-            if (!count++ && !is_small(search->finder, listing->items[i].name))
-                return 0;
-            highest = MAX(highest, number);
-        }
-    }
-    int result = 0;
-    for (size_t i = first; i < end && count == highest + 1 && result == 0; i++)
-        if (is_visible_folder(&listing->items[i]) &&
-            str_to_u64(str_of(listing->items[i].name), &number))
-            result = gather(search, listing->items[i].name, err);
-    return result;
-}
-
 bool may_be_read_above(const struct finder *finder)
 {
     const char *folder = path_base(finder->directory);
@@ -224,58 +201,13 @@ static int vote(const struct search *search, const struct sibling *items, size_t
     return search->format->holds(input_name(path_base(items->path)), STR(""));
 }
 
-/* Whether `whole` has the first lines of `part`, in their order. */
-static bool has_lines_of(struct str whole, struct str part)
-{
-    for (int i = 0; i < LINES_COMPARED; i++) {
-        struct str line = take_whole_line(&part);
-        if (!str_ends(line, "\n"))
-            return i > 0;
-        line = str_trim((struct str){line.data, line.size - 1});
-        const char *found =
-            line.size ? memmem(whole.data, whole.size, line.data, line.size) : whole.data;
-        if (!found)
-            return false;
-        whole = str_from(whole, (size_t)(found - whole.data) + line.size);
-    }
-    return true;
-}
-
-/*
- * 1 if the unnumbered file holds the lines of the others; else 0 or an error. Ranks may write the
- * same lines, so it must also be as large as they are together. Of a long file, only the start is
- * searched, and there the lines of one rank are enough.
- */
-static int is_copy(const struct search *search, const struct sibling_set *set, struct error *err)
-{
-    const struct finder *finder = search->finder;
-    struct buf whole = {0}, part = {0};
-    size_t parts = 0, held = 0;
-    uint64_t together = 0;
-    int result = finder_peek_text(finder, set->unnumbered, COPY_HEAD, &whole, err);
-    for (size_t i = 0; i < MIN(set->count, MOST_SAMPLES) && result == 0; i++) {
-        const char *path = sample_of(set->items, set->count, i);
-        part.size = 0;
-        result = finder_peek_text(finder, path, WORKER_FILE_HEAD, &part, err);
-        parts += part.size > 0;
-        held += part.size && has_lines_of(buf_str(&whole), buf_str(&part));
-        together += MAX(part.size, finder_size(finder, path));
-    }
-    const bool enough = whole.size < COPY_HEAD ? held == parts : held > 0;
-    const uint64_t size = MAX(whole.size, finder_size(finder, set->unnumbered));
-    buf_release(&whole);
-    buf_release(&part);
-    /* A table's header is in the copy only once. */
-    return result < 0 ? result : parts >= 2 && enough && size >= together - together / 4;
-}
-
 static int may_be_rank_0(void *arg, const struct sibling_set *set, struct error *err)
 {
     const struct search *search = arg;
     const struct sibling file = {set->unnumbered};
     if (!is_file(search, file.path))
         return 0;
-    int other = is_copy(search, set, err);
+    int other = is_merged_copy(search->finder, set, err);
     if (!other && search->format->is_shared)
         other = search->format->is_shared(search->finder, file.path, err);
     if (other)
@@ -366,7 +298,7 @@ static int take_set(void *arg, const struct sibling_set *set, struct error *err)
     if (!run || !set->unnumbered || !is_file(search, set->unnumbered) ||
         finder_is_claimed(finder, set->unnumbered))
         return 0;
-    const int copy = is_copy(search, set, err);
+    const int copy = is_merged_copy(search->finder, set, err);
     if (copy)
         return copy < 0 ? copy : unread_copy(finder, run, set->unnumbered, err);
     const struct sibling_set lone = {
@@ -374,6 +306,52 @@ static int take_set(void *arg, const struct sibling_set *set, struct error *err)
     return unread_add(finder, &lone, err,
                       "named like %s, but neither its rank 0 nor a copy of it; read it by itself",
                       set->name);
+}
+
+/* 1 if a file in the folder 0 seems to be a rank's, by its namesake in 1; else 0 or an error. */
+static int has_ranks_file(struct search *search, struct error *err)
+{
+    const struct listing *listing = finder_list(search->finder, "0", err);
+    int found = listing ? 0 : error_code(err);
+    for (size_t i = 0, tried = 0; !found && i < listing->count && tried < MOST_SAMPLES; i++) {
+        const char *name = listing->items[i].name;
+        char first[PATH_MAX], second[PATH_MAX];
+        if (!search->format->wants(input_name(name)) || !path_join(first, "0", name) ||
+            !path_join(second, "1", name))
+            continue;
+        tried++;
+        found = search->format->overlap ? overlap(search, first, second, err)
+                                        : vote(search, &(struct sibling){first}, 1, err);
+        found = found > 0 && search->format->overlap ? found == OVERLAP_YES : found;
+    }
+    return found;
+}
+
+static bool is_numbered_folder(const struct listed *item, uint64_t *number)
+{
+    return item->type == DT_DIR && str_to_u64(str_of(item->name), number);
+}
+
+/* Folders that are called 0 to N. A data set has such too, so many are listed only with reason. */
+static int gather_of_numbers(struct search *search, struct error *err)
+{
+    const struct listing *listing = &search->finder->listing;
+    const size_t first = listing_seek(listing, "0"), end = listing_seek(listing, ":");
+    uint64_t count = 0, highest = 0, number;
+    for (size_t i = first; i < end; i++) {
+        if (is_numbered_folder(&listing->items[i], &number)) {
+            count++;
+            highest = MAX(highest, number);
+        }
+    }
+    if (count != highest + 1 || !is_small(search->finder, listing->items[first].name))
+        return 0;
+    const int worth = count <= MOST_HOST_FOLDERS ? 1 : has_ranks_file(search, err);
+    int result = MIN(worth, 0);
+    for (size_t i = first; worth && i < end && result == 0; i++)
+        if (is_numbered_folder(&listing->items[i], &number))
+            result = gather(search, listing->items[i].name, err);
+    return result;
 }
 
 /* Leaves only `proven` in the settings. */

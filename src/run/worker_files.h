@@ -61,7 +61,7 @@ bool may_be_read_above(const struct finder *finder);
 typedef int path_visitor(void *arg, const char *path, struct error *err);
 
 /*
- * For a format that puts all its files into one run, and uses only `wants` and `overlap`. Visits
+ * For a format that puts all its files into one run, and uses no `add`. Visits
  * what it wants in the directory and in folders like rank.3. Other workers' folders, such as node2,
  * may be separate jobs, so there it visits only the sets that reach over several of them.
  */

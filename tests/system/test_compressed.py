@@ -64,7 +64,12 @@ class Compressed(Case):
                                                        if name.endswith((".mcl", ".csv")) and self.cat(folder, run + name)))
 
     def test_otf_cpt(self):
-        self.assert_alike("pop", ["strong-*"], "merged/pop/strong/scaling.tsv")
+        results = self.copy(SOURCE / "tests" / "data" / "pop")
+        plain = self.cat(results, "merged/pop/strong/scaling.tsv")
+        for file in list(results.glob("strong-*")):
+            file.write_bytes(gzip.compress(file.read_bytes()))
+            file.rename(f"{file}.gz")
+        self.assertEqual(self.cat(results, "merged/pop/strong/scaling.tsv"), plain.replace(b".txt", b".txt.gz"))
 
     def test_tables(self):
         self.assert_alike("tables", ["*.csv"], "merged/tables/metrics_rankN.csv/all.tsv")

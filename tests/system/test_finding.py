@@ -55,6 +55,12 @@ class Ranks(Finding):
                 self.assertEqual(self.files(f"merged/logs/{name}_{file}"),
                                  [(i, f"{folder}/{file}") for i, folder in enumerate(folders)])
 
+    def test_many_numbered_folders_are_read_only_if_the_first_two_are_ranks(self):
+        self.write({f"job/{rank}/out.log": log(1, 4) for rank in range(70)} |
+                   {f"data/{sample}/out.log": "cat\n" for sample in range(70)})
+        self.assertEqual(len(self.files("job/merged/logs/N_out.log")), 70)
+        self.assertNotIn("data/", self.check())
+
     def test_folders_without_proof_get_a_note_and_those_of_other_days_none(self):
         self.write({"0/a.log": "up\n", "1/a.log": "up\n", "v1/b.log": log(1, 4), "v2/b.log": log(1, day=5)})
         said = self.check()

@@ -176,6 +176,9 @@ class WildStamps(LogCase):
         self.assert_merges((0, "2066-03-04T09:00:00 w\n"), (0, at(1)), (1, at(2)), (0, at(3)))
         self.assert_problem("note", "out.0.log", "far ahead")
 
+    def test_a_last_stamp_that_is_decades_ahead_is_wild(self):
+        self.assert_merges((0, at(1)), (0, "2099-03-04T09:00:00 a\n"), (1, at(2)), (1, at(3)))
+
     def test_a_long_silence_is_not_wild(self):
         self.assert_merges((0, at(1)), (1, at(2)), (1, "2025-03-09T09:00:00 a\n"),
                            (0, "2025-03-09T09:00:01 b\n"), (0, at(3, "flushed late")),

@@ -202,9 +202,16 @@ static bool any_name(struct str name)
     return name.size;
 }
 
+static bool holds_dump(struct str name, struct str head)
+{
+    (void)name;
+    return begins_like_dump(head);
+}
+
 int flight_find(struct finder *finder, struct error *err)
 {
-    static const struct worker_files dumps = {.wants = any_name, .only_of_ranks = true};
+    static const struct worker_files dumps = {
+        .wants = any_name, .holds = holds_dump, .only_of_ranks = true};
     uint64_t rank;
     if (is_rank_folder_name(path_base(finder->directory), &rank))
         return 0; /* its files belong to the run in its parent */

@@ -7,6 +7,7 @@
 
 /* Less is a hang, after which a buffer of older lines may well be flushed. More is a wrong zone. */
 #define LEAST_LEAP (50 * MINUTE)
+#define LONGEST_SILENCE (20 * HALF_YEAR)
 
 enum {
     STAMPS_AHEAD = 3, /* decide whether one is wild, if they lie within so many bytes: */
@@ -42,6 +43,9 @@ static bool is_wild(struct filling *filling, int64_t time, struct str rest)
         back += next > from && next < to;
     }
     filling->provisional |= seen < STAMPS_AHEAD && !enough;
+    /* Nothing contradicts a file's last stamp. But a clock that was not set may leap as far. */
+    if (!seen && !first)
+        return key > LONGEST_SILENCE && time - LONGEST_SILENCE > key;
     return 2 * back > seen + first;
 }
 
