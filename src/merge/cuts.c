@@ -96,7 +96,7 @@ static struct samples samples_of(const struct cuts *cuts, const struct merge_pla
 /* What the plan's window holds. */
 struct volume {
     uint64_t spans, bytes, weight;
-    double bytes_of_one_each, records_of_one_each; /* in an average span of each source */
+    double bytes_of_one_each, records_of_one_each; /* in a usual span of each source */
 };
 
 static int find_ranges(struct cuts *cuts, const struct merge_plan *plan, struct volume *volume,
@@ -118,7 +118,11 @@ static int find_ranges(struct cuts *cuts, const struct merge_plan *plan, struct 
         volume->spans += spans;
         volume->bytes += through.bytes - before.bytes;
         volume->weight += samples_weigh(&samples, source, range.end);
-        volume->bytes_of_one_each += (double)(through.bytes - before.bytes) / (double)spans;
+        /* Spans lengthen, so the later ones hold most of the bytes. But the last may be a stub. */
+        const size_t later = spans - spans / 2;
+        volume->bytes_of_one_each +=
+            MAX((double)(through.bytes - before.bytes) / (double)spans,
+                (double)stream_bytes(stream, range.end - later, range.end) / (double)later);
         volume->records_of_one_each += (double)(through.records - before.records) / (double)spans;
     }
     return merge_plan_check(plan, err);
