@@ -1,9 +1,12 @@
 """Many workers, large traces, slow filesystems, and the work of each MPI rank."""
 
 import gzip
+import os
+import resource
 import shutil
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 from typing import Union
 
@@ -13,6 +16,7 @@ from bench_tau import TRC, make_run
 from harness import BUILD, Bench, agree, figure, peak_memory, run, verdict
 
 GIGABYTE = 10**9 // 24  # in records
+EVENTS = "merged/tau/trace/events.tsv"
 
 
 def listing(bench: Bench) -> None:
@@ -53,6 +57,58 @@ def growing(bench: Bench) -> None:
         shutil.rmtree(results)
     ratio = times["10 GB"] / times["1 GB"] / 10
     verdict("  time against linear", f"{ratio:.2f}x", "at most 1.2x", ratio <= 1.2)
+
+
+def first_read(bench: Bench, results: Path, path: str, whole: bool) -> float:
+    """From before the mount until it has given a whole file, or 4 KiB from the middle of one."""
+    start = time.perf_counter()
+    with bench.mount(results, "-o", "memory=64M") as mount, open(mount / path, "rb", 0) as file:
+        if whole:
+            agree(path, len(file.readall()) > 10_000)
+        else:
+            os.pread(file.fileno(), 4096, os.fstat(file.fileno()).st_size * 3 // 4)
+        return time.perf_counter() - start
+
+
+def bounded(bench: Bench, sizes: tuple[int, int] = (1, 20)) -> None:
+    print(f"16 ranks at memory=64M, {sizes[0]} GB against {sizes[1]} GB")
+    small, large = (make_run(bench, 16, size * GIGABYTE) for size in sizes)
+    for path in (TRC, EVENTS):
+        bench.empty_cache()
+        peaks = [peak_memory(bench.rankfs("cat", "-o", "memory=64M", results, path)) / 2**20
+                 for results in (small, large)]
+        verdict(f"  peak memory for {Path(path).name}", f"{peaks[0]:.1f} and {peaks[1]:.1f} MiB",
+                "within 10%", peaks[1] < 1.1 * peaks[0])
+    for what, path, whole in (("4 KiB of tau.trc", TRC, False), ("4 KiB of events.tsv", EVENTS, False),
+                              ("a slice of 20 ms", "merged/tau/time=1s..1020ms/trace/trace.json", True)):
+        works = {results.name: partial(first_read, bench, results, path, whole)
+                 for results in (small, large)}
+        for work in works.values():  # fills the cache
+            work()
+        times = list(bench.race(works).values())
+        verdict(f"  from a new mount to {what}", f"{times[0] * 1000:.0f} and {times[1] * 1000:.0f} ms",
+                "within 50%", times[1] <= 1.5 * times[0])
+    shutil.rmtree(small)
+    shutil.rmtree(large)
+
+
+def crowded(bench: Bench) -> None:
+    print("400 against 4,000 ranks of 2,000 events at memory=64M, from an empty cache")
+    runs = [make_run(bench, ranks, ranks * 2000) for ranks in (400, 4000)]
+
+    def processor_time(results: Path, path: str) -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        run(bench.rankfs("cat", "-o", "memory=64M", results, path))
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    for path in (TRC, EVENTS, "merged/tau/trace/trace.json"):
+        few, many = bench.race({results.name: partial(processor_time, results, path) for results in runs},
+                               before=bench.empty_cache).values()
+        verdict(f"  CPU time for {Path(path).name}", f"{few:.2f} and {many:.2f} s, {many / few:.1f}x",
+                "at most 15x", many <= 15 * few)
+    for results in runs:
+        shutil.rmtree(results)
 
 
 def slow_filesystem(bench: Bench) -> None:
@@ -143,7 +199,7 @@ def kinds_of_input(bench: Bench, size: int = 30_000_000) -> None:
 
 
 def main(bench: Bench) -> None:
-    for part in (listing, growing, slow_filesystem):
+    for part in (listing, growing, bounded, crowded, slow_filesystem):
         part(bench)
     if (BUILD / "rankfs-mpi").exists():
         team(bench)
