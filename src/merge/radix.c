@@ -5,7 +5,6 @@
 #include "merge/buckets.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,8 +64,8 @@ static struct sorting plan_sorting(struct record_queue *queues, size_t queue_cou
     return sorting;
 }
 
-/* Sets where each bucket starts, in the zeroed `starts`. False if a key is out of the range. */
-static bool find_starts(const struct sorting *sorting, uint32_t *starts)
+/* Sets where each bucket starts, in the zeroed `starts`. */
+static void find_starts(const struct sorting *sorting, uint32_t *starts)
 {
     const struct digit digit = sorting->digit;
     for (size_t i = 0; i < sorting->queue_count; i++) {
@@ -74,13 +73,11 @@ static bool find_starts(const struct sorting *sorting, uint32_t *starts)
         for (const struct item *item = sorting->queues[i].next; item != end; item++) {
             const uint64_t key = (uint64_t)item->key - digit.base;
             __builtin_prefetch(item + LOOK_AHEAD);
-            if (key > digit.range)
-                return false;
+            assert(key <= digit.range);
             starts[key >> digit.shift]++;
         }
     }
     sum_before(starts, digit.buckets);
-    return true;
 }
 
 /* Where each key has a bucket, records of one size from HALF_STEP to SHORT_STEP need no words. */
@@ -194,11 +191,6 @@ static void gather_all(const struct sorting *sorting, const uint64_t *words, cha
     gather_any(sorting, words, out);
 }
 
-static int fail_disorder(struct error *err)
-{
-    return FAIL(err, EIO, "records are not in the order of their index; clear the cache");
-}
-
 /* For keys so far apart that a word has no room for them. */
 /* NOLINTNEXTLINE(misc-no-recursion): each level halves the range */
 static int merge_in_halves(const struct sorting *sorting, char *out, struct error *err)
@@ -215,9 +207,9 @@ static int merge_in_halves(const struct sorting *sorting, char *out, struct erro
         if (record_queue_count(&upper[i]))
             upper[upper_count++] = upper[i];
     }
+    assert(lower_count && upper_count);
     char *const middle = out + merged_size(lower, lower_count);
-    const int result = lower_count && upper_count ? radix_merge(lower, lower_count, 0, out, err)
-                                                  : fail_disorder(err);
+    const int result = radix_merge(lower, lower_count, 0, out, err);
     free(lower);
     return result < 0 ? result : radix_merge(upper, upper_count, 0, middle, err);
 }
@@ -258,9 +250,8 @@ static int merge(struct record_queue *queues, size_t count, size_t record_size, 
     if (!starts)
         return FAIL_MEMORY(err);
     int result = 0;
-    if (!find_starts(&sorting, starts))
-        result = fail_disorder(err);
-    else if (sorting.digit.shift == 0 && record_size >= HALF_STEP && record_size <= SHORT_STEP)
+    find_starts(&sorting, starts);
+    if (sorting.digit.shift == 0 && record_size >= HALF_STEP && record_size <= SHORT_STEP)
         scatter_records(&sorting, starts, record_size, out);
     else
         result = merge_by_words(&sorting, starts, out, err);

@@ -1,5 +1,6 @@
 /* all.log in one pass beside the indexed one, on logs with all that can change a first byte. */
 #include "base/array.h"
+#include "formats/tau/trace/record.h"
 #include "merge/radix.h"
 #include "support/fixture.h"
 
@@ -201,6 +202,24 @@ static void a_log_may_grow_meanwhile_but_not_be_written_anew(void **state)
     }
 }
 
+static void strict_refuses_before_the_first_byte(void **state)
+{
+    struct fixture *fixture = *state;
+    fixture->block_size = 2000;
+    const struct tau_record unfinished[200] = {{TAU_ID_INIT, .parameter = 3}};
+    fixture_write(fixture, "events.0.edf", STR("1 dynamic_trace_events\n60000 TRACER 0 \"EV_INIT\" none\n"));
+    fixture_write(fixture, "tautrace.0.0.0.trc", (struct str){(const char *)unfinished, sizeof unfinished});
+    struct rankfs_error err;
+    struct rankfs *fs = fixture_open(fixture, "strict");
+    struct rankfs_node *node = rankfs_lookup(fs, "merged/tau/tau.trc", &err);
+    assert_non_null(node);
+    struct meddler meddler = {fixture};
+    assert_int_equal(rankfs_node_send(node, meddle, &meddler, &err), -EIO);
+    assert_false(meddler.done);
+    rankfs_node_release(node);
+    rankfs_close(fs);
+}
+
 static int compare_items(const void *a, const void *b)
 {
     const struct item *left = a, *right = b;
@@ -264,6 +283,7 @@ int main(void)
         FIXTURE_TEST(the_index_takes_over_at_a_very_long_line),
         FIXTURE_TEST(a_rank_that_is_stated_only_at_the_end_labels_the_first_line),
         FIXTURE_TEST(a_log_may_grow_meanwhile_but_not_be_written_anew),
+        FIXTURE_TEST(strict_refuses_before_the_first_byte),
         cmocka_unit_test(the_radix_merge_is_a_stable_sort_for_any_range_of_keys)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

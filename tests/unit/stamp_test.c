@@ -47,6 +47,27 @@ static size_t compare_shortcuts(struct str text)
     return known;
 }
 
+static void a_known_tag_gives_the_time_that_the_parser_does(void **state)
+{
+    static const char *const patterns[] = {
+        "Tue Mar  4 09:15:05 2025[1,3]<stdout>:loss #",
+        "Tue Mar  4 09:15:05 2025[1,3]<stdout>:2025-03-04 09:15:0#.### INFO",
+        "Tue Mar  4 09:15:05 2025[1,3]<stdout>: [rank3]:I0304 09:15:0#.###### 47 a.cc:8]",
+        "Tue Mar  4 09:15:0# 2025[1,3]<stdout>:loss #"};
+    struct buf text = {0};
+    uint64_t seed = 9;
+    for (size_t i = 0; i < 2000; i++)
+        add_random_line(&text, patterns[random_below(&seed, COUNT_OF(patterns))], &seed);
+    struct stamp_cache cache = {0};
+    for (struct str rest = buf_str(&text); rest.size;) {
+        const struct str line = take_whole_line(&rest);
+        assert_int_equal(record_time(&syntax, line, MARCH_4, &cache),
+                         record_time(&syntax, line, MARCH_4, &(struct stamp_cache){0}));
+    }
+    assert_true(cache.tag_size > 0);
+    buf_release(&text);
+}
+
 static void the_cache_agrees_with_the_parser_with_and_without_vectors(void **state)
 {
     static const char *const patterns[] = {
@@ -159,6 +180,7 @@ static void wild_stamps_keep_their_place_whatever_the_spans(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_known_tag_gives_the_time_that_the_parser_does),
         cmocka_unit_test(the_cache_agrees_with_the_parser_with_and_without_vectors),
         cmocka_unit_test(a_stamp_can_be_read_in_the_format_that_is_shown),
         cmocka_unit_test(a_format_must_give_a_time),
