@@ -7,7 +7,7 @@
 enum {
     BYTES_PER_THREAD = 2 << 20, /* of a round */
     MOST_ROUND = 8 << 20,
-    LEAST_QUOTA = 16 << 10,
+    LEAST_QUOTA = 8 << 10,
     LEAST_MEAN_INPUT = 64 << 10,
     SLICE_BYTES = 512 << 10,       /* so that its sort stays in the processor's cache */
     LEAST_RECORDS_PER_QUEUE = 128, /* in a slice, or finding its edges costs more than that gains */
