@@ -54,7 +54,8 @@ static int extend_window(struct indexer *indexer, size_t least, struct error *er
     if (window->last || window->bytes.size >= least)
         return 0;
     const uint64_t from = window->offset + window->bytes.size;
-    const size_t more = (size_t)MIN(indexer->end - from, MAX(least - window->bytes.size, indexer->read_size));
+    const size_t more =
+        (size_t)MIN(indexer->end - from, MAX(least - window->bytes.size, indexer->read_size));
     const size_t staying = indexer->kept + window->bytes.size;
     if (staying)
         memmove(memory->data, indexer_behind(indexer, indexer->kept), staying);

@@ -8,7 +8,7 @@ enum {
     BYTES_PER_THREAD = 2 << 20, /* of a round */
     MOST_ROUND = 8 << 20,
     LEAST_QUOTA = 8 << 10,
-    LEAST_MEAN_INPUT = 64 << 10,
+    LEAST_MEAN_INPUT = 32 << 10,
     SLICE_BYTES = 512 << 10,       /* so that its sort stays in the processor's cache */
     LEAST_RECORDS_PER_QUEUE = 128, /* in a slice, or finding its edges costs more than that gains */
     MOST_SLICES = 32
@@ -61,8 +61,7 @@ bool one_pass_suits(const struct scope *scope)
     }
     return !(scope->selection->given & ~(unsigned)SELECT_RANKS) && !scope->env->share.members &&
            held <= options->memory / 4 &&
-           (options->block_size ||
-            bytes >= scope->run->input_count * (uint64_t)LEAST_MEAN_INPUT / 2);
+           (options->block_size || bytes >= scope->run->input_count * (uint64_t)LEAST_MEAN_INPUT);
 }
 
 /* Inputs cover about the same time, so each gets a part of the round that goes by its size. */

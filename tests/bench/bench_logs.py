@@ -31,7 +31,7 @@ def main(bench: Bench) -> None:
     agree("all.log and sort -m", checksum(ours, without_ranks) == checksum(sort))
     best = bench.race({"ours": lambda: run(ours), "sort": lambda: run(sort)}, bench.empty_cache)
     speedup(f"all.log, {RANKS} ranks, {LINES:,} lines, against sort -m",
-            best["ours"], best["sort"], 2)
+            best["ours"], best["sort"], 5)
     shutil.rmtree(results)
 
     results, files = make(bench, LINES // 5)

@@ -207,8 +207,10 @@ static void strict_refuses_before_the_first_byte(void **state)
     struct fixture *fixture = *state;
     fixture->block_size = 2000;
     const struct tau_record unfinished[200] = {{TAU_ID_INIT, .parameter = 3}};
-    fixture_write(fixture, "events.0.edf", STR("1 dynamic_trace_events\n60000 TRACER 0 \"EV_INIT\" none\n"));
-    fixture_write(fixture, "tautrace.0.0.0.trc", (struct str){(const char *)unfinished, sizeof unfinished});
+    fixture_write(fixture, "events.0.edf",
+                  STR("1 dynamic_trace_events\n60000 TRACER 0 \"EV_INIT\" none\n"));
+    fixture_write(fixture, "tautrace.0.0.0.trc",
+                  (struct str){(const char *)unfinished, sizeof unfinished});
     struct rankfs_error err;
     struct rankfs *fs = fixture_open(fixture, "strict");
     struct rankfs_node *node = rankfs_lookup(fs, "merged/tau/tau.trc", &err);
