@@ -91,8 +91,10 @@ class Crashes(Failures):
 
     def test_spawn_and_lightning_name_the_rank(self):
         spawn = traceback("torch.multiprocessing.spawn.ProcessRaisedException: \n\n-- Process 2 "
-                          "terminated with the following error:") + traceback("KeyError: 'x'", top="_wrap")
-        self.assert_first({"out.log": steps(0, 5) + spawn}, "crash", "2")
+                          "terminated with the following error:")
+        self.assert_first({"out.log": spawn + traceback("KeyError: 'x'", top="_wrap")}, "crash", "2",
+                          "KeyError")
+        self.assert_first({"out.log": spawn + traceback(TIMED_OUT, top="_wrap")}, "unknown", "")
         self.assert_first({"out.log": "[rank: 2] Child process with PID 47 terminated with code -9.\n"},
                           "killed", "2")
 

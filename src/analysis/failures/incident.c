@@ -99,7 +99,7 @@ static uint64_t signature_of(struct str text)
 /* What a line says by itself. */
 struct reading {
     enum phrase_kind kind;
-    bool fatal, goes_on;
+    bool fatal, goes_on, heading;
     bool of_launcher;
 };
 
@@ -111,6 +111,7 @@ static struct reading read_line(struct str text)
         of_peers |= phrase.kind == PHRASE_PEERS;
         waited |= phrase.traits & PHRASE_WAITED;
         reading.fatal |= phrase.traits & PHRASE_FATAL;
+        reading.heading |= phrase.traits & PHRASE_HEADING;
         reading.goes_on |= phrase.traits & PHRASE_GOES_ON;
         reading.of_launcher |= phrase_is_of_launcher(phrase.kind);
         if (phrase_is_of_error(phrase.kind))
@@ -139,7 +140,7 @@ bool incident_is_parted(const struct incident_draft *draft, const struct error_m
                         const struct log_record *record)
 {
     const struct incident *incident = &draft->incident;
-    if (!incident->kind)
+    if (!incident->kind || draft->wraps)
         return false;
     if (matcher->line == LINE_TRACEBACK)
         return draft->last != LINE_CHAIN && !is_original(record) &&
@@ -242,12 +243,14 @@ void incident_add_line(struct incident_draft *draft, const struct error_matcher 
         add_frame(&incident->place, message);
     } else if (line == LINE_EXCEPTION) {
         add_exception(draft, message, reading.kind);
-    } else if (line <= LINE_DETAIL) {
+        draft->wraps = reading.heading;
+    } else if (line <= LINE_DETAIL && !draft->wraps) {
         add_text(draft, matcher, message, reading.kind);
     }
     if (line == LINE_TRACEBACK) {
         incident->traceback = true;
-        draft->has_exception &= !is_original(record);
+        draft->has_exception &= !is_original(record) && !draft->wraps;
+        draft->wraps = false;
         incident->hooked = is_hooked(record);
     }
     incident->goes_on |= reading.goes_on;

@@ -51,6 +51,7 @@ struct incident_draft {
     enum error_line last;
     unsigned reasons;
     bool has_exception;
+    bool wraps; /* that exception only announces the traceback of the real one */
 };
 
 /* True if this line, which continues an error, tells of another one than the lines so far. */

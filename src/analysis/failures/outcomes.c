@@ -78,7 +78,8 @@ static void settle_error(struct context *context, struct roster_rank *rank)
 static bool may_be_victim(const struct context *context, const struct roster_rank *rank)
 {
     const struct statement *exit = rank->exit;
-    if (exit->status != 1 && exit->status != -SIGABRT)
+    const bool raised = exit->status == NO_VALUE && exit->traits & PHRASE_AGENT;
+    if (exit->status != 1 && exit->status != -SIGABRT && !raised)
         return false;
     if (incident_is_consequence(&context->roster->unlabelled))
         return true;

@@ -166,7 +166,7 @@ const struct known_phrase known_phrases[] = {
     {"RendezvousConnectionError", PHRASE_PEER_LOST},
     {"ProcessExitedException: process %l terminated with signal %S", PHRASE_EXIT, AGENT},
     {"ProcessExitedException: process %l terminated with exit code %c", PHRASE_EXIT, AGENT},
-    {"ProcessRaisedException", PHRASE_ABORT},
+    {"ProcessRaisedException", PHRASE_ABORT, HEADING},
     {"Process %l terminated with the following error", PHRASE_EXIT, AGENT},
     {"rank: %r] Child process with PID %p terminated with code %c", PHRASE_EXIT, ALARMS | AGENT},
     {"exits with return code = ", PHRASE_REPORT, AGENT},
