@@ -1,13 +1,13 @@
 #include "analysis/waits/threads.h"
 
-#include "analysis/waits/collectives.h"
-#include "analysis/waits/completion.h"
-#include "analysis/waits/messages.h"
-#include "analysis/waits/overlaps.h"
-#include "analysis/waits/probes.h"
-#include "analysis/waits/receivers.h"
-#include "analysis/waits/tasks.h"
-#include "analysis/waits/team.h"
+#include "analysis/waits/dependencies/collectives.h"
+#include "analysis/waits/dependencies/completion.h"
+#include "analysis/waits/dependencies/messages.h"
+#include "analysis/waits/dependencies/overlaps.h"
+#include "analysis/waits/dependencies/probes.h"
+#include "analysis/waits/dependencies/receivers.h"
+#include "analysis/waits/dependencies/tasks.h"
+#include "analysis/waits/dependencies/team.h"
 
 #include <assert.h>
 

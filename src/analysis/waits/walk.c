@@ -1,11 +1,11 @@
 /* The scheduler: whose events come next. */
 #include "analysis/waits/walk.h"
 
-#include "analysis/waits/census.h"
-#include "analysis/waits/collectives.h"
-#include "analysis/waits/messages.h"
-#include "analysis/waits/operations.h"
-#include "analysis/waits/receivers.h"
+#include "analysis/waits/dependencies/census.h"
+#include "analysis/waits/dependencies/collectives.h"
+#include "analysis/waits/dependencies/messages.h"
+#include "analysis/waits/dependencies/operations.h"
+#include "analysis/waits/dependencies/receivers.h"
 #include "analysis/waits/threads.h"
 
 #include <assert.h>
