@@ -3,10 +3,10 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/io.h"
+#include "index/cache_state.h"
 #include "index/page_cache.h"
 
 #include <assert.h>
-#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,8 +15,6 @@
 #include <unistd.h>
 
 #define MAGIC UINT64_C(0x000a73666b6e6172) /* "rankfs\n"; it also tells the byte order */
-#define ABANDONED_AFTER (3600 * SECOND)    /* a temporary file this old has lost its writer */
-#define RECOUNT_AFTER (10 * SECOND)        /* other processes add files too */
 #define TOUCH_AFTER (60 * SECOND)
 
 #define EPOCH_SLOT 0
@@ -27,31 +25,9 @@ struct trailer {
     uint64_t checksum; /* of the record and the fields above */
 };
 
-struct cache {
-    struct env *env;
-    char path[PATH_MAX];
-    int fd;         /* of the directory, or -1 */
-    int open_error; /* why not */
-    mode_t mode;
-    uint64_t most_bytes;
-    atomic_uint_fast64_t temp_count;
-    atomic_uint_fast64_t counted, added; /* bytes at the last count, and our own since */
-    atomic_int_fast64_t counted_at;
-    atomic_uint_fast64_t epoch;
-    atomic_bool warned, bypassed;
-    struct page_cache *pages;
-    atomic_uint_fast64_t held_count;
-    pthread_mutex_t held_lock;
-    LIST_HEAD(, held_file) held;
-};
-
-struct name {
-    char text[32];
-};
-
-static struct name name_of(uint64_t slot)
+static struct cache_name name_of(uint64_t slot)
 {
-    struct name name;
+    struct cache_name name;
     snprintf(name.text, sizeof name.text, "%016" PRIx64 ".rankfs", slot);
     return name;
 }
@@ -317,60 +293,12 @@ void cache_report_damage(struct held_file *file)
         cache_invalidate(file->cache, file->slot);
 }
 
-/* The disk space of the files that only their holders keep in being. */
-static uint64_t unlisted_bytes(struct cache *cache)
-{
-    struct map seen = {0};
-    uint64_t bytes = 0;
-    pthread_mutex_lock(&cache->held_lock);
-    for (const struct held_file *file = LIST_FIRST(&cache->held); file;
-         file = LIST_NEXT(file, link)) {
-        struct stat st;
-        if (file->size && fstat(file->fd, &st) == 0 && st.st_nlink == 0) {
-            uint64_t *times = map_put(&seen, st.st_ino);
-            bytes += times && (*times)++ ? 0 : file->size;
-        }
-    }
-    pthread_mutex_unlock(&cache->held_lock);
-    map_release(&seen);
-    return bytes;
-}
-
-bool cache_is_overheld(struct cache *cache)
-{
-    return unlisted_bytes(cache) > cache->most_bytes / 2;
-}
-
-/* Logs grow between counts, so room is left for them. */
-static uint64_t room_for_files(const struct cache *cache)
-{
-    return cache->most_bytes - cache->most_bytes / CACHE_LOG_SHARE;
-}
-
-static void keep_within_limit(struct cache *cache, uint64_t added)
-{
-    const int64_t now = clock_ns(CLOCK_MONOTONIC), counted_at = cache->counted_at;
-    const uint64_t room = room_for_files(cache);
-    const uint64_t counted = cache->counted, since = atomic_fetch_add(&cache->added, added) + added;
-    /* Others may add as much as we do, so the count is renewed well before the room is used up. */
-    if (counted_at && now - counted_at < RECOUNT_AFTER && since <= (room - counted) / 4)
-        return;
-    cache->counted_at = now;
-    cache->added = 0;
-    struct cache_usage left;
-    struct error ignored;
-    /* Trimming further than needed spares the next files a count each. */
-    const uint64_t unlisted = MIN(unlisted_bytes(cache), room / 2);
-    if (cache_trim(cache, MAX(room - room / 8 - unlisted, added), &left, &ignored) == 0)
-        cache->counted = MIN(left.bytes + unlisted, room);
-}
-
 void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, uint64_t version,
                    uint64_t body_size, const struct buf *record)
 {
     struct trailer trailer = {MAGIC, CACHE_FORMAT, slot, version, body_size, record->size, 0};
     const uint64_t end = body_size + record->size;
-    if (!temp->name[0] || record->failed || end + sizeof trailer > room_for_files(cache)) {
+    if (!temp->name[0] || record->failed || end + sizeof trailer > cache_room_for_files(cache)) {
         cache_discard(cache, temp);
         return;
     }
@@ -384,7 +312,7 @@ void cache_publish(struct cache *cache, struct temp_file *temp, uint64_t slot, u
         return;
     }
     temp->name[0] = '\0';
-    keep_within_limit(cache, end + sizeof trailer);
+    cache_keep_within_limit(cache, end + sizeof trailer);
 }
 
 void cache_store(struct cache *cache, uint64_t slot, uint64_t version, const struct buf *record)
@@ -444,76 +372,4 @@ void cache_retire_log(struct cache *cache, int fd, uint64_t slot, uint64_t older
 {
     if (cache_has_log(cache, fd, slot))
         renameat(cache->fd, name_of(slot).text, cache->fd, name_of(older).text);
-}
-
-struct cache_file {
-    struct name name;
-    int64_t used_at;
-    uint64_t size;
-};
-
-struct inventory {
-    struct cache_file *items;
-    size_t count, capacity;
-};
-
-static int compare_use(const void *a, const void *b)
-{
-    return COMPARE(((const struct cache_file *)a)->used_at,
-                   ((const struct cache_file *)b)->used_at);
-}
-
-/* The directory may hold the user's own files too, so only names of our making count. */
-static bool is_ours(const char *name, const char *suffix)
-{
-    return strspn(name, "0123456789abcdef") == 16 && strcmp(name + 16, suffix) == 0;
-}
-
-static int take_inventory(struct cache *cache, bool tidy, struct inventory *inventory,
-                          struct error *err)
-{
-    const int fd = openat(cache->fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-    if (!dir) {
-        error_set_errno(err, cache->fd < 0 ? cache->open_error : errno, "cannot read the cache %s",
-                        cache->path[0] ? cache->path : "(HOME is not set)");
-        if (fd >= 0)
-            close(fd);
-        return error_code(err);
-    }
-    int result = 0;
-    for (const struct dirent *entry; result == 0 && (entry = readdir(dir));) {
-        const bool is_temp = is_ours(entry->d_name, ".draft");
-        struct stat st;
-        if (!(is_temp || is_ours(entry->d_name, ".rankfs")) ||
-            fstatat(fd, entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0)
-            continue;
-        struct cache_file file = {.used_at = timespec_ns(st.st_mtim), .size = (uint64_t)st.st_size};
-        memcpy(file.name.text, entry->d_name, strlen(entry->d_name) + 1);
-        if (tidy && is_temp && file.used_at < clock_ns(CLOCK_REALTIME) - ABANDONED_AFTER)
-            unlinkat(fd, entry->d_name, 0);
-        else if (!ARRAY_PUSH(inventory, file))
-            result = FAIL_MEMORY(err);
-    }
-    closedir(dir);
-    return result;
-}
-
-int cache_trim(struct cache *cache, uint64_t most_bytes, struct cache_usage *left,
-               struct error *err)
-{
-    struct inventory inventory = {0};
-    const int result = take_inventory(cache, most_bytes != UINT64_MAX, &inventory, err);
-    *left = (struct cache_usage){cache->path, inventory.count, 0, cache->most_bytes};
-    for (size_t i = 0; i < inventory.count; i++)
-        left->bytes += inventory.items[i].size;
-    array_sort(inventory.items, inventory.count, sizeof *inventory.items, compare_use);
-    for (size_t i = 0; result == 0 && i < inventory.count && left->bytes > most_bytes; i++) {
-        if (unlinkat(cache->fd, inventory.items[i].name.text, 0) == 0 || errno == ENOENT) {
-            left->bytes -= inventory.items[i].size;
-            left->files--;
-        }
-    }
-    free(inventory.items);
-    return result;
 }
