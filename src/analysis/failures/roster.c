@@ -24,7 +24,7 @@ struct gathering {
     size_t count;
     bool has_agents;  /* so an outer launcher's tasks are nodes, and no ranks */
     bool has_global;  /* an agent has listed ranks by their numbers in the whole job */
-    size_t allowance; /* how many more ranks the statements may name, all told */
+    size_t ranks_left; /* how many more ranks the statements may name, all told */
 };
 
 static bool is_in_time(const struct testimony *testimony, const struct statement *statement)
@@ -39,7 +39,7 @@ typedef bool statement_function(struct gathering *gathering, const struct statem
 /* False as soon as `each` is. */
 static bool each_statement(struct gathering *gathering, statement_function *each, void *arg)
 {
-    gathering->allowance = MOST_STATED_RANKS;
+    gathering->ranks_left = MOST_STATED_RANKS;
     for (size_t i = 0; i < gathering->count; i++) {
         const struct testimony *testimony = &gathering->testimonies[i];
         const struct statements *statements = &testimony->report->statements;
@@ -68,9 +68,9 @@ static bool names_ranks(struct gathering *gathering, const struct statement *sta
     const size_t size = (size_t)statement->last - statement->first + 1;
     if ((statement->kind != PHRASE_EXIT && statement->kind != PHRASE_ABORT) ||
         (gathering->has_agents && statement->traits & PHRASE_OUTER) ||
-        (statement->local && gathering->has_global) || size > gathering->allowance)
+        (statement->local && gathering->has_global) || size > gathering->ranks_left)
         return false;
-    gathering->allowance -= size;
+    gathering->ranks_left -= size;
     return true;
 }
 

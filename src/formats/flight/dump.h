@@ -21,7 +21,7 @@ struct dump_group {
     int64_t pg_id;         /* its key in pg_status; or -1 */
     int64_t completed;     /* pg_status's last completed; or -1 */
     int64_t last_sequence; /* of its entry before; or -1 */
-    size_t last_stretch;   /* how many gaps the dump had before that entry */
+    size_t gaps_before;    /* how many gaps the dump had before that entry */
     ARRAY(uint32_t) peers; /* its ranks, in the order in which sends name them */
 };
 

@@ -84,7 +84,7 @@ struct walk {
     struct datum fields[FIELDS]; /* of the entry at hand */
     int64_t next_record;
     size_t open;    /* the operations from here on may be a batch that an entry will close */
-    size_t stretch; /* how many gaps there have been */
+    size_t gaps; /* so far */
     bool knows_states, retires, gloo, bad_size;
 };
 
@@ -178,7 +178,7 @@ static void follow_record_ids(struct walk *walk)
     struct dump *dump = walk->dump;
     const int64_t id = datum_count(walk->fields[RECORD_ID]);
     if (id != walk->next_record) {
-        walk->stretch++;
+        walk->gaps++;
         for (; walk->open < dump->entries.count; walk->open++)
             dump->entries.items[walk->open].before_gap = true;
     }
@@ -211,10 +211,10 @@ static void follow_numbers(struct walk *walk, uint32_t group, int64_t sequence, 
 {
     struct dump_group *facts = &walk->dump->group_facts.items[group];
     if (is_transfer && facts->last_sequence >= 0 && sequence > facts->last_sequence &&
-        facts->last_stretch == walk->stretch)
+        facts->gaps_before == walk->gaps)
         walk->dump->groups.items[group].miscounted = true;
     facts->last_sequence = sequence;
-    facts->last_stretch = walk->stretch;
+    facts->gaps_before = walk->gaps;
     facts->pg_id = datum_count(walk->fields[PG_ID]);
 }
 
@@ -292,7 +292,7 @@ int dump_read_entries(struct dump *dump, struct items entries, struct error *err
     dump->blind = !walk.knows_states && (walk.gloo || walk.retires);
     for (size_t i = 0; dump->blind && i < dump->operations.count; i++)
         dump->operations.items[i].state = OPERATION_ENTERED;
-    dump->record.complete = entries.count && !walk.stretch && (dump->blind || walk.retires);
+    dump->record.complete = entries.count && !walk.gaps && (dump->blind || walk.retires);
     return 0;
 }
 

@@ -26,7 +26,7 @@ struct reading {
 };
 
 /* What one thread works with. */
-struct lane {
+struct dump_reader {
     struct reading *reading;
     struct buf bytes;
     struct data data;
@@ -34,17 +34,17 @@ struct lane {
     struct claim claim; /* for the dump */
 };
 
-static int load(struct lane *lane, const struct input *input, struct error *err)
+static int load(struct dump_reader *thread, const struct input *input, struct error *err)
 {
     struct byte_reader reader;
-    byte_reader_open(&reader, &lane->reading->scope->env->files, input);
-    lane->bytes.size = 0;
+    byte_reader_open(&reader, &thread->reading->scope->env->files, input);
+    thread->bytes.size = 0;
     ssize_t size = CHUNK_SIZE;
-    while (size == CHUNK_SIZE && lane->bytes.size <= LARGEST_DATA) {
-        char *room = buf_room(&lane->bytes, CHUNK_SIZE);
+    while (size == CHUNK_SIZE && thread->bytes.size <= LARGEST_DATA) {
+        char *room = buf_room(&thread->bytes, CHUNK_SIZE);
         size = room ? byte_reader_read(&reader, room, CHUNK_SIZE, err) : FAIL_MEMORY(err);
-        lane->bytes.size += (size_t)MAX(size, 0);
-        if (size > 0 && claim_raise(&lane->data.claim, lane->bytes.size, err) < 0)
+        thread->bytes.size += (size_t)MAX(size, 0);
+        if (size > 0 && claim_raise(&thread->data.claim, thread->bytes.size, err) < 0)
             size = error_code(err);
     }
     const int result = size < 0 ? error_code(err) : byte_reader_check(&reader, err);
@@ -52,8 +52,8 @@ static int load(struct lane *lane, const struct input *input, struct error *err)
     return result;
 }
 
-/* 1 if `lane->dump` now holds that input, or 0 if it is unusable, which `problems` is told. */
-static int read_dump(struct lane *lane, const struct run_input *input, struct problems *problems,
+/* 1 if `thread->dump` now holds that input, or 0 if it is unusable, which `problems` is told. */
+static int read_dump(struct dump_reader *thread, const struct run_input *input, struct problems *problems,
                      struct error *err)
 {
     const struct input *file = &input->file;
@@ -69,35 +69,35 @@ static int read_dump(struct lane *lane, const struct run_input *input, struct pr
     else if (!file->size)
         result = FAIL(err, INPUT_TRUNCATED, "it is empty");
     else
-        result = load(lane, file, err);
-    const struct str bytes = buf_str(&lane->bytes);
+        result = load(thread, file, err);
+    const struct str bytes = buf_str(&thread->bytes);
     if (result == 0) {
-        result = (str_starts(bytes, PICKLE_START) ? pickle_read : json_data_read)(&lane->data,
+        result = (str_starts(bytes, PICKLE_START) ? pickle_read : json_data_read)(&thread->data,
                                                                                   bytes, err);
-        position = result < 0 ? AT_BYTE(lane->data.position) : NOWHERE;
+        position = result < 0 ? AT_BYTE(thread->data.position) : NOWHERE;
     }
     if (result == 0)
-        result = dump_read(&lane->dump, &lane->data, bytes.size, err);
+        result = dump_read(&thread->dump, &thread->data, bytes.size, err);
     if (result == 0)
-        result = claim_raise(&lane->claim, dump_cost(&lane->dump), err);
+        result = claim_raise(&thread->claim, dump_cost(&thread->dump), err);
     if (result < 0)
         return run_blame_at(file, position, err, problems);
-    lane->dump.record.rank = input->role;
-    lane->dump.record.written = file->mtime;
+    thread->dump.record.rank = input->role;
+    thread->dump.record.written = file->mtime;
     return 1;
 }
 
 /* Of a rank's several dumps, sets `best` to the one that goes furthest; then to one with stacks. */
-static int choose_dump(struct lane *lane, size_t first, size_t end, size_t *best, struct error *err)
+static int choose_dump(struct dump_reader *thread, size_t first, size_t end, size_t *best, struct error *err)
 {
-    struct reading *reading = lane->reading;
+    struct reading *reading = thread->reading;
     const struct run_input *inputs = reading->scope->run->inputs;
-    const struct rank_record *record = &lane->dump.record;
+    const struct rank_record *record = &thread->dump.record;
     int64_t latest = -1;
     bool has_stack = false;
     *best = end;
     for (size_t i = first; i < end; i++) {
-        const int usable = read_dump(lane, &inputs[i], &reading->problems[i], err);
+        const int usable = read_dump(thread, &inputs[i], &reading->problems[i], err);
         if (usable < 0)
             return usable;
         const size_t count = usable ? record->operation_count : 0;
@@ -116,20 +116,20 @@ static int choose_dump(struct lane *lane, size_t first, size_t end, size_t *best
     return 0;
 }
 
-static int read_rank(struct lane *lane, size_t first, size_t end, struct error *err)
+static int read_rank(struct dump_reader *thread, size_t first, size_t end, struct error *err)
 {
-    struct reading *reading = lane->reading;
+    struct reading *reading = thread->reading;
     size_t best = first;
-    if (end - first > 1 && choose_dump(lane, first, end, &best, err) < 0)
+    if (end - first > 1 && choose_dump(thread, first, end, &best, err) < 0)
         return error_code(err);
     const struct run_input *inputs = reading->scope->run->inputs;
     const int usable =
-        best < end ? read_dump(lane, &inputs[best], &reading->problems[best], err) : 0;
+        best < end ? read_dump(thread, &inputs[best], &reading->problems[best], err) : 0;
     if (usable < 0 || inputs[first].role >= MOST_FLIGHT_RANKS)
         return MIN(usable, 0);
     struct range rank = {inputs[first].role, inputs[first].role};
     pthread_mutex_lock(&reading->lock);
-    const int result = usable ? history_add(reading->history, &lane->dump.record, err)
+    const int result = usable ? history_add(reading->history, &thread->dump.record, err)
                               : history_expect(reading->history, &(struct ranges){&rank, 1}, err);
     pthread_mutex_unlock(&reading->lock);
     return result;
@@ -148,27 +148,27 @@ static bool take_rank(struct reading *reading, bool stop, size_t *first, size_t 
     return *first < *end;
 }
 
-static int run_lane(void *arg, size_t index, struct error *err)
+static int read_ranks(void *arg, size_t index, struct error *err)
 {
     (void)index;
     struct reading *reading = arg;
-    struct lane lane = {reading, .data.claim.limit = &reading->limit,
+    struct dump_reader thread = {reading, .data.claim.limit = &reading->limit,
                         .claim.limit = &reading->limit};
     int result = 0;
     for (size_t first, end; take_rank(reading, result < 0, &first, &end);) {
         result = pool_check(reading->scope->env->cpus, err);
         if (result == 0)
-            result = read_rank(&lane, first, end, err);
+            result = read_rank(&thread, first, end, err);
     }
-    claim_release(&lane.claim);
-    dump_release(&lane.dump);
-    data_release(&lane.data);
-    buf_release(&lane.bytes);
+    claim_release(&thread.claim);
+    dump_release(&thread.dump);
+    data_release(&thread.data);
+    buf_release(&thread.bytes);
     return result;
 }
 
 /* As many threads as leave half of memory= to the history. */
-static size_t count_lanes(const struct scope *scope, const struct pool *pool)
+static size_t count_readers(const struct scope *scope, const struct pool *pool)
 {
     uint64_t largest = 1;
     for (size_t i = 0; i < scope->run->input_count; i++) {
@@ -226,7 +226,7 @@ static int build_history(void *value, const void *arg, size_t *cost, struct erro
         return FAIL_MEMORY(err);
     history->claim = &reading.claim;
     struct pool *pool = env_readers(scope->env);
-    int result = pool_for(pool, count_lanes(scope, pool), run_lane, &reading, err);
+    int result = pool_for(pool, count_readers(scope, pool), read_ranks, &reading, err);
     for (size_t i = 0; i < scope->run->input_count; i++) {
         problems_join(&history->problems, &reading.problems[i]);
         problems_release(&reading.problems[i]);

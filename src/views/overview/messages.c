@@ -51,7 +51,7 @@ static bool note_rank(struct matrix *matrix, uint32_t rank)
            (map_put(&matrix->places, rank) && ARRAY_PUSH(&matrix->ranks, rank));
 }
 
-static bool survey(void *arg, const struct traffic *traffic)
+static bool note_traffic(void *arg, const struct traffic *traffic)
 {
     struct matrix *matrix = arg;
     traffic_add(&matrix->total, traffic->count, traffic->bytes);
@@ -78,7 +78,7 @@ static int find_ranks(const struct overview *overview, struct matrix *matrix, st
     for (size_t i = 0; i < overview->rank_count; i++)
         if (!note_rank(matrix, overview_rank(overview, i)))
             return FAIL_MEMORY(err);
-    const int result = overview_visit(overview, survey, matrix, err);
+    const int result = overview_visit(overview, note_traffic, matrix, err);
     array_sort(matrix->ranks.items, matrix->ranks.count, sizeof(uint32_t), compare_ranks);
     for (size_t i = 0; i < matrix->ranks.count; i++)
         *map_find(&matrix->places, matrix->ranks.items[i]) = i;

@@ -13,7 +13,7 @@ struct heads {
     const struct scanner *scanner;
     const struct run_input *const *inputs;
     struct stream *streams;
-    atomic_int_fast64_t allowance; /* what is left of that */
+    atomic_int_fast64_t bytes_left; /* of those without a stamp */
     atomic_bool given_up;
 };
 
@@ -25,8 +25,8 @@ static int scan_to_stamp(struct heads *heads, struct indexer *indexer, struct er
     int found = 1;
     indexer->read_size = 0;
     indexer->longest = UNSTAMPED_IN_ALL;
-    while (found > 0 && stream->scan.key == NO_TIME && heads->allowance > 0) {
-        heads->allowance -= span.length;
+    while (found > 0 && stream->scan.key == NO_TIME && heads->bytes_left > 0) {
+        heads->bytes_left -= span.length;
         found = indexer_next(indexer, &span, err);
     }
     if (found < 0 || stream->scan.key != NO_TIME)
