@@ -58,7 +58,8 @@ static const char options_help[] =
 static void print_help(const struct command *only)
 {
     if (!only)
-        puts("rankfs shows the per-worker files of a parallel run as merged files.\n");
+        puts("rankfs says which rank made a parallel job slow, hang or die, and shows the job's\n"
+             "per-worker files as merged files.\n");
     puts("Usage");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (!only || only == &commands[i])

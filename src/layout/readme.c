@@ -64,7 +64,7 @@ void readme_of_directory(const struct finder *finder, const char *below, struct 
     buf_text(out, "\nrankfs looks for:\n\n");
     for (size_t i = 0; format_at(i); i++)
         if (!format_at(i)->gathers)
-            buf_printf(out, "  %-14s %s\n", format_at(i)->title, format_at(i)->looks_for);
+            buf_printf(out, "  %-20s %s\n", format_at(i)->title, format_at(i)->looks_for);
 }
 
 struct describing {
@@ -91,8 +91,9 @@ static int describe(void *arg, const struct entry *entry)
 int readme_of_run(const struct place *place, struct buf *out, struct error *err)
 {
     const struct scope *scope = &place->scope;
-    buf_printf(out, "%s, merged by rankfs. Each file is computed when it is read.\n\n",
-               scope->run->format->title);
+    const struct format *format = scope->run->format;
+    buf_printf(out, "%s%s. Each file is computed when it is read.\n\n", format->title,
+               format->gathers ? "" : ", merged by rankfs");
     struct describing top = {scope, out, ""};
     entries_each_at_top(scope, describe, &top);
 

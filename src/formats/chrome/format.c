@@ -6,7 +6,7 @@
 const struct format chrome_format = {
     .name = "chrome",
     .title = "Chrome JSON",
-    .looks_for = "*.json and *.json.gz traces of PyTorch, JAX, viztracer and the like",
+    .looks_for = "*.json traces of PyTorch, JAX, viztracer and the like",
     .find = chrome_find,
     .traits = TRAIT_TRACE | TRAIT_STEPS,
     .trace = chrome_trace,
