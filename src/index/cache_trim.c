@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define ABANDONED_AFTER (3600 * SECOND)    /* a temporary file this old has lost its writer */
-#define RECOUNT_AFTER (10 * SECOND)        /* other processes add files too */
+#define ABANDONED_AFTER (3600 * SECOND) /* a temporary file this old has lost its writer */
+#define RECOUNT_AFTER (10 * SECOND)     /* other processes add files too */
 
 struct cache_file {
     struct cache_name name;

@@ -22,8 +22,8 @@ struct gathering {
     struct roster *roster;
     const struct testimony *testimonies;
     size_t count;
-    bool has_agents;  /* so an outer launcher's tasks are nodes, and no ranks */
-    bool has_global;  /* an agent has listed ranks by their numbers in the whole job */
+    bool has_agents;   /* so an outer launcher's tasks are nodes, and no ranks */
+    bool has_global;   /* an agent has listed ranks by their numbers in the whole job */
     size_t ranks_left; /* how many more ranks the statements may name, all told */
 };
 

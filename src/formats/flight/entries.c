@@ -83,7 +83,7 @@ struct walk {
     struct dump *dump;
     struct datum fields[FIELDS]; /* of the entry at hand */
     int64_t next_record;
-    size_t open;    /* the operations from here on may be a batch that an entry will close */
+    size_t open; /* the operations from here on may be a batch that an entry will close */
     size_t gaps; /* so far */
     bool knows_states, retires, gloo, bad_size;
 };

@@ -53,8 +53,8 @@ static int load(struct dump_reader *thread, const struct input *input, struct er
 }
 
 /* 1 if `thread->dump` now holds that input, or 0 if it is unusable, which `problems` is told. */
-static int read_dump(struct dump_reader *thread, const struct run_input *input, struct problems *problems,
-                     struct error *err)
+static int read_dump(struct dump_reader *thread, const struct run_input *input,
+                     struct problems *problems, struct error *err)
 {
     const struct input *file = &input->file;
     struct position position = NOWHERE;
@@ -88,7 +88,8 @@ static int read_dump(struct dump_reader *thread, const struct run_input *input, 
 }
 
 /* Of a rank's several dumps, sets `best` to the one that goes furthest; then to one with stacks. */
-static int choose_dump(struct dump_reader *thread, size_t first, size_t end, size_t *best, struct error *err)
+static int choose_dump(struct dump_reader *thread, size_t first, size_t end, size_t *best,
+                       struct error *err)
 {
     struct reading *reading = thread->reading;
     const struct run_input *inputs = reading->scope->run->inputs;
@@ -153,7 +154,7 @@ static int read_ranks(void *arg, size_t index, struct error *err)
     (void)index;
     struct reading *reading = arg;
     struct dump_reader thread = {reading, .data.claim.limit = &reading->limit,
-                        .claim.limit = &reading->limit};
+                                 .claim.limit = &reading->limit};
     int result = 0;
     for (size_t first, end; take_rank(reading, result < 0, &first, &end);) {
         result = pool_check(reading->scope->env->cpus, err);
