@@ -93,6 +93,8 @@ static void fill_profile(struct worker_profile *profile, struct walk *walk,
                          const struct trace *trace)
 {
     const uint32_t metric = worker_profile_metric(profile, STR("time"), "s");
+    worker_profile_reserve(profile, MIN(walk->nodes.count, trace->name_info.count),
+                           walk->nodes.count);
     walk->nodes.items[0].in_profile = ROOT_NODE;
     for (size_t i = 1; i < walk->nodes.count; i++) {
         struct visited *node = &walk->nodes.items[i];
@@ -141,6 +143,7 @@ static int read_worker(const void *arg, size_t index, struct worker_profile *pro
     free(walk.nodes.items);
     free(walk.counters.items);
     map_release(&walk.counter_at);
+    memory_trim(timeline->scope.env, walk.nodes.count * LEAST_NODE_COST);
     return result;
 }
 

@@ -66,6 +66,15 @@ uint32_t worker_profile_node(struct worker_profile *profile, uint32_t parent, ui
     return (uint32_t)at;
 }
 
+void worker_profile_reserve(struct worker_profile *profile, size_t functions, size_t nodes)
+{
+    if (!ARRAY_RESERVE(&profile->functions.specs, functions) ||
+        !ARRAY_RESERVE(&profile->functions.keys.strings, functions) ||
+        !ARRAY_RESERVE(&profile->statements, functions) || !ARRAY_RESERVE(&profile->nodes, nodes) ||
+        !ARRAY_RESERVE(&profile->charges, nodes))
+        fail(profile);
+}
+
 static void add_figure(struct worker_profile *profile, bool stated, struct worker_figure more)
 {
     const uint64_t key = (uint64_t)more.subject << 32 | more.metric << 1 | stated;

@@ -66,6 +66,9 @@ uint32_t worker_profile_metric(struct worker_profile *profile, struct str name, 
 uint32_t worker_profile_function(struct worker_profile *profile, const struct function_spec *spec);
 uint32_t worker_profile_node(struct worker_profile *profile, uint32_t parent, uint32_t function);
 
+/* Optional. Arrays that grow step by step leave holes in the heap, which count for large ones. */
+void worker_profile_reserve(struct worker_profile *profile, size_t functions, size_t nodes);
+
 /* Adds to a node's exclusive value and calls. Values must be finite. */
 void worker_profile_charge(struct worker_profile *profile, uint32_t node, uint32_t metric,
                            double value, double calls);
