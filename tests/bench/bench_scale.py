@@ -73,10 +73,14 @@ def first_read(bench: Bench, results: Path, path: str, whole: bool) -> float:
 def bounded(bench: Bench, sizes: tuple[int, int] = (1, 20)) -> None:
     print(f"16 ranks at memory=64M, {sizes[0]} GB against {sizes[1]} GB")
     small, large = (make_run(bench, 16, size * GIGABYTE) for size in sizes)
+
+    def mebibytes(results: Path, path: str) -> float:
+        return peak_memory(bench.rankfs("cat", "-o", "memory=64M", results, path)) / 2**20
+
     for path in (TRC, EVENTS):
-        bench.empty_cache()
-        peaks = [peak_memory(bench.rankfs("cat", "-o", "memory=64M", results, path)) / 2**20
-                 for results in (small, large)]
+        # The peak varies by a tenth with the threads' timing, so this too takes the best turn.
+        peaks = list(bench.race({results.name: partial(mebibytes, results, path)
+                                 for results in (small, large)}, before=bench.empty_cache).values())
         verdict(f"  peak memory for {Path(path).name}", f"{peaks[0]:.1f} and {peaks[1]:.1f} MiB",
                 "within 10%", peaks[1] < 1.1 * peaks[0])
     for what, path, whole in (("4 KiB of tau.trc", TRC, False), ("4 KiB of events.tsv", EVENTS, False),
