@@ -66,7 +66,7 @@ static inline __attribute__((always_inline)) char *put_time(char *out, int64_t n
         return out;
     const char decimals[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10),
                              (char)('0' + rest % 10)};
-    return mempcpy(out, decimals, sizeof decimals);
+    return put_fixed_size(out, decimals, sizeof decimals);
 }
 
 static inline __attribute__((always_inline)) char *begin_event(char *out, char phase,

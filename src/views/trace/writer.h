@@ -28,7 +28,13 @@ static inline char *put_snippet(char *out, struct snippet snippet)
     return out + snippet.size;
 }
 
-#define PUT(out, literal) ((char *)mempcpy(out, "" literal, sizeof(literal) - 1))
+/* As mempcpy, which the compiler does not inline in standard C. */
+static inline char *put_fixed_size(char *out, const char *bytes, size_t size)
+{
+    return (char *)memcpy(out, bytes, size) + size;
+}
+
+#define PUT(out, literal) put_fixed_size(out, "" literal, sizeof(literal) - 1)
 
 /* What a writer needs for the events of one worker. */
 struct writing {
