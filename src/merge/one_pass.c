@@ -37,7 +37,14 @@ struct one_pass {
     size_t first_slice;               /* this round's, in the output */
     enum merge_input_state state;     /* ended once all inputs are, and stuck once one is */
 
+    struct output outputs[2];
     struct output *output; /* the one that is being made */
+
+    /* One thread makes the outputs, and the caller's sends them. */
+    pthread_mutex_t lock; /* guards all below */
+    pthread_cond_t changed;
+    size_t made, sent;
+    bool finished, unwanted;
     int result;
     struct error error;
 };
@@ -206,13 +213,35 @@ static int merge_round(struct one_pass *pass, struct error *err)
     return 0;
 }
 
-static void *make_output(void *arg)
+static int make_output(struct one_pass *pass, struct output *output, struct error *err)
+{
+    pass->output = output;
+    output->memory.size = output->slices.count = 0;
+    while (pass->state == INPUT_OPEN && output->memory.size <= pass->round_size / 2)
+        if (merge_round(pass, err) < 0)
+            return error_code(err);
+    return 0;
+}
+
+static void *make_outputs(void *arg)
 {
     struct one_pass *pass = arg;
-    pass->output->memory.size = pass->output->slices.count = 0;
-    while (pass->result == 0 && pass->state == INPUT_OPEN &&
-           pass->output->memory.size <= pass->round_size / 2)
-        pass->result = merge_round(pass, &pass->error);
+    pthread_mutex_lock(&pass->lock);
+    while (!pass->finished && !pass->unwanted) {
+        if (pass->made - pass->sent == COUNT_OF(pass->outputs)) {
+            pthread_cond_wait(&pass->changed, &pass->lock);
+            continue;
+        }
+        struct output *output = &pass->outputs[pass->made % COUNT_OF(pass->outputs)];
+        pthread_mutex_unlock(&pass->lock);
+        const int result = make_output(pass, output, &pass->error);
+        pthread_mutex_lock(&pass->lock);
+        pass->result = result;
+        pass->made += result == 0;
+        pass->finished = result < 0 || pass->state != INPUT_OPEN;
+        pthread_cond_signal(&pass->changed);
+    }
+    pthread_mutex_unlock(&pass->lock);
     return NULL;
 }
 
@@ -227,27 +256,31 @@ static int send_output(const struct output *output, struct sink *sink, struct er
     return 0;
 }
 
-/* The sink is called on the caller's thread, while another makes the next output. */
-static int send_all(struct one_pass *pass, struct output outputs[2], struct sink *sink,
-                    struct error *err)
+/* Without a thread it sends nothing. */
+static int send_all(struct one_pass *pass, struct sink *sink, struct error *err)
 {
-    pass->output = &outputs[0];
-    make_output(pass);
-    while (pass->result == 0) {
-        const struct output *made = pass->output;
-        if (pass->state != INPUT_OPEN)
-            return send_output(made, sink, err);
-        pass->output = &outputs[made == outputs];
-        pthread_t thread;
-        const bool overlapped = thread_start(&thread, make_output, pass);
-        const int result = send_output(made, sink, err);
-        if (overlapped)
-            pthread_join(thread, NULL);
-        if (result < 0 || sink->done)
-            return result;
-        if (!overlapped)
-            make_output(pass);
+    pthread_t maker;
+    if (!thread_start(&maker, make_outputs, pass))
+        return 0;
+    int result = 0;
+    pthread_mutex_lock(&pass->lock);
+    while (!pass->unwanted && (pass->sent < pass->made || !pass->finished)) {
+        if (pass->sent == pass->made) {
+            pthread_cond_wait(&pass->changed, &pass->lock);
+            continue;
+        }
+        const struct output *output = &pass->outputs[pass->sent % COUNT_OF(pass->outputs)];
+        pthread_mutex_unlock(&pass->lock);
+        result = send_output(output, sink, err);
+        pthread_mutex_lock(&pass->lock);
+        pass->sent++;
+        pass->unwanted = result < 0 || sink->done;
+        pthread_cond_signal(&pass->changed);
     }
+    pthread_mutex_unlock(&pass->lock);
+    pthread_join(maker, NULL);
+    if (pass->unwanted || pass->result == 0)
+        return result;
     *err = pass->error;
     return pass->result;
 }
@@ -267,13 +300,14 @@ int one_pass_send(const struct one_pass_plan *plan, struct sink *sink, struct er
     if (index_is_cached(plan->scope, plan->scanner))
         return 0;
     struct one_pass pass = {plan, plan->scope->env, round_size(plan->scope->env->options)};
-    struct output outputs[2] = {0};
+    pthread_mutex_init(&pass.lock, NULL);
+    pthread_cond_init(&pass.changed, NULL);
     index_writer_init(&pass.index, plan->scope, plan->scanner);
     int result = open_inputs(&pass, err);
     const bool planned = result == 0;
     if (result == 0)
-        result = send_all(&pass, outputs, sink, err);
-    if (result == 0 && pass.state == INPUT_ENDED) {
+        result = send_all(&pass, sink, err);
+    if (result == 0 && pass.result == 0 && pass.state == INPUT_ENDED) {
         sink->done = true;
         store_index(&pass);
     }
@@ -283,10 +317,12 @@ int one_pass_send(const struct one_pass_plan *plan, struct sink *sink, struct er
                 plan->sources[i].input->file.size - pass.inputs[i].indexer.window.offset;
         merge_input_release(&pass.inputs[i]);
     }
-    for (size_t i = 0; i < COUNT_OF(outputs); i++) {
-        buf_release(&outputs[i].memory);
-        free(outputs[i].slices.items);
+    for (size_t i = 0; i < COUNT_OF(pass.outputs); i++) {
+        buf_release(&pass.outputs[i].memory);
+        free(pass.outputs[i].slices.items);
     }
+    pthread_cond_destroy(&pass.changed);
+    pthread_mutex_destroy(&pass.lock);
     bundle_writer_release(&pass.index);
     free(pass.inputs);
     free(pass.low.items);
