@@ -91,7 +91,8 @@ bool rankfs_share_join(struct rankfs *fs, unsigned members)
 void rankfs_progress(struct rankfs *fs, uint64_t *done, uint64_t *planned)
 {
     *done = fs->env.work_done;
-    *planned = MAX(fs->env.work_planned, *done);
+    const uint64_t work_planned = fs->env.work_planned;
+    *planned = MAX(work_planned, *done);
 }
 
 int rankfs_cache(const struct rankfs_options *options, bool prune, struct rankfs_cache_usage *usage,

@@ -27,8 +27,10 @@ static void describe(const struct rankfs_node *node, const struct location *loca
     if (location->kind != AT_FILE)
         changed = MAX(changed, location->dir->finder.changed);
     /* An NFS client looks a name up again only if its folder has changed since it last did. */
-    if (node->type == S_IFDIR)
-        changed = MAX(changed, MIN(node->fs->leased_until, clock_ns(CLOCK_REALTIME)));
+    if (node->type == S_IFDIR) {
+        const int64_t leased_until = node->fs->leased_until, now = clock_ns(CLOCK_REALTIME);
+        changed = MAX(changed, MIN(leased_until, now));
+    }
 
     static const mode_t reach[] = {0700, 0750, 0755};
     *st = (struct stat){

@@ -119,7 +119,9 @@ size_t stream_search(const struct stream *stream, span_predicate *is_before, con
         return 0;
     /* Readers mostly go on from where they were. Steps that double stay on that page. */
     size_t low = 0, high = stream->span_count;
-    size_t at = MIN(atomic_load_explicit(&stream->spans->hint, memory_order_relaxed), high - 1);
+    /* MIN would load it twice, and another reader may change it in between. */
+    const size_t hint = atomic_load_explicit(&stream->spans->hint, memory_order_relaxed);
+    size_t at = MIN(hint, high - 1);
     for (size_t step = 1; low < high; step *= 2) {
         const struct span span = stream_span(stream, at);
         if (is_before(arg, at, &span))

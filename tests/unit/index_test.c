@@ -1,6 +1,7 @@
 /* Streams, cuts through them, and the way a spool is loaded or written. */
 #include "support/fixture.h"
 
+#include "base/pool.h"
 #include "index/spool.h"
 #include "merge/cuts.h"
 #include "tree/tree.h"
@@ -39,6 +40,30 @@ static void a_stream_answers_for_its_spans(void **state)
 
     stream_truncate(&stream, 2);
     assert_int_equal(stream_hash(&stream), hash_of_two);
+    stream_release(&stream);
+}
+
+/* Each search that ends behind the last span leaves a hint that is no span's index. */
+static int seek_both_ends(void *stream, size_t index, struct error *err)
+{
+    (void)index;
+    for (int i = 0; i < 100000; i++)
+        if (stream_seek(stream, 0) != 0 || stream_seek(stream, 50) != 2)
+            return FAIL(err, EIO, "a search went astray");
+    return 0;
+}
+
+static void threads_search_a_stream_at_once(void **state)
+{
+    (void)state;
+    struct stream stream = {.spool = -1, .scan = EMPTY_SCAN};
+    append(&stream, 10, 20, 2);
+    append(&stream, 30, 40, 4);
+    struct pool *pool = pool_new(2);
+    struct error err;
+    assert_int_equal(pool_for(pool, 2, seek_both_ends, &stream, &err), 0);
+    assert_int_equal(stream_check(&stream, &err), 0);
+    pool_free(pool);
     stream_release(&stream);
 }
 
@@ -144,6 +169,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_answers_for_its_spans),
+        cmocka_unit_test(threads_search_a_stream_at_once),
         cmocka_unit_test(the_example_in_cuts_h_holds),
         FIXTURE_TEST(nothing_is_made_of_a_stream_that_has_failed),
         FIXTURE_TEST(a_spool_is_written_only_if_the_cache_has_no_good_one)};
