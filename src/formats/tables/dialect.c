@@ -74,7 +74,8 @@ static bool is_json_row(struct str line)
     struct json json = json_of(line);
     struct json_value key, value;
     size_t numbers = 0, strings = 0;
-    json_take(&json, '{');
+    if (!json_take(&json, '{'))
+        return false;
     while (json_member(&json, &key) > 0 && json_scan(&json, &value)) {
         struct number number;
         if (value.type == JSON_OBJECT || number_parse(value.text, &number))
