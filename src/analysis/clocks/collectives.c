@@ -224,7 +224,7 @@ static void check_marks(struct aligning *aligning)
 {
     const struct member *members = aligning->members.items;
     const size_t ranks = aligning->clocks->rank_count;
-    for (size_t first = 0; first + ranks <= aligning->members.count; first++)
+    for (size_t first = 0; ranks && first + ranks <= aligning->members.count; first++)
         if (members[first].group == members[first + ranks - 1].group)
             correct_marks(aligning, members + first, ranks);
 }

@@ -83,7 +83,7 @@ static struct members members_of(const struct stops *stops, const struct stop *s
     if (!stop->communicator || stops->all_join)
         return (struct members){NULL, stops->count};
     const struct communicator group = trace->communicators.items[stop->communicator - 1];
-    return (struct members){trace->members.items + group.first, group.count};
+    return (struct members){group.count ? &trace->members.items[group.first] : NULL, group.count};
 }
 
 static const struct stop *member_at(const struct stops *stops, struct members members, size_t i)

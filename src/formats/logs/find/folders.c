@@ -51,8 +51,8 @@ int find_rank_folders(struct finder *finder, struct error *err)
         const struct listing *inside = finder_list(finder, folder, err);
         if (!inside)
             return error_code(err);
-        for (const struct listed *file = inside->items; file < inside->items + inside->count;
-             file++) {
+        for (size_t at = 0; at < inside->count; at++) {
+            const struct listed *file = &inside->items[at];
             const struct str name = input_name(file->name);
             if (file->name[0] != '.' && !is_compressed_copy(inside, file->name) &&
                 is_stream_name(name) &&
