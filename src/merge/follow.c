@@ -11,7 +11,9 @@
  * replaced. So batches are written out to a scratch file, unless that would keep a caller waiting.
  */
 #define LARGEST_WRITTEN_BATCH ((uint64_t)64 << 20)
-#define LARGEST_WRITTEN_FIRST ((uint64_t)4 << 20) /* a mere listing asks for this one */
+/* A mere listing asks for the first, and should not read thousands of files. */
+#define LARGEST_WRITTEN_FIRST ((uint64_t)4 << 20)
+#define MOST_STREAMS_WRITTEN_FIRST 64
 
 /* How far a stream has been shown, and how to know it again. */
 struct progress {
@@ -150,6 +152,13 @@ static int append_part(struct follow *follow, struct part part, struct error *er
     return added ? 0 : FAIL_MEMORY(err);
 }
 
+static uint64_t largest_written(const struct follow *follow)
+{
+    if (!follow->batch.first)
+        return LARGEST_WRITTEN_BATCH;
+    return follow->staged.count <= MOST_STREAMS_WRITTEN_FIRST ? LARGEST_WRITTEN_FIRST : 0;
+}
+
 static int add_batch(struct follow *follow, const struct scope *scope, struct error *err)
 {
     struct batch batch = follow->batch;
@@ -159,7 +168,7 @@ static int add_batch(struct follow *follow, const struct scope *scope, struct er
         part.content ? part.content->ops->size(part.content, &part.size, err) : error_code(err);
     if (result == 0 && !ARRAY_RESERVE(&follow->shown, follow->staged.count))
         result = FAIL_MEMORY(err);
-    if (result == 0 && part.size <= (batch.first ? LARGEST_WRITTEN_FIRST : LARGEST_WRITTEN_BATCH))
+    if (result == 0 && part.size <= largest_written(follow))
         result = part.size ? write_out(follow, &part, err) : 1;
     if (result > 0) {
         content_close(part.content);
