@@ -63,8 +63,12 @@ void reply_opened(fuse_req_t request, const struct fuse_file_info *info)
 {
     struct session *session = session_of(request);
     struct handle *handle = handle_of(info);
-    const int result = handle->backing ? backing_reply_open(request, info, handle->backing)
-                                       : fuse_reply_open(request, info);
+    /* The lock publishes the finished handle to the threads that get its next requests. */
+    pthread_mutex_lock(&session->lock);
+    const int backing = handle->backing;
+    pthread_mutex_unlock(&session->lock);
+    const int result =
+        backing ? backing_reply_open(request, info, backing) : fuse_reply_open(request, info);
     if (result < 0) /* no release will come */
         handle_put(session, handle);
 }

@@ -1,5 +1,6 @@
 #include "formats/tau/trace/edf.h"
 
+#include "base/clock.h"
 #include "base/lines.h"
 #include "formats/tau/trace/record.h"
 #include "run/memory_limit.h"
@@ -96,7 +97,7 @@ static int take_line(struct reading *reading, const struct lines *lines, struct 
     return 0;
 }
 
-int edf_read(struct edf *edf, struct env *env, const struct input *input, struct error *err)
+static int read_once(struct edf *edf, struct env *env, const struct input *input, struct error *err)
 {
     struct reading reading = {env, edf, input->path};
     struct lines lines;
@@ -127,6 +128,19 @@ int edf_read(struct edf *edf, struct env *env, const struct input *input, struct
                      "expected a first line like '12 dynamic_trace_events'");
     edf->whole = !edf->cut_short && edf->problems.count == 0;
     return 0;
+}
+
+/* A running TAU empties the file to write it anew, and a moment later it is longer than before. */
+int edf_read(struct edf *edf, struct env *env, const struct input *input, struct error *err)
+{
+    int result = read_once(edf, env, input, err);
+    for (int64_t pause = 5 * MILLISECOND; result == -ESTALE && pause < SECOND / 8; pause *= 2) {
+        const struct timespec moment = ns_timespec(pause);
+        nanosleep(&moment, NULL);
+        edf_release(edf);
+        result = read_once(edf, env, input, err);
+    }
+    return result;
 }
 
 void edf_release(struct edf *edf)
