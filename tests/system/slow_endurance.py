@@ -60,8 +60,9 @@ class Soak(Case):
             self.assertLess(max(each.memory for each in history), soak.MEMORY * 3 // 2)
             self.assertLessEqual(sum(path.stat().st_size for path in self.cache.iterdir()),
                                  soak.CACHE_MAX)
-            # What stays is the newest version's: a few spools, and a scratch file for each follow.*
-            wait_for(lambda: held().descriptors < soak.DESCRIPTORS // 4, "files to be closed", 10)
+            # What stays is the newest version's spools, which get a quarter of the descriptors,
+            # and a scratch file for each follow.*
+            wait_for(lambda: held().descriptors < soak.DESCRIPTORS * 3 // 8, "files to be closed", 10)
             self.assertNotIn("warning", mount.log.read_text())
             if "RANKFS_SOAK_VERSIONS" in os.environ:
                 print(*history[::max(versions // 10, 1)], held(), sep="\n")
