@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #define MOST_NAME_BYTES ((size_t)64 << 20) /* for one file's events, and for its tracks */
-#define LEAST_GAP 100 /* from time 0 to a trace, in lengths of it, for events there to be strays   \
-                       */
+/* From time 0 to a trace, in lengths of it, for events there to be strays. */
+#define LEAST_GAP 100
 #define LONGEST_COUNTER_NAME 4096 /* it is repeated in the name of each of its values */
 
 static int refuse(struct event_parser *parser, const struct written_event *event, const char *why)
