@@ -203,8 +203,11 @@ def kinds_of_input(bench: Bench, size: int = 30_000_000) -> None:
 
 
 def main(bench: Bench) -> None:
-    for part in (listing, growing, bounded, crowded, slow_filesystem):
-        part(bench)
+    listing(bench)
+    growing(bench)
+    bounded(bench)
+    crowded(bench)
+    slow_filesystem(bench)
     if (BUILD / "rankfs-mpi").exists():
         team(bench)
         kinds_of_input(bench)
