@@ -9,8 +9,9 @@
 #include <stdlib.h>
 
 enum {
-    /* Fewer groups are counted faster than a file is written to the cache. */
-    GROUPS_WORTH_KEEPING = 4
+    /* With fewer of both, they are counted faster than a file is written to the cache. */
+    GROUPS_WORTH_KEEPING = 4,
+    SOURCES_WORTH_KEEPING = 64
 };
 
 struct parquet_file {
@@ -93,7 +94,8 @@ static int count_groups(struct parquet_file *file, const struct merge_plan *plan
     int result = counting.checks ? recall(&counting, count, err) : FAIL_MEMORY(err);
     if (result == 0)
         result = pool_for(env_readers(plan->env), counting.due.count, count_group, &counting, err);
-    if (result == 0 && counting.due.count && count >= GROUPS_WORTH_KEEPING)
+    if (result == 0 && counting.due.count &&
+        (count >= GROUPS_WORTH_KEEPING || plan->source_count >= SOURCES_WORTH_KEEPING))
         keep(&counting, count);
     free(counting.checks);
     free(counting.due.items);
