@@ -49,7 +49,10 @@ void readers_touch_inputs(struct rankfs *fs)
     map_release(&seen);
 }
 
-/* True if there is work for this version, and nobody waits for any of it. */
+/*
+ * True if nobody waits for any of this version's work. That holds too once it has been stopped,
+ * since the kernel may know the version's nodes for a moment longer.
+ */
 static bool is_abandoned(struct readers *readers, const struct run *run)
 {
     size_t requests = 0, abandoned = 0;
@@ -61,8 +64,9 @@ static bool is_abandoned(struct readers *readers, const struct run *run)
             abandoned += purpose_is_abandoned(reader->purpose);
         }
     }
+    const bool had_work = requests || readers->given_up == run->version;
     pthread_mutex_unlock(&readers->lock);
-    return requests && abandoned == requests;
+    return had_work && abandoned == requests;
 }
 
 static bool is_gone(const struct files *files, const struct run *run)
@@ -83,6 +87,9 @@ static bool is_useless(struct rankfs *fs, const struct run *run)
 
 static int fail_gone(struct rankfs *fs, const struct run *run, struct error *err)
 {
+    pthread_mutex_lock(&fs->readers.lock);
+    fs->readers.given_up = run->version;
+    pthread_mutex_unlock(&fs->readers.lock);
     directory_expire(fs, run);
     return FAIL(err, ESTALE, "%s: an input has been removed, replaced or cut short", run->folder);
 }

@@ -26,6 +26,7 @@ struct reader {
 struct readers {
     pthread_mutex_t lock;
     LIST_HEAD(, reader) all;
+    uint64_t given_up; /* the last version whose work was stopped */
 };
 
 struct rankfs;
