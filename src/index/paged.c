@@ -149,6 +149,7 @@ static bool add_extent(struct paged *array, struct cache_draft *draft, size_t pa
 static bool write_page(struct paged *array, struct cache_draft *draft, size_t count)
 {
     assert(count > 0 && count <= array->page_items);
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a page holds an item, as asserted */
     const size_t page = array->filed / array->page_items, size = count * array->item_size;
     if (place_in_extent(page) == 0 && !add_extent(array, draft, page))
         return false;

@@ -218,7 +218,7 @@ static int merge_by_words(const struct sorting *sorting, uint32_t *starts, char 
                           struct error *err)
 {
     assert(sorting->count > 0);
-    uint64_t *words = malloc(sorting->count * sizeof *words);
+    uint64_t *words = malloc(MAX(sorting->count, 1) * sizeof *words);
     if (!words)
         return FAIL_MEMORY(err);
     scatter_words(sorting, starts, words);

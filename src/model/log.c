@@ -25,6 +25,7 @@ enum log_level log_level_named(struct str word)
 size_t log_seal(const struct log *log)
 {
     const struct log_worker *workers = log->workers.items;
+    (void)workers; /* only the assertions read them */
     for (size_t i = 0; i < log->workers.count; i++) {
         assert(workers[i].stream && workers[i].syntax);
         assert(i == 0 || worker_compare(workers[i - 1].id, workers[i].id) < 0);

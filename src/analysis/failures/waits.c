@@ -51,11 +51,11 @@ static const char *absence_text(struct failure_wording *wording, const struct ab
     const char *what =
         awaited ? evidence_printf(out, "%s %" PRId64, awaited->operation, awaited->sequence) : NULL;
     assert(!absence->odd || awaited);
-    if (absence->odd && absence->reason == ABSENCE_OTHER_CALL)
+    if (awaited && absence->odd && absence->reason == ABSENCE_OTHER_CALL)
         return evidence_printf(out, "%s called %s as collective %" PRId64 ", where most called %s.",
                                who, call_phrase(out, absence->odd), awaited->sequence,
                                call_phrase(out, awaited));
-    if (absence->odd)
+    if (awaited && absence->odd)
         return evidence_printf(out, "%s never finished %s %" PRId64 ", and most wait in %s.", who,
                                absence->odd->operation, absence->odd->sequence, what);
     if (absence->reason == ABSENCE_OTHER_PLACE)

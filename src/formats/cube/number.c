@@ -45,7 +45,7 @@ double number_at(const char *bytes, struct number_type type)
     if (type.kind == NUMBER_UNSIGNED) /* hardware counters sometimes step back below zero */
         return bits > INT64_MAX ? 0 : (double)bits;
     if (type.kind == NUMBER_SIGNED) {
-        const uint64_t sign = (uint64_t)1 << (8 * type.size - 1);
+        const uint64_t sign = (uint64_t)1 << (8 * type.size - 1) % 64;
         return (double)(int64_t)((bits ^ sign) - sign);
     }
     double real;
